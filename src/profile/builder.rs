@@ -1,0 +1,101 @@
+//! Adding to a profile. Equal things get equal ids, so threads, processes and files merge.
+
+use super::*;
+
+/// The name of a JavaScript function that has none.
+pub const ANONYMOUS: &str = "(anonymous)";
+/// The name of the code that a script runs outside any function.
+pub const TOP_LEVEL: &str = "(top level)";
+
+impl Profile {
+    pub fn add_library(&mut self, mut library: Library) -> LibraryId {
+        let meaningful = |id: &String| id.bytes().any(|digit| digit != b'0');
+        library.breakpad_id = library.breakpad_id.filter(meaningful).map(|id| id.to_uppercase());
+        library.code_id = library.code_id.filter(meaningful);
+        if library.name.is_empty() {
+            let names = [&library.debug_name, file_name(&library.path), "(unnamed library)"];
+            library.name =
+                names.into_iter().find(|name| !name.is_empty()).unwrap_or_default().into();
+        }
+        let id = library.breakpad_id.as_ref().or(library.code_id.as_ref());
+        let key = id.cloned().unwrap_or_else(|| format!("{} {}", library.name, library.path));
+        self.libraries.intern(key, library)
+    }
+
+    pub fn add_source(&mut self, path: &str) -> SourceId {
+        self.add_script(path, Script::default())
+    }
+
+    pub fn add_script(&mut self, url: &str, mut script: Script) -> SourceId {
+        // With neither text nor map of its own, an inline script is simply part of its page.
+        if script.text.is_none() && script.source_map_url.is_none() {
+            script = Script::default();
+        }
+        let path = self.strings.intern(url);
+        self.sources.intern((path, script.clone()), Source { path, script, in_debug_info: false })
+    }
+
+    pub fn add_function(&mut self, function: Function) -> FunctionId {
+        let id = self.functions.intern(function.identity(), function);
+        let known = &mut self.functions[id];
+        known.definition.line = known.definition.line.or(function.definition.line);
+        id
+    }
+
+    /// A function that is not JavaScript.
+    pub fn add_named_function(
+        &mut self,
+        name: &str,
+        definition: Position,
+        library: Option<LibraryId>,
+    ) -> FunctionId {
+        let (name, kind) = (self.strings.intern(name), FunctionKind::Named);
+        self.add_function(Function { name, kind, definition, library, generated: None })
+    }
+
+    pub fn add_script_function(&mut self, name: &str, definition: Position) -> FunctionId {
+        let name = self.strings.intern(if name.is_empty() { ANONYMOUS } else { name });
+        let kind = FunctionKind::JavaScript;
+        self.add_function(Function { name, kind, definition, library: None, generated: None })
+    }
+
+    /// The stand-in for a function that is known only by an address.
+    pub fn add_unnamed_function(
+        &mut self,
+        library: Option<LibraryId>,
+        address: Address,
+    ) -> FunctionId {
+        let name = match library {
+            Some(library) => format!("{}+{address}", self.libraries[library].name),
+            None => address.to_string(),
+        };
+        let (name, kind) = (self.strings.intern(&name), FunctionKind::Unnamed);
+        let definition = Position::default();
+        self.add_function(Function { name, kind, definition, library, generated: None })
+    }
+
+    /// A frame that is known only by its address in a library.
+    pub fn unnamed_frame(&mut self, library: LibraryId, address: Address) -> Frame {
+        let code = Some(CodeLocation { library, address, symbol: None });
+        Frame { code, ..Frame::of(self.add_unnamed_function(Some(library), address)) }
+    }
+
+    /// A frame that is known only by a name.
+    pub fn label_frame(&mut self, label: &str) -> Frame {
+        Frame::of(self.add_named_function(label, Position::default(), None))
+    }
+
+    pub fn add_symbol(&mut self, library: LibraryId, address: Address, name: &str) -> SymbolId {
+        let name = self.strings.intern(name);
+        self.symbols.intern((library, address), Symbol { library, address, name })
+    }
+
+    pub fn add_category(&mut self, name: &str, role: CategoryRole) -> CategoryId {
+        let category = Category { name: self.strings.intern(name), role };
+        self.categories.intern(category, category)
+    }
+
+    pub fn add_frame(&mut self, frame: Frame) -> FrameId {
+        self.frames.intern(frame, frame)
+    }
+}

@@ -1,0 +1,89 @@
+//! The one in-memory profile, whatever format it came from.
+
+mod builder;
+mod code;
+mod jit_name;
+mod recording;
+mod samples;
+mod strings;
+mod table;
+mod tier;
+mod time;
+mod tree;
+
+pub use builder::{ANONYMOUS, TOP_LEVEL};
+pub use code::*;
+pub use jit_name::{JitName, ScriptPlace};
+pub use recording::{Quantity, Recording, Unit};
+pub use samples::{Deopt, DeoptKind, DeoptSubject, Samples, Thread};
+pub use strings::Strings;
+pub(crate) use table::ids;
+pub use table::{Id, Pool, Table};
+pub use tier::{Tier, TierLevel};
+pub use time::Time;
+pub use tree::{PrefixTree, Tree};
+
+ids!(StringId, LibraryId, SourceId, FunctionId, SymbolId, CategoryId, FrameId, StackId, ThreadId);
+
+/// Times count from the recording's first sample, and each thread's samples are in order of time.
+#[derive(Default)]
+pub struct Profile {
+    pub recording: Recording,
+    pub strings: Strings,
+    pub libraries: Pool<LibraryId, String, Library>,
+    pub sources: Pool<SourceId, (StringId, Script), Source>,
+    pub functions: Pool<FunctionId, FunctionIdentity, Function>,
+    pub symbols: Pool<SymbolId, (LibraryId, Address), Symbol>,
+    pub categories: Pool<CategoryId, Category, Category>,
+    pub frames: Pool<FrameId, Frame, Frame>,
+    pub stacks: PrefixTree<StackId, FrameId>,
+    pub threads: Table<ThreadId, Thread>,
+}
+
+impl Profile {
+    pub fn function_name(&self, function: FunctionId) -> &str {
+        &self.strings[self.functions[function].name]
+    }
+
+    pub fn source_path(&self, source: SourceId) -> &str {
+        &self.strings[self.sources[source].path]
+    }
+
+    pub fn is_javascript(&self, function: FunctionId) -> bool {
+        self.functions[function].kind == FunctionKind::JavaScript
+    }
+
+    /// For each thread a name of its own, `pid:tid`, by which `--thread` can single it out.
+    pub fn thread_keys(&self) -> Table<ThreadId, String> {
+        let mut seen = rustc_hash::FxHashMap::default();
+        let keys = self.threads.values().iter().map(|thread| {
+            let key = format!("{}:{}", thread.pid, thread.tid);
+            let count = *seen.entry(key.clone()).and_modify(|count| *count += 1).or_insert(1);
+            if count == 1 { key } else { format!("{key}:{count}") }
+        });
+        keys.collect()
+    }
+
+    /// The name with whatever tells it from its namesakes: `run (app.js:3:14)`, `init (libc.so.6)`.
+    pub fn qualified_name(&self, id: FunctionId) -> String {
+        let (function, name) = (&self.functions[id], self.function_name(id));
+        let Position { source, line, column } = function.definition;
+        match (source, function.library) {
+            (Some(source), _) => {
+                let numbers =
+                    [line, column].into_iter().flatten().filter(|_| self.is_javascript(id));
+                let numbers: String = numbers.map(|number| format!(":{number}")).collect();
+                format!("{name} ({}{numbers})", self.source_path(source))
+            }
+            (None, Some(library)) => format!("{name} ({})", self.libraries[library].name),
+            (None, None) => format!("{name} (no file)"),
+        }
+    }
+}
+
+/// The last part of a path or URL of any system, without a URL's query.
+pub fn file_name(path: &str) -> &str {
+    let path =
+        if path.contains("://") { path.split(['?', '#']).next().unwrap_or(path) } else { path };
+    path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path)
+}

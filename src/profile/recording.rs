@@ -1,0 +1,59 @@
+//! Facts about a recording as a whole.
+
+use super::Time;
+
+#[derive(Clone, Debug, Default)]
+pub struct Recording {
+    /// The file's format, for the reader of the report.
+    pub format: String,
+    /// The program or command that was recorded.
+    pub product: Option<String>,
+    pub platform: Option<String>,
+    /// Milliseconds since the Unix epoch.
+    pub started: Option<f64>,
+    /// The time between samples that was asked for.
+    pub interval: Option<Time>,
+    pub unit: Unit,
+    /// The unit of `Samples::cpu`.
+    pub cpu_unit: Option<Unit>,
+    /// Why the samples have no times, if they have none.
+    pub timeless: Option<String>,
+    /// What else the reader of the report should know, such as the events that were not counted.
+    pub remarks: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+/// What a weight measures.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unit {
+    pub name: String,
+    pub quantity: Quantity,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quantity {
+    Count,
+    Milliseconds,
+    Nanoseconds,
+    Bytes,
+}
+
+impl Unit {
+    pub fn new(name: &str, quantity: Quantity) -> Self {
+        Self { name: name.to_owned(), quantity }
+    }
+
+    pub fn milliseconds() -> Self {
+        Self::new("ms", Quantity::Milliseconds)
+    }
+
+    pub fn bytes() -> Self {
+        Self::new("bytes", Quantity::Bytes)
+    }
+}
+
+impl Default for Unit {
+    fn default() -> Self {
+        Self::new("samples", Quantity::Count)
+    }
+}

@@ -1,0 +1,118 @@
+//! Threads, their samples, and the events that a JIT logged beside them.
+
+use std::ops::Range;
+
+use super::{FunctionId, Position, StackId, StringId, Time};
+
+#[derive(Default)]
+pub struct Thread {
+    pub name: String,
+    pub process: String,
+    pub pid: String,
+    pub tid: String,
+    pub samples: Samples,
+    pub deopts: Vec<Deopt>,
+}
+
+impl Thread {
+    /// `GeckoMain (Isolated Web Content)`
+    pub fn label(&self) -> String {
+        let name = if self.name.is_empty() { "(unnamed)" } else { &self.name };
+        if self.process.is_empty() || self.process == name {
+            name.to_owned()
+        } else {
+            format!("{name} ({})", self.process)
+        }
+    }
+}
+
+/// Parallel columns. An empty column stands for its default.
+#[derive(Default)]
+pub struct Samples {
+    pub stacks: Vec<Option<StackId>>,
+    /// Empty if the format records no time.
+    pub times: Vec<Time>,
+    /// Empty if every sample weighs 1.
+    pub weights: Vec<f64>,
+    /// CPU used since the previous sample, in `Recording::cpu_unit`; NaN where it is unknown.
+    pub cpu: Vec<f64>,
+}
+
+impl Samples {
+    pub fn len(&self) -> usize {
+        self.stacks.len()
+    }
+
+    pub fn weight(&self, index: usize) -> f64 {
+        self.weights.get(index).copied().unwrap_or(1.0)
+    }
+
+    pub fn push(&mut self, stack: Option<StackId>, time: Option<Time>, weight: f64) {
+        if weight != 1.0 || !self.weights.is_empty() {
+            self.weights.resize(self.stacks.len(), 1.0);
+            self.weights.push(weight);
+        }
+        self.stacks.push(stack);
+        self.times.extend(time);
+    }
+
+    pub fn keep_range(&mut self, range: &Range<Time>) {
+        fn keep<T>(column: &mut Vec<T>, rows: &Range<usize>) {
+            column.truncate(rows.end);
+            column.drain(..rows.start.min(column.len()));
+        }
+        let first_from = |bound| self.times.partition_point(|&time| time < bound);
+        let rows = first_from(range.start)..first_from(range.end);
+        keep(&mut self.stacks, &rows);
+        keep(&mut self.times, &rows);
+        keep(&mut self.weights, &rows);
+        keep(&mut self.cpu, &rows);
+    }
+
+    /// Puts the samples in order of time; those at one time keep their order.
+    pub fn sort(&mut self) {
+        fn permute<T: Copy>(column: &mut Vec<T>, order: &[usize]) {
+            if !column.is_empty() {
+                *column = order.iter().map(|&index| column[index]).collect();
+            }
+        }
+        if self.times.is_sorted() {
+            return;
+        }
+        let mut order: Vec<usize> = (0..self.len()).collect();
+        order.sort_by_key(|&index| self.times[index]);
+        permute(&mut self.stacks, &order);
+        permute(&mut self.times, &order);
+        permute(&mut self.weights, &order);
+        permute(&mut self.cpu, &order);
+    }
+}
+
+/// A moment at which a JavaScript function left optimised code.
+#[derive(Clone, Copy)]
+pub struct Deopt {
+    pub time: Time,
+    pub kind: DeoptKind,
+    pub subject: DeoptSubject,
+    /// Where in the function it happened.
+    pub position: Position,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum DeoptKind {
+    /// Execution left the optimised code, for the engine's reason.
+    Bailout(StringId),
+    /// The optimised code was thrown away.
+    Invalidation,
+}
+
+#[derive(Clone, Copy)]
+pub enum DeoptSubject {
+    Function(FunctionId),
+    /// Firefox names only the place at which the function is defined.
+    DefinedAt {
+        url: StringId,
+        line: u32,
+        column: Option<u32>,
+    },
+}

@@ -1,0 +1,176 @@
+//! Prefix trees: call stacks, and everything that is derived from them.
+//!
+//! Nothing here recurses, because a stack can be 100,000 frames deep.
+
+use std::hash::Hash;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::{Id, Table};
+
+/// A tree under construction, in which equal paths share their nodes. Parents precede children.
+pub struct PrefixTree<I, K> {
+    nodes: Table<I, Node<I, K>>,
+    /// Most nodes have one child, which `Node::first_child` finds without hashing.
+    later_children: FxHashMap<(Option<I>, K), I>,
+}
+
+struct Node<I, K> {
+    parent: Option<I>,
+    key: K,
+    first_child: Option<I>,
+}
+
+impl<I: Id, K: Copy + Eq + Hash> PrefixTree<I, K> {
+    /// The node that extends `parent` by `key`, added if it is new.
+    pub fn child(&mut self, parent: Option<I>, key: K) -> I {
+        let new = I::new(self.nodes.len());
+        let found = match parent.map(|parent| (parent, self.nodes[parent].first_child)) {
+            Some((parent, None)) => *self.nodes[parent].first_child.insert(new),
+            Some((_, Some(first))) if self.nodes[first].key == key => first,
+            _ => *self.later_children.entry((parent, key)).or_insert(new),
+        };
+        if found == new {
+            self.nodes.push(Node { parent, key, first_child: None });
+        }
+        found
+    }
+
+    /// The node at the end of a path from `parent`.
+    pub fn extend(&mut self, parent: Option<I>, keys: impl IntoIterator<Item = K>) -> Option<I> {
+        keys.into_iter().fold(parent, |parent, key| Some(self.child(parent, key)))
+    }
+
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = I> + use<I, K> {
+        self.nodes.ids()
+    }
+
+    pub fn parent(&self, node: I) -> Option<I> {
+        self.nodes[node].parent
+    }
+
+    pub fn key(&self, node: I) -> K {
+        self.nodes[node].key
+    }
+
+    /// The paths to the wanted nodes as a finished tree, and each kept node's id in it.
+    pub fn finish(self, wanted: impl Fn(I) -> bool) -> (Tree<I, K>, Table<I, Option<I>>) {
+        let Self { nodes, later_children } = self;
+        drop(later_children);
+        let mut sizes: Table<I, u32> = Table::filled(0, nodes.len());
+        let mut kept = 0;
+        for (id, node) in nodes.iter().rev() {
+            if sizes[id] > 0 || wanted(id) {
+                kept += 1;
+                sizes[id] += 1;
+                if let Some(parent) = node.parent {
+                    sizes[parent] += sizes[id];
+                }
+            }
+        }
+        let mut new_ids: Table<I, Option<I>> = Table::filled(None, nodes.len());
+        let Some(first) = nodes.values().first() else { return (Tree::default(), new_ids) };
+        let mut tree = Tree {
+            parents: Table::filled(None, kept),
+            keys: Table::filled(first.key, kept),
+            ends: Table::filled(0, kept),
+        };
+        let mut next_root = 0;
+        for (id, node) in nodes.iter() {
+            let size = sizes[id];
+            if size == 0 {
+                continue;
+            }
+            // Once a node is placed, its entry in `sizes` holds the place of its next child.
+            let next = node.parent.map_or(&mut next_root, |parent| &mut sizes[parent]);
+            let place = std::mem::replace(next, *next + size);
+            sizes[id] = place + 1;
+            let new = I::new(place as usize);
+            new_ids[id] = Some(new);
+            tree.parents[new] = node.parent.and_then(|parent| new_ids[parent]);
+            tree.keys[new] = node.key;
+            tree.ends[new] = place + size;
+        }
+        (tree, new_ids)
+    }
+}
+
+impl<I, K> Default for PrefixTree<I, K> {
+    fn default() -> Self {
+        Self { nodes: Table::default(), later_children: FxHashMap::default() }
+    }
+}
+
+/// A finished tree, numbered depth first: a node and its descendants are consecutive.
+pub struct Tree<I, K> {
+    parents: Table<I, Option<I>>,
+    keys: Table<I, K>,
+    ends: Table<I, u32>,
+}
+
+impl<I: Id, K: Copy> Tree<I, K> {
+    pub fn len(&self) -> usize {
+        self.keys.len()
+    }
+
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = I> + Clone + use<I, K> {
+        self.keys.ids()
+    }
+
+    pub fn parent(&self, node: I) -> Option<I> {
+        self.parents[node]
+    }
+
+    pub fn key(&self, node: I) -> K {
+        self.keys[node]
+    }
+
+    /// The indexes of a node and all its descendants.
+    pub fn subtree(&self, node: I) -> Range<usize> {
+        node.index()..self.ends[node] as usize
+    }
+
+    /// The children of a node, or the roots.
+    pub fn children(&self, node: Option<I>) -> impl Iterator<Item = I> {
+        let mut rest = node.map_or(0..self.len(), |node| node.index() + 1..self.subtree(node).end);
+        std::iter::from_fn(move || {
+            let child = I::new(rest.next()?);
+            rest.start = self.subtree(child).end;
+            Some(child)
+        })
+    }
+
+    /// A node, then its ancestors up to the root.
+    pub fn ancestry(&self, node: I) -> impl Iterator<Item = I> {
+        std::iter::successors(Some(node), |&node| self.parent(node))
+    }
+
+    /// For each node, the innermost value that `value` gives on the path to it.
+    pub fn inherit<T: Copy>(&self, value: impl Fn(I) -> Option<T>) -> Table<I, Option<T>> {
+        let mut values = Table::default();
+        for node in self.ids() {
+            values.push(value(node).or_else(|| values[self.parent(node)?]));
+        }
+        values
+    }
+
+    /// Adds each node's weight to its ancestors.
+    pub fn carry_to_parents(&self, weights: &mut Table<I, f64>) {
+        for node in self.ids().rev() {
+            if let Some(parent) = self.parent(node) {
+                weights[parent] += weights[node];
+            }
+        }
+    }
+}
+
+impl<I, K> Default for Tree<I, K> {
+    fn default() -> Self {
+        Self { parents: Table::default(), keys: Table::default(), ends: Table::default() }
+    }
+}

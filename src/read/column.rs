@@ -1,0 +1,92 @@
+//! Checked access to the numeric columns of a profile's tables.
+
+use super::fault::{Result, bail};
+use super::json::Number;
+use super::limits;
+use crate::profile::Time;
+
+/// A column, with the name by which faults refer to it.
+#[derive(Clone, Copy)]
+pub struct Column<'a> {
+    pub name: &'static str,
+    pub cells: &'a [Number],
+}
+
+impl<'a> Column<'a> {
+    pub fn new(name: &'static str, cells: &'a [Number]) -> Self {
+        Self { name, cells }
+    }
+
+    /// Refuses a column that does not reach the end of its table.
+    pub fn whole(self, rows: usize) -> Result<Self> {
+        if self.cells.len() < rows {
+            bail!("{} is cut short: it has {} of {rows} rows", self.name, self.cells.len());
+        }
+        Ok(Self { cells: &self.cells[..rows], ..self })
+    }
+
+    /// An optional column that is too short means null.
+    pub fn cell(self, row: usize) -> Number {
+        self.cells.get(row).copied().unwrap_or_default()
+    }
+
+    pub fn flag(self, row: usize) -> bool {
+        self.cell(row).0 == 1.0
+    }
+
+    /// A reference into a table of `rows` rows. Null and −1 both mean none.
+    #[inline]
+    pub fn optional_index(self, row: usize, rows: usize) -> Result<Option<usize>> {
+        let value = self.cell(row).0;
+        let index = value as usize;
+        if index as f64 == value && index < rows {
+            return Ok(Some(index));
+        }
+        if value.is_nan() || value == -1.0 {
+            return Ok(None);
+        }
+        bail!("{} is out of range: the table that it refers to has {rows} rows", self.quote(row))
+    }
+
+    #[inline]
+    pub fn index(self, row: usize, rows: usize) -> Result<usize> {
+        match self.optional_index(row, rows)? {
+            Some(index) => Ok(index),
+            None if row >= self.cells.len() => {
+                bail!(
+                    "{} is cut short: it has {} rows, and row {row} is used",
+                    self.name,
+                    self.cells.len()
+                )
+            }
+            None => bail!("{} must refer to a row", self.quote(row)),
+        }
+    }
+
+    pub fn time(self, row: usize) -> Result<Time> {
+        match Time::from_millis(self.cell(row).0) {
+            Some(time) => Ok(time),
+            None => bail!("{} is not a possible time", self.quote(row)),
+        }
+    }
+
+    /// Null weighs 1.
+    pub fn weight(self, row: usize) -> Result<f64> {
+        let weight = self.cell(row).get().unwrap_or(1.0);
+        if weight.abs() > limits::WEIGHT {
+            bail!("{} is not a possible weight", self.quote(row));
+        }
+        Ok(weight)
+    }
+
+    /// `stackTable.frame[3] (99)`
+    pub fn quote(self, row: usize) -> String {
+        let value = match self.cell(row).get() {
+            None => "null".to_owned(),
+            Some(value) if value.is_infinite() => "not a number".to_owned(),
+            Some(value) if value.abs() >= 1e20 => format!("{value:e}"),
+            Some(value) => value.to_string(),
+        };
+        format!("{}[{row}] ({value})", self.name)
+    }
+}

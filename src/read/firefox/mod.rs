@@ -1,0 +1,52 @@
+//! The Firefox Profiler's formats: processed, which samply writes too, and Gecko.
+
+mod categories;
+mod gecko;
+mod gecko_shapes;
+mod location;
+mod markers;
+mod meta;
+mod processed;
+mod processed_frames;
+mod processed_shapes;
+mod stacks;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use self::meta::Meta;
+use super::Job;
+use super::fault::{Result, bail};
+use super::input::Input;
+use super::json::{self, Outline, Scanner};
+use crate::profile::Recording;
+
+pub fn recognises(outline: &Outline) -> bool {
+    (outline.has("meta") && outline.has("threads"))
+        || (outline.has("profile") && !outline.has("nodes"))
+}
+
+pub fn read(job: Job, mut outline: Outline) -> Result<Recording> {
+    if !outline.has("threads") {
+        return gecko::read_wrapped(job, outline);
+    }
+    let meta: Meta = outline.take("meta")?.unwrap_or_default();
+    match (meta.preprocessed_profile_version.small(), meta.version.small()) {
+        (Some(version), _) => processed::read(job, outline, &meta, version),
+        _ if first_thread_is_processed(job.input)? => processed::read(job, outline, &meta, 0),
+        (None, Some(_)) => gecko::read(job, outline, meta),
+        (None, None) => bail!("it resembles a Firefox profile, but its `meta` gives no version"),
+    }
+}
+
+/// Version 0 of the processed format has no number; only its threads give it away.
+fn first_thread_is_processed(input: &Input) -> Result<bool> {
+    #[derive(Deserialize)]
+    struct Thread {
+        #[serde(rename = "stringArray")]
+        strings: Option<IgnoredAny>,
+    }
+    let mut scanner = Scanner::new(input.text()?);
+    let thread = scanner.first_element_of("threads")?;
+    Ok(thread.is_some_and(|text| json::parse(&text).is_ok_and(|t: Thread| t.strings.is_some())))
+}

@@ -1,0 +1,166 @@
+//! The processed format: finds each thread's tables, wherever its version keeps them.
+
+use super::categories::Categories;
+use super::markers;
+use super::meta::{Meta, RawLibrary};
+use super::processed_frames::{FrameImport, Lookups};
+use super::processed_shapes::{SampleTable, Tables, rows};
+use super::stacks::{Parents, SampleColumns, StackImport};
+use crate::profile::{Deopt, LibraryId, Profile, Quantity, Recording, Samples, Thread, Time, Unit};
+use crate::read::Job;
+use crate::read::column::Column;
+use crate::read::fault::{Result, bail};
+use crate::read::json::{self, Outline, Text};
+
+const NEWEST_VERSION: u32 = 70;
+
+pub fn read(job: Job, mut outline: Outline, meta: &Meta, version: u32) -> Result<Recording> {
+    let Job { input, profile, .. } = job;
+    let libraries = add_libraries(&outline.take::<Vec<_>>("libs")?.unwrap_or_default(), profile);
+    let shared: Tables = outline.take("shared")?.unwrap_or_default();
+    let categories = Categories::new(meta, version < 54, profile);
+    let common = Lookups {
+        version,
+        shared: &shared,
+        strings: shared.string_array.as_deref().unwrap_or_default(),
+        libraries: &libraries,
+        categories: &categories,
+    };
+    let mut shared_import = Import::new(&shared, common)?;
+    let mut recording = meta.recording("processed", version, NEWEST_VERSION);
+    let mut units = Units::default();
+    let add_thread = |tables: Tables| {
+        let own_libraries = tables.libs.as_deref().map(|libs| add_libraries(libs, profile));
+        let lookups = Lookups {
+            strings: tables.string_array.as_deref().unwrap_or(common.strings),
+            libraries: own_libraries.as_deref().unwrap_or(common.libraries),
+            ..common
+        };
+        let Some(table) = &tables.samples else { bail!("it has no `samples` table") };
+        let samples = match (Import::new(&tables, lookups)?, &mut shared_import) {
+            (Some(mut own), _) => own.samples(table, meta, profile)?,
+            (None, Some(shared)) => shared.samples(table, meta, profile)?,
+            (None, None) => bail!("it has no `stackTable`, and there is no shared one"),
+        };
+        let name = tables.name.to_string();
+        if samples.len() > 0 && units.admits(unit(table), &name) {
+            let deopts = deopts(&tables, lookups.strings, profile);
+            let process = tables.process_name.text().or(tables.process_type.text());
+            let process = process.filter(|&name| name != "default").unwrap_or_default().to_owned();
+            let (pid, tid) = (tables.pid.to_string(), tables.tid.to_string());
+            profile.threads.push(Thread { name, process, pid, tid, samples, deopts });
+        }
+        Ok(())
+    };
+    json::for_each_element(input, &["threads"], |_, text| json::parse(text), add_thread)?;
+    units.describe(&mut recording);
+    Ok(recording)
+}
+
+fn add_libraries(libs: &[RawLibrary], profile: &mut Profile) -> Vec<LibraryId> {
+    libs.iter().map(|lib| profile.add_library(lib.library())).collect()
+}
+
+/// The state of copying one set of stack, frame and function tables.
+struct Import<'a> {
+    stacks: StackImport<'a>,
+    frames: FrameImport<'a>,
+}
+
+impl<'a> Import<'a> {
+    fn new(tables: &'a Tables, lookups: Lookups<'a>) -> Result<Option<Self>> {
+        let Some(table) = &tables.stack_table else { return Ok(None) };
+        let (parents, cells) = match &table.prefix_offset {
+            Some(cells) => (Parents::Offsets(Column::new("stackTable.prefixOffset", cells)), cells),
+            None => {
+                (Parents::Indexes(Column::new("stackTable.prefix", &table.prefix)), &table.prefix)
+            }
+        };
+        let rows = rows(table.length, &[&table.frame, cells]);
+        let stacks = StackImport::new(parents, rows, lookups.version < 38)?;
+        Ok(Some(Self { stacks, frames: FrameImport::new(tables, table, lookups) }))
+    }
+
+    fn samples(
+        &mut self,
+        table: &SampleTable,
+        meta: &Meta,
+        profile: &mut Profile,
+    ) -> Result<Samples> {
+        let column = |name, cells| Column::new(name, Option::as_deref(cells).unwrap_or_default());
+        let times = match table.time {
+            Some(_) => column("samples.time", &table.time),
+            None => column("samples.timeDeltas", &table.time_deltas),
+        };
+        let weights = match table.weight {
+            Some(_) => column("samples.weight", &table.weight),
+            None => column("samples.duration", &table.duration),
+        };
+        let length =
+            table.length.get().map_or(table.stack.len().max(times.cells.len()), |n| n as usize);
+        let column_of_stacks = Column::new("samples.stack", &table.stack).whole(length)?;
+        if table.stack.len() > length && times.cells.len() > length {
+            bail!("samples.length is {length}, but its columns have {} rows", table.stack.len());
+        }
+        let frame = |row, role, profile: &mut Profile| self.frames.of_stack(row, role, profile);
+        let stacks = self.stacks.stacks(column_of_stacks, profile, frame)?;
+        let columns = SampleColumns {
+            times,
+            times_are_deltas: table.time.is_none(),
+            weights,
+            cpu: column("samples.threadCPUDelta", &table.cpu),
+            cpu_factor: meta.cpu_unit().map(|(_, factor)| factor),
+            time_offset: Time::ZERO,
+        };
+        columns.samples(stacks)
+    }
+}
+
+fn unit(table: &SampleTable) -> Unit {
+    match table.weight_type.text() {
+        None if table.duration.is_some() => Unit::milliseconds(),
+        None | Some("samples") => Unit::default(),
+        Some("tracing-ms") => Unit::milliseconds(),
+        Some("bytes") => Unit::bytes(),
+        Some(other) => Unit::new(other, Quantity::Count),
+    }
+}
+
+/// Threads weighed in different units cannot be added up, so the first unit wins.
+#[derive(Default)]
+struct Units {
+    first: Option<Unit>,
+    refused: Vec<String>,
+}
+
+impl Units {
+    fn admits(&mut self, unit: Unit, thread: &str) -> bool {
+        let agrees = *self.first.get_or_insert_with(|| unit.clone()) == unit;
+        if !agrees {
+            self.refused.push(format!("{thread} ({})", unit.name));
+        }
+        agrees
+    }
+
+    fn describe(self, recording: &mut Recording) {
+        recording.unit = self.first.unwrap_or_default();
+        if !self.refused.is_empty() {
+            recording.warnings.push(format!(
+                "Threads that are not weighed in {} are left out: {}.",
+                recording.unit.name,
+                crate::text::listed(&self.refused, 5)
+            ));
+        }
+    }
+}
+
+fn deopts(tables: &Tables, strings: &[Text], profile: &mut Profile) -> Vec<Deopt> {
+    let Some(table) = &tables.markers else { return Vec::new() };
+    let times = if table.start_time.is_empty() { &table.time } else { &table.start_time };
+    let rows = table.name.iter().zip(times).enumerate();
+    rows.filter_map(|(row, (name, time))| {
+        let (name, time) = (strings.get(name.small()? as usize)?, Time::from_millis(time.0)?);
+        markers::deopt(name, table.data.get(row), time, strings, &mut profile.strings)
+    })
+    .collect()
+}

@@ -1,0 +1,142 @@
+//! Stack tables and sample tables, which the processed and Gecko formats treat alike.
+
+use crate::profile::{FrameId, Profile, Samples, StackId, Time};
+use crate::read::column::Column;
+use crate::read::fault::{Result, bail};
+use crate::read::limits;
+
+/// Whether a frame's address is where the sample struck or where a call will return to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Leaf = 0,
+    Caller = 1,
+}
+
+/// The parent column of a stack table.
+#[derive(Clone, Copy)]
+pub enum Parents<'a> {
+    Indexes(Column<'a>),
+    /// How many rows back the parent lies; 0 for a root.
+    Offsets(Column<'a>),
+}
+
+/// Copies the stacks that samples reach into the profile. Other rows may hold anything.
+pub struct StackImport<'a> {
+    parents: Parents<'a>,
+    rows: usize,
+    /// Whether return addresses still have to be stepped back into their calls.
+    roles_differ: bool,
+    callers: Vec<Option<StackId>>,
+    pending: Vec<usize>,
+}
+
+impl<'a> StackImport<'a> {
+    pub fn new(parents: Parents<'a>, rows: usize, roles_differ: bool) -> Result<Self> {
+        if rows > limits::ROWS {
+            bail!("stackTable passes the limit on rows ({})", limits::ROWS);
+        }
+        Ok(Self { parents, rows, roles_differ, callers: vec![None; rows], pending: Vec::new() })
+    }
+
+    /// The stack of each sample. `frame` gives the frame of a row of the stack table.
+    pub fn stacks(
+        &mut self,
+        samples: Column,
+        profile: &mut Profile,
+        mut frame: impl FnMut(usize, Role, &mut Profile) -> Result<FrameId>,
+    ) -> Result<Vec<Option<StackId>>> {
+        let mut stacks = Vec::with_capacity(samples.cells.len());
+        for sample in 0..samples.cells.len() {
+            stacks.push(match samples.optional_index(sample, self.rows)? {
+                Some(row) if self.roles_differ => {
+                    let parent = self.path(self.parent(row)?, profile, &mut frame)?;
+                    let leaf = frame(row, Role::Leaf, profile)?;
+                    Some(profile.stacks.child(parent, leaf))
+                }
+                row => self.path(row, profile, &mut frame)?,
+            });
+        }
+        Ok(stacks)
+    }
+
+    fn path(
+        &mut self,
+        mut next: Option<usize>,
+        profile: &mut Profile,
+        frame: &mut impl FnMut(usize, Role, &mut Profile) -> Result<FrameId>,
+    ) -> Result<Option<StackId>> {
+        while let Some(row) = next.filter(|&row| self.callers[row].is_none()) {
+            self.pending.push(row);
+            next = self.parent(row)?;
+        }
+        let mut stack = next.and_then(|row| self.callers[row]);
+        while let Some(row) = self.pending.pop() {
+            let frame = frame(row, Role::Caller, profile)?;
+            stack = Some(profile.stacks.child(stack, frame));
+            self.callers[row] = stack;
+        }
+        Ok(stack)
+    }
+
+    fn parent(&self, row: usize) -> Result<Option<usize>> {
+        let (Parents::Indexes(column) | Parents::Offsets(column)) = self.parents;
+        if row >= column.cells.len() {
+            column.whole(self.rows)?;
+        }
+        if let Parents::Offsets(_) = self.parents {
+            let offset = column.index(row, row + 1)?;
+            return Ok((offset > 0).then(|| row - offset));
+        }
+        let parent = column.optional_index(row, self.rows)?;
+        if parent.is_some_and(|parent| parent >= row) {
+            bail!(
+                "{} makes a cycle among stacks: a parent must precede its child",
+                column.quote(row)
+            );
+        }
+        Ok(parent)
+    }
+}
+
+/// The columns of a sample table besides the stacks.
+pub struct SampleColumns<'a> {
+    pub times: Column<'a>,
+    pub times_are_deltas: bool,
+    pub weights: Column<'a>,
+    pub cpu: Column<'a>,
+    /// Turns CPU deltas into their unit; none if the profile names no unit.
+    pub cpu_factor: Option<f64>,
+    /// From the process's clock to the profile's.
+    pub time_offset: Time,
+}
+
+impl SampleColumns<'_> {
+    pub fn samples(&self, stacks: Vec<Option<StackId>>) -> Result<Samples> {
+        let rows = 0..stacks.len();
+        let column = self.times.whole(stacks.len())?;
+        let mut times = Vec::with_capacity(stacks.len());
+        let mut clock = self.time_offset;
+        for row in rows.clone() {
+            times.push(clock + column.time(row)?);
+            if self.times_are_deltas {
+                clock = times[row];
+            }
+        }
+        let mut weights = Vec::new();
+        if !self.weights.cells.is_empty() {
+            let column = self.weights.whole(stacks.len())?;
+            weights = rows.clone().map(|row| column.weight(row)).collect::<Result<_>>()?;
+            if weights.iter().all(|&weight| weight == 1.0) {
+                weights = Vec::new();
+            }
+        }
+        let mut cpu = Vec::new();
+        if let Some(factor) = self.cpu_factor.filter(|_| !self.cpu.cells.is_empty()) {
+            let used = |row| {
+                Some(self.cpu.cell(row).0).filter(|used| (0.0..=limits::WEIGHT).contains(used))
+            };
+            cpu = rows.map(|row| used(row).map_or(f64::NAN, |used| used * factor)).collect();
+        }
+        Ok(Samples { stacks, times, weights, cpu })
+    }
+}

@@ -1,0 +1,125 @@
+//! A profile's bytes, however they were saved: compressed, with a byte-order mark, as UTF-16.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::fault::{Result, bail};
+use super::limits;
+
+const BUFFER: usize = 256 << 10;
+const HEAD: usize = 64 << 10;
+
+pub type Stream<'a> = Box<dyn BufRead + Send + 'a>;
+
+/// A file that can be read from its start any number of times.
+pub struct Input<'a> {
+    file: File,
+    size: u64,
+    /// Told the share of the file that a pass has read.
+    progress: &'a (dyn Fn(f64) + Sync),
+}
+
+impl<'a> Input<'a> {
+    pub fn open(path: &Path, progress: &'a (dyn Fn(f64) + Sync)) -> Result<Self> {
+        let file = if path.as_os_str() == "-" {
+            spool(io::stdin().lock())?
+        } else if path.is_dir() {
+            bail!("this is a folder, not a profile");
+        } else if path.is_file() {
+            File::open(path)?
+        } else {
+            spool(File::open(path)?)?
+        };
+        Ok(Self { size: file.metadata()?.len(), file, progress })
+    }
+
+    /// The content with compression undone.
+    pub fn bytes(&self) -> Result<Stream<'_>> {
+        (&self.file).rewind()?;
+        let mut stream = buffered(Watched { input: self, position: 0 });
+        for _ in 0..limits::COMPRESSION_LAYERS {
+            let head;
+            (head, stream) = peek(stream, 4)?;
+            let inflated = match head[..] {
+                [0x1f, 0x8b, ..] => flate2::bufread::MultiGzDecoder::new(stream),
+                _ => return Ok(stream),
+            };
+            stream =
+                buffered(Inflated { stream: inflated, left: limits::inflated_size(self.size) });
+        }
+        bail!("it is compressed more than {} times over", limits::COMPRESSION_LAYERS - 1)
+    }
+
+    /// The content as UTF-8 without a byte-order mark. Bytes that are not UTF-8 pass unchanged.
+    pub fn text(&self) -> Result<Stream<'_>> {
+        let (head, mut stream) = peek(self.bytes()?, 4)?;
+        let encoding = match head[..] {
+            [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0x7f, 0] => encoding_rs::UTF_16LE,
+            [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0x7f] => encoding_rs::UTF_16BE,
+            [0xef, 0xbb, 0xbf, ..] => {
+                stream.read_exact(&mut [0; 3])?;
+                return Ok(stream);
+            }
+            _ => return Ok(stream),
+        };
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        Ok(buffered(decoder.encoding(Some(encoding)).strip_bom(true).build(stream)))
+    }
+
+    /// The start of `text`, by which a format is recognised.
+    pub fn text_head(&self) -> Result<Vec<u8>> {
+        Ok(peek(self.text()?, HEAD)?.0)
+    }
+}
+
+/// Keeps a pipe's content, because some formats take two passes.
+fn spool(mut pipe: impl Read) -> io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    io::copy(&mut pipe, &mut file)?;
+    Ok(file)
+}
+
+fn buffered<'a>(stream: impl Read + Send + 'a) -> Stream<'a> {
+    Box::new(BufReader::with_capacity(BUFFER, stream))
+}
+
+/// The first bytes of a stream, and a stream that still starts with them.
+fn peek(mut stream: Stream<'_>, length: usize) -> io::Result<(Vec<u8>, Stream<'_>)> {
+    let mut head = Vec::new();
+    stream.by_ref().take(length as u64).read_to_end(&mut head)?;
+    Ok((head.clone(), Box::new(Cursor::new(head).chain(stream))))
+}
+
+struct Watched<'a> {
+    input: &'a Input<'a>,
+    position: u64,
+}
+
+impl Read for Watched<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = (&self.input.file).read(buffer)?;
+        self.position += length as u64;
+        (self.input.progress)(self.position as f64 / self.input.size.max(1) as f64);
+        Ok(length)
+    }
+}
+
+/// Stops a decompression bomb, and words a decompressor's complaints.
+struct Inflated<R> {
+    stream: R,
+    left: u64,
+}
+
+impl<R: Read> Read for Inflated<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.stream.read(buffer).map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof | io::ErrorKind::FileTooLarge => error,
+            _ => io::Error::other(format!("its compressed data is damaged or cut short ({error})")),
+        })?;
+        self.left = self.left.checked_sub(length as u64).ok_or_else(limits::inflates_too_far)?;
+        Ok(length)
+    }
+}

@@ -1,0 +1,95 @@
+//! What the JSON formats share: a first pass that outlines the document, and a second that parses
+//! its long lists one element at a time.
+
+mod scanner;
+mod values;
+
+use std::collections::BTreeMap;
+use std::sync::mpsc;
+
+use serde::de::DeserializeOwned;
+
+pub use scanner::Scanner;
+pub use values::{Number, Scalar, Text};
+
+use super::fault::{Fault, Result};
+use super::input::Input;
+
+/// Members that other members depend on. Key order is free, so they are read ahead.
+const READ_AHEAD: [&str; 5] = ["meta", "libs", "shared", "sources", "profile"];
+
+/// The keys of the top-level object, with the text of those that are read ahead.
+pub struct Outline(BTreeMap<String, Vec<u8>>);
+
+impl Outline {
+    pub fn read(input: &Input) -> Result<Self> {
+        let mut members = BTreeMap::new();
+        let mut scanner = Scanner::new(input.text()?);
+        scanner.members(|scanner, key| {
+            let text = match READ_AHEAD.contains(&key) {
+                true => scanner.take()?,
+                false => scanner.skip().map(|()| Vec::new())?,
+            };
+            members.insert(key.to_owned(), text);
+            Ok(())
+        })?;
+        scanner.finish()?;
+        Ok(Self(members))
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.0.contains_key(key)
+    }
+
+    /// Parses a member that was read ahead, and frees its text.
+    pub fn take<T: DeserializeOwned>(&mut self, key: &str) -> Result<Option<T>> {
+        let parsed = self.0.remove(key).map(|text| parse::<Option<T>>(&text)).transpose();
+        Ok(parsed.map_err(|fault| fault.within(key))?.flatten())
+    }
+}
+
+/// Parses a value in which text that is not UTF-8 is no fault.
+pub fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
+    Ok(serde_json::from_str(&crate::text::decode_name(json))?)
+}
+
+/// Hands `visit` each element of the named top-level arrays in order, parsing ahead on other cores.
+pub fn for_each_element<T: Send>(
+    input: &Input,
+    keys: &[&'static str],
+    parse: impl Fn(&str, &[u8]) -> Result<T> + Sync,
+    mut visit: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
+    let mut scanner = Scanner::new(input.text()?);
+    let parse = &parse;
+    std::thread::scope(|threads| {
+        let (queue, pending) = mpsc::sync_channel(rayon::current_num_threads().min(4));
+        let producer = threads.spawn(move || {
+            rayon::in_place_scope(|workers| {
+                scanner.members(|scanner, key| {
+                    let Some(&key) = keys.iter().find(|&&wanted| wanted == key) else {
+                        return scanner.skip();
+                    };
+                    if scanner.peek()? == Some(b'n') {
+                        return scanner.skip();
+                    }
+                    let mut indexes = 0..;
+                    let each = scanner.elements(|scanner| {
+                        let text = scanner.take()?;
+                        let (result, awaited) = mpsc::channel();
+                        // Sending fails only once `visit` has failed, which is the fault to report.
+                        workers.spawn(move |_| drop(result.send(parse(key, &text))));
+                        queue.send((key, indexes.next(), awaited)).map_err(|_| Fault(String::new()))
+                    });
+                    each.map_err(|fault| fault.within(key))
+                })
+            })
+        });
+        for (key, index, awaited) in pending {
+            let Ok(element) = awaited.recv() else { break };
+            let part = |fault: Fault| fault.within(format!("{key}[{}]", index.unwrap_or(0u64)));
+            element.and_then(&mut visit).map_err(part)?;
+        }
+        producer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}

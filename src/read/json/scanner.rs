@@ -1,0 +1,203 @@
+//! Cuts a JSON stream into values without parsing them.
+//!
+//! serde_json is several times faster on a slice than on a stream, and a profile can be larger than
+//! memory. So the scanner hands it one thread at a time.
+
+use std::io::BufRead;
+
+use crate::read::fault::{Fault, Result, bail};
+use crate::read::input::Stream;
+use crate::read::limits;
+
+pub struct Scanner<'a> {
+    stream: Stream<'a>,
+    offset: u64,
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(stream: Stream<'a>) -> Self {
+        Self { stream, offset: 0 }
+    }
+
+    /// The next byte that is not white space, without consuming it.
+    pub fn peek(&mut self) -> Result<Option<u8>> {
+        loop {
+            let buffer = self.stream.fill_buf()?;
+            let blanks = buffer.iter().take_while(|byte| byte.is_ascii_whitespace()).count();
+            let next = buffer.get(blanks).copied();
+            self.consume(blanks);
+            if next.is_some() || blanks == 0 {
+                return Ok(next);
+            }
+        }
+    }
+
+    /// Calls `visit` with each key of an object. It must consume the key's value.
+    pub fn members(&mut self, mut visit: impl FnMut(&mut Self, &str) -> Result<()>) -> Result<()> {
+        self.sequence(b'{', b'}', |scanner| {
+            if scanner.peek()? != Some(b'"') {
+                return Err(scanner.unexpected("a key in quotes"));
+            }
+            let key: super::Text = serde_json::from_slice(&scanner.take()?)?;
+            scanner.expect(b':')?;
+            visit(scanner, &key)
+        })
+    }
+
+    /// Calls `visit` before each element of an array. It must consume the element.
+    pub fn elements(&mut self, visit: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        self.sequence(b'[', b']', visit)
+    }
+
+    /// The text of the first element of an object's array, reading no further than that.
+    pub fn first_element_of(&mut self, key: &str) -> Result<Option<Vec<u8>>> {
+        self.expect(b'{')?;
+        while self.peek()? == Some(b'"') {
+            let found = &*serde_json::from_slice::<super::Text>(&self.take()?)? == key;
+            self.expect(b':')?;
+            if found {
+                self.expect(b'[').map_err(|fault| fault.within(key))?;
+                return (self.peek()? != Some(b']')).then(|| self.take()).transpose();
+            }
+            self.skip()?;
+            if self.peek()? == Some(b',') {
+                self.consume(1);
+            }
+        }
+        Ok(None)
+    }
+
+    /// The text of the next value.
+    pub fn take(&mut self) -> Result<Vec<u8>> {
+        let mut text = Vec::new();
+        self.value(|part| text.extend_from_slice(part))?;
+        Ok(text)
+    }
+
+    pub fn skip(&mut self) -> Result<()> {
+        self.value(|_| ())
+    }
+
+    /// Checks that nothing follows, which also makes a decompressor verify its checksum.
+    pub fn finish(mut self) -> Result<()> {
+        match self.peek()? {
+            None => Ok(()),
+            Some(_) => bail!("more text follows the end of the JSON, at byte {}", self.offset),
+        }
+    }
+
+    fn sequence(
+        &mut self,
+        open: u8,
+        close: u8,
+        mut item: impl FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        self.expect(open)?;
+        if self.peek()? != Some(close) {
+            item(self)?;
+            while self.peek()? == Some(b',') {
+                self.consume(1);
+                item(self)?;
+            }
+        }
+        self.expect(close)
+    }
+
+    fn value(&mut self, mut sink: impl FnMut(&[u8])) -> Result<()> {
+        let mut extent = match self.peek()? {
+            Some(b'{' | b'[' | b'"') => Extent::default(),
+            Some(b'-' | b'0'..=b'9' | b't' | b'f' | b'n') => {
+                Extent { bare: true, ..Extent::default() }
+            }
+            _ => return Err(self.unexpected("a value")),
+        };
+        loop {
+            let buffer = self.stream.fill_buf()?;
+            if buffer.is_empty() {
+                return Err(self.unexpected("the rest of a value"));
+            }
+            let end = extent.find_end(buffer)?;
+            let length = end.unwrap_or(buffer.len());
+            sink(&buffer[..length]);
+            self.consume(length);
+            if end.is_some() {
+                return Ok(());
+            }
+        }
+    }
+
+    fn expect(&mut self, byte: u8) -> Result<()> {
+        if self.peek()? != Some(byte) {
+            return Err(self.unexpected(&format!("`{}`", char::from(byte))));
+        }
+        self.consume(1);
+        Ok(())
+    }
+
+    fn unexpected(&mut self, wanted: &str) -> Fault {
+        Fault(match self.peek() {
+            Ok(None) => {
+                format!("the file is cut short: its JSON breaks off at byte {}", self.offset)
+            }
+            _ => format!("this is not valid JSON: expected {wanted} at byte {}", self.offset),
+        })
+    }
+
+    fn consume(&mut self, length: usize) {
+        self.stream.consume(length);
+        self.offset += length as u64;
+    }
+}
+
+/// Follows one value across buffers.
+#[derive(Default)]
+struct Extent {
+    /// A number, `true`, `false` or `null`.
+    bare: bool,
+    depth: usize,
+    in_string: bool,
+    escaped: bool,
+}
+
+impl Extent {
+    /// The length of the part of `bytes` that ends the value.
+    fn find_end(&mut self, bytes: &[u8]) -> Result<Option<usize>> {
+        if self.bare {
+            return Ok(bytes.iter().position(|b| b",]}".contains(b) || b.is_ascii_whitespace()));
+        }
+        let mut at = 0;
+        while at < bytes.len() {
+            if std::mem::take(&mut self.escaped) {
+                at += 1;
+                continue;
+            }
+            let rest = &bytes[at..];
+            let next =
+                if self.in_string { memchr::memchr2(b'"', b'\\', rest) } else { next_mark(rest) };
+            let Some(next) = next else { break };
+            at += next + 1;
+            match rest[next] {
+                b'\\' => self.escaped = true,
+                b'"' => self.in_string = !self.in_string,
+                b'{' | b'[' => self.depth += 1,
+                _ => self.depth -= 1,
+            }
+            if self.depth > limits::NESTING {
+                bail!("its JSON passes the limit on nesting ({} levels)", limits::NESTING);
+            }
+            if self.depth == 0 && !self.in_string {
+                return Ok(Some(at));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// The first quote or bracket. Columns of numbers have none, so they are crossed in wide steps.
+fn next_mark(bytes: &[u8]) -> Option<usize> {
+    const STEP: usize = 32;
+    let is_mark = |byte: u8| (byte == b'"') | (byte | 0x20 == b'{') | (byte | 0x20 == b'}');
+    let is_plain = |block: &&[u8]| !block.iter().fold(false, |any, &byte| any | is_mark(byte));
+    let skipped = bytes.chunks_exact(STEP).take_while(is_plain).count() * STEP;
+    Some(skipped + bytes[skipped..].iter().position(|&byte| is_mark(byte))?)
+}

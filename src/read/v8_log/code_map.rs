@@ -1,0 +1,197 @@
+//! What code lies at each address, as the log creates, moves and deletes it.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::fields::{Fields, parse_address};
+use super::positions::{LoggedScript, Site, SourceInfo};
+use crate::profile::{
+    Address, Frame, FunctionId, JitName, Library, LibraryId, Position, Profile, Script,
+    ScriptPlace, Tier,
+};
+use crate::read::fault::Result;
+
+struct Code {
+    size: u64,
+    name: String,
+    /// The function, if this is JavaScript.
+    function: Option<FunctionId>,
+    tier: Option<Tier>,
+    info: SourceInfo,
+}
+
+struct Mapping {
+    end: u64,
+    library: LibraryId,
+}
+
+#[derive(Default)]
+pub struct CodeMap {
+    code: BTreeMap<u64, Code>,
+    libraries: BTreeMap<u64, Mapping>,
+    /// By the address of V8's own record of the function.
+    functions: FxHashMap<u64, FunctionId>,
+    scripts: FxHashMap<i64, LoggedScript>,
+    script_of: FxHashMap<FunctionId, i64>,
+    pub has_positions: bool,
+}
+
+impl CodeMap {
+    /// `shared-library,path,start,end,slide`
+    pub fn add_library(&mut self, fields: &Fields, profile: &mut Profile) -> Result<()> {
+        let library = profile.add_library(Library { path: fields.text(1), ..Library::default() });
+        self.libraries.insert(fields.address(2)?, Mapping { end: fields.address(3)?, library });
+        Ok(())
+    }
+
+    /// `code-creation,type,kind,time,address,size,name[,function,tier mark]`
+    pub fn create(&mut self, fields: &Fields, profile: &mut Profile) -> Result<()> {
+        let (start, size, name) =
+            (fields.address(4)?, fields.number(5)?.max(0) as u64, fields.text(6));
+        let mut code = Code { size, name, function: None, tier: None, info: SourceInfo::default() };
+        if let Some(record) = parse_address(fields.raw(7)) {
+            let (place, tier) = match fields.raw(1) {
+                "JS" if code.name.ends_with("-liftoff") || code.name.ends_with("-turbofan") => {
+                    code.name.insert_str(0, "JS:");
+                    JitName::parse(&code.name, &mut profile.strings)
+                        .map(|jit| (jit.function, jit.tier))
+                        .unwrap_or_default()
+                }
+                _ => (
+                    ScriptPlace::parse(&code.name),
+                    JitName::v8_tier(fields.raw(8), &mut profile.strings),
+                ),
+            };
+            let function = place.add_to(profile);
+            self.functions.insert(record, function);
+            (code.function, code.tier) = (Some(function), tier);
+        } else {
+            code.name = format!("{}: {}", fields.raw(1), code.name);
+        }
+        self.place(start, code);
+        Ok(())
+    }
+
+    /// `code-move,from,to`
+    pub fn move_code(&mut self, fields: &Fields) -> Result<()> {
+        if let Some(code) = self.code.remove(&fields.address(1)?) {
+            self.place(fields.address(2)?, code);
+        }
+        Ok(())
+    }
+
+    /// `sfi-move,from,to`
+    pub fn move_function(&mut self, fields: &Fields) -> Result<()> {
+        if let Some(function) = self.functions.remove(&fields.address(1)?) {
+            self.functions.insert(fields.address(2)?, function);
+        }
+        Ok(())
+    }
+
+    /// `code-delete,address`
+    pub fn delete(&mut self, fields: &Fields) -> Result<()> {
+        self.code.remove(&fields.address(1)?);
+        Ok(())
+    }
+
+    /// `script-source,id,url,text`
+    pub fn add_script(&mut self, fields: &Fields, profile: &mut Profile) -> Result<()> {
+        let (url, text) = (fields.text(2), fields.text(3));
+        // Functions name their script by URL alone, so the first text under a URL goes with it.
+        let mut source = profile.add_source(&url);
+        let text: std::sync::Arc<str> = text.into();
+        if **profile.sources[source].script.text.get_or_insert_with(|| text.clone()) != *text {
+            source =
+                profile.add_script(&url, Script { text: Some(text.clone()), ..Script::default() });
+        }
+        self.scripts.insert(fields.number(1)?, LoggedScript::new(source, &text));
+        Ok(())
+    }
+
+    /// `code-source-info,address,script,start,end,positions,inlinings,inlined functions`
+    pub fn add_source_info(&mut self, fields: &Fields) -> Result<()> {
+        let Some(code) = self.code.get_mut(&fields.address(1)?) else { return Ok(()) };
+        let function = |address| self.functions.get(&parse_address(address)?).copied();
+        let inlined: Vec<_> = fields.raw(7).split('S').skip(1).map(function).collect();
+        code.info = SourceInfo::parse(fields.raw(5), fields.raw(6), &inlined);
+        if let Some(function) = code.function {
+            self.script_of.insert(function, fields.number(2)?);
+        }
+        self.has_positions = true;
+        Ok(())
+    }
+
+    /// Adds the frames at an address, outermost first.
+    pub fn frames_at(&self, address: u64, frames: &mut Vec<Frame>, profile: &mut Profile) {
+        let Some((start, code)) = self.code_at(address) else {
+            let mapping = self.libraries.range(..=address).next_back();
+            // The log has neither build ids nor file offsets, so no address in a library can be named.
+            if let Some((start, mapping)) = mapping.filter(|(_, mapping)| address < mapping.end) {
+                let function =
+                    profile.add_unnamed_function(Some(mapping.library), Address(address - start));
+                frames.push(Frame::of(function));
+            }
+            return;
+        };
+        let Some(owner) = code.function else {
+            return frames.push(profile.label_frame(&code.name));
+        };
+        let frame = |function, position| Frame { position, tier: code.tier, ..Frame::of(function) };
+        let Some(site) = code.info.site_at(address - start) else {
+            let source = profile.functions[owner].definition.source;
+            return frames.push(frame(owner, Position::new(source, None, None)));
+        };
+        for (depth, (function, offset)) in code.info.expand(owner, site).into_iter().enumerate() {
+            frames.push(Frame {
+                inline_depth: depth as u16,
+                ..frame(function, self.position(function, offset))
+            });
+        }
+    }
+
+    /// As `frames_at`, for an address on the stack. In machine code that is a return address.
+    pub fn caller_frames_at(&self, address: u64, frames: &mut Vec<Frame>, profile: &mut Profile) {
+        let is_bytecode = |code: &Code| code.tier == Some(Tier::Interpreter);
+        let exact = self
+            .code_at(address)
+            .is_some_and(|(start, code)| start == address || is_bytecode(code));
+        self.frames_at(address.saturating_sub(u64::from(!exact)), frames, profile);
+    }
+
+    /// Whether the address lies in a JavaScript function's code.
+    pub fn is_javascript(&self, address: u64) -> bool {
+        self.code_at(address).is_some_and(|(_, code)| code.function.is_some())
+    }
+
+    /// The functions running at a site of the code at an address, outermost first.
+    pub fn functions_at(&self, address: u64, site: Site) -> Vec<(FunctionId, Position)> {
+        let Some((_, code)) = self.code_at(address) else { return Vec::new() };
+        let frames = code.function.map(|owner| code.info.expand(owner, site)).unwrap_or_default();
+        frames
+            .into_iter()
+            .map(|(function, offset)| (function, self.position(function, offset)))
+            .collect()
+    }
+
+    fn position(&self, function: FunctionId, script_offset: u32) -> Position {
+        let script = self.script_of.get(&function).and_then(|id| self.scripts.get(id));
+        script.map(|script| script.position(script_offset)).unwrap_or_default()
+    }
+
+    fn code_at(&self, address: u64) -> Option<(u64, &Code)> {
+        let (&start, code) = self.code.range(..=address).next_back()?;
+        (address - start < code.size).then_some((start, code))
+    }
+
+    /// New code replaces whatever it overlaps: V8 does not log that the old code was collected.
+    fn place(&mut self, start: u64, code: Code) {
+        let first = self.code_at(start).map_or(start, |(start, _)| start);
+        let covered: Vec<u64> =
+            self.code.range(first..start.saturating_add(code.size)).map(|(&at, _)| at).collect();
+        for address in covered {
+            self.code.remove(&address);
+        }
+        self.code.insert(start, code);
+    }
+}

@@ -1,0 +1,142 @@
+//! Text that every stage needs: decoding names, and wording numbers.
+
+use std::borrow::Cow;
+
+/// UTF-8, with any other byte read as Windows-1252, so that distinct names stay distinct.
+pub fn decode_name(bytes: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = std::str::from_utf8(bytes) {
+        return Cow::Borrowed(text);
+    }
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.push_str(&encoding_rs::WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0);
+    }
+    Cow::Owned(text)
+}
+
+/// `1,234.5`
+pub fn grouped(value: f64, decimals: usize) -> String {
+    let digits = format!("{:.decimals$}", value.abs());
+    let whole = digits.find('.').unwrap_or(digits.len());
+    let mut text = String::with_capacity(digits.len() + whole / 3 + 3);
+    if value < 0.0 && digits.bytes().any(|digit| matches!(digit, b'1'..=b'9')) {
+        text.push('−');
+    }
+    for (index, digit) in digits.char_indices() {
+        if index > 0 && index < whole && (whole - index).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// `1 file`, `1,200 files`
+pub fn counted(count: usize, noun: &str) -> String {
+    let number = grouped(count as f64, 0);
+    match noun.strip_suffix('y') {
+        _ if count == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{number} {stem}ies"),
+        None => format!("{number} {noun}s"),
+    }
+}
+
+/// A share from 0 to 1 as `12.3%`. What is not quite nothing or all never reads as if it were.
+pub fn percent(share: f64) -> String {
+    match share {
+        0.0 => "0%".to_owned(),
+        _ if share.is_nan() || share.abs() > 1.0 + 1e-9 => "–".to_owned(),
+        _ if share > 1.0 - 1e-9 => "100%".to_owned(),
+        0.9995.. => ">99.9%".to_owned(),
+        0.0..0.0005 => "<0.1%".to_owned(),
+        _ => format!("{}%", grouped(share * 100.0, 1)),
+    }
+}
+
+/// Milliseconds in the unit that suits them: `250 µs`, `1.5 ms`, `12.3 s`, `4 min 10 s`.
+pub fn duration(millis: f64) -> String {
+    let (value, unit) = match millis.abs() {
+        0.0 => return "0 ms".to_owned(),
+        ..0.001 => (millis * 1e6, "ns"),
+        ..1.0 => (millis * 1e3, "µs"),
+        ..1000.0 => (millis, "ms"),
+        ..600_000.0 => (millis / 1e3, "s"),
+        _ => {
+            let seconds = (millis / 1e3).round() as i64;
+            return format!("{} min {} s", grouped((seconds / 60) as f64, 0), seconds % 60);
+        }
+    };
+    format!("{} {unit}", three_digits(value))
+}
+
+/// Bytes in decimal units, as hosts state their limits: `312 KB`.
+pub fn size(bytes: f64) -> String {
+    let units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "KB")];
+    let (scale, unit) =
+        units.into_iter().find(|&(scale, _)| bytes.abs() >= scale).unwrap_or((1.0, "B"));
+    format!("{} {unit}", three_digits(bytes / scale))
+}
+
+fn three_digits(value: f64) -> String {
+    let decimals = usize::from(value.abs() < 100.0) + usize::from(value.abs() < 10.0);
+    let text = grouped(value, decimals);
+    if decimals == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').to_owned() }
+}
+
+/// `a, b and 3 more`
+pub fn listed<T: AsRef<str>>(items: &[T], most: usize) -> String {
+    let mut words: Vec<String> =
+        items.iter().take(most).map(|item| item.as_ref().to_owned()).collect();
+    if items.len() > most {
+        words.push(format!("{} more", grouped((items.len() - most) as f64, 0)));
+    }
+    match words.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => words.concat(),
+    }
+}
+
+/// The text, with its middle replaced by an ellipsis if it has more than `most` characters.
+pub fn abridged(text: &str, most: usize) -> Cow<'_, str> {
+    if text.len() <= most || text.chars().nth(most).is_none() {
+        return Cow::Borrowed(text);
+    }
+    let head = text.char_indices().nth(most / 2).map_or(0, |(at, _)| at);
+    let tail =
+        text.char_indices().nth_back((most - most / 2).saturating_sub(2)).map_or(0, |(at, _)| at);
+    Cow::Owned(format!("{}…{}", &text[..head], &text[tail..]))
+}
+
+/// Replaces control characters by their pictures, so that they cannot steer a terminal or a parser.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_unsafe = |c: char| c.is_control() && c != '\n' && c != '\t';
+    let suspect = |any, byte: u8| {
+        any | (byte < 9) | (byte > 10 && byte < 32) | (byte == 0x7f) | (byte == 0xc2)
+    };
+    if !text.bytes().fold(false, suspect) || !text.contains(is_unsafe) {
+        return Cow::Borrowed(text);
+    }
+    let picture =
+        |c: char| char::from_u32(0x2400 + c as u32).filter(|_| c < ' ').unwrap_or('\u{fffd}');
+    text.chars().map(|c| if is_unsafe(c) { picture(c) } else { c }).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shares_never_round_to_nothing_or_all() {
+        let shares = [0.0, 0.0001, 0.1234, 0.9999, 1.0].map(percent);
+        assert_eq!(shares, ["0%", "<0.1%", "12.3%", ">99.9%", "100%"]);
+    }
+
+    #[test]
+    fn numbers_read_naturally() {
+        assert_eq!(grouped(-1234567.25, 2), "−1,234,567.25");
+        assert_eq!([0.333333, 100.0, 4520.0].map(duration), ["333 µs", "100 ms", "4.52 s"]);
+        assert_eq!(size(10e6), "10 MB");
+        assert_eq!(abridged("abcdefghij", 5), "ab…ij");
+    }
+}
