@@ -1,0 +1,52 @@
+//! A binary's bytes, by address.
+
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use memmap2::Mmap;
+use object::Architecture;
+
+use crate::profile::Address;
+
+pub type Mapped = Arc<Mmap>;
+
+/// Maps a regular file. Opening anything else, such as a FIFO, could block forever.
+pub fn map(path: &Path) -> io::Result<Mapped> {
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    // SAFETY: The map is read-only, and linkers replace a binary rather than change it in place.
+    // Reading gigabytes of debug information for a few addresses is the alternative.
+    unsafe { Mmap::map(&File::open(path)?) }.map(Arc::new)
+}
+
+pub struct Code {
+    pub architecture: Architecture,
+    file: Mapped,
+    /// Where each run of addresses starts, and where in the file its bytes are. Sorted.
+    parts: Vec<(Address, Range<usize>)>,
+}
+
+impl Code {
+    pub fn new(
+        architecture: Architecture,
+        file: Mapped,
+        mut parts: Vec<(Address, Range<usize>)>,
+    ) -> Self {
+        parts.retain(|(_, range)| !range.is_empty() && range.end <= file.len());
+        parts.sort_by_key(|(address, _)| *address);
+        Self { architecture, file, parts }
+    }
+
+    /// As many of the bytes as the file has.
+    pub fn bytes(&self, start: Address, size: u64) -> &[u8] {
+        let after = self.parts.partition_point(|(address, _)| *address <= start);
+        let Some((address, range)) = self.parts[..after].last() else { return &[] };
+        let rest =
+            self.file[range.clone()].get((start.0 - address.0) as usize..).unwrap_or_default();
+        &rest[..rest.len().min(size as usize)]
+    }
+}

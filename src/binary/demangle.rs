@@ -1,0 +1,54 @@
+//! Turns a linker's name for a function into the programmer's.
+
+/// The bare name, without a hash or the suffix of a compiler's clone.
+pub fn demangle(symbol: &str) -> String {
+    // Legacy Rust names are valid C++ names too; only their trailing hash tells them apart.
+    if let Ok(rust) = rustc_demangle::try_demangle(symbol) {
+        let (bare, hashed) = (format!("{rust:#}"), rust.to_string());
+        if bare != hashed || !symbol.trim_start_matches('_').starts_with("ZN") {
+            return without_clone_suffix(&bare).to_owned();
+        }
+    }
+    let symbol = without_clone_suffix(symbol);
+    if symbol.starts_with("_Z") || symbol.starts_with("__Z") {
+        let options = cpp_demangle::DemangleOptions::new().no_return_type();
+        let parsed = cpp_demangle::Symbol::new(symbol).ok();
+        if let Some(name) = parsed.and_then(|parsed| parsed.demangle_with_options(&options).ok()) {
+            return name;
+        }
+    }
+    symbol.to_owned()
+}
+
+/// `run.constprop.0` and `run.cold` are parts of `run`.
+fn without_clone_suffix(mut symbol: &str) -> &str {
+    const CLONES: [&str; 8] =
+        ["cold", "constprop", "isra", "part", "llvm", "lto_priv", "localalias", "__uniq"];
+    loop {
+        let unnumbered = symbol.trim_end_matches(|c: char| c.is_ascii_digit());
+        match unnumbered.strip_suffix('.').unwrap_or(symbol).rsplit_once('.') {
+            Some((rest, kind)) if CLONES.contains(&kind) => symbol = rest,
+            _ => return symbol,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::demangle;
+
+    #[test]
+    fn each_scheme_gets_its_own_demangler() {
+        for (symbol, name) in [
+            ("_ZN5words4main17h0123456789abcdefE", "words::main"),
+            ("_RNvCs1234_5words4main", "words::main"),
+            ("_ZN5shape6Circle4areaEv", "shape::Circle::area()"),
+            ("_ZN5shape4growIiEEvT_.isra.0.cold", "shape::grow<int>(int)"),
+            ("hash_range.constprop.0", "hash_range"),
+            ("main.func1", "main.func1"),
+            ("f", "f"),
+        ] {
+            assert_eq!(demangle(symbol), name);
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! A function's name and the place of its definition, gathered from its DWARF entries.
+
+use std::sync::Arc;
+
+use gimli::{AttributeValue, DebugInfoOffset, Unit, UnitOffset, UnitRef};
+use rustc_hash::FxHashMap;
+
+use super::Declaration;
+use super::demangle::demangle;
+use super::dwarf::Reader;
+use crate::paths;
+use crate::text::decode_name;
+
+/// How far references from one entry to another are followed, since they could be circular.
+const MOST_HOPS: usize = 16;
+
+/// A unit, told apart by the address of its section, since several files can be involved.
+type UnitKey = (usize, usize);
+type Dwarf<'a> = gimli::Dwarf<Reader<'a>>;
+
+#[derive(Default)]
+pub struct Names<'a> {
+    declarations: FxHashMap<(UnitKey, UnitOffset), Option<Arc<Declaration>>>,
+    paths: FxHashMap<Box<str>, Arc<str>>,
+    /// For each section, where its units start.
+    unit_starts: FxHashMap<usize, Vec<DebugInfoOffset>>,
+    /// Units that entries of other units refer to, as after link-time optimisation.
+    foreign_units: FxHashMap<UnitKey, Arc<Unit<Reader<'a>>>>,
+    /// For each unit, the parent of each entry that can hold a function.
+    parents: FxHashMap<UnitKey, FxHashMap<UnitOffset, UnitOffset>>,
+}
+
+#[derive(Default)]
+struct Found {
+    linkage_name: Option<String>,
+    name: Option<String>,
+    file: Option<Arc<str>>,
+    line: Option<u32>,
+}
+
+impl<'a> Names<'a> {
+    pub fn path(&mut self, path: &str) -> Arc<str> {
+        if let Some(known) = self.paths.get(path) {
+            return known.clone();
+        }
+        self.paths.entry(path.into()).or_insert(paths::normalise(path).into()).clone()
+    }
+
+    pub fn declaration(
+        &mut self,
+        unit: UnitRef<Reader<'a>>,
+        entry: UnitOffset,
+    ) -> Option<Arc<Declaration>> {
+        let key = (unit_key(unit), entry);
+        if let Some(known) = self.declarations.get(&key) {
+            return known.clone();
+        }
+        let mut found = Found::default();
+        self.gather(unit, entry, &mut found, MOST_HOPS);
+        let Found { linkage_name, name, file, line } = found;
+        let abbreviated = linkage_name.is_none() && line.is_none();
+        let name = linkage_name.as_deref().map(demangle).or(name);
+        let declaration = name.map(|name| Arc::new(Declaration { name, file, line, abbreviated }));
+        self.declarations.insert(key, declaration.clone());
+        declaration
+    }
+
+    /// Fills what is still missing from an entry, then from the one that it is an instance of.
+    fn gather(
+        &mut self,
+        unit: UnitRef<Reader<'a>>,
+        offset: UnitOffset,
+        found: &mut Found,
+        hops: usize,
+    ) -> Option<()> {
+        let entry = unit.entry(offset).ok()?;
+        let string = |name| {
+            Some(decode_name(unit.attr_string(entry.attr_value(name)?).ok()?.slice()).into_owned())
+        };
+        let number = |name| entry.attr(name)?.udata_value();
+        if found.linkage_name.is_none() {
+            found.linkage_name = string(gimli::DW_AT_linkage_name)
+                .or_else(|| string(gimli::DW_AT_MIPS_linkage_name));
+        }
+        if found.file.is_none() {
+            found.file = number(gimli::DW_AT_decl_file).and_then(|index| self.file(unit, index));
+        }
+        found.line =
+            found.line.or(number(gimli::DW_AT_decl_line).and_then(|line| line.try_into().ok()));
+        let origin = entry
+            .attr_value(gimli::DW_AT_abstract_origin)
+            .or(entry.attr_value(gimli::DW_AT_specification));
+        match origin.filter(|_| hops > 0) {
+            Some(AttributeValue::UnitRef(origin)) => self.gather(unit, origin, found, hops - 1),
+            Some(AttributeValue::DebugInfoRef(origin)) => {
+                self.gather_from(unit.dwarf, origin, found, hops - 1)
+            }
+            Some(AttributeValue::DebugInfoRefSup(origin)) => {
+                unit.dwarf.sup().and_then(|sup| self.gather_from(sup, origin, found, hops - 1))
+            }
+            _ => None,
+        };
+        if found.linkage_name.is_none() && found.name.is_none() {
+            found.name = string(gimli::DW_AT_name).map(|name| self.qualify(unit, offset, name));
+        }
+        Some(())
+    }
+
+    fn gather_from(
+        &mut self,
+        dwarf: &Dwarf<'a>,
+        offset: DebugInfoOffset,
+        found: &mut Found,
+        hops: usize,
+    ) -> Option<()> {
+        let starts = self.unit_starts.entry(section_key(dwarf)).or_insert_with(|| {
+            let mut headers = dwarf.units();
+            std::iter::from_fn(|| headers.next().ok()??.debug_info_offset()).collect()
+        });
+        let start = *starts[..starts.partition_point(|&start| start <= offset)].last()?;
+        let key = (section_key(dwarf), start.0);
+        if !self.foreign_units.contains_key(&key) {
+            let unit = dwarf.unit(dwarf.debug_info.header_from_offset(start).ok()?).ok()?;
+            self.foreign_units.insert(key, Arc::new(unit));
+        }
+        let unit = self.foreign_units[&key].clone();
+        self.gather(unit.unit_ref(dwarf), offset.to_unit_offset(&unit.header)?, found, hops)
+    }
+
+    fn file(&mut self, unit: UnitRef<Reader<'a>>, index: u64) -> Option<Arc<str>> {
+        let header = unit.line_program.as_ref()?.header();
+        let file = header.file(index).filter(|_| index > 0 || header.version() >= 5)?;
+        let directory = file.directory(header).filter(|_| file.directory_index() != 0);
+        let parts = [
+            unit.comp_dir,
+            directory.and_then(|value| unit.attr_string(value).ok()),
+            unit.attr_string(file.path_name()).ok(),
+        ];
+        let path = parts
+            .into_iter()
+            .flatten()
+            .fold(String::new(), |path, part| paths::join(&path, &part.to_string_lossy()));
+        Some(self.path(&path))
+    }
+
+    /// Adds the enclosing namespaces, classes and functions. GCC gives no linkage name to C++
+    /// functions that are local to their file, and `operator()` alone says little.
+    fn qualify(
+        &mut self,
+        unit: UnitRef<Reader<'a>>,
+        offset: UnitOffset,
+        mut name: String,
+    ) -> String {
+        let parents = self.parents.entry(unit_key(unit)).or_insert_with(|| scope_parents(unit));
+        for scope in std::iter::successors(parents.get(&offset), |scope| parents.get(scope)) {
+            let Ok(entry) = unit.entry(*scope) else { break };
+            let own =
+                entry.attr_value(gimli::DW_AT_name).and_then(|value| unit.attr_string(value).ok());
+            let own = match (own, entry.tag()) {
+                (Some(own), _) => decode_name(own.slice()),
+                (None, gimli::DW_TAG_namespace) => "(anonymous namespace)".into(),
+                (None, gimli::DW_TAG_subprogram) => continue,
+                (None, _) => {
+                    let place = [gimli::DW_AT_decl_line, gimli::DW_AT_decl_column];
+                    let function = unit.entry(offset).ok();
+                    let number =
+                        |name| entry.attr(name).or(function.as_ref()?.attr(name))?.udata_value();
+                    let place: String =
+                        place.into_iter().filter_map(number).map(|n| format!(":{n}")).collect();
+                    format!("{{lambda{place}}}").into()
+                }
+            };
+            name = format!("{own}::{name}");
+        }
+        name
+    }
+}
+
+fn section_key(dwarf: &Dwarf) -> usize {
+    gimli::Section::reader(&dwarf.debug_info).slice().as_ptr() as usize
+}
+
+fn unit_key(unit: UnitRef<Reader>) -> UnitKey {
+    (section_key(unit.dwarf), unit.header.offset().0)
+}
+
+/// For each namespace, type and function of a C++ unit, the one that encloses it.
+fn scope_parents(unit: UnitRef<Reader>) -> FxHashMap<UnitOffset, UnitOffset> {
+    use gimli::{
+        DW_TAG_class_type, DW_TAG_namespace, DW_TAG_structure_type, DW_TAG_subprogram,
+        DW_TAG_union_type,
+    };
+    let mut parents = FxHashMap::default();
+    let language = unit
+        .entry(unit.header.root_offset())
+        .ok()
+        .and_then(|root| root.attr_value(gimli::DW_AT_language));
+    let is_cpp = |language: gimli::DwLang| {
+        language.static_string().is_some_and(|name| name.contains("C_plus_plus"))
+    };
+    let Ok(mut entries) = unit.entries_raw(None) else { return parents };
+    if !matches!(language, Some(AttributeValue::Language(language)) if is_cpp(language)) {
+        return parents;
+    }
+    let mut open: Vec<(isize, UnitOffset)> = Vec::new();
+    while !entries.is_empty() {
+        let (depth, offset) = (entries.next_depth(), entries.next_offset());
+        let Ok(abbreviation) = entries.read_abbreviation() else { break };
+        let Some(abbreviation) = abbreviation else { continue };
+        if entries.skip_attributes(abbreviation.attributes()).is_err() {
+            break;
+        }
+        open.truncate(open.partition_point(|&(outer, _)| outer < depth));
+        if [
+            DW_TAG_namespace,
+            DW_TAG_class_type,
+            DW_TAG_structure_type,
+            DW_TAG_union_type,
+            DW_TAG_subprogram,
+        ]
+        .contains(&abbreviation.tag())
+        {
+            parents.extend(open.last().map(|&(_, parent)| (offset, parent)));
+            open.push((depth, offset));
+        }
+    }
+    parents
+}

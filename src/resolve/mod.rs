@@ -1,0 +1,20 @@
+//! Settles every frame's identity before anything is counted.
+
+mod deopts;
+mod jit;
+mod native;
+mod rewrite;
+mod source_maps;
+
+use crate::Options;
+use crate::binary::Binaries;
+use crate::profile::Profile;
+use crate::source::Sources;
+
+pub fn resolve(profile: &mut Profile, sources: &Sources, options: &Options) -> Binaries {
+    let binaries = native::symbolicate(profile, options);
+    jit::join_frames(profile);
+    deopts::attribute(profile);
+    source_maps::apply(profile, sources);
+    binaries
+}

@@ -1,0 +1,200 @@
+//! Gives addresses their functions, lines and inlined frames, and moves each to the start of its instruction.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::rewrite::{Replacements, rewrite_stacks};
+use crate::binary::{Binaries, Binary, Locator, NativeSymbol, Scope, Search};
+use crate::profile::{
+    Address, CodeLocation, Frame, FunctionId, FunctionKind, LibraryId, Position, Profile, SourceId,
+    Table, file_name,
+};
+use crate::{Options, Progress};
+
+/// What a binary knows about one address.
+struct Site {
+    instruction: Address,
+    symbol: Option<Arc<NativeSymbol>>,
+    scopes: Vec<Scope>,
+}
+
+pub fn symbolicate(profile: &mut Profile, options: &Options) -> Binaries {
+    let mut addresses: Table<LibraryId, Vec<Address>> = profile.libraries.map(|_| Vec::new());
+    // Addresses for which the profile's own symbolication went as far as inlined frames.
+    let mut expanded = FxHashSet::default();
+    for (_, frame) in profile.frames.iter() {
+        let Some(code) = frame.code else { continue };
+        addresses[code.library].push(code.address);
+        if frame.inline_depth > 0 {
+            expanded.insert((code.library, code.address));
+        }
+    }
+    let locator = Locator::new(options);
+    let libraries: Vec<_> =
+        profile.libraries.iter().map(|(id, library)| (library, &addresses[id])).collect();
+    let (searches, sites): (Vec<Search>, Vec<_>) = libraries
+        .into_par_iter()
+        .with_max_len(1)
+        .map(|(library, addresses)| {
+            if addresses.is_empty() {
+                return Default::default();
+            }
+            options.report_progress(Progress::Symbolicating(&library.name));
+            let search = locator.search(library);
+            let sites = search.binary.as_ref().map(|binary| look_up(binary, addresses.clone()));
+            (search, sites.unwrap_or_default())
+        })
+        .unzip();
+    let binaries: Binaries = searches.into_iter().collect();
+    let sites: Table<LibraryId, _> = sites.into_iter().collect();
+    let replacements: Replacements = (profile.frames.ids())
+        .map(|id| {
+            let frame = profile.frames[id];
+            let code = frame.code?;
+            let site = sites[code.library].get(&code.address)?;
+            let is_jit = binaries[code.library].binary.as_ref()?.is_jit;
+            let frames = Rewriter { profile, site, code, is_jit }
+                .frames(frame, expanded.contains(&(code.library, code.address)));
+            Some(frames.into_iter().map(|frame| profile.add_frame(frame)).collect())
+        })
+        .collect();
+    rewrite_stacks(profile, &replacements, |_, _| false);
+    binaries
+}
+
+/// Resolves each distinct address once, and decodes each symbol once.
+fn look_up(binary: &Binary, mut addresses: Vec<Address>) -> FxHashMap<Address, Site> {
+    addresses.sort_unstable();
+    addresses.dedup();
+    let mut symbols: BTreeMap<Address, (Arc<NativeSymbol>, Vec<Address>)> = BTreeMap::new();
+    let site = |address: Address| {
+        let scopes = binary.scopes(address);
+        let Some(symbol) = binary.symbol_at(address) else {
+            return (address, Site { instruction: address, symbol: None, scopes });
+        };
+        let (symbol, starts) = symbols.entry(symbol.start).or_insert_with(|| {
+            let starts = binary
+                .instructions(&symbol, &[])
+                .iter()
+                .map(|instruction| instruction.address)
+                .collect();
+            (Arc::new(symbol), starts)
+        });
+        let instruction = starts[..starts.partition_point(|&start| start <= address)].last();
+        (
+            address,
+            Site {
+                instruction: instruction.copied().unwrap_or(address),
+                symbol: Some(symbol.clone()),
+                scopes,
+            },
+        )
+    };
+    addresses.into_iter().map(site).collect()
+}
+
+struct Rewriter<'a> {
+    profile: &'a mut Profile,
+    site: &'a Site,
+    code: CodeLocation,
+    /// A jitdump comes with the profile, so its paths are no more trusted than the profile's.
+    is_jit: bool,
+}
+
+impl Rewriter<'_> {
+    /// The frames that replace one, outermost first.
+    fn frames(&mut self, mut frame: Frame, has_inlined_frames: bool) -> Vec<Frame> {
+        let (site, library) = (self.site, self.code.library);
+        let symbol = site
+            .symbol
+            .as_ref()
+            .map(|symbol| self.profile.add_symbol(library, symbol.start, &symbol.name));
+        frame.code = Some(CodeLocation {
+            library,
+            address: site.instruction,
+            symbol: symbol.or(self.code.symbol),
+        });
+        let function = self.profile.functions[frame.function];
+        if has_inlined_frames
+            || frame.position.line.is_some()
+            || function.kind == FunctionKind::JavaScript
+        {
+            self.complete(frame);
+            return vec![frame];
+        }
+        let recorded_name = (function.kind == FunctionKind::Named)
+            .then(|| self.profile.strings[function.name].to_owned());
+        let symbol_name = site.symbol.as_ref().map(|symbol| symbol.name.as_str());
+        let unknown = [Scope::default()];
+        let scopes = if site.scopes.is_empty() { &unknown } else { &site.scopes[..] };
+        let frames = scopes.iter().enumerate().map(|(depth, scope)| {
+            let declared = scope.function.as_deref();
+            let name = match depth {
+                0 => (recorded_name.as_deref())
+                    .or(declared
+                        .filter(|declared| !declared.abbreviated)
+                        .map(|declared| declared.name.as_str()))
+                    .or(symbol_name),
+                _ => None,
+            };
+            let name = name.or(declared.map(|declared| declared.name.as_str()));
+            let position = Position::new(
+                scope.file.as_deref().map(|file| self.source(file)),
+                scope.line,
+                scope.column,
+            );
+            let function = match name {
+                Some(_) if site.scopes.is_empty() && recorded_name.is_some() => frame.function,
+                Some(name) => self.function(name, scope, position),
+                None => frame.function,
+            };
+            Frame { function, position, inline_depth: depth.min(u16::MAX.into()) as u16, ..frame }
+        });
+        frames.collect()
+    }
+
+    fn function(&mut self, name: &str, scope: &Scope, position: Position) -> FunctionId {
+        let declared = scope
+            .function
+            .as_ref()
+            .and_then(|declared| Some((declared.file.as_deref()?, declared.line)));
+        let definition = match declared {
+            Some((file, line)) => Position::new(Some(self.source(file)), line, None),
+            // A JIT's lines include those of what it inlined, so they do not tell the file.
+            None if self.is_jit => Position::default(),
+            None => Position::new(position.source, None, None),
+        };
+        self.profile.add_named_function(name, definition, Some(self.code.library))
+    }
+
+    /// A frame that the profile has symbolicated keeps that, and learns where its function starts.
+    fn complete(&mut self, frame: Frame) {
+        let Some(scope) =
+            self.site.scopes.get(usize::from(frame.inline_depth)).filter(|_| !self.is_jit)
+        else {
+            return;
+        };
+        if let Some((source, file)) = frame.position.source.zip(scope.file.as_deref()) {
+            let is_same = crate::paths::normalise(self.profile.source_path(source)) == file;
+            self.profile.sources[source].in_debug_info |= is_same;
+        }
+        let definition = self.profile.functions[frame.function].definition;
+        let name = definition.source.map(|source| file_name(self.profile.source_path(source)));
+        let declared = scope
+            .function
+            .as_ref()
+            .filter(|declared| declared.file.as_deref().map(file_name) == name);
+        if let Some(declared) = declared.filter(|_| definition.line.is_none()) {
+            self.profile.functions[frame.function].definition.line = declared.line;
+        }
+    }
+
+    fn source(&mut self, path: &str) -> SourceId {
+        let source = self.profile.add_source(path);
+        self.profile.sources[source].in_debug_info |= !self.is_jit;
+        source
+    }
+}

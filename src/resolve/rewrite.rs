@@ -1,0 +1,40 @@
+//! Rebuilds the stacks after frames have changed.
+
+use crate::profile::{FrameId, PrefixTree, Profile, StackId, Table};
+
+/// What each frame becomes, outermost first. `None` leaves it as it is.
+pub type Replacements = Table<FrameId, Option<Vec<FrameId>>>;
+
+/// `absorbs(caller, frame)` says that a frame takes the place of its caller too.
+pub fn rewrite_stacks(
+    profile: &mut Profile,
+    replacements: &Replacements,
+    absorbs: impl Fn(FrameId, FrameId) -> bool,
+) {
+    if replacements.values().iter().all(Option::is_none) {
+        return;
+    }
+    let (old, mut new) = (std::mem::take(&mut profile.stacks), PrefixTree::default());
+    let mut moved: Table<StackId, Option<StackId>> = Table::default();
+    for stack in old.ids() {
+        let (frame, mut parent) = (old.key(stack), old.parent(stack));
+        if let Some(caller) = parent.filter(|&caller| absorbs(old.key(caller), frame)) {
+            parent = old.parent(caller);
+        }
+        let frames = replacements[frame].as_deref().unwrap_or(std::slice::from_ref(&frame));
+        moved.push(new.extend(parent.and_then(|parent| moved[parent]), frames.iter().copied()));
+    }
+    for thread in profile.threads.values_mut() {
+        for stack in &mut thread.samples.stacks {
+            *stack = stack.and_then(|stack| moved[stack]);
+        }
+    }
+    profile.stacks = new;
+}
+
+/// The frames that stacks still hold; earlier steps leave replaced ones behind in the table.
+pub fn frames_in_use(profile: &Profile) -> Vec<FrameId> {
+    let mut used = Table::filled(false, profile.frames.len());
+    profile.stacks.ids().for_each(|stack| used[profile.stacks.key(stack)] = true);
+    used.ids().filter(|&frame| used[frame]).collect()
+}

@@ -1,0 +1,168 @@
+//! Finds the local file for a recorded path or URL.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+use walkdir::WalkDir;
+
+use super::Missing;
+use super::recorded_path::{RecordedPath, url_path};
+use super::trust::Trust;
+use crate::{Options, PathMap, paths};
+
+pub struct Locator {
+    folders: Vec<PathBuf>,
+    path_maps: Vec<PathMap>,
+    trust: Trust,
+    by_name: OnceLock<FxHashMap<OsString, Vec<Candidate>>>,
+}
+
+struct Candidate {
+    path: PathBuf,
+    /// How many parts its path has below the `--sources` folder.
+    depth: usize,
+    /// Its absolute path, so that the name of the `--sources` folder can match too.
+    absolute: PathBuf,
+}
+
+impl Locator {
+    pub fn new(options: &Options) -> Self {
+        let named =
+            options.lookup.sources.iter().chain(options.lookup.path_maps.iter().map(|map| &map.to));
+        Self {
+            folders: options.lookup.sources.clone(),
+            path_maps: options.lookup.path_maps.clone(),
+            trust: Trust::new(named.map(PathBuf::as_path), toolchain_folders()),
+            by_name: OnceLock::new(),
+        }
+    }
+
+    /// The file, and whether it was found by its suffix.
+    pub fn find(&self, recorded: &str, in_debug_info: bool) -> Result<(PathBuf, bool), Missing> {
+        let parsed = RecordedPath::parse(recorded);
+        let mapped = self
+            .path_maps
+            .iter()
+            .filter_map(|map| apply(map, recorded).or_else(|| apply(map, parsed.local.as_ref()?)));
+        let local = parsed.local.as_ref().map(PathBuf::from);
+        // A relative path was relative to wherever the program was built, so `--sources` knows better.
+        let (absolute, relative) = if local.as_ref().is_some_and(|path| path.is_absolute()) {
+            (local, None)
+        } else {
+            (None, local)
+        };
+        let mut missing = Missing::NotFound;
+        let mut admits = |path: &PathBuf| {
+            let Some(real) = path.canonicalize().ok().filter(|real| real.is_file()) else {
+                return false;
+            };
+            let allowed = self.trust.allows(&real, in_debug_info);
+            if !allowed {
+                missing = Missing::Forbidden;
+            }
+            allowed
+        };
+        if let Some(path) = mapped.chain(absolute).find(&mut admits) {
+            return Ok((path, false));
+        }
+        let mut best = self.longest_suffix(&parsed);
+        best.retain(&mut admits);
+        match best.len() {
+            1 => Ok((best.remove(0), true)),
+            _ => match relative.filter(&mut admits) {
+                Some(path) => Ok((path, false)),
+                None if best.is_empty() => Err(missing),
+                None => Err(Missing::Ambiguous(best)),
+            },
+        }
+    }
+
+    /// The files under `--sources` that share most of the end of the path.
+    fn longest_suffix(&self, recorded: &RecordedPath) -> Vec<PathBuf> {
+        let candidates =
+            recorded.parts.last().and_then(|name| self.by_name().get(std::ffi::OsStr::new(name)));
+        let score = |candidate: &Candidate| {
+            let pairs = candidate.absolute.iter().rev().zip(recorded.parts.iter().rev());
+            let shared = pairs.take_while(|(local, recorded)| *local == recorded.as_str()).count();
+            // Of `a/util.c` and `util.c`, the second has no folder that contradicts `/build/util.c`.
+            (shared, shared >= candidate.depth)
+        };
+        let candidates = candidates
+            .into_iter()
+            .flatten()
+            .filter(|candidate| score(candidate).0 >= recorded.least_suffix);
+        let best = candidates.clone().map(score).max();
+        let mut paths: Vec<PathBuf> = candidates
+            .filter(|candidate| Some(score(candidate)) == best)
+            .map(|candidate| candidate.path.clone())
+            .collect();
+        // One file can be reached twice, through a link or through folders that overlap.
+        let mut seen = Vec::new();
+        paths.retain(|path| {
+            let real = path.canonicalize().ok();
+            !seen.contains(&real) && {
+                seen.push(real);
+                true
+            }
+        });
+        paths
+    }
+
+    fn by_name(&self) -> &FxHashMap<OsString, Vec<Candidate>> {
+        self.by_name.get_or_init(|| {
+            let mut by_name = FxHashMap::<_, Vec<_>>::default();
+            for folder in &self.folders {
+                let real = folder.canonicalize().unwrap_or_else(|_| folder.clone());
+                let entries = WalkDir::new(folder)
+                    .sort_by_file_name()
+                    .into_iter()
+                    .filter_entry(|entry| entry.file_name() != ".git");
+                for entry in entries.flatten().filter(|entry| !entry.file_type().is_dir()) {
+                    let absolute =
+                        real.join(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
+                    let (name, depth) = (entry.file_name().to_owned(), entry.depth());
+                    by_name.entry(name).or_default().push(Candidate {
+                        path: entry.into_path(),
+                        depth,
+                        absolute,
+                    });
+                }
+            }
+            by_name
+        })
+    }
+}
+
+/// The path with the map's prefix replaced. The prefix must end where a part of the path ends.
+fn apply(map: &PathMap, recorded: &str) -> Option<PathBuf> {
+    let (from, recorded) = (map.from.replace('\\', "/"), recorded.replace('\\', "/"));
+    let rest = recorded.strip_prefix(&from)?;
+    if !(from.is_empty() || from.ends_with(['/', ':']) || rest.is_empty() || rest.starts_with('/'))
+    {
+        return None;
+    }
+    let rest =
+        if paths::split_origin(&recorded).0.is_empty() { rest.to_owned() } else { url_path(rest) };
+    let path = rest
+        .split('/')
+        .filter(|part| !part.is_empty())
+        .fold(map.to.clone(), |path, part| path.join(part));
+    Some(if path.is_dir() { path.join("index.html") } else { path })
+}
+
+/// Where toolchains keep the sources of their libraries and of downloaded packages.
+fn toolchain_folders() -> impl Iterator<Item = PathBuf> {
+    let home = |variable, default| {
+        std::env::var_os(variable)
+            .map(PathBuf::from)
+            .or_else(|| Some(std::env::home_dir()?.join(default)))
+    };
+    let folders = [
+        home("CARGO_HOME", ".cargo").map(|cargo| cargo.join("registry/src")),
+        home("RUSTUP_HOME", ".rustup").map(|rustup| rustup.join("toolchains")),
+        Some(Path::new("/usr/include").to_owned()),
+    ];
+    folders.into_iter().flatten()
+}

@@ -1,0 +1,154 @@
+//! Source maps: from a position in a generated script to the one that its author wrote.
+
+use std::sync::Arc;
+
+use base64::Engine;
+use sourcemap::{DecodedMap, Token};
+
+use super::{Missing, Origin, Sources, text};
+use crate::paths;
+use crate::profile::{Profile, SourceId};
+
+pub struct SourceMap {
+    map: sourcemap::SourceMap,
+    /// What the map's `sources` are relative to.
+    url: String,
+    /// Where in its page the script starts; the map counts from there.
+    line_offset: u32,
+    column_offset: u32,
+}
+
+/// A position in an original file.
+#[derive(Clone, Copy)]
+pub struct Original<'a> {
+    /// The file's index in the map.
+    pub file: u32,
+    pub line: u32,
+    pub column: Option<u32>,
+    pub name: Option<&'a str>,
+}
+
+impl Sources {
+    /// A script's map: by the profile's own field, by the script's comment, or beside the script.
+    pub fn source_map(&self, profile: &Profile, id: SourceId) -> Result<Option<SourceMap>, String> {
+        let (script, url) = (&profile.sources[id].script, profile.source_path(id));
+        let file = self.load(profile, id).ok();
+        let comment = file.as_ref().and_then(|file| mapping_comment(file.text.all()));
+        let named = script.source_map_url.map(|url| &profile.strings[url]).or(comment);
+        let beside = format!("{}.map", crate::profile::file_name(url));
+        let reference = named.unwrap_or(&beside);
+        let (json, map_url) = if reference.starts_with("data:") {
+            (decode_data_url(reference)?, url.to_owned())
+        } else {
+            let map_url = paths::resolve(url, reference);
+            let on_disk = file.as_ref().and_then(|file| match &file.origin {
+                Origin::Disk { path, .. } => Some(paths::resolve(
+                    std::path::absolute(path).ok()?.to_str()?,
+                    &super::recorded_path::url_path(reference),
+                )),
+                Origin::Embedded => None,
+            });
+            let near = on_disk.and_then(|path| {
+                self.locator.find(&path, false).ok().filter(|(_, by_suffix)| !by_suffix)
+            });
+            match near
+                .map_or_else(|| self.locator.find(&map_url, false), Ok)
+                .and_then(|(path, _)| text::read(&path))
+            {
+                Ok(json) => (json, map_url),
+                Err(_) if named.is_none() || file.is_none() => return Ok(None),
+                Err(Missing::Unreadable(_, cause)) => {
+                    return Err(format!("{map_url} cannot be read: {cause}"));
+                }
+                Err(Missing::Ambiguous(_)) => {
+                    return Err(format!("several files could be {map_url}"));
+                }
+                Err(_) => return Err(format!("{map_url} was not found under --sources")),
+            }
+        };
+        let map = match sourcemap::decode_slice(json.as_bytes()) {
+            Ok(DecodedMap::Regular(map)) => Ok(map),
+            Ok(DecodedMap::Index(index)) => index.flatten(),
+            Ok(DecodedMap::Hermes(map)) => Ok((*map).clone()),
+            Err(error) => Err(error),
+        };
+        let map = map.map_err(|error| format!("it is broken ({error})"))?;
+        if map.get_token_count() == 0 {
+            return Err("it maps nothing".to_owned());
+        }
+        Ok(Some(SourceMap {
+            map,
+            url: map_url,
+            line_offset: script.line_offset,
+            column_offset: script.column_offset,
+        }))
+    }
+}
+
+impl SourceMap {
+    /// The URL of an original file, and its text if the map holds that.
+    pub fn file(&self, index: u32) -> (String, Option<Arc<str>>) {
+        let url = paths::resolve(&self.url, self.map.get_source(index).unwrap_or_default());
+        (url, self.map.get_source_contents(index).map(Into::into))
+    }
+
+    /// Without a column, the answer is given only if the whole generated line has one origin.
+    pub fn original(&self, line: u32, column: Option<u32>) -> Option<Original<'_>> {
+        let line = line.checked_sub(1)?.checked_sub(self.line_offset)?;
+        let Some(column) = column else { return self.original_line(line) };
+        let column = (column - 1).saturating_sub(if line == 0 { self.column_offset } else { 0 });
+        let token =
+            self.map.lookup_token(line, column).filter(|token| token.get_dst_line() == line)?;
+        Some(Original {
+            name: token.get_name().filter(|_| token.get_dst_col() == column),
+            ..original(token)?
+        })
+    }
+
+    fn original_line(&self, line: u32) -> Option<Original<'_>> {
+        let (mut first, mut end) = (0, self.map.get_token_count() as usize);
+        while first < end {
+            let middle = first.midpoint(end);
+            if self.map.get_token(middle)?.get_dst_line() < line {
+                first = middle + 1
+            } else {
+                end = middle
+            }
+        }
+        let tokens = (first..).map_while(|index| {
+            self.map.get_token(index).filter(|token| token.get_dst_line() == line)
+        });
+        let mut origins = tokens.filter_map(original);
+        let origin = origins.next()?;
+        origins
+            .all(|other| (other.file, other.line) == (origin.file, origin.line))
+            .then_some(Original { column: None, ..origin })
+    }
+}
+
+fn original(token: Token<'_>) -> Option<Original<'static>> {
+    token.get_source()?;
+    let (line, column) = (token.get_src_line().checked_add(1)?, token.get_src_col().checked_add(1));
+    Some(Original { file: token.get_src_id(), line, column, name: None })
+}
+
+/// The URL in the last `//# sourceMappingURL=` comment that ends its line.
+fn mapping_comment(script: &str) -> Option<&str> {
+    script.rmatch_indices(" sourceMappingURL=").find_map(|(at, marker)| {
+        let is_comment = ["//#", "//@", "/*#"].iter().any(|start| script[..at].ends_with(start));
+        let url =
+            script[at + marker.len()..].lines().next()?.trim_end().trim_end_matches("*/").trim();
+        (is_comment && !url.is_empty() && !url.contains(['"', '\'', '`'])).then_some(url)
+    })
+}
+
+fn decode_data_url(url: &str) -> Result<String, String> {
+    let (kind, data) = url.split_once(',').ok_or("its data URL is broken")?;
+    let mut bytes: Vec<u8> = percent_encoding::percent_decode_str(data).collect();
+    if kind.ends_with(";base64") {
+        bytes.retain(|&byte| byte != b'=');
+        let decoded = base64::engine::general_purpose::STANDARD_NO_PAD.decode(&bytes);
+        bytes = decoded.map_err(|error| format!("its data URL is broken ({error})"))?;
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}

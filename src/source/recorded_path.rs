@@ -1,0 +1,80 @@
+//! What a recorded path or URL says about where its file could be on this machine.
+
+use percent_encoding::percent_decode_str;
+
+use crate::paths;
+
+pub struct RecordedPath {
+    /// The path on the machine that was profiled, if the file was on its disk.
+    pub local: Option<String>,
+    pub parts: Vec<String>,
+    /// How many of the last parts a local file must share to count as this one.
+    pub least_suffix: usize,
+}
+
+impl RecordedPath {
+    pub fn parse(recorded: &str) -> Self {
+        let (origin, rest) = paths::split_origin(recorded);
+        let path = match origin {
+            "" => repository_path(recorded).unwrap_or(recorded).to_owned(),
+            _ => url_path(rest),
+        };
+        let local = match origin {
+            "" if path == recorded => Some(path.clone()),
+            // `file:///C:/app.js`
+            "file://" => Some(
+                path.strip_prefix('/')
+                    .filter(|rest| paths::is_absolute(rest))
+                    .unwrap_or(&path)
+                    .to_owned(),
+            ),
+            _ => None,
+        };
+        let normal = paths::normalise(&path);
+        let mut parts: Vec<String> = normal
+            .split(paths::is_separator)
+            .filter(|part| !matches!(*part, "" | ".."))
+            .map(Into::into)
+            .collect();
+        if origin.starts_with("http") && (path.is_empty() || path.ends_with('/')) {
+            parts.push("index.html".to_owned());
+        }
+        let is_builtin = ["node:", "resource:", "chrome:", "moz-src:"]
+            .iter()
+            .any(|scheme| recorded.starts_with(scheme));
+        let least_suffix =
+            if is_builtin { parts.len().max(2) } else { package_length(&parts).unwrap_or(1) };
+        Self { local, parts, least_suffix }
+    }
+}
+
+/// A URL's path as a file's: decoded, and without query or fragment.
+pub fn url_path(path: &str) -> String {
+    percent_decode_str(path.split(['?', '#']).next().unwrap_or(path))
+        .decode_utf8_lossy()
+        .into_owned()
+}
+
+/// The file in `git:repository:path:revision` and its relatives.
+fn repository_path(recorded: &str) -> Option<&str> {
+    match recorded.split(':').collect::<Vec<_>>()[..] {
+        ["git" | "hg" | "s3", _, path, _] | ["cargo", _, _, path] => Some(path),
+        _ => None,
+    }
+}
+
+/// For a file of a toolchain or a dependency, the length of its path from the package's folder.
+/// The standard library's `iter/mod.rs` must not pass for the user's own.
+fn package_length(parts: &[String]) -> Option<usize> {
+    let parts: Vec<&str> = parts.iter().map(String::as_str).collect();
+    let package = (0..parts.len()).rev().find_map(|at| match parts[at..] {
+        ["rustc", _, "library", ..]
+        | ["registry", "src", _, ..]
+        | ["rustlib", "src", "rust", ..] => Some(at + 3),
+        ["rust", "deps", ..] | ["pkg", "mod", ..] => Some(at + 2),
+        ["node_modules" | "site-packages", ..] => Some(at + 1),
+        ["usr", "include" | "lib", ..] if at == 0 => Some(1),
+        _ => None,
+    });
+    package.map(|start| parts.len().saturating_sub(start).max(2))
+}
