@@ -1,0 +1,317 @@
+//! Weight over time.
+//!
+//! A bar's height is the function's weight in the bucket, divided by the weight of all samples in
+//! it, idle ones too, on the threads where the function ever runs.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use super::sample_index::SampleIndex;
+use super::tiers::Run;
+use super::weighed::{Stacks, heaviest_first};
+use crate::profile::{CategoryId, CategoryRole, Id, Table, ThreadId, Tier, Time};
+use crate::select::Facts;
+
+/// The default width gives about this many buckets.
+const BUCKETS: f64 = 100.0;
+/// The most samples that are drawn one by one.
+const STRIP_SAMPLES: usize = 4000;
+/// A recording of up to this many intervals is drawn whole at the finest level.
+const WHOLE_STRIP: i64 = 1500;
+/// In a longer one, pauses of more than this many intervals are cut out.
+const LONGEST_PAUSE: i64 = 40;
+/// Categories beyond this many are drawn as one.
+const PLAIN_CATEGORIES: usize = 5;
+const MOST_SERIES: usize = 32;
+
+/// What a part of a bar stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Activity {
+    Tier(Tier),
+    Category(CategoryRole, CategoryId),
+    Unclassified,
+}
+
+#[derive(PartialEq)]
+pub struct Chart {
+    /// From the bottom of a bar to its top, each with its weight over the whole recording.
+    pub series: Vec<(Activity, f64)>,
+    /// From the widest buckets to the narrowest.
+    pub levels: Vec<Buckets>,
+    /// The index of the level to show first.
+    pub default_level: usize,
+    pub strip: SampleStrip,
+}
+
+#[derive(PartialEq)]
+pub struct Buckets {
+    pub start: Time,
+    pub width: Time,
+    pub count: usize,
+    /// The buckets in which there is weight, in order, and for each its series in order.
+    pub bars: Vec<Bar>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Bar {
+    pub bucket: u16,
+    pub series: u8,
+    pub share: f32,
+}
+
+/// The finest level: each sample as a bar of its own.
+#[derive(PartialEq)]
+pub struct SampleStrip {
+    pub interval: Time,
+    /// The stretches of time that are shown.
+    pub windows: Vec<Range<Time>>,
+    /// In order of time.
+    pub marks: Vec<Mark>,
+    /// Threads that run at the same time get a lane each.
+    pub lanes: usize,
+    /// How many later samples are not drawn.
+    pub omitted: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Mark {
+    pub time: Time,
+    pub series: u8,
+    pub lane: u32,
+}
+
+/// Cuts the recording into cells, of which every width of bucket is a whole number.
+pub struct Grid {
+    start: Time,
+    cell: Time,
+    cells: usize,
+    widths: [Time; 3],
+    default_level: usize,
+}
+
+impl Grid {
+    pub fn new(facts: &Facts) -> Self {
+        let steps: Vec<Time> = Time::round_steps().collect();
+        let ideal = (facts.span.end - facts.span.start).0.max(1) as f64 / BUCKETS;
+        let distance = |step: &Time| (step.0 as f64 / ideal).ln().abs();
+        let usual = (0..steps.len())
+            .min_by(|&a, &b| distance(&steps[a]).total_cmp(&distance(&steps[b])))
+            .unwrap_or(0);
+        // A narrower bucket would hold one sample or none, which the finest level shows better.
+        let narrowest =
+            steps.partition_point(|step| (step.0 as f64) < facts.interval.0 as f64 * 1.9);
+        let fine = narrowest.max(usual.saturating_sub(4));
+        let coarse = usual.max(fine + 2);
+        let levels = [coarse, fine.midpoint(coarse), fine];
+        let widths = levels.map(|level| steps[level]);
+        let divides_all = |cell: &&Time| widths.iter().all(|width| width.0 % cell.0 == 0);
+        let cell = *steps[..=fine].iter().rfind(divides_all).unwrap_or(&Time(1));
+        let default_level =
+            (0..levels.len()).min_by_key(|&level| levels[level].abs_diff(usual)).unwrap_or(0);
+        let start = Time(facts.span.start.0 / cell.0 * cell.0);
+        let cells = ((facts.span.end - start).0 as u64).div_ceil(cell.0 as u64) as usize;
+        Self { start, cell, cells, widths, default_level }
+    }
+
+    pub fn cell(&self, time: Time) -> usize {
+        ((time - self.start).0 / self.cell.0) as usize
+    }
+}
+
+pub struct Charts<'a> {
+    index: &'a SampleIndex,
+    facts: &'a Facts,
+    /// The weight of all samples in each cell, for each set of threads that was asked for.
+    denominators: Mutex<FxHashMap<Vec<ThreadId>, Arc<[f64]>>>,
+    /// How many threads have samples that count.
+    busy_threads: usize,
+}
+
+impl<'a> Charts<'a> {
+    /// `None` if there is no time, or nothing to draw.
+    pub fn new(index: &'a SampleIndex, facts: &'a Facts) -> Option<Self> {
+        let mut charts =
+            Self { index, facts, denominators: Mutex::default(), busy_threads: usize::MAX };
+        charts.busy_threads = charts.threads_of(std::iter::once(0..index.len())).len();
+        (!index.times.is_empty()).then_some(charts)
+    }
+
+    /// The chart of some of a function's samples. `anywhere` are all that it is part of.
+    pub fn of_function(&self, runs: &[Run], anywhere: &[Run], by_tier: bool) -> Chart {
+        let activity =
+            |run: &Run| run.tier.filter(|_| by_tier).map_or(Activity::Unclassified, Activity::Tier);
+        let parts: Vec<_> =
+            runs.iter().map(|run| (self.index.of(&run.stacks), activity(run))).collect();
+        self.chart(&parts, self.threads_of(anywhere.iter().map(|run| self.index.of(&run.stacks))))
+    }
+
+    /// Each sample counts as the innermost thing that its stack tells, so that a garbage collection
+    /// under a baseline frame does not pass for running baseline code.
+    pub fn whole_profile(&self, stacks: &Stacks) -> Chart {
+        let profile = stacks.profile;
+        let of_frame = profile.frames.map(|frame| {
+            let category = frame.category.map(|id| (profile.categories[id].role, id));
+            let special = category.filter(|&(role, _)| role != CategoryRole::Other);
+            let category = |(role, id)| Activity::Category(role, id);
+            special
+                .map(category)
+                .or(frame.tier.map(Activity::Tier))
+                .or(frame.category.map(|id| category((CategoryRole::Other, id))))
+        });
+        let activities = stacks.tree.inherit(|stack| of_frame[stacks.tree.key(stack)]);
+        let mut plain: BTreeMap<Activity, f64> = BTreeMap::new();
+        for (stack, activity) in activities.iter() {
+            if let Some(activity @ Activity::Category(CategoryRole::Other, _)) = *activity {
+                *plain.entry(activity).or_default() += stacks.own[stack];
+            }
+        }
+        let minor: BTreeSet<_> = heaviest_first(plain, |&(_, weight)| weight)
+            .into_iter()
+            .skip(PLAIN_CATEGORIES)
+            .map(|(activity, _)| activity)
+            .collect();
+        let mut parts: Vec<(Range<usize>, Activity)> = Vec::new();
+        for (stack, activity) in activities.iter() {
+            let samples = self.index.of(&(stack.index()..stack.index() + 1));
+            let activity = activity
+                .filter(|activity| !minor.contains(activity))
+                .unwrap_or(Activity::Unclassified);
+            match parts.last_mut() {
+                _ if samples.is_empty() => {}
+                Some((last, same)) if *same == activity => last.end = samples.end,
+                _ => parts.push((samples, activity)),
+            }
+        }
+        self.chart(&parts, self.threads_of(std::iter::once(0..self.index.len())))
+    }
+
+    fn threads_of(&self, samples: impl Iterator<Item = Range<usize>>) -> Vec<ThreadId> {
+        let mut seen: Table<ThreadId, bool> = Table::filled(false, self.index.activity.len());
+        let threads = samples.flat_map(|range| &self.index.threads[range]).copied();
+        let mut threads: Vec<_> = threads
+            .filter(|&thread| !std::mem::replace(&mut seen[thread], true))
+            .take(self.busy_threads)
+            .collect();
+        threads.sort_unstable();
+        threads
+    }
+
+    fn denominators(&self, threads: Vec<ThreadId>) -> Arc<[f64]> {
+        let mut known = self.denominators.lock().unwrap_or_else(PoisonError::into_inner);
+        let sums = known.entry(threads).or_insert_with_key(|threads| {
+            let mut sums = vec![0.0; self.index.grid.cells];
+            for (first, weights) in threads.iter().map(|&thread| &self.index.activity[thread]) {
+                sums[*first..].iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight);
+            }
+            sums.into()
+        });
+        sums.clone()
+    }
+
+    fn chart(&self, parts: &[(Range<usize>, Activity)], threads: Vec<ThreadId>) -> Chart {
+        let (index, grid) = (self.index, &self.index.grid);
+        let parts = || parts.iter().filter(|(samples, _)| !samples.is_empty());
+        let mut activities =
+            Vec::from_iter(parts().map(|&(_, activity)| activity).collect::<BTreeSet<_>>());
+        if activities.len() > MOST_SERIES {
+            activities.splice(MOST_SERIES - 1.., [Activity::Unclassified]);
+        }
+        let series_of =
+            |activity| activities.binary_search(activity).unwrap_or(activities.len() - 1);
+        let mut weights = vec![vec![0.0; grid.cells]; activities.len()];
+        let mut counts = vec![0usize; grid.cells];
+        for (samples, activity) in parts() {
+            let weights = &mut weights[series_of(activity)];
+            for (sample, &cell) in samples.clone().zip(&index.cells[samples.clone()]) {
+                weights[usize::from(cell)] += index.weight(sample).abs();
+                counts[usize::from(cell)] += 1;
+            }
+        }
+        let denominators = self.denominators(threads);
+        let levels = grid
+            .widths
+            .iter()
+            .map(|&width| buckets(grid, width, &weights, &denominators))
+            .collect();
+
+        let earlier = counts.iter().scan(0, |sum, count| {
+            *sum += count;
+            Some(*sum - count)
+        });
+        let cells_drawn = earlier.take_while(|&drawn| drawn < STRIP_SAMPLES).count();
+        let mut marks = Vec::new();
+        for (samples, activity) in parts() {
+            let early = samples
+                .clone()
+                .zip(&index.cells[samples.clone()])
+                .filter(|&(_, &cell)| usize::from(cell) < cells_drawn);
+            let series = series_of(activity) as u8;
+            marks.extend(
+                early.map(|(sample, _)| (index.times[sample], index.threads[sample], series)),
+            );
+        }
+        marks.sort_unstable();
+        marks.truncate(STRIP_SAMPLES);
+        let strip = self.strip(&marks, counts.iter().sum::<usize>() - marks.len());
+        let series = activities
+            .iter()
+            .zip(&weights)
+            .map(|(&activity, weights)| (activity, weights.iter().sum()))
+            .collect();
+        Chart { series, levels, default_level: grid.default_level, strip }
+    }
+
+    fn strip(&self, samples: &[(Time, ThreadId, u8)], omitted: usize) -> SampleStrip {
+        let Facts { span, interval, .. } = self.facts;
+        let intervals = |count: i64| Time(interval.0 * count);
+        let mut windows: Vec<Range<Time>> = Vec::new();
+        if span.end - span.start <= intervals(WHOLE_STRIP) && omitted == 0 {
+            windows.push(span.start..span.end + *interval);
+        }
+        let last_of: FxHashMap<ThreadId, Time> =
+            samples.iter().map(|&(time, thread, _)| (thread, time)).collect();
+        let (mut lane_of, mut busy_until) = (FxHashMap::default(), Vec::<Time>::new());
+        let marks = samples.iter().map(|&(time, thread, series)| {
+            match windows.last_mut() {
+                Some(window) if time - window.end <= intervals(LONGEST_PAUSE) => {
+                    window.end = window.end.max(time + intervals(2))
+                }
+                _ => windows.push((time - intervals(1)).max(span.start)..time + intervals(2)),
+            }
+            let lane = *lane_of.entry(thread).or_insert_with(|| {
+                let lane =
+                    busy_until.iter().position(|&until| until <= time).unwrap_or(busy_until.len());
+                busy_until.resize(busy_until.len().max(lane + 1), Time::ZERO);
+                busy_until[lane] = last_of[&thread] + *interval;
+                lane as u32
+            });
+            Mark { time, series, lane }
+        });
+        let marks = marks.collect();
+        SampleStrip { interval: *interval, windows, marks, lanes: busy_until.len(), omitted }
+    }
+}
+
+/// Sums the cells of each bucket, for the function and for all samples, and only then divides.
+fn buckets(grid: &Grid, width: Time, weights: &[Vec<f64>], denominators: &[f64]) -> Buckets {
+    let start = Time(grid.start.0 / width.0 * width.0);
+    let (per_bucket, missing) =
+        ((width.0 / grid.cell.0) as usize, ((grid.start - start).0 / grid.cell.0) as usize);
+    let count = (missing + grid.cells).div_ceil(per_bucket);
+    let mut bars = Vec::new();
+    for bucket in 0..count {
+        let cells = (bucket * per_bucket).saturating_sub(missing)
+            ..((bucket + 1) * per_bucket - missing).min(grid.cells);
+        for (series, weights) in weights.iter().enumerate() {
+            let weight: f64 = weights[cells.clone()].iter().sum();
+            if weight > 0.0 {
+                let share = (weight / denominators[cells.clone()].iter().sum::<f64>()) as f32;
+                bars.push(Bar { bucket: bucket as u16, series: series as u8, share });
+            }
+        }
+    }
+    Buckets { start, width, count, bars }
+}

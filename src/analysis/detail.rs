@@ -1,0 +1,259 @@
+//! The counts that one function's page shows.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::call_trees::{CallTree, Growth};
+use super::chart::Chart;
+use super::lines::row_of;
+use super::tiers::{Scope, TierWeights};
+use super::verdict::Deopts;
+use super::weighed::heaviest_first;
+use super::{Cost, Counts};
+use crate::profile::{Address, FunctionId, Id, Position, StackId, SymbolId};
+
+const CALL_PATHS: usize = 4;
+
+pub struct Detail {
+    pub function: FunctionId,
+    /// By file and line. The default position holds the weight whose line is unknown.
+    pub lines: BTreeMap<Position, LineDetail>,
+    /// The native symbols that hold its code, each with the function's total there, hottest first.
+    pub symbols: Vec<(SymbolId, f64)>,
+    /// Where its frames were met in machine code.
+    pub sites: BTreeSet<Site>,
+    /// Heaviest first.
+    pub callers: Vec<Edge>,
+    pub callees: Vec<Edge>,
+    pub is_recursive: bool,
+    pub caller_tree: CallTree,
+    pub callee_tree: CallTree,
+    /// From the root down, with its weight.
+    pub heaviest_stack: (Vec<FunctionId>, f64),
+    /// The heaviest ways into the function, if there is more than one.
+    pub paths: Vec<CallPath>,
+    /// For JavaScript, in all three scopes.
+    pub tiers: Vec<(Scope, TierWeights)>,
+    /// The first is the one to show first.
+    pub charts: Vec<(Scope, Chart)>,
+    pub deopts: Deopts,
+}
+
+#[derive(Default)]
+pub struct LineDetail {
+    pub cost: Cost,
+    /// The part of the total for which the engine recorded no position.
+    pub assumed: f64,
+    pub columns: BTreeMap<u32, Cost>,
+    /// In the `total` scope.
+    pub tiers: TierWeights,
+    /// What the line calls or inlines, heaviest first.
+    pub callees: Vec<(FunctionId, f64)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Site {
+    pub symbol: SymbolId,
+    pub address: Address,
+    pub inline_depth: u16,
+    pub line: Position,
+}
+
+pub struct Edge {
+    pub function: FunctionId,
+    pub total: f64,
+    /// The caller's line that makes most of the calls.
+    pub line: Position,
+}
+
+pub struct CallPath {
+    /// From the root to the direct caller, with recursion folded.
+    pub callers: Vec<FunctionId>,
+    pub cost: Cost,
+    pub lines: BTreeMap<Position, Cost>,
+    pub instructions: BTreeMap<(Position, SymbolId, Address), Cost>,
+}
+
+impl Counts<'_> {
+    pub(super) fn detail(&self, function: FunctionId) -> Detail {
+        let (stacks, cost) = (self.stacks, self.by_function.costs[function]);
+        let nodes = stacks.of_function(function);
+        let is_script = self.profile.is_javascript(function);
+        let scopes = match () {
+            _ if is_script => &[Scope::Nearest, Scope::Own, Scope::Total][..],
+            _ if cost.own != 0.0 => &[Scope::Own],
+            _ => &[Scope::Total],
+        };
+        let anywhere = stacks.runs(function, Scope::Total);
+        let (mut tiers, mut charts) = (Vec::new(), Vec::new());
+        for &scope in scopes {
+            let runs = stacks.runs(function, scope);
+            tiers.extend(is_script.then(|| (scope, stacks.tier_weights(&runs))));
+            charts.extend(
+                self.charts.map(|charts| (scope, charts.of_function(&runs, &anywhere, is_script))),
+            );
+        }
+        let lines = self.line_details(function, nodes);
+        let (callers, caller_tree) = self.calls.wing(function, Growth::Callers, cost.total);
+        let (callees, callee_tree) = self.calls.wing(function, Growth::Callees, cost.total);
+        let calls_in = stacks.tally(nodes.iter().copied(), |node| {
+            let caller = stacks.frame(stacks.tree.parent(node)?);
+            Some((caller.function, row_of(caller.position)))
+        });
+        let calls_out = lines.iter().flat_map(|(&line, detail)| {
+            detail.callees.iter().map(move |&(callee, total)| (callee, line, total))
+        });
+        let symbols = stacks.tally(nodes.iter().copied(), |node| stacks.frame(node).code?.symbol);
+        Detail {
+            function,
+            symbols: heaviest_first(
+                symbols.into_iter().map(|(symbol, cost)| (symbol, cost.total)),
+                |&(_, total)| total,
+            ),
+            sites: stacks
+                .tally(nodes.iter().copied(), |node| self.site(node))
+                .into_keys()
+                .collect(),
+            callers: edges(
+                callers,
+                calls_in.into_iter().map(|((caller, line), cost)| (caller, line, cost.total)),
+            ),
+            callees: edges(callees, calls_out),
+            is_recursive: stacks.outermost(nodes.iter().copied()).count() < nodes.len(),
+            caller_tree,
+            callee_tree,
+            heaviest_stack: self.calls.heaviest_stack(function),
+            paths: self.call_paths(nodes),
+            tiers,
+            charts,
+            deopts: self.deopts.get(&function).cloned().unwrap_or_default(),
+            lines,
+        }
+    }
+
+    fn line_of(&self, node: StackId) -> Position {
+        row_of(self.stacks.frame(node).position)
+    }
+
+    fn site(&self, node: StackId) -> Option<Site> {
+        let frame = self.stacks.frame(node);
+        let code = frame.code?;
+        Some(Site {
+            symbol: code.symbol?,
+            address: code.address,
+            inline_depth: frame.inline_depth,
+            line: self.line_of(node),
+        })
+    }
+
+    fn line_details(
+        &self,
+        function: FunctionId,
+        nodes: &[StackId],
+    ) -> BTreeMap<Position, LineDetail> {
+        let stacks = self.stacks;
+        let lines = self
+            .lines
+            .of_function(function)
+            .map(|(line, cost)| (line, LineDetail { cost, ..LineDetail::default() }));
+        let mut lines: BTreeMap<Position, LineDetail> = lines.collect();
+        let mut children: Vec<StackId> =
+            nodes.iter().flat_map(|&node| stacks.tree.children(Some(node))).collect();
+        children.sort();
+        let calls = stacks.tally(children, |child| {
+            Some((self.line_of(stacks.tree.parent(child)?), stacks.function(child)))
+        });
+        for ((line, callee), cost) in heaviest_first(calls, |(_, cost)| cost.total) {
+            lines.entry(line).or_default().callees.push((callee, cost.total));
+        }
+        if !self.profile.is_javascript(function) {
+            return lines;
+        }
+        let places = stacks.tally(nodes.iter().copied(), |node| {
+            let frame = stacks.frame(node);
+            Some((
+                self.line_of(node),
+                if frame.position_assumed { None } else { Some(frame.position.column?) },
+            ))
+        });
+        for ((line, column), cost) in places {
+            let detail = lines.entry(line).or_default();
+            match column {
+                Some(column) => drop(detail.columns.insert(column, cost)),
+                None => detail.assumed = cost.total,
+            }
+        }
+        let mut by_line: BTreeMap<Position, Vec<StackId>> = BTreeMap::new();
+        nodes.iter().for_each(|&node| by_line.entry(self.line_of(node)).or_default().push(node));
+        for (line, nodes) in by_line {
+            lines.entry(line).or_default().tiers =
+                stacks.tier_weights(&stacks.innermost_runs(&nodes));
+        }
+        lines
+    }
+
+    /// A sample's path is the one to the function's outermost frame, so the paths never overlap.
+    fn call_paths(&self, nodes: &[StackId]) -> Vec<CallPath> {
+        let stacks = self.stacks;
+        let path_of = |entry: StackId| {
+            stacks
+                .tree
+                .parent(entry)
+                .map(|caller| (self.by_function.node_of[caller], stacks.function(caller)))
+        };
+        let entries: Vec<StackId> = stacks.outermost(nodes.iter().copied()).collect();
+        let paths = stacks.tally(entries.iter().copied(), |entry| Some(path_of(entry)));
+        if paths.len() < 2 {
+            return Vec::new();
+        }
+        let heaviest = heaviest_first(paths, |(_, cost)| cost.total).into_iter().take(CALL_PATHS);
+        let paths = heaviest.map(|(path, Cost { total, .. })| {
+            let below = |&entry: &StackId| {
+                let first_from = |index| nodes.partition_point(|node| node.index() < index);
+                &nodes[first_from(entry.index())..first_from(stacks.tree.subtree(entry).end)]
+            };
+            let members: Vec<StackId> = entries
+                .iter()
+                .filter(|&&entry| path_of(entry) == path)
+                .flat_map(below)
+                .copied()
+                .collect();
+            let (node, caller) = path.unzip();
+            let tree = &self.by_function.tree;
+            let above = std::iter::successors(node.flatten(), |&node| tree.parent(node))
+                .map(|node| tree.key(node));
+            let mut callers: Vec<FunctionId> = caller.into_iter().chain(above).collect();
+            callers.dedup();
+            callers.reverse();
+            CallPath {
+                callers,
+                cost: Cost { own: members.iter().map(|&node| stacks.own[node]).sum(), total },
+                lines: stacks.tally(members.iter().copied(), |node| Some(self.line_of(node))),
+                instructions: stacks.tally(members, |node| {
+                    self.site(node).map(|site| (site.line, site.symbol, site.address))
+                }),
+            }
+        });
+        paths.collect()
+    }
+}
+
+/// Gives each caller or callee the line with the most weight among its `calls`.
+fn edges(
+    totals: Vec<(FunctionId, f64)>,
+    calls: impl Iterator<Item = (FunctionId, Position, f64)>,
+) -> Vec<Edge> {
+    let mut lines = BTreeMap::new();
+    for (function, line, _) in
+        heaviest_first(calls, |&(_, line, weight)| if line.line.is_some() { weight } else { 0.0 })
+    {
+        lines.entry(function).or_insert(line);
+    }
+    totals
+        .into_iter()
+        .map(|(function, total)| Edge {
+            function,
+            total,
+            line: lines.get(&function).copied().unwrap_or_default(),
+        })
+        .collect()
+}

@@ -1,0 +1,106 @@
+//! Self and total of each line of each function, and the hottest lines of the profile.
+
+use super::weighed::{Groups, Stacks, heaviest_first};
+use super::{Cost, dedup};
+use crate::profile::{FrameId, FunctionId, Pool, Position, Table, ids};
+
+const HOTTEST: usize = 8;
+
+ids!(LineId);
+
+pub struct Lines {
+    lines: Pool<LineId, (FunctionId, Position), (FunctionId, Position)>,
+    of_frame: Table<FrameId, LineId>,
+    by_function: Groups<FunctionId, LineId>,
+    costs: Table<LineId, Cost>,
+}
+
+pub struct HotLines {
+    pub lines: Vec<HotLine>,
+    /// JavaScript is hardly ever the leaf in this profile, so its lines are ranked together with
+    /// the native frames directly below them.
+    pub includes_native_leaves: bool,
+}
+
+pub struct HotLine {
+    pub function: FunctionId,
+    pub position: Position,
+    /// The column with most of the weight.
+    pub column: Option<u32>,
+    pub weight: f64,
+}
+
+/// The row that a position counts towards. A function has one row for all that has no line.
+pub fn row_of(position: Position) -> Position {
+    if position.line.is_some() { position.without_column() } else { Position::default() }
+}
+
+impl Lines {
+    pub fn new(stacks: &Stacks) -> Self {
+        let profile = stacks.profile;
+        let mut lines = Pool::default();
+        let of_frame = profile.frames.map(|frame| {
+            let key = (frame.function, row_of(frame.position));
+            lines.intern(key, key)
+        });
+        let by_function =
+            Groups::new(profile.functions.len(), lines.ids().map(|line| (lines[line].0, line)));
+        let costs = dedup::costs(stacks, lines.len(), |frame| Some(of_frame[frame]));
+        Self { lines, of_frame, by_function, costs }
+    }
+
+    pub fn of_function(&self, function: FunctionId) -> impl Iterator<Item = (Position, Cost)> {
+        let lines = self
+            .by_function
+            .get(function)
+            .iter()
+            .map(|&line| (self.lines[line].1, self.costs[line]));
+        lines.filter(|(_, cost)| *cost != Cost::default())
+    }
+
+    pub fn hottest(&self, stacks: &Stacks) -> HotLines {
+        let profile = stacks.profile;
+        let is_script = profile.frames.map(|frame| profile.is_javascript(frame.function));
+        let nearest = stacks
+            .tree
+            .inherit(|stack| Some(stacks.tree.key(stack)).filter(|&frame| is_script[frame]));
+        let (mut own, mut with_native) = (profile.frames.map(|_| 0.0), profile.frames.map(|_| 0.0));
+        for (stack, &weight) in stacks.own.iter().filter(|(_, weight)| **weight != 0.0) {
+            let leaf = stacks.tree.key(stack);
+            own[leaf] += weight;
+            with_native[nearest[stack].unwrap_or(leaf)] += weight;
+        }
+        let in_scripts = |weights: &Table<FrameId, f64>| {
+            weights
+                .iter()
+                .filter(|&(frame, _)| is_script[frame])
+                .map(|(_, weight)| weight)
+                .sum::<f64>()
+        };
+        let includes_native_leaves = in_scripts(&own) < in_scripts(&with_native) / 4.0;
+        let weights = if includes_native_leaves { with_native } else { own };
+
+        let mut by_line: Table<LineId, (f64, f64, Option<u32>)> =
+            self.lines.map(|_| Default::default());
+        for (id, frame) in profile
+            .frames
+            .iter()
+            .filter(|(_, frame)| frame.position.line.is_some() && !frame.position_assumed)
+        {
+            let (weight, heaviest, column) = &mut by_line[self.of_frame[id]];
+            *weight += weights[id];
+            if weights[id] > *heaviest {
+                (*heaviest, *column) = (weights[id], frame.position.column);
+            }
+        }
+        let lines = by_line.iter().filter(|(_, (weight, ..))| *weight != 0.0).map(
+            |(line, &(weight, _, column))| {
+                let (function, position) = self.lines[line];
+                HotLine { function, position, column, weight }
+            },
+        );
+        let mut lines = heaviest_first(lines, |line| line.weight);
+        lines.truncate(HOTTEST);
+        HotLines { lines, includes_native_leaves }
+    }
+}

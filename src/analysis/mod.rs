@@ -1,0 +1,234 @@
+//! Every count: functions, lines, instructions, calls and tiers. No I/O and no markup.
+//!
+//! A sample's weight is *self* weight of its innermost frame, inlined frames included. It is
+//! *total* weight of every function, line, instruction and call on its stack, once each, however
+//! often recursion repeats them.
+
+mod breakdown;
+mod call_trees;
+mod chart;
+mod dedup;
+mod detail;
+mod lines;
+mod live;
+mod sample_index;
+mod tiers;
+mod verdict;
+mod weighed;
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+pub use breakdown::{Breakdown, LibraryCost};
+pub use call_trees::{CallTree, NodeKind};
+pub use chart::{Activity, Buckets, Chart, SampleStrip};
+pub use detail::{CallPath, Detail, Edge, LineDetail, Site};
+pub use lines::HotLines;
+pub use live::LiveData;
+pub use tiers::{Scope, TierWeights};
+pub use verdict::{Deopts, Verdict, VerdictKind};
+
+use self::call_trees::Calls;
+use self::chart::Charts;
+use self::dedup::Deduplicated;
+use self::lines::Lines;
+use self::sample_index::SampleIndex;
+use self::weighed::Stacks;
+use crate::Pages;
+use crate::profile::{Address, FunctionId, Pool, Profile, SymbolId, Table, ids};
+use crate::select::{Facts, Selection};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Cost {
+    /// The self weight.
+    pub own: f64,
+    pub total: f64,
+}
+
+pub struct Analysis {
+    pub facts: Facts,
+    /// The sum of all self weights.
+    pub total: f64,
+    /// What shares are shares of: the total, or the sum of sizes if some weights are negative.
+    pub scale: f64,
+    /// Every function with weight, by falling total.
+    pub functions: Vec<FunctionRow>,
+    /// Each function's index in `functions`.
+    pub rows: Table<FunctionId, Option<usize>>,
+    /// The functions that get a page, the most important first.
+    pub details: Vec<Detail>,
+    pub instructions: BTreeMap<(SymbolId, Address), Cost>,
+    pub hot_lines: HotLines,
+    pub breakdown: Breakdown,
+    pub timeline: Option<Chart>,
+    pub top_down: CallTree,
+    pub bottom_up: CallTree,
+    pub flame: CallTree,
+    /// Absent if the profile is too large for a browser.
+    pub live: Option<LiveData>,
+}
+
+pub struct FunctionRow {
+    pub id: FunctionId,
+    pub cost: Cost,
+    /// For JavaScript, the weight in each tier in the `nearest` scope.
+    pub tiers: TierWeights,
+    pub verdict: Option<Verdict>,
+    /// Its index in `Analysis::details`.
+    detail: Option<usize>,
+}
+
+/// What the counts of one function's page are made from.
+struct Counts<'a> {
+    profile: &'a Profile,
+    stacks: &'a Stacks<'a>,
+    calls: &'a Calls,
+    by_function: &'a Deduplicated<FunctionId>,
+    lines: &'a Lines,
+    charts: Option<&'a Charts<'a>>,
+    deopts: &'a BTreeMap<FunctionId, Deopts>,
+}
+
+pub fn analyse(profile: &Profile, selection: Selection, pages: Pages) -> Analysis {
+    let Selection { stacks, samples, facts } = selection;
+    let stacks = Stacks::new(profile, stacks, &samples);
+    let threads = breakdown::by_thread(&samples);
+    let scale = breakdown::scale(&samples);
+    let ((index, calls), (by_function, lines)) = rayon::join(
+        || (SampleIndex::new(samples, stacks.tree.len(), &facts), Calls::new(&stacks)),
+        || {
+            let by_function = Deduplicated::new(&stacks, profile.functions.len(), |frame| {
+                Some(profile.frames[frame].function)
+            });
+            (by_function, Lines::new(&stacks))
+        },
+    );
+    let deopts = verdict::deopts_by_function(profile);
+    let mut functions = function_rows(&stacks, &by_function.costs, &index, &deopts);
+    let mut rows = profile.functions.map(|_| None);
+    functions.iter().enumerate().for_each(|(row, function)| rows[function.id] = Some(row));
+
+    let paged = rank(&functions, pages);
+    paged.iter().enumerate().for_each(|(place, &row)| functions[row].detail = Some(place));
+
+    let charts = Charts::new(&index, &facts);
+    let counts = Counts {
+        profile,
+        stacks: &stacks,
+        calls: &calls,
+        by_function: &by_function,
+        lines: &lines,
+        charts: charts.as_ref(),
+        deopts: &deopts,
+    };
+    let (details, (live, (top_down, bottom_up, flame))) = rayon::join(
+        || paged.par_iter().with_max_len(1).map(|&row| counts.detail(functions[row].id)).collect(),
+        || {
+            rayon::join(
+                || LiveData::new(&stacks, &by_function, &index, &rows, &facts),
+                || (calls.top_down(scale), calls.bottom_up(scale), calls.flame(scale)),
+            )
+        },
+    );
+    Analysis {
+        total: threads.values().iter().sum(),
+        scale,
+        instructions: instruction_costs(&stacks),
+        hot_lines: lines.hottest(&stacks),
+        breakdown: Breakdown::new(&stacks, &calls, threads),
+        timeline: charts.as_ref().map(|charts| charts.whole_profile(&stacks)),
+        facts,
+        functions,
+        rows,
+        details,
+        top_down,
+        bottom_up,
+        flame,
+        live,
+    }
+}
+
+impl Analysis {
+    pub fn function(&self, id: FunctionId) -> Option<&FunctionRow> {
+        Some(&self.functions[(*self.rows.get(id)?)?])
+    }
+
+    pub fn detail(&self, id: FunctionId) -> Option<&Detail> {
+        Some(&self.details[self.function(id)?.detail?])
+    }
+
+    /// A weight as a share of the profile.
+    pub fn share(&self, weight: f64) -> f64 {
+        if weight == 0.0 { 0.0 } else { weight / self.scale }
+    }
+}
+
+fn function_rows(
+    stacks: &Stacks,
+    costs: &Table<FunctionId, Cost>,
+    index: &SampleIndex,
+    deopts: &BTreeMap<FunctionId, Deopts>,
+) -> Vec<FunctionRow> {
+    let profile = stacks.profile;
+    let sampled: Vec<FunctionId> =
+        costs.ids().filter(|&id| !stacks.of_function(id).is_empty()).collect();
+    let mut rows: Vec<FunctionRow> = (sampled.into_par_iter())
+        .map(|id| {
+            let runs = if profile.is_javascript(id) {
+                stacks.runs(id, Scope::Nearest)
+            } else {
+                Vec::new()
+            };
+            let verdict = Verdict::new(&runs, index, deopts.get(&id));
+            FunctionRow {
+                id,
+                cost: costs[id],
+                tiers: stacks.tier_weights(&runs),
+                verdict,
+                detail: None,
+            }
+        })
+        .collect();
+    rows.sort_by(|a, b| {
+        (b.cost.total.total_cmp(&a.cost.total))
+            .then(b.cost.own.total_cmp(&a.cost.own))
+            .then_with(|| profile.function_name(a.id).cmp(profile.function_name(b.id)))
+    });
+    rows
+}
+
+/// The rows that get a page, by the better of their ranks by self and by total.
+fn rank(functions: &[FunctionRow], pages: Pages) -> Vec<usize> {
+    let order = |weight: fn(Cost) -> f64| {
+        let mut rows: Vec<usize> = (0..functions.len()).collect();
+        rows.sort_by(|&a, &b| {
+            weight(functions[b].cost).abs().total_cmp(&weight(functions[a].cost).abs())
+        });
+        rows
+    };
+    let by_self = order(|cost| cost.own)
+        .into_iter()
+        .map(|row| Some(row).filter(|&row| functions[row].cost.own != 0.0));
+    let alternating = by_self
+        .zip(order(|cost| cost.total))
+        .flat_map(|(own, total)| own.into_iter().chain([total]));
+    let mut seen = vec![false; functions.len()];
+    let limit = if let Pages::Top(limit) = pages { limit } else { usize::MAX };
+    alternating.filter(|&row| !std::mem::replace(&mut seen[row], true)).take(limit).collect()
+}
+
+fn instruction_costs(stacks: &Stacks) -> BTreeMap<(SymbolId, Address), Cost> {
+    ids!(InstructionId);
+    let mut instructions: Pool<InstructionId, _, _> = Pool::default();
+    let of_frame = stacks.profile.frames.map(|frame| {
+        let key = frame.code.and_then(|code| Some((code.symbol?, code.address)))?;
+        Some(instructions.intern(key, key))
+    });
+    let costs = dedup::costs(stacks, instructions.len(), |frame| of_frame[frame]);
+    instructions
+        .iter()
+        .map(|(id, &key)| (key, costs[id]))
+        .filter(|(_, cost)| *cost != Cost::default())
+        .collect()
+}

@@ -1,0 +1,159 @@
+//! How a JavaScript function fared with the JIT. `docs/javascript.md` explains the thresholds.
+
+use std::collections::BTreeMap;
+
+use super::sample_index::SampleIndex;
+use super::tiers::Run;
+use crate::profile::{
+    DeoptKind, DeoptSubject, FunctionId, Position, Profile, StringId, Strings, ThreadId, Tier,
+    TierLevel, Time,
+};
+
+/// With fewer samples of a known tier there is no verdict.
+const ENOUGH_SAMPLES: usize = 20;
+/// A stay in or out of optimised code takes this many samples in a row. Single ones are noise: a
+/// call that starts in a lower tier and moves up inside its loop.
+const STAY: usize = 3;
+/// This many falls out of optimised code, or invalidations, make a function oscillate.
+const FALLS: usize = 3;
+/// The last part of a function's samples, which tells where it ended up: a quarter.
+const TAIL: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VerdictKind {
+    Settled,
+    StuckInInterpreter,
+    StuckInBaseline,
+    Oscillating,
+}
+
+impl VerdictKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Settled => "settled",
+            Self::StuckInInterpreter => "stuck-in-interpreter",
+            Self::StuckInBaseline => "stuck-in-baseline",
+            Self::Oscillating => "oscillating",
+        }
+    }
+}
+
+/// Everything here is in the `nearest` scope.
+#[derive(Clone, Copy)]
+pub struct Verdict {
+    pub kind: VerdictKind,
+    /// The weight outside the optimising tiers, and that in all known tiers.
+    pub lower_weight: f64,
+    pub weight: f64,
+    /// How often the samples show it leaving optimised code, on the thread where that was most often.
+    pub falls: usize,
+    pub invalidations: usize,
+    /// The first and the last sample in optimised code.
+    pub optimised: Option<(Time, Time)>,
+}
+
+/// A function's bailouts and invalidations.
+#[derive(Clone, Default)]
+pub struct Deopts {
+    /// Each with its line and the engine's reason, in order of time.
+    pub bailouts: Vec<(Time, Position, StringId)>,
+    pub invalidations: Vec<Time>,
+    /// Threads and processes compile for themselves, so one invalidation in each is no oscillation.
+    most_invalidations_on_a_thread: usize,
+}
+
+impl Deopts {
+    /// For each line, how often each reason occurred.
+    pub fn bailouts_by_line<'a>(
+        &self,
+        strings: &'a Strings,
+    ) -> BTreeMap<Position, BTreeMap<&'a str, usize>> {
+        let mut lines: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
+        for &(_, line, reason) in &self.bailouts {
+            *lines.entry(line).or_default().entry(&strings[reason]).or_default() += 1;
+        }
+        lines
+    }
+}
+
+pub fn deopts_by_function(profile: &Profile) -> BTreeMap<FunctionId, Deopts> {
+    let mut all: BTreeMap<FunctionId, Deopts> = BTreeMap::new();
+    for thread in profile.threads.values() {
+        let mut on_thread: BTreeMap<FunctionId, usize> = BTreeMap::new();
+        for deopt in &thread.deopts {
+            let DeoptSubject::Function(function) = deopt.subject else { continue };
+            let deopts = all.entry(function).or_default();
+            match deopt.kind {
+                DeoptKind::Bailout(reason) => {
+                    deopts.bailouts.push((deopt.time, super::lines::row_of(deopt.position), reason))
+                }
+                DeoptKind::Invalidation => {
+                    deopts.invalidations.push(deopt.time);
+                    let count =
+                        *on_thread.entry(function).and_modify(|count| *count += 1).or_insert(1);
+                    deopts.most_invalidations_on_a_thread =
+                        deopts.most_invalidations_on_a_thread.max(count);
+                }
+            }
+        }
+    }
+    for deopts in all.values_mut() {
+        deopts.bailouts.sort_unstable();
+        deopts.invalidations.sort_unstable();
+    }
+    all
+}
+
+impl Verdict {
+    pub(super) fn new(runs: &[Run], index: &SampleIndex, deopts: Option<&Deopts>) -> Option<Self> {
+        let mut samples: Vec<(ThreadId, Time, TierLevel)> = Vec::new();
+        let (mut weight, mut lower_weight) = (0.0, 0.0);
+        for run in runs {
+            let Some(level) = run.tier.and_then(Tier::level) else { continue };
+            for sample in index.of(&run.stacks) {
+                samples.push((index.threads[sample], *index.times.get(sample)?, level));
+                weight += index.weight(sample).abs();
+                lower_weight +=
+                    if level == TierLevel::Optimised { 0.0 } else { index.weight(sample).abs() };
+            }
+        }
+        if samples.len() < ENOUGH_SAMPLES {
+            return None;
+        }
+        samples.sort_unstable();
+        let threads = || samples.chunk_by(|a, b| a.0 == b.0);
+        let falls = threads().map(count_falls).max().unwrap_or(0);
+        let tail: Vec<TierLevel> = threads()
+            .flat_map(|thread| &thread[thread.len() - thread.len().div_ceil(TAIL)..])
+            .map(|sample| sample.2)
+            .collect();
+        let mostly = |least| tail.iter().filter(|&&level| level >= least).count() * 2 >= tail.len();
+        let optimised = || {
+            samples.iter().filter(|sample| sample.2 == TierLevel::Optimised).map(|sample| sample.1)
+        };
+        let optimised = optimised().min().zip(optimised().max());
+        let ends_optimised = threads().all(|thread| {
+            thread.len() >= STAY
+                && thread.iter().rev().take(STAY).all(|sample| sample.2 == TierLevel::Optimised)
+        });
+        let churns = deopts.is_some_and(|deopts| deopts.most_invalidations_on_a_thread >= FALLS);
+        let kind = match () {
+            _ if optimised.is_some() && (falls >= FALLS || churns) => VerdictKind::Oscillating,
+            _ if mostly(TierLevel::Optimised) || ends_optimised => VerdictKind::Settled,
+            _ if mostly(TierLevel::Baseline) => VerdictKind::StuckInBaseline,
+            _ => VerdictKind::StuckInInterpreter,
+        };
+        let invalidations = deopts.map_or(0, |deopts| deopts.invalidations.len());
+        Some(Self { kind, lower_weight, weight, falls, invalidations, optimised })
+    }
+}
+
+/// How often a stay in optimised code is followed by a stay outside it.
+fn count_falls(samples: &[(ThreadId, Time, TierLevel)]) -> usize {
+    let is_optimised = |sample: &(ThreadId, Time, TierLevel)| sample.2 == TierLevel::Optimised;
+    let stays = samples
+        .chunk_by(|a, b| is_optimised(a) == is_optimised(b))
+        .filter(|stay| stay.len() >= STAY);
+    let stays: Vec<bool> = stays.map(|stay| is_optimised(&stay[0])).collect();
+    stays.windows(2).filter(|pair| pair == &[true, false]).count()
+}

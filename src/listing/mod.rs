@@ -1,0 +1,124 @@
+//! Joins counts, source text and instructions into what a page lists, and says what is missing.
+
+mod assembly;
+mod excerpt;
+mod extent;
+mod libraries;
+mod source;
+mod warnings;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+
+pub use assembly::{Assembly, LineCode, ListedInstruction, Target};
+pub use excerpt::{Excerpt, Mark};
+pub use libraries::LibraryStatus;
+pub use source::{Block, FileListing, Line};
+
+use crate::analysis::{Analysis, Detail};
+use crate::binary::Binaries;
+use crate::profile::{Position, Profile, SymbolId};
+use crate::source::{Origin, Sources};
+
+pub struct Listings {
+    /// In the order of `Analysis::details`.
+    pub functions: Vec<FunctionListing>,
+    pub assembly: Assembly,
+    /// The code of each of the analysis's hot lines.
+    pub hot_lines: Vec<Option<Excerpt>>,
+    /// In the order of the analysis's libraries.
+    pub libraries: Vec<LibraryStatus>,
+    /// What makes the numbers doubtful or the report incomplete, and what would mend it.
+    pub warnings: Vec<String>,
+    /// Every file that was read for the listings.
+    pub files_read: Vec<PathBuf>,
+}
+
+pub struct FunctionListing {
+    pub files: Vec<FileListing>,
+    /// The instructions of each line.
+    pub code: BTreeMap<Position, LineCode>,
+    /// The symbols that the page lists, hottest first.
+    pub symbols: Vec<SymbolUse>,
+    /// Why native code has no assembly, and what would supply it.
+    pub no_assembly: Option<String>,
+    /// Why there are no lines at all.
+    pub no_lines: Option<String>,
+}
+
+pub struct SymbolUse {
+    pub symbol: SymbolId,
+    /// The function's total in this symbol.
+    pub weight: f64,
+    /// False if the function was inlined into another one here.
+    pub is_own: bool,
+    /// For each instruction, the function's line and its depth among the inlined frames.
+    pub places: Vec<Option<(Position, usize)>>,
+}
+
+/// What the listings are made from.
+#[derive(Clone, Copy)]
+struct Inputs<'a> {
+    profile: &'a Profile,
+    analysis: &'a Analysis,
+    binaries: &'a Binaries,
+    sources: &'a Sources,
+}
+
+pub fn list(
+    profile: &Profile,
+    analysis: &Analysis,
+    binaries: &Binaries,
+    sources: &Sources,
+) -> Listings {
+    let inputs = Inputs { profile, analysis, binaries, sources };
+    let assembly = Assembly::new(inputs);
+    let functions: Vec<_> = analysis
+        .details
+        .par_iter()
+        .map(|detail| function_listing(inputs, &assembly, detail))
+        .collect();
+    let hot_lines = analysis.hot_lines.lines.iter().map(|hot| {
+        let file = sources.load(profile, hot.position.source?).ok()?;
+        Some(Excerpt::around(file.text.line(hot.position.line?)?, hot.column))
+    });
+    let sources_read = functions.iter().flat_map(|function| &function.files).filter_map(|file| {
+        match &sources.load(profile, file.source?).ok()?.origin {
+            Origin::Disk { path, .. } => Some(path.clone()),
+            Origin::Embedded => None,
+        }
+    });
+    let binaries_read = binaries
+        .values()
+        .iter()
+        .flat_map(|search| &search.binary)
+        .flat_map(|binary| binary.files.clone());
+    let mut files_read: Vec<PathBuf> = sources_read.chain(binaries_read).collect();
+    files_read.sort();
+    files_read.dedup();
+    Listings {
+        hot_lines: hot_lines.collect(),
+        libraries: analysis
+            .breakdown
+            .libraries
+            .iter()
+            .map(|library| libraries::status(inputs, library.id))
+            .collect(),
+        warnings: warnings::collect(inputs, &functions),
+        files_read,
+        functions,
+        assembly,
+    }
+}
+
+fn function_listing(inputs: Inputs, assembly: &Assembly, detail: &Detail) -> FunctionListing {
+    let symbols = assembly.uses(inputs.profile, detail);
+    let code = assembly::by_line(&symbols);
+    let files = source::list(inputs, detail, &code);
+    let no_assembly =
+        if symbols.is_empty() { libraries::why_no_assembly(inputs, detail) } else { None };
+    let no_lines = files.is_empty().then(|| libraries::why_no_lines(inputs, detail));
+    FunctionListing { files, code, symbols, no_assembly, no_lines }
+}
