@@ -1,0 +1,75 @@
+//! Arguments in, progress and exit status out.
+
+mod cli;
+
+use std::fmt::Display;
+use std::io::Write;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+use clap::Parser;
+use indicatif::ProgressBar;
+use stillframe::{Error, Progress};
+
+const FAILURE: u8 = 1;
+const WRONG_USAGE: u8 = 2;
+
+fn main() -> ExitCode {
+    let cli = cli::Cli::parse();
+    let (quiet, open) = (cli.quiet, cli.open);
+    let mut options = cli.into_options();
+    // The spinner draws only on a terminal.
+    let spinner = if quiet { ProgressBar::hidden() } else { ProgressBar::new_spinner() };
+    if !spinner.is_hidden() {
+        let spinner = spinner.clone();
+        spinner.enable_steady_tick(Duration::from_millis(100));
+        options.progress = Some(Arc::new(move |progress| spinner.set_message(describe(progress))));
+    }
+    let result = stillframe::generate(&options);
+    spinner.finish_and_clear();
+    let outcome = match result {
+        Ok(outcome) => outcome,
+        Err(error) => {
+            say("error:", AnsiColor::Red, &error);
+            return ExitCode::from(if matches!(error, Error::Usage(_)) {
+                WRONG_USAGE
+            } else {
+                FAILURE
+            });
+        }
+    };
+    let unopened = open.then(|| opener::open_browser(&outcome.index).err()).flatten();
+    if !quiet {
+        let unopened = unopened.map(|error| format!("The browser could not be started: {error}."));
+        outcome
+            .warnings
+            .iter()
+            .chain(&unopened)
+            .for_each(|warning| say("warning:", AnsiColor::Yellow, warning));
+        say("Wrote", AnsiColor::Green, &outcome);
+    }
+    ExitCode::SUCCESS
+}
+
+fn describe(progress: Progress) -> String {
+    match progress {
+        Progress::Reading(share) => format!("Reading the profile: {:.0}%", share * 100.0),
+        Progress::Symbolicating(library) => {
+            format!("Resolving addresses in {}", library.escape_debug())
+        }
+        Progress::Downloading(name, bytes) => {
+            format!("Downloading {}: {}", name.escape_debug(), indicatif::DecimalBytes(bytes))
+        }
+        Progress::Analysing => "Counting".to_owned(),
+        Progress::Listing => "Reading source and disassembling".to_owned(),
+        _ => "Rendering".to_owned(),
+    }
+}
+
+/// Unlike `eprintln!`, this does not panic when standard error is closed.
+fn say(label: &str, colour: AnsiColor, message: &dyn Display) {
+    let style = Style::new().bold().fg_color(Some(colour.into()));
+    let _ = writeln!(anstream::stderr(), "{style}{label}{style:#} {message}");
+}

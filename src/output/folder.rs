@@ -1,0 +1,154 @@
+//! Replaces a folder of pages in a single step, keeping whatever else was put into it.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+use super::file::{aside, place_in, resolved};
+use crate::Error;
+
+/// Lists the files that stillframe wrote, which are the only ones that it may delete.
+const MANIFEST: &str = ".stillframe-files";
+
+pub struct SiteFile {
+    /// Relative to the folder, with `/` between the parts.
+    pub name: String,
+    pub content: String,
+}
+
+pub fn check(folder: &Path, inputs: &[&Path]) -> Result<(), Error> {
+    let refuse = |cause: &str| Err(Error::output(folder, cause));
+    if !folder.exists() {
+        return Ok(());
+    }
+    if !folder.is_dir() {
+        return refuse(
+            "it is a file, but a name that does not end in .html means a folder of pages",
+        );
+    }
+    let is_empty =
+        folder.read_dir().map_err(|error| Error::output(folder, error))?.next().is_none();
+    if !is_empty && !folder.join(MANIFEST).is_file() {
+        return refuse("the folder is neither empty nor an earlier report");
+    }
+    if place_in(folder, Path::new(".")).is_some() {
+        return refuse("the working directory cannot be replaced; name a folder inside it");
+    }
+    let earlier = earlier_files(folder);
+    if inputs
+        .iter()
+        .filter_map(|input| place_in(folder, input))
+        .any(|input| earlier.contains(&input))
+    {
+        return refuse("one of its pages is an input of this run");
+    }
+    Ok(())
+}
+
+fn earlier_files(folder: &Path) -> BTreeSet<PathBuf> {
+    let manifest = fs::read_to_string(folder.join(MANIFEST)).unwrap_or_default();
+    manifest.lines().chain([MANIFEST]).map(PathBuf::from).collect()
+}
+
+pub struct StagedFolder<'a> {
+    path: &'a Path,
+    staged: TempDir,
+    /// The files of other outputs, such as `--json`, that the user placed inside the folder.
+    named: BTreeSet<PathBuf>,
+}
+
+impl<'a> StagedFolder<'a> {
+    pub fn new(
+        path: &'a Path,
+        pages: Vec<(PathBuf, &[u8])>,
+        others: Vec<(PathBuf, &[u8])>,
+    ) -> Result<Self, Error> {
+        let stage = || -> io::Result<TempDir> {
+            let target = resolved(path);
+            let staged = aside(&target, 0o777)?.tempdir_in(target.parent().unwrap_or(&target))?;
+            let manifest: String =
+                pages.iter().map(|(name, _)| format!("{}\n", name.display())).collect();
+            for (name, content) in
+                pages.iter().chain(&others).chain([&(MANIFEST.into(), manifest.as_bytes())])
+            {
+                let file = staged.path().join(name);
+                fs::create_dir_all(file.parent().unwrap_or(&file))?;
+                let clash = |error: io::Error| {
+                    io::Error::new(error.kind(), format!("{}: {error}", name.display()))
+                };
+                io::Write::write_all(&mut fs::File::create_new(file).map_err(clash)?, content)?;
+            }
+            Ok(staged)
+        };
+        let staged = stage().map_err(|error| Error::output(path, error))?;
+        Ok(Self { path, staged, named: others.into_iter().map(|(name, _)| name).collect() })
+    }
+
+    pub fn commit(self) -> Result<(), Error> {
+        let (target, staged) = (resolved(self.path), self.staged.path());
+        let replace = || -> io::Result<()> {
+            // Runs onto one folder take turns. Where folders cannot be locked, they do not.
+            let turn = fs::File::open(target.parent().unwrap_or(&target));
+            let _ = turn.as_ref().map(fs::File::lock);
+            if !target.exists() {
+                return fs::rename(staged, &target);
+            }
+            self.carry_over(&target)?;
+            // Afterwards the staged folder holds the earlier report, and is deleted on drop.
+            exchange(staged, &target)
+        };
+        replace().map_err(|error| Error::output(self.path, error))
+    }
+
+    /// Links everything that stillframe did not write into the new folder.
+    fn carry_over(&self, earlier: &Path) -> io::Result<()> {
+        let ours = earlier_files(earlier);
+        fs::set_permissions(self.staged.path(), earlier.metadata()?.permissions())?;
+        for entry in WalkDir::new(earlier).min_depth(1) {
+            let entry = entry?;
+            let name = entry.path().strip_prefix(earlier).unwrap_or(entry.path());
+            let copy = self.staged.path().join(name);
+            if entry.file_type().is_dir() {
+                fs::create_dir_all(&copy)?;
+                fs::set_permissions(copy, entry.metadata()?.permissions())?;
+            } else if ours.contains(name) || self.named.contains(name) {
+                continue;
+            } else if copy.exists() {
+                return Err(io::Error::other(format!(
+                    "{} is in the way, and is not part of the earlier report",
+                    name.display()
+                )));
+            } else {
+                let is_file = entry.file_type().is_file();
+                fs::hard_link(entry.path(), &copy).or_else(|error| {
+                    if is_file { fs::copy(entry.path(), &copy).map(drop) } else { Err(error) }
+                })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Swaps two folders: in one step where the system can, else in three.
+fn exchange(new: &Path, old: &Path) -> io::Result<()> {
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    if rustix::fs::renameat_with(
+        rustix::fs::CWD,
+        new,
+        rustix::fs::CWD,
+        old,
+        rustix::fs::RenameFlags::EXCHANGE,
+    )
+    .is_ok()
+    {
+        return Ok(());
+    }
+    let parked = new.with_extension("old");
+    fs::rename(old, &parked)?;
+    fs::rename(new, old).inspect_err(|_| drop(fs::rename(&parked, old)))?;
+    fs::rename(parked, new)
+}

@@ -1,0 +1,336 @@
+//! Instructions: those of one line, and each symbol in address order.
+
+use askama::Template;
+
+use super::context::{Context, Gutter, Link, Share, name_link};
+use super::jumps::{self, Jump};
+use super::links::Page;
+use super::markup::Markup;
+use crate::analysis::{Cost, Detail};
+use crate::listing::{FunctionListing, LineCode, ListedInstruction, SymbolUse, Target};
+use crate::profile::{SymbolId, file_name};
+use crate::text::counted;
+
+/// Past these, only sampled instructions and their neighbours are listed.
+const MOST_OF_LINE: usize = 60;
+const MOST_INLINED: usize = 150;
+const MOST_OF_SYMBOL: usize = 5000;
+const NEIGHBOURS: usize = 4;
+/// In a symbol longer than a screen, cold stretches of this length fold.
+const SHORTEST_FOLD: usize = 16;
+const LONGEST_UNFOLDED: usize = 80;
+
+#[derive(Template)]
+#[template(path = "assembly.html")]
+struct AssemblySection<'a> {
+    context: Context<'a>,
+    symbols: Vec<SymbolView<'a>>,
+    unlisted: usize,
+    no_assembly: Option<&'a str>,
+}
+
+struct SymbolView<'a> {
+    name: Markup,
+    library: &'a str,
+    address: String,
+    weight: String,
+    size: String,
+    is_own: bool,
+    table: Markup,
+}
+
+#[derive(Template)]
+#[template(path = "instructions.html")]
+struct InstructionTable<'a> {
+    /// Whether this is a whole symbol, with a head, anchors and drawn jumps.
+    is_whole: bool,
+    blocks: Vec<Block<'a>>,
+}
+
+#[derive(Default)]
+struct Block<'a> {
+    /// The symbol, where one line has code in several.
+    heading: Option<Markup>,
+    /// What stands in for instructions that are folded or left out.
+    gap: Option<String>,
+    rows: Vec<Row<'a>>,
+}
+
+struct Row<'a> {
+    id: Option<String>,
+    gutter: Gutter,
+    heat: u8,
+    address: String,
+    jumps: String,
+    mnemonic: &'a str,
+    operands: &'a str,
+    /// Where the operands lead, for a jump to a listed instruction.
+    jump_href: Option<String>,
+    target: Option<Markup>,
+    origin: Vec<Markup>,
+}
+
+/// Lists instructions of one symbol for one function.
+struct Lister<'a> {
+    context: Context<'a>,
+    detail: &'a Detail,
+    used: &'a SymbolUse,
+    instructions: &'a [ListedInstruction],
+    /// The instructions that the listing in address order has.
+    listed: Vec<usize>,
+    total: f64,
+}
+
+pub fn symbol_link(context: Context, id: SymbolId) -> Markup {
+    let (profile, symbol) = (context.report.profile, context.report.profile.symbols[id]);
+    let owner = context.report.listings.assembly.owner(symbol.library, symbol.address);
+    let owner = owner.map(Page::Function).filter(|&page| page != context.page);
+    name_link(&profile.strings[symbol.name], owner.and_then(|page| context.href(page)))
+}
+
+pub fn section(context: Context, detail: &Detail, listing: &FunctionListing, cost: Cost) -> Markup {
+    let profile = context.report.profile;
+    let symbols = listing.symbols.iter().map(|used| {
+        let (lister, symbol) =
+            (Lister::new(context, detail, used, cost), profile.symbols[used.symbol]);
+        SymbolView {
+            name: symbol_link(context, used.symbol),
+            library: &profile.libraries[symbol.library].name,
+            address: symbol.address.to_string(),
+            weight: context.weight_with_unit(used.weight),
+            size: counted(used.places.iter().flatten().count(), "instruction"),
+            is_own: used.is_own,
+            table: Markup::of(&InstructionTable {
+                is_whole: true,
+                blocks: lister.in_address_order(),
+            }),
+        }
+    });
+    Markup::of(&AssemblySection {
+        context,
+        symbols: symbols.collect(),
+        unlisted: if listing.symbols.is_empty() {
+            0
+        } else {
+            detail.symbols.len() - listing.symbols.len()
+        },
+        no_assembly: listing.no_assembly.as_deref(),
+    })
+}
+
+pub fn of_line(
+    context: Context,
+    detail: &Detail,
+    listing: &FunctionListing,
+    code: &LineCode,
+    cost: Cost,
+) -> Markup {
+    let mut blocks = Vec::new();
+    for (symbol, indexes) in code {
+        let Some(used) = listing.symbols.iter().find(|used| used.symbol == *symbol) else {
+            continue;
+        };
+        let lister = Lister::new(context, detail, used, cost);
+        let shown = lister.around_samples(indexes, MOST_OF_LINE / code.len());
+        let heading =
+            (listing.symbols.len() > 1 || !used.is_own).then(|| symbol_link(context, *symbol));
+        blocks.push(Block { heading, gap: None, rows: lister.rows(&shown, false) });
+        let rest = indexes.len() - shown.len();
+        blocks.extend((rest > 0).then(|| Block {
+            gap: Some(format!("and {} without samples", counted(rest, "instruction"))),
+            ..Block::default()
+        }));
+    }
+    Markup::of(&InstructionTable { is_whole: false, blocks })
+}
+
+impl<'a> Lister<'a> {
+    fn new(context: Context<'a>, detail: &'a Detail, used: &'a SymbolUse, cost: Cost) -> Self {
+        let instructions = &context.report.listings.assembly.symbols[&used.symbol];
+        let mut lister =
+            Self { context, detail, used, instructions, listed: Vec::new(), total: cost.total };
+        let own: Vec<usize> =
+            (0..instructions.len()).filter(|&index| used.places[index].is_some()).collect();
+        lister.listed =
+            lister.around_samples(&own, if used.is_own { MOST_OF_SYMBOL } else { MOST_INLINED });
+        lister
+    }
+
+    /// All of the indexes if they are at most `most`, else the sampled ones with their neighbours.
+    fn around_samples(&self, indexes: &[usize], most: usize) -> Vec<usize> {
+        let is_near = |place: usize| {
+            indexes[place.saturating_sub(NEIGHBOURS)..indexes.len().min(place + NEIGHBOURS + 1)]
+                .iter()
+                .any(|&index| self.is_sampled(index))
+        };
+        let near: Vec<usize> = (0..indexes.len())
+            .filter(|&place| indexes.len() <= most || is_near(place))
+            .map(|place| indexes[place])
+            .collect();
+        if near.is_empty() { indexes[..most.min(indexes.len())].to_vec() } else { near }
+    }
+
+    fn is_sampled(&self, index: usize) -> bool {
+        self.instructions[index].cost != Cost::default()
+    }
+
+    fn in_address_order(&self) -> Vec<Block<'a>> {
+        let listed = &self.listed;
+        let mut rows = self
+            .rows(listed, true)
+            .into_iter()
+            .zip(jumps::draw(listed.len(), self.jumps()))
+            .map(|(row, jumps)| Row { jumps, ..row });
+        let warm = self.around_samples(listed, LONGEST_UNFOLDED);
+        let is_warm = |index: &usize| warm.binary_search(index).is_ok();
+        let (mut blocks, mut next) = (Vec::new(), if self.used.is_own { Some(0) } else { None });
+        let left_out = |count: usize| {
+            let what = if self.used.is_own {
+                "without samples left out"
+            } else {
+                "of other code, or without samples"
+            };
+            (count > 0).then(|| Block {
+                gap: Some(format!("{} {what}", counted(count, "instruction"))),
+                ..Block::default()
+            })
+        };
+        for run in listed.chunk_by(|a, b| a + 1 == *b && is_warm(a) == is_warm(b)) {
+            blocks.extend(next.and_then(|next| left_out(run[0] - next)));
+            next = Some(run[0] + run.len());
+            let folds = !is_warm(&run[0]) && run.len() >= SHORTEST_FOLD;
+            let gap =
+                folds.then(|| format!("{} without samples", counted(run.len(), "instruction")));
+            blocks.push(Block {
+                heading: None,
+                gap,
+                rows: rows.by_ref().take(run.len()).collect(),
+            });
+        }
+        blocks.extend(
+            next.filter(|_| self.used.is_own)
+                .and_then(|next| left_out(self.instructions.len() - next)),
+        );
+        blocks
+    }
+
+    fn jumps(&self) -> Vec<Jump> {
+        let mut before = vec![0.0];
+        self.listed.iter().for_each(|&index| {
+            before.push(before[before.len() - 1] + self.instructions[index].cost.total.abs())
+        });
+        let jumps = self.listed.iter().enumerate().filter_map(|(from, &index)| {
+            let Some(Target::Within(target)) = self.instructions[index].target else { return None };
+            let to = self.listed.binary_search(&target).ok()?;
+            Some(Jump { from, to, weight: before[from.max(to) + 1] - before[from.min(to)] })
+        });
+        jumps.collect()
+    }
+
+    /// The id of an instruction in the listing in address order.
+    fn id(&self, index: usize) -> Option<String> {
+        self.listed.binary_search(&index).ok()?;
+        let library = |symbol: SymbolId| self.context.report.profile.symbols[symbol].library;
+        let is_elsewhere = self
+            .detail
+            .symbols
+            .first()
+            .is_some_and(|&(first, _)| library(first) != library(self.used.symbol));
+        let suffix = if is_elsewhere {
+            format!("-{}", crate::profile::Id::index(library(self.used.symbol)))
+        } else {
+            String::new()
+        };
+        Some(self.context.id(&format!("{}{suffix}", self.instructions[index].address)))
+    }
+
+    fn rows(&self, indexes: &[usize], is_whole: bool) -> Vec<Row<'a>> {
+        let targets: Vec<usize> = self
+            .instructions
+            .iter()
+            .filter(|_| is_whole)
+            .filter_map(|instruction| match instruction.target {
+                Some(Target::Within(target)) => Some(target),
+                _ => None,
+            })
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .collect();
+        let whence = |index: usize| {
+            (
+                self.used.places[index],
+                self.instructions[index]
+                    .scopes
+                    .last()
+                    .map(|scope| (&scope.function, &scope.file, scope.line)),
+            )
+        };
+        let rows = indexes.iter().enumerate().map(|(place, &index)| {
+            let instruction = &self.instructions[index];
+            let (mnemonic, operands) =
+                instruction.text.split_once(' ').unwrap_or((&instruction.text, ""));
+            let is_new_origin = place == 0 || whence(indexes[place - 1]) != whence(index);
+            let is_linkable =
+                is_whole && (self.is_sampled(index) || targets.binary_search(&index).is_ok());
+            Row {
+                id: is_linkable.then(|| self.id(index)).flatten(),
+                gutter: self.context.gutter(instruction.cost),
+                heat: Share::new(instruction.cost.total / self.total).percent,
+                address: format!("{:x}", instruction.address.0),
+                jumps: String::new(),
+                mnemonic,
+                operands,
+                jump_href: match instruction.target {
+                    Some(Target::Within(target)) => self.id(target).map(|id| format!("#{id}")),
+                    _ => None,
+                },
+                target: self.named_target(instruction),
+                origin: if is_new_origin { self.origin(index, is_whole) } else { Vec::new() },
+            }
+        });
+        rows.collect()
+    }
+
+    fn named_target(&self, instruction: &ListedInstruction) -> Option<Markup> {
+        let Some(Target::Symbol { name, start, offset }) = &instruction.target else { return None };
+        let library = self.context.report.profile.symbols[self.used.symbol].library;
+        let owner = self.context.report.listings.assembly.owner(library, *start);
+        let name = if *offset == 0 { name.clone() } else { format!("{name}+{offset:#x}") };
+        Some(name_link(&name, owner.and_then(|owner| self.context.href(Page::Function(owner)))))
+    }
+
+    /// The function's own line, then the innermost function that was inlined there.
+    fn origin(&self, index: usize, with_own_line: bool) -> Vec<Markup> {
+        let Some((line, depth)) = self.used.places[index] else { return Vec::new() };
+        let mut origin = Vec::new();
+        if let Some(number) = line.line.filter(|_| with_own_line) {
+            origin.push(Markup::of(&Link {
+                text: format!("line {number}"),
+                href: self.context.line_href(self.detail.function, line),
+                title: None,
+            }));
+        }
+        let inlined = self.instructions[index].scopes.get(depth + 1..).and_then(<[_]>::last);
+        if let Some((scope, declaration)) =
+            inlined.and_then(|scope| Some((scope, scope.function.as_ref()?)))
+        {
+            let (function, line) = self.context.report.listings.assembly.identify(scope);
+            let place = scope
+                .file
+                .as_deref()
+                .zip(scope.line)
+                .map(|(file, line)| format!(", {}:{line}", file_name(file)));
+            let short = super::names::short(&declaration.name);
+            origin.push(Markup::of(&Link {
+                text: format!(
+                    "inlined from {}{}",
+                    crate::text::abridged(&short, 60),
+                    place.unwrap_or_default()
+                ),
+                href: function.and_then(|function| self.context.line_href(function, line)),
+                title: None,
+            }));
+        }
+        origin
+    }
+}

@@ -1,0 +1,82 @@
+//! The stylesheet and scripts, embedded at build time, and the policy that allows only them.
+
+use std::fmt::Write;
+use std::sync::LazyLock;
+
+use base64::Engine;
+use sha2::{Digest, Sha256};
+
+use super::markup::Markup;
+use super::palette;
+
+const STYLES: [&str; 4] = [
+    include_str!("../../static/base.css"),
+    include_str!("../../static/tables.css"),
+    include_str!("../../static/listing.css"),
+    include_str!("../../static/charts.css"),
+];
+const COMMON: [&str; 2] =
+    [include_str!("../../static/common.js"), include_str!("../../static/chart.js")];
+const INDEX: [&str; 5] = [
+    include_str!("../../static/state.js"),
+    include_str!("../../static/table.js"),
+    include_str!("../../static/recount.js"),
+    include_str!("../../static/selection.js"),
+    include_str!("../../static/index.js"),
+];
+const FLAME: [&str; 1] = [include_str!("../../static/flame.js")];
+
+pub struct Asset {
+    pub text: Markup,
+    /// How a Content-Security-Policy names it.
+    pub hash: String,
+}
+
+pub static STYLE: LazyLock<Asset> = LazyLock::new(|| {
+    let mut css = condense(&STYLES);
+    // The policy forbids `style` attributes, so lengths and colours are classes.
+    for percent in 0..=100 {
+        let _ = write!(css, ".p{percent}{{--p:{percent}%}}");
+    }
+    for colour in palette::all() {
+        let _ = write!(css, ".{}{{--colour:{colour}}}", colour.class);
+    }
+    Asset::new(css)
+});
+
+/// For the single file, the index and the flame graph.
+pub static FULL_SCRIPT: LazyLock<Asset> =
+    LazyLock::new(|| script(&[&COMMON[..], &INDEX, &FLAME].concat()));
+/// For the other pages of a folder.
+pub static PAGE_SCRIPT: LazyLock<Asset> = LazyLock::new(|| script(&COMMON));
+
+impl Asset {
+    fn new(text: String) -> Self {
+        let hash = base64::engine::general_purpose::STANDARD.encode(Sha256::digest(&text));
+        Self { hash: format!("sha256-{hash}"), text: Markup::trusted(text) }
+    }
+}
+
+fn script(files: &[&str]) -> Asset {
+    Asset::new(format!("(()=>{{\"use strict\";\n{}}})();", condense(files)))
+}
+
+/// Drops indentation and the lines that hold only a comment.
+fn condense(files: &[&str]) -> String {
+    let is_comment = |line: &str| {
+        line.starts_with("//")
+            || line.starts_with("* ")
+            || matches!(line, "*" | "*/")
+            || (line.starts_with("/*") && line.find("*/").is_none_or(|end| end + 2 == line.len()))
+    };
+    let lines = files
+        .iter()
+        .flat_map(|file| file.lines())
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !is_comment(line));
+    lines
+        .flat_map(|line| {
+            [line, if line.ends_with(['{', ';', ',']) && !line.contains("//") { "" } else { "\n" }]
+        })
+        .collect()
+}

@@ -1,0 +1,169 @@
+//! What every part of a page needs: figures in the profile's unit, and links from this page.
+
+use askama::Template;
+
+use super::links::{Links, Page};
+use super::markup::Markup;
+use super::{Report, names};
+use crate::analysis::Cost;
+use crate::profile::{FunctionId, Position, Quantity, file_name};
+use crate::text::{abridged, grouped, percent};
+
+/// A tooltip is no place for more. The function's page has the whole name.
+pub const LONGEST_TITLE: usize = 600;
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub report: Report<'a>,
+    pub links: &'a Links,
+    pub page: Page,
+    /// How many decimals weights are shown with.
+    pub decimals: usize,
+}
+
+/// Text that leads somewhere, if the report has that place.
+#[derive(Template, Default)]
+#[template(path = "link.html")]
+pub struct Link {
+    pub text: String,
+    pub href: Option<String>,
+    pub title: Option<String>,
+}
+
+/// A share as a figure, and as the length of a bar.
+#[derive(Clone, Default)]
+pub struct Share {
+    pub text: String,
+    pub percent: u8,
+}
+
+impl Share {
+    pub fn new(share: f64) -> Self {
+        // Whatever is more than nothing gets a visible bar.
+        Self {
+            text: percent(share),
+            percent: ((share.abs() * 100.0).round().min(100.0) as u8)
+                .max(u8::from(share.abs() > 0.002)),
+        }
+    }
+}
+
+/// A weight, and its share of the profile.
+pub struct Amount {
+    pub weight: String,
+    pub share: Share,
+}
+
+/// Self and total for a gutter, where nothing reads better than 0.
+#[derive(Default)]
+pub struct Gutter {
+    pub own: String,
+    pub total: String,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(report: Report<'a>, links: &'a Links) -> Self {
+        let Report { profile, analysis, .. } = report;
+        let is_whole = |weight: f64| (weight - weight.round()).abs() < 1e-6;
+        let decimals = match analysis.scale {
+            _ if profile.recording.unit.quantity != Quantity::Milliseconds
+                && analysis.functions.iter().all(|row| is_whole(row.cost.own)) =>
+            {
+                0
+            }
+            ..10.0 => 3,
+            10.0..1000.0 => 2,
+            _ => 1,
+        };
+        Self { report, links, page: Page::Index, decimals }
+    }
+
+    pub fn on(self, page: Page) -> Self {
+        Self { page, ..self }
+    }
+
+    pub fn unit(&self) -> &'a str {
+        &self.report.profile.recording.unit.name
+    }
+
+    pub fn weight(&self, weight: f64) -> String {
+        grouped(weight, self.decimals)
+    }
+
+    /// `1,041 samples`
+    pub fn weight_with_unit(&self, weight: f64) -> String {
+        let unit = self.unit();
+        format!(
+            "{} {}",
+            self.weight(weight),
+            if weight == 1.0 && unit == "samples" { "sample" } else { unit }
+        )
+    }
+
+    pub fn amount(&self, weight: f64) -> Amount {
+        Amount {
+            weight: self.weight(weight),
+            share: Share::new(self.report.analysis.share(weight)),
+        }
+    }
+
+    pub fn gutter(&self, cost: Cost) -> Gutter {
+        let text = |weight| if weight == 0.0 { String::new() } else { self.weight(weight) };
+        Gutter { own: text(cost.own), total: text(cost.total) }
+    }
+
+    pub fn id(&self, anchor: &str) -> String {
+        self.links.id(self.page, anchor)
+    }
+
+    pub fn href(&self, page: Page) -> Option<String> {
+        self.links.href(self.page, page, None)
+    }
+
+    /// To a line of a function, or else to its page.
+    pub fn line_href(&self, function: FunctionId, line: Position) -> Option<String> {
+        let anchor = self.links.line_anchor(self.report.profile, function, line);
+        self.links.href(self.page, Page::Function(function), anchor.as_deref())
+    }
+
+    pub fn function_link(&self, function: FunctionId) -> Markup {
+        self.function_link_at(function, Position::default())
+    }
+
+    pub fn function_link_at(&self, function: FunctionId, line: Position) -> Markup {
+        name_link(self.report.profile.function_name(function), self.line_href(function, line))
+    }
+
+    /// `main.c:14`, leading to that line of the function.
+    pub fn line_link(&self, function: FunctionId, line: Position) -> Markup {
+        Markup::of(&Link { href: self.line_href(function, line), ..self.place(line) })
+    }
+
+    /// `main.c:14`, with the whole path as its tooltip.
+    pub fn place(&self, position: Position) -> Link {
+        let path = position.source.map(|source| self.report.profile.source_path(source));
+        let name = abridged(path.map_or("", file_name), 60);
+        let text = match position.line {
+            Some(line) if path.is_some() => format!("{name}:{line}"),
+            Some(line) => format!("line {line}"),
+            None => name.to_string(),
+        };
+        Link {
+            text,
+            href: None,
+            title: path
+                .filter(|&path| path != name)
+                .map(|path| abridged(path, LONGEST_TITLE).into_owned()),
+        }
+    }
+}
+
+/// A function's name, collapsed if it is long, with the whole as its tooltip.
+pub fn name_link(name: &str, href: Option<String>) -> Markup {
+    let text = names::short(name).into_owned();
+    Markup::of(&Link {
+        title: (text != name).then(|| abridged(name, LONGEST_TITLE).into_owned()),
+        text,
+        href,
+    })
+}

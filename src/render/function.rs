@@ -1,0 +1,77 @@
+//! A function's page.
+
+use askama::Template;
+
+use super::context::{Amount, Context};
+use super::jit::{self, VerdictView};
+use super::markup::Markup;
+use super::{Report, assembly, calls, chart, names, source};
+use crate::analysis::Detail;
+use crate::listing::FunctionListing;
+use crate::profile::{FunctionId, Position, Profile};
+use crate::text::abridged;
+
+const LONGEST_NAME: usize = 10_000;
+
+#[derive(Template)]
+#[template(path = "function.html")]
+struct FunctionPage<'a> {
+    context: Context<'a>,
+    name: String,
+    /// If the heading shows less.
+    full_name: Option<String>,
+    place: Option<String>,
+    library: Option<&'a str>,
+    generated: Option<(&'a str, String)>,
+    /// The functions whose code holds this one, if it has none of its own.
+    hosts: Vec<Markup>,
+    figures: [(&'static str, Amount); 2],
+    verdict: Option<VerdictView>,
+    chart: Option<Markup>,
+    has_tiers: bool,
+    source: Markup,
+    calls: Markup,
+    assembly: Markup,
+}
+
+pub fn page(context: Context, detail: &Detail, listing: &FunctionListing) -> Markup {
+    let Report { profile, analysis, .. } = context.report;
+    let (function, name) =
+        (profile.functions[detail.function], profile.function_name(detail.function));
+    let row = analysis.function(detail.function);
+    let cost = row.map(|row| row.cost).unwrap_or_default();
+    let short = names::short(name).into_owned();
+    let is_only_inlined =
+        !detail.sites.is_empty() && detail.sites.iter().all(|site| site.inline_depth > 0);
+    Markup::of(&FunctionPage {
+        context,
+        full_name: (short != name).then(|| abridged(name, LONGEST_NAME).into_owned()),
+        name: short,
+        place: whole_place(profile, detail.function, function.definition),
+        library: function.library.map(|library| &*profile.libraries[library].name),
+        generated: function.generated.and_then(|(name, place)| {
+            Some((&profile.strings[name], whole_place(profile, detail.function, place)?))
+        }),
+        hosts: detail
+            .symbols
+            .iter()
+            .take(if is_only_inlined { 4 } else { 0 })
+            .map(|&(symbol, _)| assembly::symbol_link(context, symbol))
+            .collect(),
+        figures: [("Self", context.amount(cost.own)), ("Total", context.amount(cost.total))],
+        verdict: row.and_then(|row| row.verdict.as_ref()).map(jit::verdict),
+        chart: chart::of_function(context, detail),
+        has_tiers: detail.tiers.iter().any(|(_, tiers)| !tiers.is_empty()),
+        source: source::section(context, detail, listing, cost),
+        calls: calls::section(context, detail, listing, cost),
+        assembly: assembly::section(context, detail, listing, cost),
+    })
+}
+
+/// `/src/app.js:3:14`
+fn whole_place(profile: &Profile, function: FunctionId, place: Position) -> Option<String> {
+    let column = place.column.filter(|_| profile.is_javascript(function));
+    let numbers: String =
+        [place.line, column].into_iter().flatten().map(|number| format!(":{number}")).collect();
+    Some(format!("{}{numbers}", abridged(profile.source_path(place.source?), 300)))
+}

@@ -1,0 +1,160 @@
+//! The index, whose first screen answers "what is slow?".
+
+use std::collections::BTreeMap;
+
+use askama::Template;
+
+use super::context::{Amount, Context};
+use super::markup::Markup;
+use super::overview::{self, Fact};
+use super::{Report, chart, highlight, jit, live, notes, table};
+use crate::profile::SourceId;
+use crate::text::{abridged, counted};
+
+/// Further warnings fold, so that they do not push the hottest lines off the screen.
+const OPEN_WARNINGS: usize = 3;
+const MOST_THREADS: usize = 200;
+
+#[derive(Template)]
+#[template(path = "index.html")]
+struct Index<'a> {
+    context: Context<'a>,
+    title: String,
+    origin: Vec<String>,
+    headline: Vec<Fact>,
+    selection: Option<String>,
+    warnings: Vec<String>,
+    more_warnings: Vec<String>,
+    notes: Option<Markup>,
+    hot_lines: Vec<HotLine>,
+    hot_lines_include_native: bool,
+    unoptimised: Vec<jit::Unoptimised>,
+    timeline: Option<Markup>,
+    no_timeline: Option<&'a str>,
+    live: Markup,
+    table: Markup,
+    /// Each with its heading and anchor.
+    breakdowns: [(&'static str, &'static str, Vec<Part>); 2],
+    libraries: Vec<Library<'a>>,
+    outside_libraries: Option<Amount>,
+    quoted: Vec<(String, String)>,
+    quoted_summary: String,
+}
+
+struct HotLine {
+    amount: Amount,
+    function: Markup,
+    place: Markup,
+    code: Option<Markup>,
+}
+
+/// A thread or a category.
+struct Part {
+    name: String,
+    detail: String,
+    amount: Amount,
+}
+
+struct Library<'a> {
+    name: &'a str,
+    own: Amount,
+    total: Amount,
+    status: &'a str,
+    is_complete: bool,
+}
+
+pub fn page(context: Context, quoted: &BTreeMap<SourceId, usize>) -> Markup {
+    let Report { profile, analysis, listings, notes, .. } = context.report;
+    let breakdown = &analysis.breakdown;
+    let mut warnings = listings.warnings.clone();
+    warnings.extend(overview::omitted_pages(context));
+    let more_warnings = warnings.split_off(if warnings.len() > OPEN_WARNINGS + 1 {
+        OPEN_WARNINGS
+    } else {
+        warnings.len()
+    });
+    let categories = breakdown.categories.iter().map(|&(category, weight)| {
+        let name = category.map_or("(no category)", |category| {
+            &profile.strings[profile.categories[category].name]
+        });
+        Part { name: name.to_owned(), detail: String::new(), amount: context.amount(weight) }
+    });
+    let libraries =
+        breakdown.libraries.iter().zip(&listings.libraries).map(|(library, status)| Library {
+            name: &profile.libraries[library.id].name,
+            own: context.amount(library.cost.own),
+            total: context.amount(library.cost.total),
+            status: &status.text,
+            is_complete: status.is_complete,
+        });
+    let mut files: Vec<_> = quoted
+        .iter()
+        .map(|(&source, &lines)| {
+            (abridged(profile.source_path(source), 300).into_owned(), counted(lines, "line"))
+        })
+        .collect();
+    files.sort();
+    Markup::of(&Index {
+        context,
+        title: overview::title(context.report),
+        origin: overview::origin(context.report),
+        headline: overview::headline(context),
+        selection: overview::selection(context),
+        warnings,
+        more_warnings,
+        notes: notes.map(notes::render),
+        hot_lines: hot_lines(context),
+        hot_lines_include_native: analysis.hot_lines.includes_native_leaves,
+        unoptimised: jit::unoptimised(context),
+        timeline: analysis.timeline.as_ref().map(|timeline| chart::timeline(context, timeline)),
+        no_timeline: profile.recording.timeless.as_deref(),
+        live: live::controls(context),
+        table: table::by_total(context),
+        breakdowns: [
+            ("Threads", "threads", threads(context)),
+            ("Categories", "categories", categories.collect()),
+        ],
+        libraries: libraries.collect(),
+        outside_libraries: (breakdown.outside_libraries != 0.0)
+            .then(|| context.amount(breakdown.outside_libraries)),
+        quoted_summary: format!(
+            "{} of {}",
+            counted(quoted.values().sum(), "line"),
+            counted(quoted.len(), "source file")
+        ),
+        quoted: files,
+    })
+}
+
+fn hot_lines(context: Context) -> Vec<HotLine> {
+    let Report { profile, analysis, listings, .. } = context.report;
+    let lines =
+        analysis.hot_lines.lines.iter().zip(&listings.hot_lines).map(|(line, excerpt)| HotLine {
+            amount: context.amount(line.weight),
+            function: context.function_link_at(line.function, line.position),
+            place: context.line_link(line.function, line.position),
+            code: excerpt.as_ref().map(|excerpt| {
+                highlight::Highlighter::new(profile, line.position.source, line.function)
+                    .line(std::slice::from_ref(excerpt), |_| None)
+            }),
+        });
+    lines.collect()
+}
+
+fn threads(context: Context) -> Vec<Part> {
+    let Report { profile, analysis, .. } = context.report;
+    let (shown, rest) =
+        analysis.breakdown.threads.split_at(analysis.breakdown.threads.len().min(MOST_THREADS));
+    let keys = profile.thread_keys();
+    let shown = shown.iter().map(|&(id, weight)| Part {
+        name: profile.threads[id].label(),
+        detail: keys[id].trim_matches(':').to_owned(),
+        amount: context.amount(weight),
+    });
+    let rest = (!rest.is_empty()).then(|| Part {
+        name: counted(rest.len(), "other thread"),
+        detail: String::new(),
+        amount: context.amount(rest.iter().map(|&(_, weight)| weight).sum()),
+    });
+    shown.chain(rest).collect()
+}

@@ -1,0 +1,47 @@
+//! Turns the analysis and the listings into pages and JSON. It reads no samples.
+
+mod assembly;
+mod assets;
+mod axis;
+mod calls;
+mod chart;
+mod chart_backend;
+mod context;
+mod flame;
+mod function;
+mod highlight;
+mod index;
+mod jit;
+mod jumps;
+mod links;
+mod live;
+mod markup;
+mod names;
+mod notes;
+mod overview;
+mod palette;
+mod plot;
+mod site;
+mod source;
+mod summary;
+mod table;
+mod tree;
+
+pub use site::site;
+pub use summary::summary;
+
+use crate::Options;
+use crate::analysis::Analysis;
+use crate::listing::Listings;
+use crate::profile::Profile;
+
+/// Everything that a report is made from.
+#[derive(Clone, Copy)]
+pub struct Report<'a> {
+    pub profile: &'a Profile,
+    pub analysis: &'a Analysis,
+    pub listings: &'a Listings,
+    pub options: &'a Options,
+    /// Markdown.
+    pub notes: Option<&'a str>,
+}

@@ -1,0 +1,87 @@
+//! Function names, shortened for reading.
+
+use std::borrow::Cow;
+
+use crate::text::abridged;
+
+/// A name up to this long is shown whole.
+const COMFORTABLE: usize = 64;
+const LONGEST: usize = 140;
+
+/// Collapses generic arguments and parameters, the most deeply nested first.
+pub fn short(name: &str) -> Cow<'_, str> {
+    if name.len() <= COMFORTABLE {
+        return Cow::Borrowed(name);
+    }
+    let mut collapsed = String::new();
+    for depth in (0..3).rev() {
+        collapsed = collapse(name, depth);
+        if collapsed.chars().count() <= COMFORTABLE {
+            break;
+        }
+    }
+    Cow::Owned(abridged(&collapsed, LONGEST).into_owned())
+}
+
+/// Keeps `depth` levels of arguments. The brackets of Rust's `<Type as Trait>::method` and of
+/// `(anonymous namespace)` follow no name, and hold no arguments.
+fn collapse(name: &str, depth: usize) -> String {
+    let (mut text, mut open, mut level) = (String::new(), Vec::new(), 0);
+    for (at, character) in name.char_indices() {
+        let before = &name[..at];
+        let in_operator = || before.trim_end_matches(['<', '>', '=', '-']).ends_with("operator");
+        match character {
+            '<' | '(' if character == '(' || !in_operator() => {
+                let follows_name =
+                    before.ends_with(|c: char| c.is_alphanumeric() || "_>)}]".contains(c));
+                let is_arguments = follows_name
+                    || in_operator()
+                    || (character == '<'
+                        && before.ends_with("::")
+                        && !name[at..].starts_with("<impl "));
+                if level <= depth {
+                    text.push(character);
+                }
+                open.push(is_arguments);
+                level += usize::from(is_arguments);
+                if is_arguments && level == depth + 1 && !name[at..].starts_with("()") {
+                    text.push('…');
+                }
+                continue;
+            }
+            '>' if before.ends_with('-') || in_operator() => {}
+            '>' | ')' => level -= usize::from(open.pop().unwrap_or(false)),
+            _ => {}
+        }
+        if level <= depth {
+            text.push(character);
+        }
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::short;
+
+    #[test]
+    fn long_names_lose_their_arguments_but_not_their_shape() {
+        for (name, expected) in [
+            ("<[u8; 8] as words::Score>::score", "<[u8; 8] as words::Score>::score"),
+            (
+                "<alloc::vec::Vec<alloc::string::String, alloc::alloc::Global> as core::ops::Drop>::drop",
+                "<alloc::vec::Vec<…> as core::ops::Drop>::drop",
+            ),
+            (
+                "core::slice::sort::run::<some::long::module::Item, fn(&u8) -> bool, other::Thing>",
+                "core::slice::sort::run::<…>",
+            ),
+            (
+                "std::map<std::basic_string<char>, int>::operator<<(std::basic_string<char> const&)",
+                "std::map<…>::operator<<(…)",
+            ),
+        ] {
+            assert_eq!(short(name), expected);
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! What was recorded and what was selected, in words.
+
+use super::Report;
+use super::context::Context;
+use crate::profile::{Time, Unit};
+use crate::text::{counted, duration};
+use crate::{Options, Weight};
+
+pub struct Fact {
+    pub label: &'static str,
+    pub value: String,
+}
+
+pub fn title(report: Report) -> String {
+    let product = report
+        .profile
+        .recording
+        .product
+        .as_deref()
+        .map(|product| crate::text::abridged(product, 100).into_owned());
+    report.options.title.clone().or(product).unwrap_or_else(|| file_names(report.options))
+}
+
+fn file_names(options: &Options) -> String {
+    let name = |path: &std::path::PathBuf| match path.file_name() {
+        Some(name) if name != "-" => name.to_string_lossy().into_owned(),
+        _ => "standard input".to_owned(),
+    };
+    crate::text::listed(&options.profiles.iter().map(name).collect::<Vec<_>>(), 3)
+}
+
+/// The figures at the top of the index.
+pub fn headline(context: Context) -> Vec<Fact> {
+    let Report { profile, analysis, .. } = context.report;
+    let (facts, recording) = (&analysis.facts, &profile.recording);
+    let is_counted = recording.unit == Unit::default();
+    let count = |count: usize| crate::text::grouped(count as f64, 0);
+    let has_time = !facts.span.is_empty();
+    let figures = [
+        (
+            "Duration",
+            has_time.then(|| duration((facts.span.end - facts.span.start - Time(1)).millis())),
+        ),
+        (
+            "Samples",
+            if is_counted {
+                Some(context.weight(analysis.total))
+            } else {
+                has_time.then(|| count(facts.sample_count))
+            },
+        ),
+        ("Total", (!is_counted).then(|| context.weight_with_unit(analysis.total))),
+        ("Interval", recording.interval.map(|interval| duration(interval.millis()))),
+        ("Threads", Some(count(analysis.breakdown.threads.len()))),
+        ("Functions", Some(count(analysis.functions.len()))),
+    ];
+    figures.into_iter().filter_map(|(label, value)| Some(Fact { label, value: value? })).collect()
+}
+
+/// Where the recording comes from.
+pub fn origin(report: Report) -> Vec<String> {
+    let recording = &report.profile.recording;
+    let product = recording.product.clone().filter(|_| report.options.title.is_some());
+    let file = format!("{} ({})", file_names(report.options), recording.format);
+    [product, recording.started.and_then(utc_date), recording.platform.clone(), Some(file)]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+/// Which samples count, if not simply all.
+pub fn selection(context: Context) -> Option<String> {
+    let Report { options, analysis, .. } = context.report;
+    let mut flags = selection_flags(options);
+    flags.extend(options.threads.iter().map(|pattern| format!("--thread {}", quote(pattern))));
+    flags.extend(options.range.map(|range| format!("--range {range}")));
+    let idle = analysis.facts.idle;
+    let sentences = [
+        (!flags.is_empty()).then(|| format!("Selected with {}.", flags.join(" "))),
+        (idle != 0.0).then(|| {
+            format!("Left out as idle or without a stack: {}.", context.weight_with_unit(idle))
+        }),
+    ];
+    sentences.into_iter().flatten().reduce(|first, second| format!("{first} {second}"))
+}
+
+/// How many functions have no page, if any.
+pub fn omitted_pages(context: Context) -> Option<String> {
+    let analysis = context.report.analysis;
+    let omitted = analysis.functions.len() - analysis.details.len();
+    let covered = analysis
+        .details
+        .iter()
+        .filter_map(|detail| analysis.function(detail.function))
+        .fold(0.0, |sum, row| sum + row.cost.own.abs());
+    (omitted > 0).then(|| {
+        format!(
+            "{} got no page. The {} that did hold {} of the self weight; --pages all gives every function one.",
+            counted(omitted, "function"),
+            crate::text::grouped(analysis.details.len() as f64, 0),
+            context.amount(covered).share.text
+        )
+    })
+}
+
+/// The command that made this report, but for its outputs, its threads and its range.
+pub fn command(options: &Options) -> String {
+    let path = |path: &std::path::PathBuf| quote(&path.to_string_lossy());
+    let mut words = vec!["stillframe".to_owned()];
+    words.extend(
+        options
+            .profiles
+            .iter()
+            .map(|profile| path(&profile.file_name().map_or(profile.clone(), Into::into))),
+    );
+    for (flag, value) in options.lookup.flags() {
+        words.push(flag.to_owned());
+        words.extend(value.as_deref().map(quote));
+    }
+    words.extend(selection_flags(options));
+    words.join(" ")
+}
+
+/// The flags that a selection in the page adds to and never replaces.
+fn selection_flags(options: &Options) -> Vec<String> {
+    let mut flags = Vec::new();
+    flags.extend(options.focus.iter().map(|pattern| format!("--focus {}", quote(pattern))));
+    flags.extend(options.drop.iter().map(|pattern| format!("--drop {}", quote(pattern))));
+    flags.extend(options.include_idle.then(|| "--include-idle".to_owned()));
+    flags.extend((options.weight == Weight::CpuTime).then(|| "--weight cpu-time".to_owned()));
+    flags
+}
+
+/// One word for a POSIX shell.
+fn quote(word: &str) -> String {
+    let is_plain =
+        !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=:,+@".contains(c));
+    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+/// `2026-03-01 14:05 UTC`, if the number is a Unix time and not some other clock's.
+fn utc_date(millis: f64) -> Option<String> {
+    let minutes = (1e12..1e13).contains(&millis).then_some((millis / 60_000.0) as u64)?;
+    let is_leap = |year: u64| {
+        year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400))
+    };
+    let mut day = minutes / (24 * 60);
+    for year in 1970.. {
+        let february = 28 + u64::from(is_leap(year));
+        for (month, length) in (1..).zip([31, february, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]) {
+            if day < length {
+                return Some(format!(
+                    "{year}-{month:02}-{:02} {:02}:{:02} UTC",
+                    day + 1,
+                    minutes / 60 % 24,
+                    minutes % 60
+                ));
+            }
+            day -= length;
+        }
+    }
+    None
+}

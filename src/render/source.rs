@@ -1,0 +1,220 @@
+//! A function's annotated source.
+
+use std::collections::BTreeMap;
+
+use askama::Template;
+
+use super::context::{Context, Gutter, Share};
+use super::highlight::{Heat, Highlighter};
+use super::markup::Markup;
+use super::{assembly, jit};
+use crate::analysis::{Cost, Detail, LineDetail};
+use crate::listing::{Block, FileListing, FunctionListing, Line, Mark};
+use crate::profile::Position;
+use crate::text::{abridged, counted, percent};
+
+/// How many callees a line names.
+const NAMED: usize = 4;
+
+#[derive(Template)]
+#[template(path = "source.html")]
+struct SourceSection<'a> {
+    context: Context<'a>,
+    has_tiers: bool,
+    has_marks: bool,
+    files: Vec<FileView<'a>>,
+    no_lines: Option<&'a str>,
+}
+
+struct FileView<'a> {
+    path: Option<String>,
+    listing: &'a FileListing,
+    blocks: Vec<BlockView>,
+}
+
+struct BlockView {
+    /// What stands in for lines that are folded or left out.
+    gap: Option<String>,
+    rows: Vec<Row>,
+}
+
+#[derive(Default)]
+struct Row {
+    id: Option<String>,
+    number: String,
+    gutter: Gutter,
+    of_function: Share,
+    of_profile: String,
+    tiers: Markup,
+    code: Markup,
+    /// Stands in for code that is not there.
+    placeholder: Option<String>,
+    instructions: Option<Markup>,
+    is_hottest: bool,
+    labels: Vec<String>,
+    bailouts: Vec<String>,
+    callees: Vec<(Markup, String)>,
+    more_callees: usize,
+}
+
+struct Rows<'a> {
+    context: Context<'a>,
+    detail: &'a Detail,
+    listing: &'a FunctionListing,
+    cost: Cost,
+    hottest: Option<Position>,
+    /// The total of the hottest expression.
+    hottest_column: f64,
+    bailouts: BTreeMap<Position, BTreeMap<&'a str, usize>>,
+}
+
+pub fn section(context: Context, detail: &Detail, listing: &FunctionListing, cost: Cost) -> Markup {
+    let profile = context.report.profile;
+    let known = || detail.lines.iter().filter(|(position, _)| position.line.is_some());
+    let heat = |line: &LineDetail| (line.cost.total - line.assumed).abs();
+    let hottest = known()
+        .rev()
+        .max_by(|a, b| heat(a.1).total_cmp(&heat(b.1)))
+        .filter(|(_, line)| heat(line) > 0.0)
+        .map(|(&position, _)| position);
+    let hottest_column = known()
+        .flat_map(|(_, line)| line.columns.values())
+        .map(|cost| cost.total.abs())
+        .fold(0.0, f64::max);
+    let bailouts = detail.deopts.bailouts_by_line(&profile.strings);
+    let rows = Rows { context, detail, listing, cost, hottest, hottest_column, bailouts };
+    let mut files: Vec<_> = listing.files.iter().map(|file| rows.file(file)).collect();
+    let nowhere = Position::default();
+    if let Some(last) = files
+        .last_mut()
+        .filter(|_| detail.lines.contains_key(&nowhere) || rows.bailouts.contains_key(&nowhere))
+    {
+        let row = Row { placeholder: Some("no line".to_owned()), ..rows.row(nowhere) };
+        last.blocks.push(BlockView { gap: None, rows: vec![row] });
+    }
+    Markup::of(&SourceSection {
+        context,
+        has_tiers: detail.lines.values().any(|line| !line.tiers.is_empty()),
+        has_marks: hottest_column > 0.0 && listing.files.iter().any(|file| file.provenance.is_ok()),
+        files,
+        no_lines: listing.no_lines.as_deref(),
+    })
+}
+
+impl<'a> Rows<'a> {
+    fn file(&self, listing: &'a FileListing) -> FileView<'a> {
+        let profile = self.context.report.profile;
+        let mut highlighter = None;
+        let blocks = listing.blocks.iter().map(|block| {
+            let (lines, gap) = match block {
+                Block::Open(lines) => (&lines[..], None),
+                Block::Folded(lines) => {
+                    (&lines[..], Some(format!("{} without samples", counted(lines.len(), "line"))))
+                }
+                Block::LeftOut(count) => {
+                    highlighter = None;
+                    (&[][..], Some(format!("{} left out", counted(*count as usize, "line"))))
+                }
+            };
+            let rows = lines.iter().map(|line| {
+                let code = (!line.excerpts.is_empty()).then(|| {
+                    let highlighter = highlighter.get_or_insert_with(|| {
+                        Highlighter::new(profile, listing.source, self.detail.function)
+                    });
+                    highlighter.line(&line.excerpts, |mark| self.heat(mark))
+                });
+                self.line(line, code)
+            });
+            BlockView { gap, rows: rows.collect() }
+        });
+        let blocks = blocks.collect();
+        FileView {
+            path: listing
+                .source
+                .map(|source| abridged(profile.source_path(source), 300).into_owned()),
+            listing,
+            blocks,
+        }
+    }
+
+    fn line(&self, line: &Line, code: Option<Markup>) -> Row {
+        let context = self.context;
+        let mut row = self.row(line.position);
+        row.id = context
+            .links
+            .line_anchor(context.report.profile, self.detail.function, line.position)
+            .map(|anchor| context.id(&anchor));
+        row.number = line.position.line.map(|number| number.to_string()).unwrap_or_default();
+        row.labels.extend(line.is_inlined.then(|| "inlined from another function".to_owned()));
+        match (code, self.listing.code.get(&line.position)) {
+            (Some(code), _) => row.code = code,
+            (None, Some(code)) => {
+                row.placeholder = Some(counted(
+                    code.iter().map(|(_, indexes)| indexes.len()).sum(),
+                    "instruction",
+                ))
+            }
+            (None, None) => {}
+        }
+        row
+    }
+
+    fn row(&self, position: Position) -> Row {
+        let context = self.context;
+        let mut row =
+            Row {
+                instructions: self.listing.code.get(&position).map(|code| {
+                    assembly::of_line(context, self.detail, self.listing, code, self.cost)
+                }),
+                is_hottest: self.hottest == Some(position),
+                bailouts: self.bailouts_at(position),
+                ..Row::default()
+            };
+        let Some(line) = self.detail.lines.get(&position) else { return row };
+        row.gutter = context.gutter(line.cost);
+        row.of_function = Share::new(line.cost.total / self.cost.total);
+        row.of_profile = context.amount(line.cost.total).share.text;
+        row.tiers = jit::tier_bar(context, &line.tiers);
+        if line.assumed != 0.0 {
+            let part = if line.assumed == line.cost.total {
+                String::new()
+            } else {
+                format!(" for {}", context.weight_with_unit(line.assumed))
+            };
+            row.labels.push(format!("position not recorded{part}"));
+        }
+        row.callees = line
+            .callees
+            .iter()
+            .take(NAMED)
+            .map(|&(callee, total)| (context.function_link(callee), context.weight(total)))
+            .collect();
+        row.more_callees = line.callees.len().saturating_sub(NAMED);
+        row
+    }
+
+    fn bailouts_at(&self, position: Position) -> Vec<String> {
+        let mut kinds: Vec<_> = self.bailouts.get(&position).into_iter().flatten().collect();
+        kinds.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        kinds
+            .into_iter()
+            .map(|(kind, &count)| format!("{}: {kind}", counted(count, "bailout")))
+            .collect()
+    }
+
+    fn heat(&self, mark: &Mark) -> Option<Heat> {
+        let Cost { own, total } = mark.cost;
+        let level = 1 + [0.15, 0.5]
+            .iter()
+            .filter(|&&step| total.abs() >= step * self.hottest_column)
+            .count() as u8;
+        let title = format!(
+            "Column {}: self {}, total {}, {} of the function",
+            mark.column,
+            self.context.weight(own),
+            self.context.weight_with_unit(total),
+            percent(total / self.cost.total)
+        );
+        Some(Heat { level, title })
+    }
+}

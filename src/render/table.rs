@@ -1,0 +1,99 @@
+//! The flat table of functions.
+
+use askama::Template;
+use serde::Serialize;
+
+use super::context::{Amount, Context, Link};
+use super::jit;
+use super::links::Page;
+use super::markup::Markup;
+use super::summary::Number;
+use crate::analysis::FunctionRow;
+use crate::text::grouped;
+
+/// Further rows are in the page but hidden at first, since laying out 20,000 takes seconds.
+const FIRST_ROWS: usize = 100;
+
+#[derive(Template)]
+#[template(path = "table.html")]
+struct FunctionTable<'a> {
+    context: Context<'a>,
+    is_by_self: bool,
+    by_self: String,
+    by_total: String,
+    has_tiers: bool,
+    first: Vec<Row<'a>>,
+    more: Vec<Row<'a>>,
+    count: String,
+    figures: Option<Markup>,
+}
+
+struct Row<'a> {
+    own: Amount,
+    total: Amount,
+    name: Markup,
+    tiers: Markup,
+    file: Link,
+    library: &'a str,
+}
+
+/// The exact figures of the rows, by which the script sorts.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Figures {
+    own: Vec<Number>,
+    total: Vec<Number>,
+    scale: Number,
+    decimals: usize,
+    first_rows: usize,
+}
+
+pub fn by_total(context: Context) -> Markup {
+    let rows: Vec<_> = context.report.analysis.functions.iter().collect();
+    let figures = Figures {
+        own: rows.iter().map(|row| Number(row.cost.own)).collect(),
+        total: rows.iter().map(|row| Number(row.cost.total)).collect(),
+        scale: Number(context.report.analysis.scale),
+        decimals: context.decimals,
+        first_rows: FIRST_ROWS,
+    };
+    table(context, &rows, Some(Markup::json(&figures)))
+}
+
+/// The other order, for readers without script.
+pub fn by_self_page(context: Context) -> Markup {
+    let mut rows: Vec<_> =
+        context.report.analysis.functions.iter().filter(|row| row.cost.own != 0.0).collect();
+    rows.sort_by(|a, b| b.cost.own.total_cmp(&a.cost.own));
+    table(context, &rows, None)
+}
+
+fn table(context: Context, rows: &[&FunctionRow], figures: Option<Markup>) -> Markup {
+    let profile = context.report.profile;
+    let row = |row: &&FunctionRow| {
+        let function = profile.functions[row.id];
+        Row {
+            own: context.amount(row.cost.own),
+            total: context.amount(row.cost.total),
+            name: context.function_link(row.id),
+            tiers: jit::tier_bar(context, &row.tiers),
+            file: context.place(function.definition),
+            library: function.library.map_or("", |library| &profile.libraries[library].name),
+        }
+    };
+    let (first, more) = rows.split_at(rows.len().min(FIRST_ROWS));
+    Markup::of(&FunctionTable {
+        context,
+        is_by_self: context.page == Page::BySelf,
+        by_self: context.href(Page::BySelf).unwrap_or_default(),
+        by_total: context
+            .links
+            .href(context.page, Page::Index, Some("functions"))
+            .unwrap_or_default(),
+        has_tiers: rows.iter().any(|row| !row.tiers.is_empty()),
+        first: first.iter().map(row).collect(),
+        more: more.iter().map(row).collect(),
+        count: grouped(rows.len() as f64, 0),
+        figures,
+    })
+}

@@ -1,0 +1,100 @@
+// Zooms and searches the flame graph.
+
+/**
+ * @typedef {object} FlameFrame
+ * @property {Element} link
+ * @property {Element} box
+ * @property {string} name
+ * @property {string} figures
+ * @property {number} x In percent of the whole graph.
+ * @property {number} width
+ * @property {number} y
+ */
+
+class FlameGraph {
+  /** @param {SVGSVGElement} svg */
+  constructor(svg) {
+    this.svg = svg;
+    /** @type {FlameFrame[] | undefined} */
+    this.read = undefined;
+    this.status = element("flame-status", HTMLElement);
+    this.reset = element("flame-reset", HTMLButtonElement);
+    /** @type {FlameFrame | null} */
+    this.zoomed = null;
+    svg.addEventListener("click", (event) => {
+      const frame = this.frames().find(({ link }) => event.target instanceof Node && link.contains(event.target));
+      if (!frame || frame === this.zoomed || event.ctrlKey || event.metaKey || event.shiftKey) return;
+      event.preventDefault();
+      this.zoom(frame);
+    });
+    this.reset.addEventListener("click", () => this.zoom(null));
+    svg.addEventListener("keydown", (event) => event.key === "Escape" && this.zoom(null));
+    const search = element("flame-search", HTMLInputElement);
+    search.addEventListener("input", () => this.search(search.value.trim().toLowerCase()));
+    for (const tool of document.querySelectorAll(".flame-tools")) tool.removeAttribute("hidden");
+  }
+
+  /** In depth-first order. */
+  frames() {
+    this.read ??= [...this.svg.children].map((link) => {
+      const [title, box] = link.children;
+      const text = title.textContent ?? "";
+      const cut = text.lastIndexOf("\n");
+      const [x, width, y] = ["x", "width", "y"].map((name) => parseFloat(box.getAttribute(name) ?? ""));
+      return { link, box, name: text.slice(0, cut), figures: text.slice(cut + 1), x, width, y };
+    });
+    return this.read;
+  }
+
+  /** @param {FlameFrame | null} target */
+  zoom(target) {
+    this.zoomed = target;
+    this.reset.disabled = !target;
+    const { x, width, y } = target ?? { x: 0, width: 100, y: 0 };
+    for (const frame of this.frames()) {
+      const isAbove = frame.y < y;
+      // Edges are rounded, so a frame is placed by its middle.
+      const [inner, outer] = isAbove ? [{ x, width }, frame] : [frame, { x, width }];
+      const middle = inner.x + inner.width / 2;
+      const isShown = outer.x <= middle && middle <= outer.x + outer.width;
+      frame.link.setAttribute("display", isShown ? "inline" : "none");
+      if (!isShown) continue;
+      const share = isAbove ? 100 : (frame.width / width) * 100;
+      frame.link.classList.toggle("above", isAbove);
+      frame.box.setAttribute("x", `${isAbove ? 0 : ((frame.x - x) / width) * 100}%`);
+      frame.box.setAttribute("width", `${share}%`);
+      if (share >= 1.5 && !frame.box.querySelector("text")) this.label(frame);
+    }
+    const href = target?.link.getAttribute("href");
+    this.status.replaceChildren(...(target ? [href ? create("a", { href }, target.name) : target.name, `: ${target.figures}`] : []));
+  }
+
+  /** @param {FlameFrame} frame */
+  label(frame) {
+    const text = frame.box.appendChild(document.createElementNS(SVG, "text"));
+    text.setAttribute("x", "4");
+    text.setAttribute("y", "13");
+    text.textContent = frame.name;
+  }
+
+  /** @param {string} wanted */
+  search(wanted) {
+    let share = 0;
+    // The row of the match that encloses the current frame. What lies below it is counted already.
+    let enclosing = Infinity;
+    for (const frame of this.frames()) {
+      const isFound = wanted !== "" && frame.name.toLowerCase().includes(wanted);
+      frame.link.classList.toggle("found", isFound);
+      if (frame.y <= enclosing) enclosing = Infinity;
+      if (!isFound || enclosing < Infinity) continue;
+      enclosing = frame.y;
+      share += frame.width / 100;
+    }
+    this.status.textContent = wanted && `Matching frames cover ${formatShare(Math.round(share * 1e5) / 1e5)} of the graph`;
+  }
+}
+
+whenLoaded().then(() => {
+  const svg = document.getElementById("flame");
+  if (svg instanceof SVGSVGElement) new FlameGraph(svg);
+});

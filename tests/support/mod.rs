@@ -1,0 +1,217 @@
+//! What every suite of tests shares: running the real binary, and reading what it wrote.
+
+// Each suite is a crate of its own, and uses a part of this.
+#![allow(dead_code)]
+
+pub mod browser;
+pub mod sketch;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+
+pub fn fixture(name: &str) -> String {
+    format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+/// An empty working directory.
+pub struct Scratch(tempfile::TempDir);
+
+impl Scratch {
+    pub fn new() -> Self {
+        Self(tempfile::Builder::new().prefix("stillframe-test").tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+        self
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+    }
+
+    /// The binary, with a home folder of its own so that no cache of the machine is touched.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_stillframe"));
+        command.args(arguments).current_dir(self.0.path()).stdin(Stdio::null());
+        command
+            .env("HOME", self.path(".home"))
+            .env_remove("XDG_CACHE_HOME")
+            .env_remove("DEBUGINFOD_URLS");
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Run {
+        Run::of(&mut self.command(arguments))
+    }
+
+    /// Writes `report.html` and `summary.json`, which must succeed.
+    pub fn report(&self, arguments: &[&str]) -> Report {
+        let run = self.run(&[arguments, &["-o", "report.html", "--json", "summary.json"]].concat());
+        assert_eq!(run.status, 0, "{}", run.stderr);
+        Report {
+            json: serde_json::from_str(&self.read("summary.json")).unwrap(),
+            html: self.read("report.html"),
+            stderr: run.stderr,
+        }
+    }
+
+    /// The message of a run that must fail with status 1 and write nothing.
+    pub fn failure(&self, arguments: &[&str]) -> String {
+        let run = self.run(&[arguments, &["-o", "failed.html"]].concat());
+        assert_eq!(run.status, 1, "{}", run.stderr);
+        assert!(!self.path("failed.html").exists());
+        run.stderr
+    }
+}
+
+pub struct Run {
+    /// −1 if a signal ended it.
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Self {
+            status: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
+    }
+}
+
+/// The report of one profile with the given content.
+pub fn report_of(profile: impl AsRef<[u8]>, arguments: &[&str]) -> Report {
+    Scratch::new().write("profile", profile).report(&[&["profile"], arguments].concat())
+}
+
+pub struct Report {
+    pub json: Value,
+    pub html: String,
+    pub stderr: String,
+}
+
+impl Report {
+    pub fn total(&self) -> f64 {
+        number(&self.json["total"])
+    }
+
+    pub fn functions(&self) -> &[Value] {
+        self.json["functions"].as_array().unwrap()
+    }
+
+    pub fn names(&self) -> Vec<&str> {
+        self.functions().iter().map(|function| function["name"].as_str().unwrap()).collect()
+    }
+
+    /// The one function of that name.
+    pub fn function(&self, name: &str) -> &Value {
+        let found: Vec<_> =
+            self.functions().iter().filter(|function| function["name"] == name).collect();
+        assert_eq!(found.len(), 1, "rows for {name} among {:?}", self.names());
+        found[0]
+    }
+
+    /// Self and total.
+    pub fn cost(&self, name: &str) -> (f64, f64) {
+        cost(self.function(name))
+    }
+
+    /// Self and total by line number; 0 stands for "no line".
+    pub fn lines(&self, name: &str) -> BTreeMap<u64, (f64, f64)> {
+        let lines = self.function(name)["lines"].as_array().unwrap();
+        lines.iter().map(|line| (line["line"].as_u64().unwrap_or(0), cost(line))).collect()
+    }
+
+    pub fn warns(&self, words: &str) -> bool {
+        self.json["warnings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|warning| warning.as_str().unwrap().contains(words))
+    }
+
+    /// The markup of one page of the single file.
+    pub fn section(&self, id: &str) -> &str {
+        let start = self
+            .html
+            .find(&format!("<div class=\"page\" id=\"{id}\">"))
+            .unwrap_or_else(|| panic!("no page {id}"));
+        let rest = &self.html[start + 1..];
+        &rest[..["<div class=\"page\"", "<script>", "</main>"]
+            .iter()
+            .filter_map(|end| rest.find(end))
+            .min()
+            .unwrap()]
+    }
+
+    /// The markup of a function's page.
+    pub fn page(&self, name: &str) -> &str {
+        self.section(&self.function(name)["page"].as_str().unwrap()[1..])
+    }
+
+    /// What a function's page reads as.
+    pub fn page_text(&self, name: &str) -> String {
+        text_of(self.page(name))
+    }
+}
+
+pub fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or_else(|| panic!("{value} is no number"))
+}
+
+pub fn cost(row: &Value) -> (f64, f64) {
+    (number(&row["self"]), number(&row["total"]))
+}
+
+/// Markup without its tags, with a space between cells and white space folded.
+pub fn text_of(html: &str) -> String {
+    let html = html
+        .replace("<td", " <td")
+        .replace("<th", " <th")
+        .replace("<p", " <p")
+        .replace("<li", " <li");
+    let text: String =
+        html.split('<').map(|part| part.split_once('>').map_or(part, |(_, text)| text)).collect();
+    let entities =
+        [("&#60;", "<"), ("&#62;", ">"), ("&#34;", "\""), ("&#39;", "'"), ("&#38;", "&")];
+    let text =
+        entities.iter().fold(text, |text, (entity, character)| text.replace(entity, character));
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut encoder, bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+/// Where a program that some tests need is. Without it they say so loudly, or fail when `CI` is set.
+pub fn program(names: &[&str]) -> Option<PathBuf> {
+    let folders: Vec<PathBuf> =
+        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+    let found = names
+        .iter()
+        .flat_map(|name| folders.iter().map(move |folder| folder.join(Path::new(name))))
+        .find(|path| path.is_file());
+    if found.is_none() {
+        assert!(std::env::var_os("CI").is_none(), "{} is missing, and CI is set", names[0]);
+        let test = std::thread::current().name().unwrap_or("a test").to_owned();
+        // Written directly, because the test runner hides what a passing test prints.
+        let warning = format!("\n*** SKIPPED {test}: {} is not installed ***\n", names[0]);
+        std::io::Write::write_all(&mut std::io::stderr(), warning.as_bytes()).unwrap();
+    }
+    found
+}
