@@ -13,6 +13,7 @@
 
 mod analysis;
 mod binary;
+mod compare;
 mod error;
 mod listing;
 mod options;
@@ -20,6 +21,7 @@ mod output;
 mod paths;
 mod profile;
 mod read;
+mod redact;
 mod render;
 mod resolve;
 mod select;
@@ -30,6 +32,8 @@ use std::path::{Path, PathBuf};
 
 pub use error::Error;
 pub use options::*;
+
+use crate::compare::{Baseline, Comparison};
 
 /// What a run wrote.
 #[derive(Debug)]
@@ -49,41 +53,53 @@ pub struct Outcome {
     pub quoted_lines: usize,
     /// What makes the numbers doubtful or the report incomplete. The report shows them too.
     pub warnings: Vec<String>,
+    /// A sentence for each function that fails `fail_on_regression`.
+    pub regressions: Vec<String>,
 }
 
 /// Reads the profiles and writes the report.
 pub fn generate(options: &Options) -> Result<Outcome, Error> {
     options.check()?;
     let patterns = select::Patterns::new(options)?;
-    let destination = output::Destination::new(options);
-    let side_outputs: Vec<&Path> = options.json.as_deref().into_iter().collect();
-    let mut inputs: Vec<&Path> =
-        options.profiles.iter().chain(&options.notes).map(PathBuf::as_path).collect();
+    let destination = output::Destination::new(options)?;
+    let side_outputs: Vec<&Path> =
+        options.json.iter().chain(&options.markdown).map(PathBuf::as_path).collect();
+    let inputs = options.profiles.iter().chain(&options.notes).chain(&options.baseline);
+    let mut inputs: Vec<&Path> = inputs.map(PathBuf::as_path).collect();
     destination.check(&side_outputs, &inputs)?;
-    let notes = options.notes.as_deref().map(read::read_text).transpose()?;
+    let mut notes = options.notes.as_deref().map(read::read_text).transpose()?;
+    let baseline = options
+        .baseline
+        .as_deref()
+        .map(|path| load_baseline(path, &patterns, options))
+        .transpose()?;
 
-    let mut profile = read::read(options)?;
-    let sources = source::Sources::new(options);
-    let binaries = resolve::resolve(&mut profile, &sources, options);
-    options.report_progress(Progress::Analysing);
-    let selection = select::select(&mut profile, &patterns, options)?;
-    let analysis = analysis::analyse(&profile, selection, options.pages);
-    options.report_progress(Progress::Listing);
-    let listings = listing::list(&profile, &analysis, &binaries, &sources);
+    let mut run = Run::new(read::read(options)?, &patterns, options)?;
+    let mut comparison = baseline.map(|baseline| run.compare(&baseline, options)).transpose()?;
+    let mut shown_options = options.clone();
+    if options.redact_paths {
+        let redactor = redact::Redactor::new(&run.profile);
+        redactor.profile(&mut run.profile);
+        redactor.listings(&mut run.listings);
+        comparison.iter_mut().for_each(|comparison| redactor.comparison(comparison));
+        (notes, shown_options) =
+            (notes.map(|notes| redactor.text(&notes)), redactor.options(options));
+    }
+
     options.report_progress(Progress::Rendering);
-    let report = render::Report {
-        profile: &profile,
-        analysis: &analysis,
-        listings: &listings,
-        options,
-        notes: notes.as_deref(),
-    };
-    let site = render::site(report, destination.is_folder);
+    let Run { profile, analysis, listings, .. } = &run;
+    let (comparison, notes) = (comparison.as_ref(), notes.as_deref());
+    let report =
+        render::Report { profile, analysis, listings, comparison, options: &shown_options, notes };
+    let site = render::site(report, destination.is_folder)?;
     let json = options.json.as_deref().map(|path| (path, render::summary(report, &site)));
+    let markdown = options.markdown.as_deref().map(|path| (path, render::markdown(report, &site)));
 
     inputs.extend(listings.files_read.iter().map(PathBuf::as_path));
     destination.check(&side_outputs, &inputs)?;
-    destination.write(&site.files, json.as_slice())?;
+    destination.write(&site.files, &Vec::from_iter(json.into_iter().chain(markdown)))?;
+    let printable = |text: &str| text::printable(text).into_owned();
+    let regressions = comparison.into_iter().flat_map(Comparison::regressions);
     Ok(Outcome {
         index: if destination.is_folder {
             destination.path.join(&site.files[0].name)
@@ -93,14 +109,79 @@ pub fn generate(options: &Options) -> Result<Outcome, Error> {
         output: destination.path,
         bytes: site.files.iter().map(|file| file.content.len() as u64).sum(),
         pages: site.pages,
-        quoted_files: site.quoted.len(),
-        quoted_lines: site.quoted.values().sum(),
+        quoted_files: site.quoted_files,
+        quoted_lines: site.quoted_lines,
         warnings: listings
             .warnings
             .iter()
-            .map(|warning| text::printable(warning).into_owned())
+            .chain(&site.cuts)
+            .map(|warning| printable(warning))
             .collect(),
+        regressions: regressions.map(|change| printable(&change.to_string())).collect(),
     })
+}
+
+/// A profile taken through every stage before rendering.
+struct Run {
+    profile: profile::Profile,
+    sources: source::Sources,
+    analysis: analysis::Analysis,
+    listings: listing::Listings,
+}
+
+impl Run {
+    fn new(
+        mut profile: profile::Profile,
+        patterns: &select::Patterns,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let sources = source::Sources::new(options);
+        let binaries = resolve::resolve(&mut profile, &sources, options);
+        options.report_progress(Progress::Analysing);
+        let selection = select::select(&mut profile, patterns, options)?;
+        let analysis = analysis::analyse(&profile, selection, options.pages);
+        options.report_progress(Progress::Listing);
+        let listings = listing::list(&profile, &analysis, &binaries, &sources, options);
+        Ok(Self { profile, sources, analysis, listings })
+    }
+
+    fn as_baseline(&self) -> Baseline {
+        Baseline::from_analysis(&self.profile, &self.analysis, &self.listings)
+    }
+
+    fn compare(&self, baseline: &Baseline, options: &Options) -> Result<Comparison, Error> {
+        let current = self.as_baseline();
+        baseline
+            .check_comparable(&current)
+            .map_err(|cause| Error::input(options.baseline.clone().unwrap_or_default(), cause))?;
+        Ok(compare::compare(
+            (&self.profile, &self.analysis, &self.sources),
+            &current,
+            baseline,
+            options.fail_on_regression,
+        ))
+    }
+}
+
+/// A profile gets the same selection as this run's. A file that is none may be an earlier summary.
+fn load_baseline(
+    path: &Path,
+    patterns: &select::Patterns,
+    options: &Options,
+) -> Result<Baseline, Error> {
+    const LARGEST_SUMMARY: u64 = 1 << 30;
+    let options = Options { profiles: vec![path.to_owned()], ..options.clone() };
+    match read::read(&options) {
+        Ok(profile) => Ok(Run::new(profile, patterns, &options)
+            .map_err(|error| Error::input(path, error))?
+            .as_baseline()),
+        Err(no_profile) => {
+            let could_be =
+                path.metadata().is_ok_and(|file| file.is_file() && file.len() < LARGEST_SUMMARY);
+            let text = could_be.then(|| read::read_text(path).ok()).flatten();
+            text.and_then(|text| Baseline::from_summary(&text, path)).unwrap_or(Err(no_profile))
+        }
+    }
 }
 
 impl std::fmt::Display for Outcome {

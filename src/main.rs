@@ -15,6 +15,7 @@ use stillframe::{Error, Progress};
 
 const FAILURE: u8 = 1;
 const WRONG_USAGE: u8 = 2;
+const REGRESSION: u8 = 3;
 
 fn main() -> ExitCode {
     let cli = cli::Cli::parse();
@@ -48,9 +49,15 @@ fn main() -> ExitCode {
             .iter()
             .chain(&unopened)
             .for_each(|warning| say("warning:", AnsiColor::Yellow, warning));
+    }
+    outcome
+        .regressions
+        .iter()
+        .for_each(|regression| say("regression:", AnsiColor::Red, regression));
+    if !quiet {
         say("Wrote", AnsiColor::Green, &outcome);
     }
-    ExitCode::SUCCESS
+    if outcome.regressions.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(REGRESSION) }
 }
 
 fn describe(progress: Progress) -> String {

@@ -1,6 +1,6 @@
 // Helpers for the other scripts. They are joined into one function, so they share a scope.
 
-/* exported element, create, formatNumber, formatShare, whenLoaded */
+/* exported element, create, formatNumber, formatShare, whenLoaded, inflate */
 
 /**
  * The element with an id, which the templates guarantee to exist.
@@ -58,4 +58,16 @@ function formatShare(share) {
 function whenLoaded() {
   if (document.readyState !== "loading") return Promise.resolve();
   return new Promise((resolve) => document.addEventListener("DOMContentLoaded", resolve));
+}
+
+/**
+ * The content of a block of data, which is deflated and in base64.
+ * @param {string} id
+ */
+async function inflate(id) {
+  const text = atob(element(id, HTMLScriptElement).text);
+  const deflated = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) deflated[index] = text.charCodeAt(index);
+  const stream = new Blob([deflated]).stream().pipeThrough(new DecompressionStream("deflate-raw"));
+  return new Uint8Array(await new Response(stream).arrayBuffer());
 }

@@ -12,13 +12,15 @@
  */
 
 class FlameGraph {
-  /** @param {SVGSVGElement} svg */
-  constructor(svg) {
-    this.svg = svg;
+  /** @param {Element} container */
+  constructor(container) {
+    const svg = (this.svg = /** @type {SVGSVGElement} */ (container.querySelector(".flame")));
+    const toolbar = /** @type {HTMLElement} */ (container.querySelector(".toolbar"));
+    const [search, reset, status] = toolbar.children;
     /** @type {FlameFrame[] | undefined} */
     this.read = undefined;
-    this.status = element("flame-status", HTMLElement);
-    this.reset = element("flame-reset", HTMLButtonElement);
+    this.status = status;
+    this.reset = /** @type {HTMLButtonElement} */ (reset);
     /** @type {FlameFrame | null} */
     this.zoomed = null;
     svg.addEventListener("click", (event) => {
@@ -29,9 +31,8 @@ class FlameGraph {
     });
     this.reset.addEventListener("click", () => this.zoom(null));
     svg.addEventListener("keydown", (event) => event.key === "Escape" && this.zoom(null));
-    const search = element("flame-search", HTMLInputElement);
-    search.addEventListener("input", () => this.search(search.value.trim().toLowerCase()));
-    for (const tool of document.querySelectorAll(".flame-tools")) tool.removeAttribute("hidden");
+    search.addEventListener("input", () => this.search(/** @type {HTMLInputElement} */ (search).value.trim().toLowerCase()));
+    toolbar.hidden = false;
   }
 
   /** In depth-first order. */
@@ -94,7 +95,4 @@ class FlameGraph {
   }
 }
 
-whenLoaded().then(() => {
-  const svg = document.getElementById("flame");
-  if (svg instanceof SVGSVGElement) new FlameGraph(svg);
-});
+whenLoaded().then(() => document.querySelectorAll(".flame-graph").forEach((graph) => new FlameGraph(graph)));

@@ -50,8 +50,8 @@ class IndexPage {
     const totals = isSelecting(state) ? await this.count(state) : null;
     if (state !== this.state) return;
     this.table.update(state, totals);
-    const { decimals, scale } = this.table.figures;
-    const summary = totals ? `${formatNumber(totals.sum, decimals)} ${this.selection?.settings.unit} selected, ${formatShare(totals.scale / scale)} of the report` : "";
+    const { decimals, divisor, scale } = this.table.figures;
+    const summary = totals ? `${formatNumber(totals.sum / divisor, decimals)} ${this.selection?.settings.unit} selected, ${formatShare(totals.scale / scale)} of the report` : "";
     this.selection?.show(state, summary, (row) => this.table.name(row));
   }
 
@@ -66,7 +66,7 @@ class IndexPage {
 
   load() {
     const settings = this.selection?.settings;
-    if (settings) this.data ??= whenLoaded().then(() => unpack(element("live-data", HTMLScriptElement).text, settings));
+    if (settings) this.data ??= whenLoaded().then(async () => decode(await inflate("live-data"), settings));
     return this.data;
   }
 }

@@ -1,6 +1,6 @@
 // Recomputes self and total for a choice of samples. analysis/live.rs describes the data.
 
-/* exported unpack, recount */
+/* exported decode, recount */
 
 /**
  * @typedef {object} LiveSettings `Settings` in render/live.rs.
@@ -30,19 +30,6 @@
  * @property {Float64Array} weights
  * @property {Float64Array} sums Room for the weight of each node.
  */
-
-/**
- * @param {string} base64
- * @param {LiveSettings} settings
- * @returns {Promise<LiveData>}
- */
-async function unpack(base64, settings) {
-  const text = atob(base64);
-  const deflated = new Uint8Array(text.length);
-  for (let index = 0; index < text.length; index++) deflated[index] = text.charCodeAt(index);
-  const stream = new Blob([deflated]).stream().pipeThrough(new DecompressionStream("deflate-raw"));
-  return decode(new Uint8Array(await new Response(stream).arrayBuffer()), settings);
-}
 
 /**
  * @param {Uint8Array} bytes

@@ -9,7 +9,7 @@
  * @property {number} scale What shares are shares of.
  */
 
-/** @typedef {Totals & {decimals: number, firstRows: number}} Figures `Figures` in table.rs. */
+/** @typedef {Totals & {decimals: number, divisor: number, firstRows: number}} Figures `Figures` in table.rs. */
 
 const COLUMNS = { name: 4, tiers: 5, file: 6, library: 7 };
 
@@ -122,7 +122,7 @@ class FunctionTable {
     if ((this.shownWith.get(row) ?? this.figures) !== this.totals) {
       [this.totals.own[row], this.totals.total[row]].forEach((weight, index) => {
         const share = weight / this.totals.scale;
-        cells[index * 2].textContent = formatNumber(weight, this.figures.decimals);
+        cells[index * 2].textContent = formatNumber(weight / this.figures.divisor, this.figures.decimals);
         cells[index * 2 + 1].textContent = formatShare(share);
         cells[index * 2 + 1].className = `bar p${Math.round(Math.abs(share) * 100) || 0}`;
       });

@@ -163,6 +163,7 @@ impl Calls {
         function: FunctionId,
         growth: Growth,
         total: f64,
+        is_cold: bool,
     ) -> (Vec<(FunctionId, f64)>, CallTree) {
         let cursors: Vec<_> = self
             .weighed
@@ -172,12 +173,9 @@ impl Calls {
             .collect();
         let branches = self.extend(growth, &cursors);
         let edges = branches.iter().map(|branch| (branch.function, branch.cost.total)).collect();
-        let limits = Limits {
-            nodes: 30,
-            depth: 10,
-            least_weight: total.abs() / 200.0,
-            stops_at_recursion: true,
-        };
+        let (nodes, depth) = if is_cold { (8, 3) } else { (24, 8) };
+        let limits =
+            Limits { nodes, depth, least_weight: total.abs() / 200.0, stops_at_recursion: true };
         (edges, self.grow(growth, branches, Some(function), limits))
     }
 

@@ -3,7 +3,7 @@
 //! A bar's height is the function's weight in the bucket, divided by the weight of all samples in
 //! it, idle ones too, on the threads where the function ever runs.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -11,8 +11,8 @@ use rustc_hash::FxHashMap;
 
 use super::sample_index::SampleIndex;
 use super::tiers::Run;
-use super::weighed::{Stacks, heaviest_first};
-use crate::profile::{CategoryId, CategoryRole, Id, Table, ThreadId, Tier, Time};
+use super::weighed::Stacks;
+use crate::profile::{CategoryId, CategoryRole, FunctionId, Id, Table, ThreadId, Tier, Time};
 use crate::select::Facts;
 
 /// The default width gives about this many buckets.
@@ -23,8 +23,6 @@ const STRIP_SAMPLES: usize = 4000;
 const WHOLE_STRIP: i64 = 1500;
 /// In a longer one, pauses of more than this many intervals are cut out.
 const LONGEST_PAUSE: i64 = 40;
-/// Categories beyond this many are drawn as one.
-const PLAIN_CATEGORIES: usize = 5;
 const MOST_SERIES: usize = 32;
 
 /// What a part of a bar stands for.
@@ -32,6 +30,7 @@ const MOST_SERIES: usize = 32;
 pub enum Activity {
     Tier(Tier),
     Category(CategoryRole, CategoryId),
+    Function(FunctionId),
     Unclassified,
 }
 
@@ -148,37 +147,11 @@ impl<'a> Charts<'a> {
         self.chart(&parts, self.threads_of(anywhere.iter().map(|run| self.index.of(&run.stacks))))
     }
 
-    /// Each sample counts as the innermost thing that its stack tells, so that a garbage collection
-    /// under a baseline frame does not pass for running baseline code.
     pub fn whole_profile(&self, stacks: &Stacks) -> Chart {
-        let profile = stacks.profile;
-        let of_frame = profile.frames.map(|frame| {
-            let category = frame.category.map(|id| (profile.categories[id].role, id));
-            let special = category.filter(|&(role, _)| role != CategoryRole::Other);
-            let category = |(role, id)| Activity::Category(role, id);
-            special
-                .map(category)
-                .or(frame.tier.map(Activity::Tier))
-                .or(frame.category.map(|id| category((CategoryRole::Other, id))))
-        });
-        let activities = stacks.tree.inherit(|stack| of_frame[stacks.tree.key(stack)]);
-        let mut plain: BTreeMap<Activity, f64> = BTreeMap::new();
-        for (stack, activity) in activities.iter() {
-            if let Some(activity @ Activity::Category(CategoryRole::Other, _)) = *activity {
-                *plain.entry(activity).or_default() += stacks.own[stack];
-            }
-        }
-        let minor: BTreeSet<_> = heaviest_first(plain, |&(_, weight)| weight)
-            .into_iter()
-            .skip(PLAIN_CATEGORIES)
-            .map(|(activity, _)| activity)
-            .collect();
+        let activities = super::activity::of_stacks(stacks);
         let mut parts: Vec<(Range<usize>, Activity)> = Vec::new();
-        for (stack, activity) in activities.iter() {
+        for (stack, &activity) in activities.iter() {
             let samples = self.index.of(&(stack.index()..stack.index() + 1));
-            let activity = activity
-                .filter(|activity| !minor.contains(activity))
-                .unwrap_or(Activity::Unclassified);
             match parts.last_mut() {
                 _ if samples.is_empty() => {}
                 Some((last, same)) if *same == activity => last.end = samples.end,

@@ -12,6 +12,8 @@ use super::{Cost, Counts};
 use crate::profile::{Address, FunctionId, Id, Position, StackId, SymbolId};
 
 const CALL_PATHS: usize = 4;
+/// A function with less of the profile gets smaller trees.
+const COLD: f64 = 0.002;
 
 pub struct Detail {
     pub function: FunctionId,
@@ -93,8 +95,11 @@ impl Counts<'_> {
             );
         }
         let lines = self.line_details(function, nodes);
-        let (callers, caller_tree) = self.calls.wing(function, Growth::Callers, cost.total);
-        let (callees, callee_tree) = self.calls.wing(function, Growth::Callees, cost.total);
+        let is_cold = cost.total.abs() < self.scale * COLD;
+        let (callers, caller_tree) =
+            self.calls.wing(function, Growth::Callers, cost.total, is_cold);
+        let (callees, callee_tree) =
+            self.calls.wing(function, Growth::Callees, cost.total, is_cold);
         let calls_in = stacks.tally(nodes.iter().copied(), |node| {
             let caller = stacks.frame(stacks.tree.parent(node)?);
             Some((caller.function, row_of(caller.position)))

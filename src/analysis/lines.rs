@@ -4,7 +4,9 @@ use super::weighed::{Groups, Stacks, heaviest_first};
 use super::{Cost, dedup};
 use crate::profile::{FrameId, FunctionId, Pool, Position, Table, ids};
 
-const HOTTEST: usize = 8;
+const HOTTEST: usize = 7;
+/// A line with less than this share of the hottest one's weight is not hot.
+const LUKEWARM: f64 = 0.01;
 
 ids!(LineId);
 
@@ -101,6 +103,8 @@ impl Lines {
         );
         let mut lines = heaviest_first(lines, |line| line.weight);
         lines.truncate(HOTTEST);
+        let least = lines.first().map_or(0.0, |line| line.weight.abs() * LUKEWARM);
+        lines.retain(|line| line.weight.abs() >= least);
         HotLines { lines, includes_native_leaves }
     }
 }

@@ -4,6 +4,7 @@
 //! *total* weight of every function, line, instruction and call on its stack, once each, however
 //! often recursion repeats them.
 
+mod activity;
 mod breakdown;
 mod call_trees;
 mod chart;
@@ -21,7 +22,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 pub use breakdown::{Breakdown, LibraryCost};
-pub use call_trees::{CallTree, NodeKind};
+pub use call_trees::{CallTree, NodeKind, TreeNode};
 pub use chart::{Activity, Buckets, Chart, SampleStrip};
 pub use detail::{CallPath, Detail, Edge, LineDetail, Site};
 pub use lines::HotLines;
@@ -36,7 +37,9 @@ use self::lines::Lines;
 use self::sample_index::SampleIndex;
 use self::weighed::Stacks;
 use crate::Pages;
-use crate::profile::{Address, FunctionId, Pool, Profile, SymbolId, Table, ids};
+use crate::profile::{
+    Address, FunctionId, Pool, Profile, Quantity, Recording, SymbolId, Table, Unit, ids,
+};
 use crate::select::{Facts, Selection};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -52,6 +55,8 @@ pub struct Analysis {
     pub total: f64,
     /// What shares are shares of: the total, or the sum of sizes if some weights are negative.
     pub scale: f64,
+    /// How many independent samples the weights rest on.
+    pub sample_count: f64,
     /// Every function with weight, by falling total.
     pub functions: Vec<FunctionRow>,
     /// Each function's index in `functions`.
@@ -81,6 +86,7 @@ pub struct FunctionRow {
 
 /// What the counts of one function's page are made from.
 struct Counts<'a> {
+    scale: f64,
     profile: &'a Profile,
     stacks: &'a Stacks<'a>,
     calls: &'a Calls,
@@ -114,6 +120,7 @@ pub fn analyse(profile: &Profile, selection: Selection, pages: Pages) -> Analysi
 
     let charts = Charts::new(&index, &facts);
     let counts = Counts {
+        scale,
         profile,
         stacks: &stacks,
         calls: &calls,
@@ -134,6 +141,7 @@ pub fn analyse(profile: &Profile, selection: Selection, pages: Pages) -> Analysi
     Analysis {
         total: threads.values().iter().sum(),
         scale,
+        sample_count: sample_count(profile, &facts, scale),
         instructions: instruction_costs(&stacks),
         hot_lines: lines.hottest(&stacks),
         breakdown: Breakdown::new(&stacks, &calls, threads),
@@ -161,6 +169,17 @@ impl Analysis {
     /// A weight as a share of the profile.
     pub fn share(&self, weight: f64) -> f64 {
         if weight == 0.0 { 0.0 } else { weight / self.scale }
+    }
+}
+
+/// Formats without time merge equal stacks, so their rows are fewer than their samples.
+fn sample_count(profile: &Profile, facts: &Facts, scale: f64) -> f64 {
+    let Recording { unit, interval, timeless, .. } = &profile.recording;
+    match (unit.quantity, interval.filter(|_| timeless.is_some())) {
+        _ if *unit == Unit::default() => scale,
+        (Quantity::Nanoseconds, Some(interval)) => (scale / interval.0 as f64).round(),
+        (Quantity::Milliseconds, Some(interval)) => (scale / interval.millis()).round(),
+        _ => facts.sample_count as f64,
     }
 }
 
@@ -199,7 +218,7 @@ fn function_rows(
 }
 
 /// The rows that get a page, by the better of their ranks by self and by total.
-fn rank(functions: &[FunctionRow], pages: Pages) -> Vec<usize> {
+pub fn rank(functions: &[FunctionRow], pages: Pages) -> Vec<usize> {
     let order = |weight: fn(Cost) -> f64| {
         let mut rows: Vec<usize> = (0..functions.len()).collect();
         rows.sort_by(|&a, &b| {

@@ -5,15 +5,15 @@ mod lookup;
 use std::path::PathBuf;
 
 use clap::Parser;
-use stillframe::{Options, Pages, TimeRange, Weight};
+use stillframe::{ByteSize, Options, Pages, TimeRange, Weight};
 
 const EXAMPLES: &str = "\
 Examples:
   stillframe profile.json.gz --binaries target/release --sources . -o report.html
   stillframe firefox.json --sources site --thread 'Web Content' --range 1500..4000
-  stillframe isolate-v8.log -o report --json summary.json
+  stillframe perf.data -o report --json today.json --baseline yesterday.json --fail-on-regression 5
 
-Exit status: 0 report written, 1 failure, 2 wrong usage.";
+Exit status: 0 report written, 1 failure, 2 wrong usage, 3 report written and the gate failed.";
 
 /// Turns a sampling profile into a self-contained HTML report
 #[derive(Parser)]
@@ -44,6 +44,35 @@ pub struct Cli {
     /// Print nothing but errors
     #[arg(short, long, help_heading = "Output")]
     pub quiet: bool,
+
+    /// Keep a single file under this size, giving up the coldest content first
+    #[arg(long, value_name = "SIZE", default_value = "10MB", help_heading = "Publishing")]
+    max_size: ByteSize,
+    /// Link one stylesheet from the pages of a folder, for hosts that forbid inline CSS
+    #[arg(long, help_heading = "Publishing")]
+    linked_assets: bool,
+    /// Quote no source text
+    #[arg(long, help_heading = "Publishing")]
+    no_source: bool,
+    /// List no machine code
+    #[arg(long, help_heading = "Publishing")]
+    no_assembly: bool,
+    /// Remove home folders, user and host names, command-line arguments, URL queries and credentials
+    #[arg(long, help_heading = "Publishing")]
+    redact_paths: bool,
+    /// Also write a short summary for a comment; `-` is standard output
+    #[arg(long, value_name = "FILE", help_heading = "Publishing")]
+    markdown: Option<PathBuf>,
+    /// Link the summary's names to the report at this URL
+    #[arg(long, value_name = "URL", help_heading = "Publishing")]
+    report_url: Option<String>,
+
+    /// Compare with a profile, or with an earlier --json
+    #[arg(long, value_name = "FILE", help_heading = "Comparison")]
+    baseline: Option<PathBuf>,
+    /// Exit with 3 if a function's self share rose by more than this, and beyond noise
+    #[arg(long, value_name = "PERCENTAGE_POINTS", help_heading = "Comparison")]
+    fail_on_regression: Option<f64>,
 
     #[command(flatten)]
     lookup: lookup::LookupFlags,
@@ -86,6 +115,15 @@ impl Cli {
         options.notes = self.notes;
         options.pages = self.pages;
         options.lookup = self.lookup.into_lookup();
+        options.max_size = self.max_size;
+        options.linked_assets = self.linked_assets;
+        options.no_source = self.no_source;
+        options.no_assembly = self.no_assembly;
+        options.redact_paths = self.redact_paths;
+        options.markdown = self.markdown;
+        options.report_url = self.report_url;
+        options.baseline = self.baseline;
+        options.fail_on_regression = self.fail_on_regression;
         options.event = self.event;
         options.threads = self.thread;
         options.range = self.range;

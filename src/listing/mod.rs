@@ -4,6 +4,8 @@ mod assembly;
 mod excerpt;
 mod extent;
 mod libraries;
+mod line_hash;
+mod privacy;
 mod source;
 mod warnings;
 
@@ -15,8 +17,10 @@ use rayon::prelude::*;
 pub use assembly::{Assembly, LineCode, ListedInstruction, Target};
 pub use excerpt::{Excerpt, Mark};
 pub use libraries::LibraryStatus;
+pub use line_hash::line_hash;
 pub use source::{Block, FileListing, Line};
 
+use crate::Options;
 use crate::analysis::{Analysis, Detail};
 use crate::binary::Binaries;
 use crate::profile::{Position, Profile, SymbolId};
@@ -32,6 +36,8 @@ pub struct Listings {
     pub libraries: Vec<LibraryStatus>,
     /// What makes the numbers doubtful or the report incomplete, and what would mend it.
     pub warnings: Vec<String>,
+    /// For each sampled line whose text seems to be the one that ran.
+    pub line_hashes: BTreeMap<Position, String>,
     /// Every file that was read for the listings.
     pub files_read: Vec<PathBuf>,
 }
@@ -72,6 +78,7 @@ pub fn list(
     analysis: &Analysis,
     binaries: &Binaries,
     sources: &Sources,
+    options: &Options,
 ) -> Listings {
     let inputs = Inputs { profile, analysis, binaries, sources };
     let assembly = Assembly::new(inputs);
@@ -98,7 +105,17 @@ pub fn list(
     let mut files_read: Vec<PathBuf> = sources_read.chain(binaries_read).collect();
     files_read.sort();
     files_read.dedup();
-    Listings {
+    let trusted = analysis
+        .details
+        .iter()
+        .zip(&functions)
+        .filter(|(_, listing)| listing.files.iter().all(|file| file.doubts.is_empty()));
+    let sampled =
+        trusted.flat_map(|(detail, _)| detail.lines.keys()).filter(|_| !options.no_source);
+    let mut listings = Listings {
+        line_hashes: sampled
+            .filter_map(|&line| Some((line, line_hash(profile, sources, line)?)))
+            .collect(),
         hot_lines: hot_lines.collect(),
         libraries: analysis
             .breakdown
@@ -106,11 +123,18 @@ pub fn list(
             .iter()
             .map(|library| libraries::status(inputs, library.id))
             .collect(),
-        warnings: warnings::collect(inputs, &functions),
+        warnings: warnings::collect(inputs, if options.no_source { &[] } else { &functions }),
         files_read,
         functions,
         assembly,
+    };
+    if options.no_source {
+        listings.remove_source();
     }
+    if options.no_assembly {
+        listings.remove_assembly();
+    }
+    listings
 }
 
 fn function_listing(inputs: Inputs, assembly: &Assembly, detail: &Detail) -> FunctionListing {

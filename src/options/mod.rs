@@ -44,6 +44,24 @@ pub struct Options {
     pub notes: Option<PathBuf>,
     /// How many functions get a page.
     pub pages: Pages,
+    /// The most that a single file may weigh.
+    pub max_size: ByteSize,
+    /// Whether the pages of a folder link one stylesheet, as strict hosts demand.
+    pub linked_assets: bool,
+    /// Whether to quote no source text.
+    pub no_source: bool,
+    /// Whether to list no machine code.
+    pub no_assembly: bool,
+    /// Whether to remove home folders, user and host names, arguments and URL queries.
+    pub redact_paths: bool,
+    /// A profile or an earlier JSON summary to compare with.
+    pub baseline: Option<PathBuf>,
+    /// By how many percentage points a function's self share may rise.
+    pub fail_on_regression: Option<f64>,
+    /// Where to write a short summary in Markdown; `-` is standard output.
+    pub markdown: Option<PathBuf>,
+    /// Where the report will be published, for the summary's links.
+    pub report_url: Option<String>,
     /// Told what the run is doing, from any thread.
     pub progress: Option<ProgressListener>,
 }
@@ -76,7 +94,36 @@ impl Options {
                 "-o takes the name of a .html file or of a folder".to_owned(),
             ));
         }
-        self.lookup.check()
+        let is_standard =
+            |path: &Option<PathBuf>| path.as_ref().is_some_and(|path| path.as_os_str() == "-");
+        let mistakes = [
+            (
+                is_standard(&self.json) && is_standard(&self.markdown),
+                "only one of --json and --markdown can go to standard output",
+            ),
+            (is_standard(&self.baseline), "--baseline takes a file"),
+            (
+                self.fail_on_regression.is_some() && self.baseline.is_none(),
+                "--fail-on-regression needs --baseline",
+            ),
+            (
+                self.fail_on_regression.is_some_and(|points| !(0.0..=100.0).contains(&points)),
+                "--fail-on-regression takes percentage points from 0 to 100",
+            ),
+            (self.report_url.is_some() && self.markdown.is_none(), "--report-url needs --markdown"),
+            (
+                self.report_url.as_ref().is_some_and(|url| {
+                    url.split('/').next().is_some_and(|start| {
+                        start.contains(':') && !["http:", "https:", "file:"].contains(&start)
+                    })
+                }),
+                "--report-url takes an http, https or file URL, or a relative one",
+            ),
+        ];
+        match mistakes.into_iter().find(|&(is_made, _)| is_made) {
+            Some((_, message)) => Err(Error::Usage(message.to_owned())),
+            None => self.lookup.check(),
+        }
     }
 
     pub(crate) fn report_progress(&self, progress: Progress) {
@@ -188,5 +235,44 @@ impl FromStr for Pages {
             "all" => Ok(Self::All),
             _ => text.parse().map(Self::Top).map_err(|_| "expected a number or `all`".to_owned()),
         }
+    }
+}
+
+/// A number of bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ByteSize(pub u64);
+
+impl Default for ByteSize {
+    fn default() -> Self {
+        Self(10_000_000)
+    }
+}
+
+impl FromStr for ByteSize {
+    type Err = String;
+
+    /// `KB`, `MB` and `GB` are powers of 1,000, which is on the safe side of any host's limit.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+        let factor = match unit.to_lowercase().as_str() {
+            "" | "b" => Some(1.0),
+            "k" | "kb" => Some(1e3),
+            "m" | "mb" => Some(1e6),
+            "g" | "gb" => Some(1e9),
+            "kib" => Some(1024.0),
+            "mib" => Some(1024.0 * 1024.0),
+            "gib" => Some(1024.0 * 1024.0 * 1024.0),
+            _ => None,
+        };
+        let bytes = number
+            .trim()
+            .parse::<f64>()
+            .ok()
+            .zip(factor)
+            .map(|(number, factor)| (number * factor).round());
+        bytes
+            .filter(|&bytes| bytes >= 1.0)
+            .map(|bytes| Self(bytes as u64))
+            .ok_or_else(|| "expected a size such as 10MB, 1000KB or 2MiB".to_owned())
     }
 }

@@ -22,12 +22,15 @@ pub struct Destination {
 }
 
 impl Destination {
-    pub fn new(options: &Options) -> Self {
+    pub fn new(options: &Options) -> Result<Self, Error> {
         let path = options.output.clone().unwrap_or_else(|| default_name(&options.profiles[0]));
         let is_file = path.extension().is_some_and(|extension| {
             extension.eq_ignore_ascii_case("html") || extension.eq_ignore_ascii_case("htm")
         });
-        Self { is_folder: !is_file, is_default: options.output.is_none(), path }
+        if is_file && options.linked_assets {
+            return Err(Error::Usage("--linked-assets is for a folder of pages; give -o a name that does not end in .html".to_owned()));
+        }
+        Ok(Self { is_folder: !is_file, is_default: options.output.is_none(), path })
     }
 
     /// Refuses outputs that would destroy an input, each other, or a file that is no report.

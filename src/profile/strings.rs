@@ -8,13 +8,27 @@ use rustc_hash::FxBuildHasher;
 use super::{Id, StringId};
 
 #[derive(Default)]
-pub struct Strings(IndexSet<Box<str>, FxBuildHasher>);
+pub struct Strings {
+    interned: IndexSet<Box<str>, FxBuildHasher>,
+    /// What each id reads as after `rewrite`, by which different strings can become alike.
+    rewritten: Vec<Box<str>>,
+}
 
 impl Strings {
     pub fn intern(&mut self, text: &str) -> StringId {
         StringId::new(
-            self.0.get_index_of(text).unwrap_or_else(|| self.0.insert_full(text.into()).0),
+            self.interned
+                .get_index_of(text)
+                .unwrap_or_else(|| self.interned.insert_full(text.into()).0),
         )
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &str> {
+        self.interned.iter().map(|text| &**text)
+    }
+
+    pub fn rewrite(&mut self, change: impl Fn(&str) -> String) {
+        self.rewritten = self.all().map(|text| change(text).into()).collect();
     }
 }
 
@@ -22,6 +36,6 @@ impl Index<StringId> for Strings {
     type Output = str;
 
     fn index(&self, id: StringId) -> &str {
-        &self.0[id.index()]
+        self.rewritten.get(id.index()).unwrap_or_else(|| &self.interned[id.index()])
     }
 }

@@ -24,7 +24,8 @@ const INDEX: [&str; 5] = [
     include_str!("../../static/selection.js"),
     include_str!("../../static/index.js"),
 ];
-const FLAME: [&str; 1] = [include_str!("../../static/flame.js")];
+const VIEWS: [&str; 2] =
+    [include_str!("../../static/flame.js"), include_str!("../../static/packed.js")];
 
 pub struct Asset {
     pub text: Markup,
@@ -46,7 +47,7 @@ pub static STYLE: LazyLock<Asset> = LazyLock::new(|| {
 
 /// For the single file, the index and the flame graph.
 pub static FULL_SCRIPT: LazyLock<Asset> =
-    LazyLock::new(|| script(&[&COMMON[..], &INDEX, &FLAME].concat()));
+    LazyLock::new(|| script(&[&COMMON[..], &INDEX, &VIEWS].concat()));
 /// For the other pages of a folder.
 pub static PAGE_SCRIPT: LazyLock<Asset> = LazyLock::new(|| script(&COMMON));
 

@@ -8,7 +8,7 @@ use super::markup::Markup;
 use super::tree::{self, TreeStyle};
 use crate::analysis::{CallPath, Cost, Detail, Edge};
 use crate::listing::{Excerpt, FunctionListing};
-use crate::profile::{FunctionId, Position};
+use crate::profile::{FunctionId, FunctionKind, Position};
 use crate::text::{abridged, counted, percent};
 
 /// A longer stack loses its middle.
@@ -101,7 +101,16 @@ pub fn section(context: Context, detail: &Detail, listing: &FunctionListing, cos
 }
 
 fn steps(context: Context, stack: &[FunctionId], most: usize, current: FunctionId) -> Vec<Step> {
-    let runs: Vec<_> = stack.chunk_by(|a, b| a == b).collect();
+    let profile = context.report.profile;
+    // Addresses without names are counted by library, so that the named frames stand out.
+    let unnamed_in = |id: FunctionId| {
+        profile.functions[id]
+            .library
+            .filter(|_| profile.functions[id].kind == FunctionKind::Unnamed && id != current)
+    };
+    let runs: Vec<_> = stack
+        .chunk_by(|&a, &b| a == b || (unnamed_in(a).is_some() && unnamed_in(a) == unnamed_in(b)))
+        .collect();
     let here = runs.iter().position(|run| run[0] == current).unwrap_or(runs.len());
     let is_shown = |place: usize| {
         runs.len() <= most
@@ -112,6 +121,15 @@ fn steps(context: Context, stack: &[FunctionId], most: usize, current: FunctionI
     let places: Vec<usize> = (0..runs.len()).collect();
     let steps = places.chunk_by(|&a, &b| !is_shown(a) && !is_shown(b)).map(|places| {
         match (runs[places[0]], is_shown(places[0])) {
+            (run, true) if run.iter().any(|&other| other != run[0]) => {
+                let library =
+                    unnamed_in(run[0]).map_or("", |library| &profile.libraries[library].name);
+                Step {
+                    function: None,
+                    remark: Some(format!("{} in {library}", counted(run.len(), "frame"))),
+                    is_current: false,
+                }
+            }
             (run, true) => Step {
                 function: Some(context.function_link(run[0])),
                 remark: (run.len() > 1).then(|| format!("× {}", run.len())),

@@ -4,11 +4,12 @@ use askama::Template;
 
 use super::context::Context;
 use super::markup::Markup;
+use super::names;
 use super::palette::{self, Colour};
 use super::plot::{self, Plot};
 use crate::analysis::{Activity, Chart, Deopts, Detail, Scope};
 use crate::profile::Time;
-use crate::text::{counted, duration, listed, percent};
+use crate::text::{abridged, counted, duration, listed, percent};
 
 /// Markers closer together than this are drawn as one.
 const MARKER_PIXELS: f64 = 3.0;
@@ -73,9 +74,9 @@ struct Marker {
 }
 
 pub fn timeline(context: Context, chart: &Chart) -> Markup {
-    let meaning = "Each bar is the share of all samples in its bucket that this report counts, by what their innermost frames were doing.";
+    let meaning = "Each bar is the share of all samples that this report counts, split by their innermost frames.";
     let scope = scope_view(context, chart, "s0".to_owned(), meaning.to_owned(), &Deopts::default());
-    Markup::of(&ChartView { is_timeline: true, ..frame(chart, vec![scope]) })
+    Markup::of(&ChartView { is_timeline: true, ..frame(context, chart, vec![scope]) })
 }
 
 pub fn of_function(context: Context, detail: &Detail) -> Option<Markup> {
@@ -100,7 +101,7 @@ pub fn of_function(context: Context, detail: &Detail) -> Option<Markup> {
         scope_names: detail.charts.iter().map(|(scope, _)| scope.name()).collect(),
         bailouts: count(detail.deopts.bailouts.len(), "bailout"),
         invalidations: count(detail.deopts.invalidations.len(), "invalidation"),
-        ..frame(first, scopes)
+        ..frame(context, first, scopes)
     }))
 }
 
@@ -112,13 +113,18 @@ fn condition(scope: Scope) -> &'static str {
     }
 }
 
-fn frame(chart: &Chart, scopes: Vec<ScopeView>) -> ChartView {
+/// Without its fine levels a chart keeps its two coarsest.
+fn level_count(context: Context) -> usize {
+    if context.plan.fine_charts { usize::MAX } else { 2 }
+}
+
+fn frame(context: Context, chart: &Chart, scopes: Vec<ScopeView>) -> ChartView {
     let widths = chart.levels.iter().map(|level| duration(level.width.millis()));
     ChartView {
         is_timeline: false,
         scope_names: Vec::new(),
-        width_names: widths.chain(["each sample".to_owned()]).collect(),
-        default_width: chart.default_level,
+        width_names: widths.chain(["each sample".to_owned()]).take(level_count(context)).collect(),
+        default_width: chart.default_level.min(level_count(context) - 1),
         scopes,
         bailouts: None,
         invalidations: None,
@@ -136,7 +142,7 @@ fn scope_view(
     if legend.is_empty() {
         return ScopeView { classes, meaning, legend, levels: Vec::new() };
     }
-    let mut levels: Vec<_> = (chart.levels.iter())
+    let mut levels: Vec<_> = (chart.levels.iter().take(level_count(context)))
         .map(|buckets| {
             let plot = plot::buckets(buckets, legend.len());
             let scale = [plot.top, plot.top / 2.0, 0.0]
@@ -149,6 +155,9 @@ fn scope_view(
             Level { label, scale, ..level(context, plot, Some(buckets.width), &legend, deopts) }
         })
         .collect();
+    if !context.plan.fine_charts {
+        return ScopeView { classes, meaning, legend, levels };
+    }
     let strip = &chart.strip;
     let remarks = [
         (strip.omitted > 0).then(|| {
@@ -179,11 +188,16 @@ fn legend(context: Context, chart: &Chart) -> Vec<Series> {
             Activity::Category(role, id) => {
                 (&profile.strings[profile.categories[id].name], palette::of_role(role))
             }
+            Activity::Function(id) => (profile.function_name(id), None),
             Activity::Unclassified if chart.series.len() == 1 => ("running", None),
             Activity::Unclassified => ("everything else", Some(palette::UNCLASSIFIED)),
         };
         let colour = colour.or_else(|| plain.next()).unwrap_or(palette::UNCLASSIFIED);
-        Series { name: name.to_owned(), colour, share: percent(weight / sum) }
+        Series {
+            name: abridged(&names::short(name), 48).into_owned(),
+            colour,
+            share: percent(weight / sum),
+        }
     });
     series.collect()
 }

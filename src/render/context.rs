@@ -4,6 +4,7 @@ use askama::Template;
 
 use super::links::{Links, Page};
 use super::markup::Markup;
+use super::plan::Plan;
 use super::{Report, names};
 use crate::analysis::Cost;
 use crate::profile::{FunctionId, Position, Quantity, file_name};
@@ -17,8 +18,12 @@ pub struct Context<'a> {
     pub report: Report<'a>,
     pub links: &'a Links,
     pub page: Page,
-    /// How many decimals weights are shown with.
+    pub plan: Plan,
+    /// What weights are divided by for display, and how many decimals they then get.
+    pub divisor: f64,
     pub decimals: usize,
+    /// What comes before the unit's name, or in place of it.
+    unit_words: (&'static str, bool),
 }
 
 /// Text that leads somewhere, if the report has that place.
@@ -62,32 +67,36 @@ pub struct Gutter {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(report: Report<'a>, links: &'a Links) -> Self {
+    pub fn new(report: Report<'a>, links: &'a Links, plan: Plan) -> Self {
         let Report { profile, analysis, .. } = report;
+        // Nobody reads twelve digits, so large units are scaled. The JSON keeps the exact weights.
+        let (divisor, unit_words) = match (profile.recording.unit.quantity, analysis.scale) {
+            (Quantity::Nanoseconds, _) => (1e6, ("ms of ", true)),
+            (Quantity::Bytes, 1e8..) => (1e6, ("MB", false)),
+            (Quantity::Count, 1e9..) => (1e6, ("million ", true)),
+            _ => (1.0, ("", true)),
+        };
         let is_whole = |weight: f64| (weight - weight.round()).abs() < 1e-6;
-        let decimals = match analysis.scale {
-            _ if profile.recording.unit.quantity != Quantity::Milliseconds
-                && analysis.functions.iter().all(|row| is_whole(row.cost.own)) =>
-            {
-                0
-            }
+        let decimals = match analysis.scale / divisor {
+            _ if analysis.functions.iter().all(|row| is_whole(row.cost.own / divisor)) => 0,
             ..10.0 => 3,
             10.0..1000.0 => 2,
             _ => 1,
         };
-        Self { report, links, page: Page::Index, decimals }
+        Self { report, links, page: Page::Index, plan, divisor, decimals, unit_words }
     }
 
     pub fn on(self, page: Page) -> Self {
         Self { page, ..self }
     }
 
-    pub fn unit(&self) -> &'a str {
-        &self.report.profile.recording.unit.name
+    pub fn unit(&self) -> String {
+        let (words, keeps_name) = self.unit_words;
+        format!("{words}{}", if keeps_name { &self.report.profile.recording.unit.name } else { "" })
     }
 
     pub fn weight(&self, weight: f64) -> String {
-        grouped(weight, self.decimals)
+        grouped(weight / self.divisor, self.decimals)
     }
 
     /// `1,041 samples`
@@ -96,7 +105,7 @@ impl<'a> Context<'a> {
         format!(
             "{} {}",
             self.weight(weight),
-            if weight == 1.0 && unit == "samples" { "sample" } else { unit }
+            if weight == 1.0 && unit == "samples" { "sample" } else { &unit }
         )
     }
 

@@ -5,7 +5,7 @@ use askama::Template;
 use super::context::{Amount, Context};
 use super::jit::{self, VerdictView};
 use super::markup::Markup;
-use super::{Report, assembly, calls, chart, names, source};
+use super::{Report, assembly, calls, changes, chart, names, source};
 use crate::analysis::Detail;
 use crate::listing::FunctionListing;
 use crate::profile::{FunctionId, Position, Profile};
@@ -27,6 +27,8 @@ struct FunctionPage<'a> {
     hosts: Vec<Markup>,
     figures: [(&'static str, Amount); 2],
     verdict: Option<VerdictView>,
+    change: Option<Markup>,
+    jit_change: Option<String>,
     chart: Option<Markup>,
     has_tiers: bool,
     source: Markup,
@@ -60,6 +62,11 @@ pub fn page(context: Context, detail: &Detail, listing: &FunctionListing) -> Mar
             .collect(),
         figures: [("Self", context.amount(cost.own)), ("Total", context.amount(cost.total))],
         verdict: row.and_then(|row| row.verdict.as_ref()).map(jit::verdict),
+        change: changes::of_function(context, detail.function),
+        jit_change: context
+            .report
+            .comparison
+            .and_then(|comparison| changes::jit_change(comparison.of(detail.function)?)),
         chart: chart::of_function(context, detail),
         has_tiers: detail.tiers.iter().any(|(_, tiers)| !tiers.is_empty()),
         source: source::section(context, detail, listing, cost),

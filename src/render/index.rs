@@ -1,13 +1,13 @@
 //! The index, whose first screen answers "what is slow?".
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use askama::Template;
 
 use super::context::{Amount, Context};
 use super::markup::Markup;
 use super::overview::{self, Fact};
-use super::{Report, chart, highlight, jit, live, notes, table};
+use super::{Report, changes, chart, highlight, jit, live, notes, table};
 use crate::profile::SourceId;
 use crate::text::{abridged, counted};
 
@@ -26,6 +26,7 @@ struct Index<'a> {
     warnings: Vec<String>,
     more_warnings: Vec<String>,
     notes: Option<Markup>,
+    changes: Option<Markup>,
     hot_lines: Vec<HotLine>,
     hot_lines_include_native: bool,
     unoptimised: Vec<jit::Unoptimised>,
@@ -63,11 +64,14 @@ struct Library<'a> {
     is_complete: bool,
 }
 
-pub fn page(context: Context, quoted: &BTreeMap<SourceId, usize>) -> Markup {
+pub fn page(context: Context) -> Markup {
+    let quoted = quoted_lines(context);
     let Report { profile, analysis, listings, notes, .. } = context.report;
     let breakdown = &analysis.breakdown;
     let mut warnings = listings.warnings.clone();
-    warnings.extend(overview::omitted_pages(context));
+    let omissions =
+        [overview::omitted_pages(context), overview::cuts(context)].into_iter().flatten();
+    warnings.extend(omissions.reduce(|first, second| format!("{first} {second}")));
     let more_warnings = warnings.split_off(if warnings.len() > OPEN_WARNINGS + 1 {
         OPEN_WARNINGS
     } else {
@@ -103,6 +107,7 @@ pub fn page(context: Context, quoted: &BTreeMap<SourceId, usize>) -> Markup {
         warnings,
         more_warnings,
         notes: notes.map(notes::render),
+        changes: changes::summary(context),
         hot_lines: hot_lines(context),
         hot_lines_include_native: analysis.hot_lines.includes_native_leaves,
         unoptimised: jit::unoptimised(context),
@@ -157,4 +162,24 @@ fn threads(context: Context) -> Vec<Part> {
         amount: context.amount(rest.iter().map(|&(_, weight)| weight).sum()),
     });
     shown.chain(rest).collect()
+}
+
+/// How many lines of each file the report quotes.
+pub fn quoted_lines(context: Context) -> BTreeMap<SourceId, usize> {
+    let Report { analysis, listings, .. } = context.report;
+    let files =
+        listings.functions[..context.plan.pages].iter().flat_map(|function| &function.files);
+    let listed = files
+        .flat_map(|file| file.lines())
+        .filter(|line| !line.excerpts.is_empty())
+        .map(|line| line.position);
+    let hot =
+        analysis.hot_lines.lines.iter().zip(&listings.hot_lines).filter(|(_, code)| code.is_some());
+    let lines: BTreeSet<_> = listed.chain(hot.map(|(line, _)| line.position)).collect();
+    let mut counts = BTreeMap::new();
+    lines
+        .iter()
+        .filter_map(|line| line.source)
+        .for_each(|source| *counts.entry(source).or_default() += 1);
+    counts
 }

@@ -5,10 +5,10 @@ use askama::Template;
 use super::context::{Amount, Context, Share};
 use super::markup::Markup;
 use super::palette;
-use crate::analysis::{TierWeights, Verdict, VerdictKind};
+use crate::analysis::{Analysis, FunctionRow, TierWeights, Verdict, VerdictKind};
 use crate::text::{counted, duration, percent};
 
-const UNOPTIMISED_ROWS: usize = 6;
+const UNOPTIMISED_ROWS: usize = 5;
 
 #[derive(Template)]
 #[template(path = "tier_bar.html")]
@@ -89,16 +89,16 @@ pub fn evidence(verdict: &Verdict) -> String {
     sentence
 }
 
-pub fn unoptimised(context: Context) -> Vec<Unoptimised> {
-    let judged = context
-        .report
-        .analysis
-        .functions
-        .iter()
-        .filter_map(|row| Some((row, row.verdict.as_ref()?)));
+/// The functions that lose most time outside the optimising tiers.
+pub fn most_unoptimised(analysis: &Analysis) -> impl Iterator<Item = (&FunctionRow, &Verdict)> {
+    let judged = analysis.functions.iter().filter_map(|row| Some((row, row.verdict.as_ref()?)));
     let mut judged: Vec<_> = judged.filter(|(_, verdict)| verdict.lower_weight > 0.0).collect();
     judged.sort_by(|a, b| b.1.lower_weight.total_cmp(&a.1.lower_weight));
-    let rows = judged.into_iter().take(UNOPTIMISED_ROWS).map(|(row, judgement)| Unoptimised {
+    judged.into_iter().take(UNOPTIMISED_ROWS)
+}
+
+pub fn unoptimised(context: Context) -> Vec<Unoptimised> {
+    let rows = most_unoptimised(context.report.analysis).map(|(row, judgement)| Unoptimised {
         lost: context.amount(judgement.lower_weight),
         function: context.function_link(row.id),
         tiers: tier_bar(context, &row.tiers),

@@ -7,14 +7,16 @@ use rustc_hash::FxHashSet;
 use sha2::{Digest, Sha256};
 
 use super::Report;
+use super::plan::Plan;
 use crate::profile::{FunctionId, Position, Profile, Table, file_name};
 
 const SLUG_LENGTH: usize = 32;
 
 /// A page of the report.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Page {
     Index,
+    Changes,
     BySelf,
     TopDown,
     BottomUp,
@@ -26,10 +28,12 @@ pub struct Links {
     pub is_folder: bool,
     slugs: Table<FunctionId, Option<String>>,
     listed_lines: FxHashSet<(FunctionId, Position)>,
+    /// Pages whose anchors exist only once the script has unpacked them.
+    packed: FxHashSet<Page>,
 }
 
 impl Links {
-    pub fn new(report: Report, is_folder: bool) -> Self {
+    pub fn new(report: Report, plan: Plan, is_folder: bool) -> Self {
         let Report { profile, analysis, listings, .. } = report;
         let mut namesakes: BTreeMap<String, Vec<FunctionId>> = BTreeMap::new();
         for detail in &analysis.details {
@@ -43,18 +47,28 @@ impl Links {
                     Some(if place == 0 { slug.clone() } else { format!("{slug}-{}", place + 1) });
             }
         }
+        analysis.details[plan.pages..].iter().for_each(|detail| slugs[detail.function] = None);
         let mut listed_lines = FxHashSet::default();
-        for (detail, listing) in analysis.details.iter().zip(&listings.functions) {
+        for (detail, listing) in analysis.details.iter().zip(&listings.functions).take(plan.pages) {
             let lines = listing.files.iter().flat_map(|file| file.lines());
-            listed_lines.extend(lines.map(|line| (detail.function, line.position)));
+            listed_lines.extend(
+                lines
+                    .filter(|line| super::source::is_shown(line, detail))
+                    .map(|line| (detail.function, line.position)),
+            );
         }
-        Self { is_folder, slugs, listed_lines }
+        let packed = analysis.details[plan.plain_pages..plan.pages]
+            .iter()
+            .map(|detail| Page::Function(detail.function))
+            .collect();
+        Self { is_folder, slugs, listed_lines, packed }
     }
 
     /// The page's id in a single file, and its file's stem in a folder. `None` if there is no such page.
     pub fn name(&self, page: Page) -> Option<&str> {
         Some(match page {
             Page::Index => "index",
+            Page::Changes => "changes",
             Page::BySelf => "by-self",
             Page::TopDown => "top-down",
             Page::BottomUp => "bottom-up",
@@ -78,6 +92,7 @@ impl Links {
 
     pub fn href(&self, from: Page, to: Page, anchor: Option<&str>) -> Option<String> {
         let name = self.name(to)?;
+        let anchor = anchor.filter(|_| from == to || !self.packed.contains(&to));
         let folder = match (from, to) {
             _ if !self.is_folder => {
                 return Some(

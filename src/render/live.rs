@@ -1,18 +1,14 @@
 //! What the index needs to recompute its table for a selection.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 
 use askama::Template;
-use base64::Engine;
-use flate2::{Compression, write::DeflateEncoder};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::context::{Context, LONGEST_TITLE};
 use super::markup::Markup;
 use super::{Report, overview};
-use crate::analysis::LiveData;
 use crate::profile::Id;
 
 #[derive(Template)]
@@ -35,7 +31,7 @@ struct Settings<'a> {
     /// The range that the report itself was made for.
     from_ms: f64,
     to_ms: Option<f64>,
-    unit: &'a str,
+    unit: String,
     threads: Vec<ThreadChoice>,
     command: String,
     /// The report's own `--thread` patterns, which a choice of threads replaces.
@@ -54,7 +50,7 @@ struct ThreadChoice {
 
 pub fn controls(context: Context) -> Markup {
     let Report { profile, analysis, options, .. } = context.report;
-    let settings = analysis.live.as_ref().map(|live| {
+    let settings = analysis.live.as_ref().filter(|_| context.plan.live).map(|live| {
         let keys = profile.thread_keys();
         let threads = analysis.breakdown.threads.iter().map(|&(id, weight)| ThreadChoice {
             index: id.index(),
@@ -97,12 +93,4 @@ fn exact_names(report: Report) -> BTreeMap<usize, String> {
         }
     });
     names.collect()
-}
-
-/// The columns, deflated and in base64.
-pub fn pack(data: &LiveData) -> String {
-    let mut encoder = DeflateEncoder::new(Vec::new(), Compression::new(3));
-    let written = data.columns.iter().try_for_each(|column| encoder.write_all(column));
-    let deflated = written.and_then(|()| encoder.finish()).expect("writing to memory cannot fail");
-    base64::engine::general_purpose::STANDARD.encode(deflated)
 }

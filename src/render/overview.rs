@@ -46,7 +46,8 @@ pub fn headline(context: Context) -> Vec<Fact> {
             if is_counted {
                 Some(context.weight(analysis.total))
             } else {
-                has_time.then(|| count(facts.sample_count))
+                (has_time || analysis.sample_count != facts.sample_count as f64)
+                    .then(|| count(analysis.sample_count as usize))
             },
         ),
         ("Total", (!is_counted).then(|| context.weight_with_unit(analysis.total))),
@@ -74,9 +75,10 @@ pub fn selection(context: Context) -> Option<String> {
     let mut flags = selection_flags(options);
     flags.extend(options.threads.iter().map(|pattern| format!("--thread {}", quote(pattern))));
     flags.extend(options.range.map(|range| format!("--range {range}")));
-    let idle = analysis.facts.idle;
+    let (idle, remarks) = (analysis.facts.idle, &context.report.profile.recording.remarks);
     let sentences = [
         (!flags.is_empty()).then(|| format!("Selected with {}.", flags.join(" "))),
+        (!remarks.is_empty()).then(|| remarks.join(" ")),
         (idle != 0.0).then(|| {
             format!("Left out as idle or without a stack: {}.", context.weight_with_unit(idle))
         }),
@@ -84,23 +86,59 @@ pub fn selection(context: Context) -> Option<String> {
     sentences.into_iter().flatten().reduce(|first, second| format!("{first} {second}"))
 }
 
-/// How many functions have no page, if any.
+/// How many functions have no page, if any, and what the others cover.
 pub fn omitted_pages(context: Context) -> Option<String> {
-    let analysis = context.report.analysis;
-    let omitted = analysis.functions.len() - analysis.details.len();
-    let covered = analysis
-        .details
-        .iter()
-        .filter_map(|detail| analysis.function(detail.function))
-        .fold(0.0, |sum, row| sum + row.cost.own.abs());
-    (omitted > 0).then(|| {
+    let (analysis, pages) = (context.report.analysis, context.plan.pages);
+    let rows =
+        analysis.details[..pages].iter().filter_map(|detail| analysis.function(detail.function));
+    let covered = rows.fold(0.0, |sum, row| sum + row.cost.own.abs());
+    let remedy =
+        if pages < analysis.details.len() { "" } else { " --pages all gives every function one." };
+    (pages < analysis.functions.len()).then(|| {
         format!(
-            "{} got no page. The {} that did hold {} of the self weight; --pages all gives every function one.",
-            counted(omitted, "function"),
-            crate::text::grouped(analysis.details.len() as f64, 0),
+            "{} got no page. The {} that did hold {} of the self weight.{remedy}",
+            counted(analysis.functions.len() - pages, "function"),
+            crate::text::grouped(pages as f64, 0),
             context.amount(covered).share.text
         )
     })
+}
+
+/// What was given up to stay under `--max-size`.
+pub fn cuts(context: Context) -> Option<String> {
+    let (Report { analysis, options, .. }, plan) = (context.report, context.plan);
+    let functions = &analysis.functions;
+    let cut = |all: usize, kept: usize, noun| (all > kept).then(|| counted(all - kept, noun));
+    let is_pruned = [(&analysis.top_down, 1), (&analysis.bottom_up, 1), (&analysis.flame, 2)]
+        .iter()
+        .any(|(tree, factor)| tree.len() / factor > plan.tree_nodes);
+    let left_out = [
+        cut(analysis.details.len(), plan.pages, "cold page"),
+        (!plan.fine_charts && analysis.timeline.is_some())
+            .then(|| "the two finest levels of each chart".to_owned()),
+        is_pruned.then(|| "the smaller nodes of the trees and the flame graph".to_owned()),
+        (!plan.live && analysis.live.is_some()).then(|| "selection in the page".to_owned()),
+        cut(functions.len(), plan.rows, "cold row").map(|rows| format!("{rows} of the table")),
+        cut(
+            functions.iter().filter(|row| row.cost.own != 0.0).count(),
+            plan.rows_by_self,
+            "cold row",
+        )
+        .map(|rows| format!("{rows} of the table by self weight")),
+    ];
+    let left_out: Vec<_> = left_out.into_iter().flatten().collect();
+    let measures = [
+        (!left_out.is_empty())
+            .then(|| format!("leaves out {}", crate::text::listed(&left_out, left_out.len()))),
+        cut(plan.pages, plan.plain_pages, "cold page")
+            .map(|pages| format!("holds {pages} compressed, to be opened with JavaScript")),
+    ];
+    let measures =
+        measures.into_iter().flatten().reduce(|first, second| format!("{first}; it {second}"))?;
+    Some(format!(
+        "To stay under {}, this file {measures}. Raise --max-size, or write a folder.",
+        crate::text::size(options.max_size.0 as f64)
+    ))
 }
 
 /// The command that made this report, but for its outputs, its threads and its range.
@@ -117,13 +155,20 @@ pub fn command(options: &Options) -> String {
         words.push(flag.to_owned());
         words.extend(value.as_deref().map(quote));
     }
+    let withheld = [
+        ("--no-source", options.no_source),
+        ("--no-assembly", options.no_assembly),
+        ("--redact-paths", options.redact_paths),
+    ];
+    words.extend(withheld.into_iter().filter(|&(_, given)| given).map(|(flag, _)| flag.to_owned()));
     words.extend(selection_flags(options));
     words.join(" ")
 }
 
 /// The flags that a selection in the page adds to and never replaces.
 fn selection_flags(options: &Options) -> Vec<String> {
-    let mut flags = Vec::new();
+    let mut flags =
+        Vec::from_iter(options.event.as_ref().map(|event| format!("--event {}", quote(event))));
     flags.extend(options.focus.iter().map(|pattern| format!("--focus {}", quote(pattern))));
     flags.extend(options.drop.iter().map(|pattern| format!("--drop {}", quote(pattern))));
     flags.extend(options.include_idle.then(|| "--include-idle".to_owned()));

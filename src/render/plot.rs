@@ -15,7 +15,7 @@ const BUCKET_UNITS: f64 = 8.0;
 const BUCKET_PIXELS: u32 = 2;
 /// The width of a chart that fits a wide page.
 const PAGE_PIXELS: u32 = 1000;
-const LABEL_PIXELS: f64 = 85.0;
+const LABEL_PIXELS: f64 = 95.0;
 /// At the finest level a unit is a pixel: a bar of 3 every 5.
 const SAMPLE_UNITS: f64 = 5.0;
 const SAMPLE_BAR: u32 = 3;
@@ -41,8 +41,9 @@ pub fn buckets(buckets: &Buckets, series: usize) -> Plot {
     let Buckets { start, width, count, bars } = buckets;
     let time = |bucket: usize| *start + Time(width.0 * bucket as i64);
     let least_pixels = *count as u32 * BUCKET_PIXELS;
+    let label_pixels = if least_pixels > PAGE_PIXELS { LABEL_PIXELS * 2.0 } else { LABEL_PIXELS };
     let label_spacing =
-        LABEL_PIXELS * *count as f64 * BUCKET_UNITS / f64::from(least_pixels.max(PAGE_PIXELS));
+        label_pixels * *count as f64 * BUCKET_UNITS / f64::from(least_pixels.max(PAGE_PIXELS));
     let axis = TimeAxis::new(&[time(0)..time(*count)], (*width, BUCKET_UNITS), label_spacing);
     // Each series is drawn from the axis to its top, and the series below it then cover its foot.
     let mut tops: Vec<Vec<(usize, f64)>> = vec![Vec::new(); series];
@@ -54,7 +55,7 @@ pub fn buckets(buckets: &Buckets, series: usize) -> Plot {
         }
     }
     let highest = tops.iter().flatten().map(|&(_, height)| height).fold(0.0, f64::max);
-    let top = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5]
+    let top = [0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5]
         .into_iter()
         .find(|top| highest <= top + 1e-6)
         .unwrap_or(1.0);
@@ -87,7 +88,7 @@ pub fn strip(strip: &SampleStrip) -> Plot {
         .sum::<f64>();
     let pitch = (f64::from(PAGE_PIXELS) / intervals.max(1.0)).floor().max(SAMPLE_UNITS);
     let bar = (pitch / SAMPLE_UNITS * f64::from(SAMPLE_BAR)) as u32;
-    let axis = TimeAxis::new(&strip.windows, (strip.interval, pitch), LABEL_PIXELS);
+    let axis = TimeAxis::new(&strip.windows, (strip.interval, pitch), LABEL_PIXELS * 2.0);
     let height = strip.lanes.max(1) as i32 * (LANE_HEIGHT + 1) - 1;
     let mut free_from = vec![0; strip.lanes];
     let mut bars: Vec<_> = (strip.marks.iter())

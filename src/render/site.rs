@@ -1,6 +1,6 @@
 //! Assembles the pages into one file or into a folder. The same templates serve both.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use askama::Template;
 use rayon::prelude::*;
@@ -9,26 +9,27 @@ use super::assets::{self, Asset};
 use super::context::Context;
 use super::links::{Links, Page};
 use super::markup::Markup;
-use super::{Report, flame, function, index, live, names, overview, table, tree};
+use super::plan::Plan;
+use super::{
+    Report, budget, changes, flame, function, index, names, overview, single_file, table, tree,
+};
+use crate::Error;
 use crate::output::SiteFile;
-use crate::profile::SourceId;
 use crate::text::printable;
 
-const VIEWS: [(Page, &str); 4] = [
-    (Page::Index, "Functions"),
-    (Page::TopDown, "Top down"),
-    (Page::BottomUp, "Bottom up"),
-    (Page::Flame, "Flame graph"),
-];
+const STYLESHEET: &str = "style.css";
 
 pub struct Site {
     /// The index comes first.
     pub files: Vec<SiteFile>,
     /// How many functions have a page.
     pub pages: usize,
-    /// How many lines of each file the report quotes.
-    pub quoted: BTreeMap<SourceId, usize>,
+    pub quoted_files: usize,
+    pub quoted_lines: usize,
+    /// What `--max-size` cost.
+    pub cuts: Option<String>,
     pub(super) links: Links,
+    pub(super) plan: Plan,
 }
 
 #[derive(Template)]
@@ -39,11 +40,12 @@ struct Document<'a> {
     home: String,
     tabs: Vec<Tab>,
     style: &'a Asset,
+    /// Where the stylesheet is, if it is linked and not inline.
+    stylesheet: Option<String>,
     script: &'a Asset,
-    /// The script follows the first section, so the index works before the rest has loaded.
-    first: &'a Section<'a>,
-    rest: &'a [Section<'a>],
-    live_data: Option<&'a str>,
+    /// The script follows the first, so the index works before the rest has loaded.
+    sections: &'a [Section<'a>],
+    data: &'a [Data<'a>],
     is_single_file: bool,
 }
 
@@ -54,114 +56,152 @@ struct Tab {
     is_current: bool,
 }
 
-struct Section<'a> {
-    page: Page,
-    id: &'a str,
-    body: Markup,
+/// The content of one page.
+pub struct Section<'a> {
+    pub page: Page,
+    pub id: &'a str,
+    pub body: Markup,
 }
 
-pub fn site(report: Report, is_folder: bool) -> Site {
-    let links = Links::new(report, is_folder);
-    let context = Context::new(report, &links);
-    let quoted = quoted_lines(report);
-    let details = report.analysis.details.iter().zip(&report.listings.functions);
-    let functions: Vec<_> = details.collect();
-    let section = |page, body| Section { page, id: links.name(page).unwrap_or_default(), body };
-    let ((mut sections, live_data), function_sections) = rayon::join(
-        || {
-            let views = [Page::Index, Page::BySelf, Page::TopDown, Page::BottomUp, Page::Flame]
-                .into_par_iter();
-            let views = views.map(|page| section(page, view(context.on(page), &quoted)));
-            (views.collect::<Vec<_>>(), report.analysis.live.as_ref().map(live::pack))
-        },
-        || {
-            let pages = functions.par_iter().with_max_len(1).map(|&(detail, listing)| {
-                let page = Page::Function(detail.function);
-                section(page, function::page(context.on(page), detail, listing))
-            });
-            pages.collect::<Vec<_>>()
-        },
+/// Compressed data for the script.
+pub struct Data<'a> {
+    pub id: String,
+    pub text: &'a str,
+}
+
+pub fn site(report: Report, is_folder: bool) -> Result<Site, Error> {
+    let (plan, files) = if is_folder {
+        (Plan::everything(report), folder(report))
+    } else {
+        let (plan, content) =
+            budget::fit(report, usize::try_from(report.options.max_size.0).unwrap_or(usize::MAX))?;
+        (plan, vec![SiteFile { name: String::new(), content }])
+    };
+    let links = Links::new(report, plan, is_folder);
+    let context = Context::new(report, &links, plan);
+    let (quoted, cuts) = (index::quoted_lines(context), overview::cuts(context));
+    Ok(Site {
+        files,
+        pages: plan.pages,
+        quoted_files: quoted.len(),
+        quoted_lines: quoted.values().sum(),
+        cuts,
+        links,
+        plan,
+    })
+}
+
+fn folder(report: Report) -> Vec<SiteFile> {
+    let plan = Plan::everything(report);
+    let links = Links::new(report, plan, true);
+    let context = Context::new(report, &links, plan);
+    let (live, (views, functions)) = rayon::join(
+        || single_file::live_data(report, usize::MAX),
+        || rayon::join(|| view_sections(context), || function_sections(context, 0..plan.pages)),
     );
-    sections.extend(function_sections);
-    let file = |first: &Section, rest: &[Section]| SiteFile {
-        name: links.path(first.page).filter(|_| is_folder).unwrap_or_default(),
-        content: document(context.on(first.page), first, rest, live_data.as_deref()),
-    };
-    let files = match is_folder {
-        true => sections.par_iter().map(|section| file(section, &[])).collect(),
-        false => vec![file(&sections[0], &sections[1..])],
-    };
-    drop(sections);
-    Site { files, pages: functions.len(), quoted, links }
+    let pages = views.into_par_iter().chain(functions).map(|section| {
+        let data = live_block(live.as_deref().filter(|_| section.page == Page::Index));
+        SiteFile {
+            name: links.path(section.page).unwrap_or_default(),
+            content: document(context, &[section], data.as_slice()),
+        }
+    });
+    let mut files: Vec<_> = pages.collect();
+    files.extend(report.options.linked_assets.then(|| SiteFile {
+        name: STYLESHEET.to_owned(),
+        content: assets::STYLE.text.to_string(),
+    }));
+    files
 }
 
-fn view(context: Context, quoted: &BTreeMap<SourceId, usize>) -> Markup {
-    match context.page {
-        Page::BySelf => table::by_self_page(context),
-        Page::TopDown | Page::BottomUp => tree::page(context),
-        Page::Flame => flame::page(context),
-        _ => index::page(context, quoted),
-    }
+pub fn live_block(text: Option<&str>) -> Option<Data<'_>> {
+    Some(Data { id: "live-data".to_owned(), text: text? })
 }
 
-fn document(
-    context: Context,
-    first: &Section,
-    rest: &[Section],
-    live_data: Option<&str>,
-) -> String {
-    let report_title = overview::title(context.report);
-    let title = match first.page {
+/// The pages that are not about one function, each with its name. The index comes first.
+fn views(report: Report) -> impl Iterator<Item = (Page, &'static str)> {
+    let views = [
+        (Page::Index, "Functions"),
+        (Page::Changes, "Changes"),
+        (Page::BySelf, "By self"),
+        (Page::TopDown, "Top down"),
+        (Page::BottomUp, "Bottom up"),
+        (Page::Flame, "Flame graph"),
+    ];
+    views.into_iter().filter(move |&(page, _)| page != Page::Changes || report.comparison.is_some())
+}
+
+pub fn view_sections(context: Context<'_>) -> Vec<Section<'_>> {
+    let pages: Vec<_> = views(context.report).collect();
+    let sections = pages.into_par_iter().with_max_len(1).map(|(page, _)| {
+        let context = context.on(page);
+        let body = match page {
+            Page::Changes => changes::page(context),
+            Page::BySelf => table::by_self_page(context),
+            Page::TopDown | Page::BottomUp => tree::page(context),
+            Page::Flame => flame::page(context),
+            _ => index::page(context),
+        };
+        Section { page, id: context.links.name(page).unwrap_or_default(), body }
+    });
+    sections.collect()
+}
+
+/// The pages of the details with these indexes.
+pub fn function_sections(context: Context<'_>, details: Range<usize>) -> Vec<Section<'_>> {
+    let Report { analysis, listings, .. } = context.report;
+    let sections = details.into_par_iter().with_max_len(1).map(|index| {
+        let (detail, listing) = (&analysis.details[index], &listings.functions[index]);
+        let page = Page::Function(detail.function);
+        Section {
+            page,
+            id: context.links.name(page).unwrap_or_default(),
+            body: function::page(context.on(page), detail, listing),
+        }
+    });
+    sections.collect()
+}
+
+pub fn document(context: Context, sections: &[Section], data: &[Data]) -> String {
+    let (report, first) = (context.report, sections[0].page);
+    let (context, report_title) = (context.on(first), overview::title(report));
+    let title = match first {
         Page::Index => report_title.clone(),
-        Page::Function(function) => format!(
+        Page::Function(function) => {
+            format!("{} · {report_title}", names::short(report.profile.function_name(function)))
+        }
+        _ => format!(
             "{} · {report_title}",
-            names::short(context.report.profile.function_name(function))
-        ),
-        page => format!(
-            "{} · {report_title}",
-            VIEWS.iter().find(|view| view.0 == page).map_or("By self", |view| view.1)
+            views(report).find(|view| view.0 == first).map_or("", |view| view.1)
         ),
     };
     let is_single_file = !context.links.is_folder;
-    let tabs = VIEWS.map(|(page, label)| Tab {
+    let tabs = views(report).filter(|&(page, _)| page != Page::BySelf).map(|(page, label)| Tab {
         label,
         name: context.links.name(page).unwrap_or_default().to_owned(),
         href: context.href(page).unwrap_or_default(),
-        is_current: page == first.page && !is_single_file,
+        is_current: page == first && !is_single_file,
     });
+    let up = if matches!(first, Page::Function(_)) { "../" } else { "" };
     let document = Document {
         title,
         report_title: &report_title,
         home: context.href(Page::Index).unwrap_or_default(),
-        tabs: tabs.into(),
+        tabs: tabs.collect(),
         style: &assets::STYLE,
-        script: if matches!(first.page, Page::Index | Page::Flame) {
+        stylesheet: report.options.linked_assets.then(|| format!("{up}{STYLESHEET}")),
+        script: if matches!(first, Page::Index | Page::Flame | Page::Changes) {
             &assets::FULL_SCRIPT
         } else {
             &assets::PAGE_SCRIPT
         },
-        first,
-        rest,
-        live_data: live_data.filter(|_| first.page == Page::Index),
+        sections,
+        data,
         is_single_file,
     };
-    printable(Markup::of(&document).as_str()).into_owned()
-}
-
-fn quoted_lines(report: Report) -> BTreeMap<SourceId, usize> {
-    let files = report.listings.functions.iter().flat_map(|function| &function.files);
-    let listed = files
-        .flat_map(|file| file.lines())
-        .filter(|line| !line.excerpts.is_empty())
-        .map(|line| line.position);
-    let hot = report.analysis.hot_lines.lines.iter().zip(&report.listings.hot_lines);
-    let lines: BTreeSet<_> = listed
-        .chain(hot.filter(|(_, code)| code.is_some()).map(|(line, _)| line.position))
-        .collect();
-    let mut counts = BTreeMap::new();
-    lines
-        .iter()
-        .filter_map(|line| line.source)
-        .for_each(|source| *counts.entry(source).or_default() += 1);
-    counts
+    let html = Markup::of(&document).into_string();
+    match printable(&html) {
+        std::borrow::Cow::Owned(cleaned) => cleaned,
+        std::borrow::Cow::Borrowed(_) => html,
+    }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use askama::Template;
 
+use super::changes::{self, ShiftView};
 use super::context::{Context, Gutter, Share};
 use super::highlight::{Heat, Highlighter};
 use super::markup::Markup;
@@ -51,6 +52,7 @@ struct Row {
     placeholder: Option<String>,
     instructions: Option<Markup>,
     is_hottest: bool,
+    change: Option<ShiftView>,
     labels: Vec<String>,
     bailouts: Vec<String>,
     callees: Vec<(Markup, String)>,
@@ -101,6 +103,13 @@ pub fn section(context: Context, detail: &Detail, listing: &FunctionListing, cos
     })
 }
 
+/// Without text, a line is worth a row only if something happened on it.
+pub fn is_shown(line: &Line, detail: &Detail) -> bool {
+    !line.excerpts.is_empty()
+        || detail.lines.contains_key(&line.position)
+        || detail.deopts.bailouts.iter().any(|bailout| bailout.1 == line.position)
+}
+
 impl<'a> Rows<'a> {
     fn file(&self, listing: &'a FileListing) -> FileView<'a> {
         let profile = self.context.report.profile;
@@ -116,7 +125,7 @@ impl<'a> Rows<'a> {
                     (&[][..], Some(format!("{} left out", counted(*count as usize, "line"))))
                 }
             };
-            let rows = lines.iter().map(|line| {
+            let rows = lines.iter().filter(|line| is_shown(line, self.detail)).map(|line| {
                 let code = (!line.excerpts.is_empty()).then(|| {
                     let highlighter = highlighter.get_or_insert_with(|| {
                         Highlighter::new(profile, listing.source, self.detail.function)
@@ -168,6 +177,12 @@ impl<'a> Rows<'a> {
                 }),
                 is_hottest: self.hottest == Some(position),
                 bailouts: self.bailouts_at(position),
+                change: context.report.comparison.and_then(|comparison| {
+                    Some(changes::shift(
+                        context,
+                        comparison.of(self.detail.function)?.lines.get(&position)?,
+                    ))
+                }),
                 ..Row::default()
             };
         let Some(line) = self.detail.lines.get(&position) else { return row };

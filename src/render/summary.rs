@@ -29,10 +29,32 @@ struct Summary<'a> {
     schema: u32,
     unit: &'a str,
     total: Number,
-    sample_count: usize,
+    sample_count: Number,
     warnings: &'a [String],
     functions: Vec<Function<'a>>,
     symbols: Vec<Symbol<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    comparison: Option<Compared<'a>>,
+}
+
+#[derive(Serialize)]
+struct Compared<'a> {
+    baseline_total: Number,
+    gate_failed: Option<bool>,
+    changes: Vec<Change<'a>>,
+}
+
+#[derive(Serialize)]
+struct Change<'a> {
+    function: Option<usize>,
+    name: &'a str,
+    baseline_self: Number,
+    baseline_total: Number,
+    self_points: Number,
+    total_points: Number,
+    self_is_noise: bool,
+    total_is_noise: bool,
+    baseline_verdict: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -83,6 +105,8 @@ struct Line<'a> {
     position_not_recorded: Option<Number>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     columns: Vec<Column>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    text_hash: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -147,14 +171,35 @@ pub fn summary(report: Report, site: &Site) -> Vec<u8> {
         schema: 1,
         unit: &profile.recording.unit.name,
         total: Number(analysis.total),
-        sample_count: analysis.facts.sample_count,
+        sample_count: Number(analysis.sample_count),
         warnings: &listings.warnings,
         functions: analysis.functions.iter().map(|row| function(report, site, row)).collect(),
         symbols,
+        comparison: compared(report),
     };
     let mut json = serde_json::to_vec(&summary).expect("the summary has only string keys");
     json.push(b'\n');
     json
+}
+
+fn compared(report: Report<'_>) -> Option<Compared<'_>> {
+    let comparison = report.comparison?;
+    let changes = comparison.changes.iter().map(|change| Change {
+        function: change.function.and_then(|function| report.analysis.rows[function]),
+        name: &change.name,
+        baseline_self: Number(change.own.before),
+        baseline_total: Number(change.total.before),
+        self_points: Number(change.own.points()),
+        total_points: Number(change.total.points()),
+        self_is_noise: change.own.is_noise,
+        total_is_noise: change.total.is_noise,
+        baseline_verdict: change.verdicts.0.as_deref(),
+    });
+    Some(Compared {
+        baseline_total: Number(comparison.totals.0),
+        gate_failed: comparison.gate.map(|_| comparison.regressions().next().is_some()),
+        changes: changes.collect(),
+    })
 }
 
 fn file(profile: &Profile, position: Position) -> Option<&str> {
@@ -193,6 +238,7 @@ fn function_detail<'a>(
         line: position.line,
         own: Number(line.cost.own),
         total: Number(line.cost.total),
+        text_hash: report.listings.line_hashes.get(&position).map(String::as_str),
         position_not_recorded: (line.assumed != 0.0).then_some(Number(line.assumed)),
         columns: line
             .columns

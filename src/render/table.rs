@@ -25,6 +25,8 @@ struct FunctionTable<'a> {
     first: Vec<Row<'a>>,
     more: Vec<Row<'a>>,
     count: String,
+    /// The self weight and the number of the functions that have no row.
+    remainder: Option<(Amount, String)>,
     figures: Option<Markup>,
 }
 
@@ -44,20 +46,22 @@ struct Figures {
     own: Vec<Number>,
     total: Vec<Number>,
     scale: Number,
+    divisor: f64,
     decimals: usize,
     first_rows: usize,
 }
 
 pub fn by_total(context: Context) -> Markup {
-    let rows: Vec<_> = context.report.analysis.functions.iter().collect();
+    let (rows, cut) = hottest_rows(context);
     let figures = Figures {
         own: rows.iter().map(|row| Number(row.cost.own)).collect(),
         total: rows.iter().map(|row| Number(row.cost.total)).collect(),
         scale: Number(context.report.analysis.scale),
+        divisor: context.divisor,
         decimals: context.decimals,
         first_rows: FIRST_ROWS,
     };
-    table(context, &rows, Some(Markup::json(&figures)))
+    table(context, &rows, &cut, Some(Markup::json(&figures)))
 }
 
 /// The other order, for readers without script.
@@ -65,10 +69,29 @@ pub fn by_self_page(context: Context) -> Markup {
     let mut rows: Vec<_> =
         context.report.analysis.functions.iter().filter(|row| row.cost.own != 0.0).collect();
     rows.sort_by(|a, b| b.cost.own.total_cmp(&a.cost.own));
-    table(context, &rows, None)
+    let (rows, cut) = rows.split_at(rows.len().min(context.plan.rows_by_self));
+    table(context, rows, cut, None)
 }
 
-fn table(context: Context, rows: &[&FunctionRow], figures: Option<Markup>) -> Markup {
+/// The rows that the plan has room for, and the others. A high rank by self counts as much as one by total.
+fn hottest_rows(context: Context<'_>) -> (Vec<&FunctionRow>, Vec<&FunctionRow>) {
+    let functions = &context.report.analysis.functions;
+    let mut is_kept = vec![context.plan.rows >= functions.len(); functions.len()];
+    if is_kept.contains(&false) {
+        crate::analysis::rank(functions, crate::Pages::Top(context.plan.rows))
+            .into_iter()
+            .for_each(|row| is_kept[row] = true);
+    }
+    let mut is_kept = is_kept.into_iter();
+    functions.iter().partition(|_| is_kept.next().unwrap_or(false))
+}
+
+fn table(
+    context: Context,
+    rows: &[&FunctionRow],
+    cut: &[&FunctionRow],
+    figures: Option<Markup>,
+) -> Markup {
     let profile = context.report.profile;
     let row = |row: &&FunctionRow| {
         let function = profile.functions[row.id];
@@ -93,6 +116,12 @@ fn table(context: Context, rows: &[&FunctionRow], figures: Option<Markup>) -> Ma
         has_tiers: rows.iter().any(|row| !row.tiers.is_empty()),
         first: first.iter().map(row).collect(),
         more: more.iter().map(row).collect(),
+        remainder: (!cut.is_empty()).then(|| {
+            (
+                context.amount(cut.iter().map(|row| row.cost.own).sum()),
+                crate::text::counted(cut.len(), "colder function"),
+            )
+        }),
         count: grouped(rows.len() as f64, 0),
         figures,
     })

@@ -5,6 +5,7 @@ mod jit;
 mod native;
 mod rewrite;
 mod source_maps;
+mod unknown;
 
 use crate::Options;
 use crate::binary::Binaries;
@@ -13,6 +14,7 @@ use crate::source::Sources;
 
 pub fn resolve(profile: &mut Profile, sources: &Sources, options: &Options) -> Binaries {
     let binaries = native::symbolicate(profile, options);
+    unknown::merge_addresses(profile);
     jit::join_frames(profile);
     deopts::attribute(profile);
     source_maps::apply(profile, sources);

@@ -132,13 +132,19 @@ fn original(token: Token<'_>) -> Option<Original<'static>> {
     Some(Original { file: token.get_src_id(), line, column, name: None })
 }
 
-/// The URL in the last `//# sourceMappingURL=` comment that ends its line.
+/// The URL in the last `//# sourceMappingURL=` comment, which must end the script.
 fn mapping_comment(script: &str) -> Option<&str> {
     script.rmatch_indices(" sourceMappingURL=").find_map(|(at, marker)| {
         let is_comment = ["//#", "//@", "/*#"].iter().any(|start| script[..at].ends_with(start));
         let url =
             script[at + marker.len()..].lines().next()?.trim_end().trim_end_matches("*/").trim();
-        (is_comment && !url.is_empty() && !url.contains(['"', '\'', '`'])).then_some(url)
+        // Code that merely talks about such comments is followed by more code.
+        let is_last = script[at..]
+            .lines()
+            .skip(1)
+            .take(5)
+            .all(|line| line.trim().is_empty() || line.trim_start().starts_with("//"));
+        (is_comment && is_last && !url.is_empty() && !url.contains(['"', '\'', '`'])).then_some(url)
     })
 }
 

@@ -1,0 +1,138 @@
+//! Fits a single file into `--max-size`, spending the room on the hottest content first.
+//!
+//! It gives up cold pages, then the finest charts and tree nodes, then live selection, then cold
+//! rows of the table.
+
+use super::Report;
+use super::context::Context;
+use super::links::Links;
+use super::plan::Plan;
+use super::single_file::{self, PAGES_PER_PACK, STUB_BYTES};
+use super::site;
+use crate::Error;
+use crate::text::size;
+
+/// These pages are not cold: detail and rows go before they do.
+const HOT_PAGES: usize = 20;
+const FEWEST_ROWS: usize = 20;
+/// Plain pages get at least this part of the room for pages, for readers without script.
+const PLAIN_PART: usize = 3;
+
+/// The plan that fits, and the file.
+pub fn fit(report: Report, limit: usize) -> Result<(Plan, String), Error> {
+    let live = single_file::live_data(report, limit);
+    let render =
+        |plan: Plan| single_file::render(report, plan, live.as_deref().filter(|_| plan.live));
+    let full =
+        Plan { live: live.is_some() || report.analysis.live.is_none(), ..Plan::everything(report) };
+    let lean = Plan {
+        fine_charts: false,
+        tree_nodes: (limit / 20_000).clamp(20, 500),
+        rows_by_self: (limit / 5_000).clamp(FEWEST_ROWS, 1000),
+        ..full
+    };
+    let smallest = Plan {
+        pages: 0,
+        plain_pages: 0,
+        live: false,
+        rows: FEWEST_ROWS,
+        rows_by_self: FEWEST_ROWS,
+        tree_nodes: 20,
+        ..lean
+    };
+    let without_pages = |plan: Plan| {
+        single_file::size_without_pages(report, plan)
+            + live.as_ref().filter(|_| plan.live).map_or(0, String::len)
+    };
+
+    let stages =
+        [Plan { live: true, ..full }, Plan { live: true, ..lean }, Plan { live: false, ..lean }];
+    let stages = stages.into_iter().filter(|plan| !plan.live || full.live);
+    let mut roomy = stages
+        .filter_map(|plan| Some(with_pages(report, plan, limit.checked_sub(without_pages(plan))?)));
+    let mut plan =
+        roomy.find(|plan| plan.plain_pages >= HOT_PAGES.min(full.pages)).unwrap_or_else(|| {
+            // What the views leave is shared between pages and rows.
+            let fewest = Plan { live: false, rows: FEWEST_ROWS, ..lean };
+            let (least, most) =
+                (without_pages(fewest), without_pages(Plan { rows: usize::MAX, ..fewest }));
+            let room = limit.saturating_sub(least);
+            let for_rows = (room / 3).min(most - least);
+            let rows = FEWEST_ROWS
+                + (report.analysis.functions.len() as f64 * for_rows as f64
+                    / (most - least).max(1) as f64) as usize;
+            with_pages(report, Plan { rows, ..fewest }, room - for_rows)
+        });
+    // The sizes above are close estimates; only the finished file is proof.
+    loop {
+        let html = render(plan);
+        if html.len() <= limit {
+            return Ok((plan, html));
+        }
+        if plan == smallest {
+            let needed = html.len().next_multiple_of(1000) + 1000;
+            return Err(Error::Unsatisfiable(format!(
+                "--max-size {} is too small for the index of this report; the smallest that would do is {}KB",
+                size(limit as f64),
+                needed / 1000
+            )));
+        }
+        let fewer = |count: usize| count - count.div_ceil(12);
+        plan = match plan {
+            Plan { pages: 1.., .. } => {
+                Plan { pages: fewer(plan.pages), plain_pages: fewer(plan.plain_pages), ..plan }
+            }
+            Plan { rows, live: false, .. } if (FEWEST_ROWS * 2..usize::MAX).contains(&rows) => {
+                Plan { rows: rows / 2, ..plan }
+            }
+            _ => smallest,
+        };
+    }
+}
+
+/// The plan with as many pages as the room holds, and of those as many plain as can be.
+fn with_pages(report: Report, plan: Plan, room: usize) -> Plan {
+    let links = Links::new(report, plan, false);
+    let context = Context::new(report, &links, plan);
+    // Each page's size when plain and when packed. Links only go away later, so these are bounds.
+    let mut sizes: Vec<(usize, usize)> = Vec::new();
+    let mut ratio = None;
+    while sizes.len() < plan.pages && sizes.iter().map(|size| size.1).sum::<usize>() < room {
+        let pages = site::function_sections(
+            context,
+            sizes.len()..plan.pages.min(sizes.len() + PAGES_PER_PACK),
+        );
+        let plain = |page: &site::Section| page.body.as_str().len() + page.id.len() + 32;
+        // Packing every page just to learn its size would double the cost, so it is sampled.
+        if sizes.len().is_multiple_of(PAGES_PER_PACK * 4) {
+            ratio = Some(
+                single_file::pack(&pages).len() as f64
+                    / pages.iter().map(plain).sum::<usize>() as f64
+                    * 1.03,
+            );
+        }
+        sizes.extend(pages.iter().map(|page| {
+            (plain(page), (plain(page) as f64 * ratio.unwrap_or(1.0)) as usize + STUB_BYTES)
+        }));
+    }
+    let plain_within = |room: usize| {
+        sizes
+            .iter()
+            .scan(0, |sum, size| Some(*sum + size.0).inspect(|next| *sum = *next))
+            .take_while(|&sum| sum <= room)
+            .count()
+    };
+    let mut plain_pages = plain_within(room / PLAIN_PART).max(plain_within(room).min(HOT_PAGES));
+    let mut used: usize = sizes[..plain_pages].iter().map(|size| size.0).sum();
+    let mut pages = plain_pages;
+    while let Some(size) = sizes.get(pages).filter(|size| used + size.1 <= room) {
+        (used, pages) = (used + size.1, pages + 1);
+    }
+    while let Some(size) = sizes[..pages]
+        .get(plain_pages)
+        .filter(|size| pages == plan.pages && used + size.0 - size.1 <= room)
+    {
+        (used, plain_pages) = (used + size.0 - size.1, plain_pages + 1);
+    }
+    Plan { pages, plain_pages, ..plan }
+}

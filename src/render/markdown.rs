@@ -1,0 +1,193 @@
+//! A short summary for a bug comment or a CI step.
+
+use std::fmt::Write;
+
+use super::context::Context;
+use super::site::Site;
+use super::{Report, changes, jit, names, overview};
+use crate::profile::{FunctionId, Position};
+use crate::text::{abridged, printable};
+
+const FUNCTIONS: usize = 10;
+const OTHER_ROWS: usize = 5;
+
+pub fn markdown(report: Report, site: &Site) -> Vec<u8> {
+    let context = Context::new(report, &site.links, site.plan);
+    let Report { analysis, listings, .. } = report;
+    let mut text = format!("## Profile: {}\n\n", code(&overview::title(report)));
+    let figures: Vec<_> = overview::headline(context)
+        .into_iter()
+        .map(|fact| format!("{}: {}", fact.label, prose(&fact.value)))
+        .collect();
+    let whole =
+        url(context, "").map(|url| format!(" · [Full report](<{url}>)")).unwrap_or_default();
+    let _ = writeln!(text, "{}{whole}", figures.join(" · "));
+    for remark in overview::selection(context).iter().chain(listings.warnings.iter().take(3)) {
+        let _ = write!(text, "\n> {}\n", prose(&abridged(remark, 400)));
+    }
+    compared(context, &mut text);
+
+    let mut by_self: Vec<_> = analysis.functions.iter().filter(|row| row.cost.own != 0.0).collect();
+    by_self.sort_by(|a, b| b.cost.own.abs().total_cmp(&a.cost.own.abs()));
+    let share = |weight| prose(&context.amount(weight).share.text);
+    let functions = by_self.iter().take(FUNCTIONS).map(|row| {
+        let place = code(&context.place(report.profile.functions[row.id].definition).text);
+        vec![
+            share(row.cost.own),
+            share(row.cost.total),
+            function(context, row.id, Position::default()),
+            place,
+        ]
+    });
+    table(&mut text, "Top functions", &["Self:", "Total:", "Function", "File"], functions);
+
+    let lines = analysis.hot_lines.lines.iter().zip(&listings.hot_lines).take(OTHER_ROWS).map(
+        |(line, excerpt)| {
+            let source = excerpt
+                .as_ref()
+                .map(|excerpt| code(&abridged(&excerpt.text, 100)))
+                .unwrap_or_default();
+            vec![
+                share(line.weight),
+                function(context, line.function, line.position),
+                code(&context.place(line.position).text),
+                source,
+            ]
+        },
+    );
+    table(
+        &mut text,
+        "Hottest lines",
+        &[
+            if analysis.hot_lines.includes_native_leaves { "Nearest:" } else { "Self:" },
+            "Function",
+            "Line",
+            "Code",
+        ],
+        lines,
+    );
+
+    let verdicts = jit::most_unoptimised(analysis).map(|(row, verdict)| {
+        let view = jit::verdict(verdict);
+        vec![
+            share(verdict.lower_weight),
+            function(context, row.id, Position::default()),
+            format!("{}. {}", view.label, prose(&view.evidence)),
+        ]
+    });
+    table(
+        &mut text,
+        "Outside the optimising tiers",
+        &["Lower tiers:", "Function", "Verdict"],
+        verdicts,
+    );
+    printable(&text).into_owned().into_bytes()
+}
+
+fn compared(context: Context, text: &mut String) {
+    let Some(comparison) = context.report.comparison else { return };
+    let gate = changes::gate(comparison).map(|gate| format!("**{gate}** ")).unwrap_or_default();
+    let _ = write!(text, "\n{gate}{}\n", prose(&changes::totals(context, comparison)));
+    let name = |change: &crate::compare::Change| {
+        change.function.map_or_else(
+            || code(&names::short(&change.name)),
+            |id| function(context, id, Position::default()),
+        )
+    };
+    let rows = comparison.changes.iter().filter(|change| !change.own.is_noise).take(FUNCTIONS).map(
+        |change| {
+            let shift = changes::shift(context, &change.own);
+            vec![shift.points, prose(&shift.shares), shift.weight, name(change)]
+        },
+    );
+    table(text, "Changes beyond noise", &["Points:", "Self share:", "Self:", "Function"], rows);
+    let tiers = comparison
+        .changes
+        .iter()
+        .filter_map(|change| Some(vec![name(change), prose(&changes::jit_change(change)?)]));
+    table(text, "Changed tiers and verdicts", &["Function", "Change"], tiers.take(OTHER_ROWS));
+}
+
+/// A head that ends in a colon marks a column of figures.
+fn table(
+    text: &mut String,
+    heading: &str,
+    heads: &[&str],
+    rows: impl Iterator<Item = Vec<String>>,
+) {
+    for (index, row) in rows.enumerate() {
+        if index == 0 {
+            let labels: Vec<_> = heads.iter().map(|head| head.trim_end_matches(':')).collect();
+            let rules: Vec<_> =
+                heads.iter().map(|head| if head.ends_with(':') { "--:" } else { "---" }).collect();
+            let _ = write!(
+                text,
+                "\n### {heading}\n\n| {} |\n|{}|\n",
+                labels.join(" | "),
+                rules.join("|")
+            );
+        }
+        // In a table, a bar ends the cell even inside a code span.
+        let cells: Vec<_> = row.iter().map(|cell| cell.replace('|', "\\|")).collect();
+        let _ = writeln!(text, "| {} |", cells.join(" | "));
+    }
+}
+
+fn function(context: Context, id: FunctionId, line: Position) -> String {
+    let name = code(&names::short(context.report.profile.function_name(id)));
+    match context.line_href(id, line).and_then(|href| url(context, &href)) {
+        Some(url) => format!("[{name}](<{url}>)"),
+        None => name,
+    }
+}
+
+/// A place in the published report; an empty one is the index.
+fn url(context: Context, href: &str) -> Option<String> {
+    let base = context.report.options.report_url.as_deref()?.split('#').next()?;
+    let url = match base.split_once('?').unwrap_or((base, "")) {
+        _ if !context.links.is_folder => format!("{base}{href}"),
+        (folder, query) => {
+            let (page, anchor) = href.split_at(href.find('#').unwrap_or(href.len()));
+            let folder = folder.strip_suffix("index.html").unwrap_or(folder).trim_end_matches('/');
+            format!(
+                "{folder}/{}{}{query}{anchor}",
+                if page.is_empty() { "index.html" } else { page },
+                if query.is_empty() { "" } else { "?" }
+            )
+        }
+    };
+    const UNSAFE: &percent_encoding::AsciiSet =
+        &percent_encoding::CONTROLS.add(b' ').add(b'<').add(b'>').add(b'|').add(b'\\').add(b'`');
+    Some(percent_encoding::utf8_percent_encode(&url, UNSAFE).to_string())
+}
+
+/// A code span, inside which nothing is markup, a mention or a link.
+fn code(text: &str) -> String {
+    if text.is_empty() {
+        return String::new();
+    }
+    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
+    // A backslash before a bar would undo the bar's escape, so a space goes between them.
+    let text = text.replace(['\n', '\r'], " ").replace("\\|", "\\ |");
+    if text.contains('`') { format!("{fence} {text} {fence}") } else { format!("`{text}`") }
+}
+
+/// A sentence that may hold the user's names and paths. Those words become code spans, since no
+/// escape keeps a host from turning `@name` or `#12` into a link.
+fn prose(text: &str) -> String {
+    let is_plain = |word: &str| {
+        word.chars().all(|c| {
+            c.is_alphanumeric()
+                || ".,;%()+-−’→≈".contains(c)
+                || (c == ':' && word.ends_with(c) && !word.starts_with(c))
+        }) && !word.starts_with("www.")
+    };
+    let is_bound =
+        |word: &str| matches!(word.trim_matches(['(', ')', ',', ';']), "<0.1%" | ">99.9%");
+    let words = text.split_whitespace().map(|word| match word {
+        _ if is_bound(word) => word.replace('<', "&lt;").replace('>', "&gt;"),
+        _ if is_plain(word) => word.to_owned(),
+        _ => code(word),
+    });
+    words.collect::<Vec<_>>().join(" ")
+}

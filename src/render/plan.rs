@@ -1,0 +1,34 @@
+//! How much of the analysis a report shows. `budget` cuts a plan down until the file fits.
+
+use super::Report;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Plan {
+    /// How many of the analysis's details get a page.
+    pub pages: usize,
+    /// How many of those are plain HTML. The others are compressed, and need script.
+    pub plain_pages: usize,
+    /// Whether charts have their two finest levels.
+    pub fine_charts: bool,
+    /// The most functions in each whole-profile tree, and half the most in a flame graph.
+    pub tree_nodes: usize,
+    pub live: bool,
+    /// The most rows in the function table, and in the one by self weight.
+    pub rows: usize,
+    pub rows_by_self: usize,
+}
+
+impl Plan {
+    pub fn everything(report: Report) -> Self {
+        let pages = report.analysis.details.len();
+        Self {
+            pages,
+            plain_pages: pages,
+            fine_charts: true,
+            tree_nodes: usize::MAX,
+            live: true,
+            rows: usize::MAX,
+            rows_by_self: usize::MAX,
+        }
+    }
+}
