@@ -35,7 +35,10 @@ class TimeScale {
    * @param {number} time
    */
   shareAt(time) {
-    const index = Math.max(this.windows.findLastIndex(([start]) => start <= time), 0);
+    const index = Math.max(
+      this.windows.findLastIndex(([start]) => start <= time),
+      0,
+    );
     const [start, place] = this.windows[index];
     const limit = this.windows[index + 1]?.[1] ?? this.size.width;
     return Math.min(Math.max(place + (time - start) * this.unitsPerMs, 0), limit) / this.size.width;
@@ -49,7 +52,9 @@ class TimeScale {
  */
 function* stepsOf(path) {
   let [x, y] = [0, 0];
-  for (const [, command, first, second] of (path.getAttribute("d") ?? "").matchAll(/([mhv])(-?\d+) ?(-?\d+)?/g)) {
+  for (const [, command, first, second] of (path.getAttribute("d") ?? "").matchAll(
+    /([mhv])(-?\d+) ?(-?\d+)?/g,
+  )) {
     const fromX = x;
     if (command !== "v") x += Number(first);
     if (command !== "h") y += Number(second ?? first);
@@ -73,7 +78,9 @@ function describeBucket(scale, place) {
   // Each series reaches from the axis to its top, and the lowest was drawn last.
   let below = 0;
   for (const path of [...scale.plot.querySelectorAll("[data-series]")].reverse()) {
-    const edge = [...stepsOf(path)].find((step) => step.command === "h" && step.fromX < middle && middle < step.x);
+    const edge = [...stepsOf(path)].find(
+      (step) => step.command === "h" && step.fromX < middle && middle < step.x,
+    );
     if (!edge) continue;
     const top = (1 - edge.y / scale.size.height) * Number(scale.svg.dataset.top);
     parts.unshift([Number(path.getAttribute("data-series")), formatShare(Math.max(top - below, 1e-9))]);
@@ -89,11 +96,19 @@ function describeBucket(scale, place) {
  */
 function describeSample(scale, place) {
   for (const path of scale.plot.querySelectorAll("[data-series]")) {
-    const half = Number(path.getAttribute("stroke-width")) / 2;
-    const bar = [...stepsOf(path)].find((step) => Math.abs(step.x - place) <= half + 0.5);
-    if (!bar) continue;
-    const time = formatNumber(scale.timeAt(bar.x - Math.ceil(half)), scale.unitsPerMs > 50 ? 3 : 1);
-    return { heading: `A sample at about ${time} ms`, parts: [[Number(path.getAttribute("data-series")), ""]] };
+    const [bar, gap] = (path.getAttribute("stroke-dasharray") ?? "").split(" ").map(Number);
+    const run = [...stepsOf(path)].find(
+      (step) => step.command === "h" && step.fromX <= place && place < step.x + gap,
+    );
+    if (!run) continue;
+    const time = formatNumber(
+      scale.timeAt(place - ((place - run.fromX) % (bar + gap))),
+      scale.unitsPerMs > 50 ? 3 : 1,
+    );
+    return {
+      heading: `A sample at about ${time} ms`,
+      parts: [[Number(path.getAttribute("data-series")), ""]],
+    };
   }
   return { heading: "", parts: [] };
 }

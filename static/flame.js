@@ -24,14 +24,18 @@ class FlameGraph {
     /** @type {FlameFrame | null} */
     this.zoomed = null;
     svg.addEventListener("click", (event) => {
-      const frame = this.frames().find(({ link }) => event.target instanceof Node && link.contains(event.target));
+      const frame = this.frames().find(
+        ({ link }) => event.target instanceof Node && link.contains(event.target),
+      );
       if (!frame || frame === this.zoomed || event.ctrlKey || event.metaKey || event.shiftKey) return;
       event.preventDefault();
       this.zoom(frame);
     });
     this.reset.addEventListener("click", () => this.zoom(null));
     svg.addEventListener("keydown", (event) => event.key === "Escape" && this.zoom(null));
-    search.addEventListener("input", () => this.search(/** @type {HTMLInputElement} */ (search).value.trim().toLowerCase()));
+    search.addEventListener("input", () =>
+      this.search(/** @type {HTMLInputElement} */ (search).value.trim().toLowerCase()),
+    );
     toolbar.hidden = false;
   }
 
@@ -67,7 +71,9 @@ class FlameGraph {
       if (share >= 1.5 && !frame.box.querySelector("text")) this.label(frame);
     }
     const href = target?.link.getAttribute("href");
-    this.status.replaceChildren(...(target ? [href ? create("a", { href }, target.name) : target.name, `: ${target.figures}`] : []));
+    this.status.replaceChildren(
+      ...(target ? [href ? create("a", { href }, target.name) : target.name, `: ${target.figures}`] : []),
+    );
   }
 
   /** @param {FlameFrame} frame */
@@ -91,7 +97,8 @@ class FlameGraph {
       enclosing = frame.y;
       share += frame.width / 100;
     }
-    this.status.textContent = wanted && `Matching frames cover ${formatShare(Math.round(share * 1e5) / 1e5)} of the graph`;
+    this.status.textContent =
+      wanted && `Matching frames cover ${formatShare(Math.round(share * 1e5) / 1e5)} of the graph`;
   }
 }
 

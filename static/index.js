@@ -4,7 +4,9 @@ class IndexPage {
   constructor() {
     const settings = document.getElementById("live-settings");
     const canSelect = settings && "DecompressionStream" in window;
-    this.selection = canSelect ? new SelectionControls(JSON.parse(settings.textContent ?? ""), (change) => this.change(change)) : null;
+    this.selection = canSelect
+      ? new SelectionControls(JSON.parse(settings.textContent ?? ""), (change) => this.change(change))
+      : null;
     this.table = new FunctionTable((row) => this.selection?.rowActions(row) ?? null);
     this.filter = element("filter", HTMLInputElement);
     this.state = readState();
@@ -51,7 +53,9 @@ class IndexPage {
     if (state !== this.state) return;
     this.table.update(state, totals);
     const { decimals, divisor, scale } = this.table.figures;
-    const summary = totals ? `${formatNumber(totals.sum / divisor, decimals)} ${this.selection?.settings.unit} selected, ${formatShare(totals.scale / scale)} of the report` : "";
+    const summary = totals
+      ? `${formatNumber(totals.sum / divisor, decimals)} ${this.selection?.settings.unit} selected, ${formatShare(totals.scale / scale)} of the report`
+      : "";
     this.selection?.show(state, summary, (row) => this.table.name(row));
   }
 
@@ -60,7 +64,11 @@ class IndexPage {
     const data = await this.load();
     if (!data || !this.selection) return null;
     const key = writeState({ ...state, sort: "", reversed: false, filter: "" });
-    if (this.counted?.key !== key) this.counted = { key, totals: recount(data, state, this.selection.settings.stepMs, this.table.rows.length) };
+    if (this.counted?.key !== key)
+      this.counted = {
+        key,
+        totals: recount(data, state, this.selection.settings.stepMs, this.table.rows.length),
+      };
     return this.counted.totals;
   }
 

@@ -2,10 +2,17 @@
 
 async function unpackTarget() {
   const target = location.hash.slice(1);
-  if (!target || target.includes("=") || document.querySelector(".page:target:not(:has([data-pack])), .page :target")) return;
+  if (
+    !target ||
+    target.includes("=") ||
+    document.querySelector(".page:target:not(:has([data-pack])), .page :target")
+  )
+    return;
   await whenLoaded();
   // An anchor starts with the id of its page.
-  const stub = [...document.querySelectorAll("[data-pack]")].findLast(({ parentElement }) => `${target}-`.startsWith(`${parentElement?.id}-`));
+  const stub = [...document.querySelectorAll("[data-pack]")].findLast(({ parentElement }) =>
+    `${target}-`.startsWith(`${parentElement?.id}-`),
+  );
   if (!(stub instanceof HTMLElement) || !stub.parentElement) return;
   const page = stub.parentElement;
   const pages = new TextDecoder().decode(await inflate(`pack-${stub.dataset.pack}`)).split("\0");

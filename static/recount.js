@@ -76,7 +76,17 @@ function decode(bytes, settings) {
   for (let record = 0; record < weights.length; record++) {
     weights[record] = settings.hasFractions ? doubles.getFloat64(record * 8, true) : next();
   }
-  return { parents, functions, nodes, leaves, sizes, threads, steps, weights, sums: new Float64Array(parents.length) };
+  return {
+    parents,
+    functions,
+    nodes,
+    leaves,
+    sizes,
+    threads,
+    steps,
+    weights,
+    sums: new Float64Array(parents.length),
+  };
 }
 
 /**
@@ -90,8 +100,13 @@ function decode(bytes, settings) {
 function recount(data, choice, stepMs, rows) {
   const { parents, functions, nodes, leaves, sizes, threads, steps, weights, sums } = data;
   const [own, total] = [new Float64Array(rows), new Float64Array(rows)];
-  const [first, end] = [Math.round((choice.from ?? 0) / stepMs), Math.round((choice.to ?? Infinity) / stepMs)];
-  const isChosen = new Uint8Array((choice.threads ?? []).reduce((most, thread) => Math.max(most, Math.min(thread, 1e7)), 0) + 1);
+  const [first, end] = [
+    Math.round((choice.from ?? 0) / stepMs),
+    Math.round((choice.to ?? Infinity) / stepMs),
+  ];
+  const isChosen = new Uint8Array(
+    (choice.threads ?? []).reduce((most, thread) => Math.max(most, Math.min(thread, 1e7)), 0) + 1,
+  );
   for (const thread of choice.threads ?? []) isChosen[thread] = 1;
   const allThreads = choice.threads === null;
   const marks = choice.focus.length + choice.drop.length ? markNodes(data, choice, rows) : null;
@@ -102,7 +117,8 @@ function recount(data, choice, stepMs, rows) {
     if (marks && marks[nodes[path]] !== wanted) continue;
     let weight = 0;
     for (let record = start, stop = start + sizes[path]; record < stop; record++) {
-      if (steps[record] < first || steps[record] >= end || !(allThreads || isChosen[threads[record]])) continue;
+      if (steps[record] < first || steps[record] >= end || !(allThreads || isChosen[threads[record]]))
+        continue;
       weight += weights[record];
       scale += Math.abs(weights[record]);
     }

@@ -17,13 +17,17 @@ class SelectionControls {
     this.fields = ["range-from", "range-to"].map((id) => element(id, HTMLInputElement));
     for (const field of this.fields) {
       field.addEventListener("change", () => {
-        const [from, to] = this.fields.map(({ valueAsNumber }) => (valueAsNumber >= 0 ? valueAsNumber : null));
+        const [from, to] = this.fields.map(({ valueAsNumber }) =>
+          valueAsNumber >= 0 ? valueAsNumber : null,
+        );
         change({ from, to });
       });
     }
     this.boxes = settings.threads.map(() => create("input", { type: "checkbox", checked: true }));
     this.listThreads();
-    this.scales = [...document.querySelectorAll(".timeline svg[data-windows]")].map((svg) => new TimeScale(/** @type {SVGSVGElement} */ (svg)));
+    this.scales = [...document.querySelectorAll(".timeline svg[data-windows]")].map(
+      (svg) => new TimeScale(/** @type {SVGSVGElement} */ (svg)),
+    );
     for (const scale of this.scales) this.allowDragging(scale);
     element("selection-clear", HTMLButtonElement).addEventListener("click", () => change(NO_SELECTION));
     document.querySelector(".timeline")?.classList.add("selectable");
@@ -41,25 +45,36 @@ class SelectionControls {
       create("button", { type: "button", onclick: () => this.change({ threads: [] }) }, "None"),
     );
     threads.forEach(({ label, key, share }, place) => {
-      list.append(create("label", {}, this.boxes[place], ` ${label} `, create("small", {}, `${key} · ${share}`)));
+      list.append(
+        create("label", {}, this.boxes[place], ` ${label} `, create("small", {}, `${key} · ${share}`)),
+      );
     });
     list.addEventListener("change", () => {
       const ticked = threads.filter((_, place) => this.boxes[place].checked).map(({ index }) => index);
       this.change({ threads: ticked.length === threads.length ? null : ticked });
     });
-    document.addEventListener("click", ({ target }) => (menu.open &&= target instanceof Node && menu.contains(target)));
+    document.addEventListener(
+      "click",
+      ({ target }) => (menu.open &&= target instanceof Node && menu.contains(target)),
+    );
   }
 
   /** @param {TimeScale} scale */
   allowDragging(scale) {
     // A dragged edge is rounded to what the pointer can resolve, which keeps the URL short.
-    const grain = Math.max(this.settings.stepMs, 10 ** Math.floor(Math.log10(scale.size.width / scale.unitsPerMs / 500)));
+    const grain = Math.max(
+      this.settings.stepMs,
+      10 ** Math.floor(Math.log10(scale.size.width / scale.unitsPerMs / 500)),
+    );
     /** @param {PointerEvent} event */
     const timeOf = (event) => Math.round(scale.timeAt(scale.placeOf(event)) / grain) * grain;
     /** @type {PointerEvent | null} */
     let start = null;
     /** @type {(first: PointerEvent, last: PointerEvent) => {from: number, to: number}} */
-    const between = (first, last) => ({ from: Math.min(timeOf(first), timeOf(last)), to: Math.max(timeOf(first), timeOf(last)) });
+    const between = (first, last) => ({
+      from: Math.min(timeOf(first), timeOf(last)),
+      to: Math.max(timeOf(first), timeOf(last)),
+    });
     scale.svg.addEventListener("pointerdown", (event) => {
       if (event.button !== 0) return;
       start = event;
@@ -72,7 +87,9 @@ class SelectionControls {
     });
     scale.svg.addEventListener("pointerup", (event) => {
       if (!start) return;
-      this.change(Math.abs(event.clientX - start.clientX) < 3 ? { from: null, to: null } : between(start, event));
+      this.change(
+        Math.abs(event.clientX - start.clientX) < 3 ? { from: null, to: null } : between(start, event),
+      );
       start = null;
     });
   }
@@ -84,7 +101,13 @@ class SelectionControls {
       if (from === null && to === null) continue;
       const [left, right] = [from ?? 0, to ?? Infinity].map((time) => scale.shareAt(time) * 100);
       const brush = scale.svg.appendChild(document.createElementNS(SVG, "rect"));
-      const attributes = { class: "brush", x: `${left}%`, width: `${Math.max(right - left, 0)}%`, y: "8", height: "114" };
+      const attributes = {
+        class: "brush",
+        x: `${left}%`,
+        width: `${Math.max(right - left, 0)}%`,
+        y: "8",
+        height: "114",
+      };
       for (const [name, value] of Object.entries(attributes)) brush.setAttribute(name, value);
     }
   }
@@ -97,7 +120,9 @@ class SelectionControls {
    */
   snapped(choice) {
     const { stepMs } = this.settings;
-    const [from, to] = [choice.from, choice.to].map((time) => (time === null ? null : Number((Math.round(time / stepMs) * stepMs).toFixed(6))));
+    const [from, to] = [choice.from, choice.to].map((time) =>
+      time === null ? null : Number((Math.round(time / stepMs) * stepMs).toFixed(6)),
+    );
     return { ...choice, from, to };
   }
 
@@ -108,7 +133,10 @@ class SelectionControls {
       const onclick = () => this.change({ [kind]: [...new Set([...this.choice[kind], row])] });
       return create("button", { type: "button", title, onclick }, label);
     };
-    const buttons = [button("focus", "only", "Only samples with this function"), button("drop", "without", "Only samples without this function")];
+    const buttons = [
+      button("focus", "only", "Only samples with this function"),
+      button("drop", "without", "Only samples without this function"),
+    ];
     return create("span", { className: "row-actions" }, ...buttons);
   }
 
@@ -121,10 +149,13 @@ class SelectionControls {
     this.choice = choice;
     [choice.from, choice.to].forEach((time, index) => (this.fields[index].value = String(time ?? "")));
     const ticked = new Set(choice.threads);
-    this.settings.threads.forEach(({ index }, place) => (this.boxes[place].checked = !choice.threads || ticked.has(index)));
+    this.settings.threads.forEach(
+      ({ index }, place) => (this.boxes[place].checked = !choice.threads || ticked.has(index)),
+    );
     this.drawRange(choice);
     const isActive = isSelecting(choice);
-    for (const note of document.querySelectorAll("#selection, #index .unselected, .other-pages")) note.toggleAttribute("hidden", !isActive);
+    for (const note of document.querySelectorAll("#selection, #index .unselected, .other-pages"))
+      note.toggleAttribute("hidden", !isActive);
     element("selection-total", HTMLElement).textContent = summary;
     element("selection-parts", HTMLElement).replaceChildren(...this.removableParts(choice, nameOf));
     element("selection-command", HTMLElement).textContent = this.command(choice, nameOf);
@@ -137,14 +168,24 @@ class SelectionControls {
   removableParts(choice, nameOf) {
     /** @type {[string, Partial<Choice>][]} */
     const parts = [];
-    if (choice.from !== null || choice.to !== null) parts.push([`${choice.from ?? 0} ms to ${choice.to === null ? "the end" : `${choice.to} ms`}`, { from: null, to: null }]);
-    if (choice.threads) parts.push([`${choice.threads.length} of ${this.settings.threads.length} threads`, { threads: null }]);
+    if (choice.from !== null || choice.to !== null)
+      parts.push([
+        `${choice.from ?? 0} ms to ${choice.to === null ? "the end" : `${choice.to} ms`}`,
+        { from: null, to: null },
+      ]);
+    if (choice.threads)
+      parts.push([`${choice.threads.length} of ${this.settings.threads.length} threads`, { threads: null }]);
     for (const kind of /** @type {const} */ (["focus", "drop"])) {
       for (const row of choice[kind]) {
-        parts.push([`${kind === "focus" ? "with" : "without"} ${nameOf(row).slice(0, 80)}`, { [kind]: choice[kind].filter((other) => other !== row) }]);
+        parts.push([
+          `${kind === "focus" ? "with" : "without"} ${nameOf(row).slice(0, 80)}`,
+          { [kind]: choice[kind].filter((other) => other !== row) },
+        ]);
       }
     }
-    return parts.map(([label, undo]) => create("button", { type: "button", title: "Remove", onclick: () => this.change(undo) }, `${label} ×`));
+    return parts.map(([label, undo]) =>
+      create("button", { type: "button", title: "Remove", onclick: () => this.change(undo) }, `${label} ×`),
+    );
   }
 
   /**
@@ -157,11 +198,18 @@ class SelectionControls {
     const literal = (text) => text.replace(/[\\^$.|?*+()[\]{}]/g, "\\$&");
     /** @type {(flag: string, pattern: string) => string} */
     const option = (flag, pattern) => `${flag} '${pattern.replaceAll("'", "'\\''")}'`;
-    const keys = threads.filter(({ index }) => choice.threads?.includes(index)).map(({ key }) => literal(key));
-    const [from, to] = [Math.max(choice.from ?? 0, fromMs), Math.min(choice.to ?? Infinity, toMs ?? Infinity)];
+    const keys = threads
+      .filter(({ index }) => choice.threads?.includes(index))
+      .map(({ key }) => literal(key));
+    const [from, to] = [
+      Math.max(choice.from ?? 0, fromMs),
+      Math.min(choice.to ?? Infinity, toMs ?? Infinity),
+    ];
     return [
       command,
-      ...(choice.threads ? [`^(${keys.join("|")})$`] : threadPatterns).map((pattern) => option("--thread", pattern)),
+      ...(choice.threads ? [`^(${keys.join("|")})$`] : threadPatterns).map((pattern) =>
+        option("--thread", pattern),
+      ),
       ...(from > 0 || to < Infinity ? [`--range ${from}..${to < Infinity ? to : ""}`] : []),
       ...choice.focus.map((row) => option("--focus", `^${literal(exactNames[row] ?? nameOf(row))}$`)),
       ...choice.drop.map((row) => option("--drop", `^${literal(exactNames[row] ?? nameOf(row))}$`)),

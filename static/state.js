@@ -28,7 +28,9 @@ function readState() {
   const fields = new URLSearchParams(location.hash.slice(1));
   /** @param {string} name */
   const list = (name) => fields.get(name)?.match(/\d+/g)?.map(Number) ?? [];
-  const [from = null, to = null] = (fields.get("range") ?? "").split("..").map((text) => (text && Number(text) >= 0 ? Number(text) : null));
+  const [from = null, to = null] = (fields.get("range") ?? "")
+    .split("..")
+    .map((text) => (text && Number(text) >= 0 ? Number(text) : null));
   return {
     sort: fields.get("sort") ?? "total",
     reversed: fields.get("order") === "reversed",
@@ -61,5 +63,10 @@ function writeState(state) {
 
 /** @param {Choice} choice */
 function isSelecting(choice) {
-  return choice.from !== null || choice.to !== null || choice.threads !== null || choice.focus.length + choice.drop.length > 0;
+  return (
+    choice.from !== null ||
+    choice.to !== null ||
+    choice.threads !== null ||
+    choice.focus.length + choice.drop.length > 0
+  );
 }

@@ -44,7 +44,12 @@ class FunctionTable {
    */
   text(row, column) {
     const cell = this.rows[row].children[column];
-    return cell.getAttribute("title") ?? cell.firstElementChild?.getAttribute("title") ?? cell.firstChild?.textContent?.trim() ?? "";
+    return (
+      cell.getAttribute("title") ??
+      cell.firstElementChild?.getAttribute("title") ??
+      cell.firstChild?.textContent?.trim() ??
+      ""
+    );
   }
 
   /** @param {number} row */
@@ -61,14 +66,19 @@ class FunctionTable {
     if (kind === "self") return this.totals.own;
     const { name, tiers, file, library } = COLUMNS;
     /** @type {(row: number, column: number) => string} */
-    const shown = (row, column) => this.rows[row].children[column].textContent?.trim().toLowerCase() || "\uffff";
+    const shown = (row, column) =>
+      this.rows[row].children[column].textContent?.trim().toLowerCase() || "\uffff";
     /** @type {Record<string, (row: number) => string | number>} */
     const readers = {
       name: (row) => this.name(row).toLowerCase(),
       file: (row) => shown(row, file).replace(/\d+$/, (line) => line.padStart(9, "0")),
       library: (row) => shown(row, library),
       tiers: (row) => unoptimisedShare(this.rows[row].children[tiers]),
-      search: (row) => [name, file, library].map((column) => this.text(row, column)).join("\n").toLowerCase(),
+      search: (row) =>
+        [name, file, library]
+          .map((column) => this.text(row, column))
+          .join("\n")
+          .toLowerCase(),
     };
     if (!Object.hasOwn(readers, kind)) return this.totals.total;
     const keys = this.keys.get(kind) ?? this.rows.map((_, row) => readers[kind](row));
@@ -91,11 +101,23 @@ class FunctionTable {
     const isAscending = (typeof keys[0] === "string") !== reversed;
     const sign = isAscending ? 1 : -1;
     this.order = [...this.rows.keys()]
-      .filter((row) => (!totals || total[row] || own[row]) && words.every((word) => String(texts[row]).includes(word)))
-      .sort((a, b) => (keys[a] === keys[b] ? total[b] - total[a] || own[b] - own[a] || a - b : keys[a] < keys[b] ? -sign : sign));
+      .filter(
+        (row) =>
+          (!totals || total[row] || own[row]) && words.every((word) => String(texts[row]).includes(word)),
+      )
+      .sort((a, b) =>
+        keys[a] === keys[b]
+          ? total[b] - total[a] || own[b] - own[a] || a - b
+          : keys[a] < keys[b]
+            ? -sign
+            : sign,
+      );
     for (const head of this.table.querySelectorAll("th")) head.removeAttribute("aria-sort");
     const heads = [...this.table.querySelectorAll("th")].filter((head) => head.dataset.sort === sort);
-    (heads.find((head) => head.offsetParent) ?? heads[0])?.setAttribute("aria-sort", isAscending ? "ascending" : "descending");
+    (heads.find((head) => head.offsetParent) ?? heads[0])?.setAttribute(
+      "aria-sort",
+      isAscending ? "ascending" : "descending",
+    );
     this.limit = this.figures.firstRows;
     this.show();
   }
@@ -107,7 +129,11 @@ class FunctionTable {
     this.table.tBodies[0].replaceChildren(rows);
     const [some, all] = [shown.length, this.order.length].map((count) => formatNumber(count, 0));
     const count = element("row-count", HTMLElement);
-    count.textContent = !shown.length ? "No function matches." : some === all ? "" : `${some} of ${all} functions`;
+    count.textContent = !shown.length
+      ? "No function matches."
+      : some === all
+        ? ""
+        : `${some} of ${all} functions`;
     element("more-rows", HTMLButtonElement).hidden = some === all;
     /** @type {HTMLElement} */ (count.parentElement).hidden = false;
   }

@@ -5,6 +5,7 @@ use super::{Cost, dedup};
 use crate::profile::{FrameId, FunctionId, Pool, Position, Table, ids};
 
 const HOTTEST: usize = 7;
+const CALLERS: usize = 32;
 /// A line with less than this share of the hottest one's weight is not hot.
 const LUKEWARM: f64 = 0.01;
 
@@ -30,6 +31,8 @@ pub struct HotLine {
     /// The column with most of the weight.
     pub column: Option<u32>,
     pub weight: f64,
+    /// The lines that lead to it on its heaviest stack, innermost first.
+    pub callers: Vec<(FunctionId, Position)>,
 }
 
 /// The row that a position counts towards. A function has one row for all that has no line.
@@ -98,13 +101,29 @@ impl Lines {
         let lines = by_line.iter().filter(|(_, (weight, ..))| *weight != 0.0).map(
             |(line, &(weight, _, column))| {
                 let (function, position) = self.lines[line];
-                HotLine { function, position, column, weight }
+                HotLine { function, position, column, weight, callers: Vec::new() }
             },
         );
         let mut lines = heaviest_first(lines, |line| line.weight);
         lines.truncate(HOTTEST);
         let least = lines.first().map_or(0.0, |line| line.weight.abs() * LUKEWARM);
         lines.retain(|line| line.weight.abs() >= least);
+        for line in &mut lines {
+            let nodes = stacks
+                .of_function(line.function)
+                .iter()
+                .filter(|&&node| row_of(stacks.frame(node).position) == line.position);
+            let heaviest =
+                nodes.max_by(|&&a, &&b| stacks.own[a].abs().total_cmp(&stacks.own[b].abs()));
+            let callers = heaviest
+                .into_iter()
+                .flat_map(|&node| stacks.tree.ancestry(node))
+                .skip(1)
+                .take(CALLERS);
+            line.callers = callers
+                .map(|node| (stacks.function(node), row_of(stacks.frame(node).position)))
+                .collect();
+        }
         HotLines { lines, includes_native_leaves }
     }
 }

@@ -23,7 +23,7 @@ pub use source::{Block, FileListing, Line};
 use crate::Options;
 use crate::analysis::{Analysis, Detail};
 use crate::binary::Binaries;
-use crate::profile::{Position, Profile, SymbolId};
+use crate::profile::{FunctionId, Position, Profile, SymbolId};
 use crate::source::{Origin, Sources};
 
 pub struct Listings {
@@ -31,7 +31,7 @@ pub struct Listings {
     pub functions: Vec<FunctionListing>,
     pub assembly: Assembly,
     /// The code of each of the analysis's hot lines.
-    pub hot_lines: Vec<Option<Excerpt>>,
+    pub hot_lines: Vec<Option<HotCode>>,
     /// In the order of the analysis's libraries.
     pub libraries: Vec<LibraryStatus>,
     /// What makes the numbers doubtful or the report incomplete, and what would mend it.
@@ -40,6 +40,14 @@ pub struct Listings {
     pub line_hashes: BTreeMap<Position, String>,
     /// Every file that was read for the listings.
     pub files_read: Vec<PathBuf>,
+}
+
+/// A hot line's text. Where there is none, as for a library's inlined code, it is the nearest caller's.
+#[derive(Clone)]
+pub struct HotCode {
+    pub function: FunctionId,
+    pub line: Position,
+    pub excerpt: Excerpt,
 }
 
 pub struct FunctionListing {
@@ -88,8 +96,15 @@ pub fn list(
         .map(|detail| function_listing(inputs, &assembly, detail))
         .collect();
     let hot_lines = analysis.hot_lines.lines.iter().map(|hot| {
-        let file = sources.load(profile, hot.position.source?).ok()?;
-        Some(Excerpt::around(file.text.line(hot.position.line?)?, hot.column))
+        let own = (hot.function, Position { column: hot.column, ..hot.position });
+        std::iter::once(own).chain(hot.callers.iter().copied()).find_map(|(function, position)| {
+            let file = sources.load(profile, position.source?).ok()?;
+            Some(HotCode {
+                function,
+                line: position.without_column(),
+                excerpt: Excerpt::around(file.text.line(position.line?)?, position.column),
+            })
+        })
     });
     let sources_read = functions.iter().flat_map(|function| &function.files).filter_map(|file| {
         match &sources.load(profile, file.source?).ok()?.origin {

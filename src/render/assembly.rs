@@ -8,7 +8,7 @@ use super::links::Page;
 use super::markup::Markup;
 use crate::analysis::{Cost, Detail};
 use crate::listing::{FunctionListing, LineCode, ListedInstruction, SymbolUse, Target};
-use crate::profile::{SymbolId, file_name};
+use crate::profile::{JitName, Strings, SymbolId, file_name};
 use crate::text::counted;
 
 /// Past these, only sampled instructions and their neighbours are listed.
@@ -85,7 +85,12 @@ pub fn symbol_link(context: Context, id: SymbolId) -> Markup {
     let (profile, symbol) = (context.report.profile, context.report.profile.symbols[id]);
     let owner = context.report.listings.assembly.owner(symbol.library, symbol.address);
     let owner = owner.map(Page::Function).filter(|&page| page != context.page);
-    name_link(&profile.strings[symbol.name], owner.and_then(|page| context.href(page)))
+    // One function's compilations all have the same name.
+    let (name, mut strings) = (&profile.strings[symbol.name], Strings::default());
+    let compilation = JitName::parse(name, &mut strings)
+        .and_then(|jit| jit.tier)
+        .map(|tier| format!("{} code at {}", tier.name(&strings), symbol.address));
+    name_link(compilation.as_deref().unwrap_or(name), owner.and_then(|page| context.href(page)))
 }
 
 pub fn section(context: Context, detail: &Detail, listing: &FunctionListing, cost: Cost) -> Markup {
@@ -285,7 +290,11 @@ impl<'a> Lister<'a> {
                     _ => None,
                 },
                 target: self.named_target(instruction),
-                origin: if is_new_origin { self.origin(index, is_whole) } else { Vec::new() },
+                origin: if is_new_origin {
+                    self.origin(index, is_whole, place > 0)
+                } else {
+                    Vec::new()
+                },
             }
         });
         rows.collect()
@@ -300,9 +309,15 @@ impl<'a> Lister<'a> {
     }
 
     /// The function's own line, then the innermost function that was inlined there.
-    fn origin(&self, index: usize, with_own_line: bool) -> Vec<Markup> {
+    fn origin(&self, index: usize, is_whole: bool, follows_other_code: bool) -> Vec<Markup> {
         let Some((line, depth)) = self.used.places[index] else { return Vec::new() };
         let mut origin = Vec::new();
+        let inlined = self.instructions[index].scopes.get(depth + 1..).and_then(<[_]>::last);
+        // Under a source line, its number only marks where inlined code ends.
+        let with_own_line = is_whole
+            || (follows_other_code
+                && inlined.is_none()
+                && self.instructions[index].scopes.iter().any(|scope| scope.function.is_some()));
         if let Some(number) = line.line.filter(|_| with_own_line) {
             origin.push(Markup::of(&Link {
                 text: format!("line {number}"),
@@ -310,7 +325,6 @@ impl<'a> Lister<'a> {
                 title: None,
             }));
         }
-        let inlined = self.instructions[index].scopes.get(depth + 1..).and_then(<[_]>::last);
         if let Some((scope, declaration)) =
             inlined.and_then(|scope| Some((scope, scope.function.as_ref()?)))
         {

@@ -53,6 +53,7 @@ struct Level {
     top: f64,
     least_pixels: u32,
     view_box: (u32, i32),
+    dashes: Option<(u32, u32)>,
     grid: String,
     shapes: Vec<Shape>,
     labels: Vec<(String, String)>,
@@ -209,7 +210,7 @@ fn level(
     legend: &[Series],
     deopts: &Deopts,
 ) -> Level {
-    let Plot { axis, height, least_pixels, top, drawing } = plot;
+    let Plot { axis, height, least_pixels, top, dashes, drawing } = plot;
     let place = |units: f64| format!("{}%", (units / f64::from(axis.length) * 1e5).round() / 1e3);
     let windows: Vec<_> = axis
         .windows
@@ -268,6 +269,7 @@ fn level(
         top,
         least_pixels,
         view_box: (axis.length, height),
+        dashes,
         grid: grid.into_iter().next().map(|path| path.data).unwrap_or_default(),
         shapes: shapes.collect(),
         labels: drawing.labels.into_iter().map(|(x, text)| (place(x.into()), text)).collect(),

@@ -12,7 +12,7 @@ use crate::profile::SourceId;
 use crate::text::{abridged, counted};
 
 /// Further warnings fold, so that they do not push the hottest lines off the screen.
-const OPEN_WARNINGS: usize = 3;
+const OPEN_WARNINGS: usize = 2;
 const MOST_THREADS: usize = 200;
 
 #[derive(Template)]
@@ -25,6 +25,7 @@ struct Index<'a> {
     selection: Option<String>,
     warnings: Vec<String>,
     more_warnings: Vec<String>,
+    omissions: Vec<String>,
     notes: Option<Markup>,
     changes: Option<Markup>,
     hot_lines: Vec<HotLine>,
@@ -47,6 +48,8 @@ struct HotLine {
     function: Markup,
     place: Markup,
     code: Option<Markup>,
+    /// The line whose code is shown, if it is a caller's.
+    under: Option<Markup>,
 }
 
 /// A thread or a category.
@@ -71,7 +74,7 @@ pub fn page(context: Context) -> Markup {
     let mut warnings = listings.warnings.clone();
     let omissions =
         [overview::omitted_pages(context), overview::cuts(context)].into_iter().flatten();
-    warnings.extend(omissions.reduce(|first, second| format!("{first} {second}")));
+
     let more_warnings = warnings.split_off(if warnings.len() > OPEN_WARNINGS + 1 {
         OPEN_WARNINGS
     } else {
@@ -106,6 +109,7 @@ pub fn page(context: Context) -> Markup {
         selection: overview::selection(context),
         warnings,
         more_warnings,
+        omissions: omissions.collect(),
         notes: notes.map(notes::render),
         changes: changes::summary(context),
         hot_lines: hot_lines(context),
@@ -134,14 +138,18 @@ pub fn page(context: Context) -> Markup {
 fn hot_lines(context: Context) -> Vec<HotLine> {
     let Report { profile, analysis, listings, .. } = context.report;
     let lines =
-        analysis.hot_lines.lines.iter().zip(&listings.hot_lines).map(|(line, excerpt)| HotLine {
+        analysis.hot_lines.lines.iter().zip(&listings.hot_lines).map(|(line, code)| HotLine {
             amount: context.amount(line.weight),
             function: context.function_link_at(line.function, line.position),
             place: context.line_link(line.function, line.position),
-            code: excerpt.as_ref().map(|excerpt| {
-                highlight::Highlighter::new(profile, line.position.source, line.function)
-                    .line(std::slice::from_ref(excerpt), |_| None)
+            code: code.as_ref().map(|code| {
+                highlight::Highlighter::new(profile, code.line.source, code.function)
+                    .line(std::slice::from_ref(&code.excerpt), |_| None)
             }),
+            under: code
+                .as_ref()
+                .filter(|code| code.line != line.position)
+                .map(|code| context.line_link(code.function, code.line)),
         });
     lines.collect()
 }
@@ -166,16 +174,15 @@ fn threads(context: Context) -> Vec<Part> {
 
 /// How many lines of each file the report quotes.
 pub fn quoted_lines(context: Context) -> BTreeMap<SourceId, usize> {
-    let Report { analysis, listings, .. } = context.report;
+    let listings = context.report.listings;
     let files =
         listings.functions[..context.plan.pages].iter().flat_map(|function| &function.files);
     let listed = files
         .flat_map(|file| file.lines())
         .filter(|line| !line.excerpts.is_empty())
         .map(|line| line.position);
-    let hot =
-        analysis.hot_lines.lines.iter().zip(&listings.hot_lines).filter(|(_, code)| code.is_some());
-    let lines: BTreeSet<_> = listed.chain(hot.map(|(line, _)| line.position)).collect();
+    let lines: BTreeSet<_> =
+        listed.chain(listings.hot_lines.iter().flatten().map(|code| code.line)).collect();
     let mut counts = BTreeMap::new();
     lines
         .iter()

@@ -45,7 +45,8 @@ pub fn markdown(report: Report, site: &Site) -> Vec<u8> {
         |(line, excerpt)| {
             let source = excerpt
                 .as_ref()
-                .map(|excerpt| code(&abridged(&excerpt.text, 100)))
+                .filter(|hot| hot.line == line.position)
+                .map(|hot| code(&abridged(&hot.excerpt.text, 100)))
                 .unwrap_or_default();
             vec![
                 share(line.weight),

@@ -31,10 +31,10 @@ pub const UNCLASSIFIED: Colour = colour("c-none", 0xb4b9c2);
 /// For native code and ordinary categories.
 pub const PLAIN: [Colour; 5] = [
     colour("c-0", 0x66789c),
-    colour("c-1", 0xb59a72),
-    colour("c-2", 0x6fb0bf),
-    colour("c-3", 0x7a6252),
-    colour("c-4", 0xa99bd1),
+    colour("c-1", 0xdcbc85),
+    colour("c-2", 0x7fc0cf),
+    colour("c-3", 0x9c6f8f),
+    colour("c-4", 0xbdb2e3),
 ];
 
 pub fn all() -> impl Iterator<Item = Colour> {

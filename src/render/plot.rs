@@ -19,7 +19,7 @@ const LABEL_PIXELS: f64 = 95.0;
 /// At the finest level a unit is a pixel: a bar of 3 every 5.
 const SAMPLE_UNITS: f64 = 5.0;
 const SAMPLE_BAR: u32 = 3;
-const LANE_HEIGHT: i32 = 9;
+const LANE_HEIGHT: i32 = 12;
 
 /// In the drawing, a series has its index for a colour, and the grid has this one.
 pub const GRID: u32 = 0xff_ffff;
@@ -31,6 +31,8 @@ pub struct Plot {
     pub least_pixels: u32,
     /// The share at the top of the scale.
     pub top: f64,
+    /// At the finest level, the width of a bar and of the gap after it.
+    pub dashes: Option<(u32, u32)>,
     pub drawing: Drawing,
 }
 
@@ -75,7 +77,7 @@ pub fn buckets(buckets: &Buckets, series: usize) -> Plot {
         })
     });
     let drawing = draw(&axis, FULL_HEIGHT, |canvas| drop(canvas.draw_series(shapes)));
-    Plot { axis, height: FULL_HEIGHT, least_pixels, top, drawing }
+    Plot { axis, height: FULL_HEIGHT, least_pixels, top, dashes: None, drawing }
 }
 
 /// One full bar for each sample.
@@ -90,29 +92,43 @@ pub fn strip(strip: &SampleStrip) -> Plot {
     let bar = (pitch / SAMPLE_UNITS * f64::from(SAMPLE_BAR)) as u32;
     let axis = TimeAxis::new(&strip.windows, (strip.interval, pitch), LABEL_PIXELS * 2.0);
     let height = strip.lanes.max(1) as i32 * (LANE_HEIGHT + 1) - 1;
-    let mut free_from = vec![0; strip.lanes];
-    let mut bars: Vec<_> = (strip.marks.iter())
-        .map(|mark| {
-            // Samples that were taken too close together move aside, to stay bars of their own.
-            let free = &mut free_from[mark.lane as usize];
-            let left = (axis.place(mark.time).unwrap_or(0.0).round() as i32).max(*free);
-            *free = left + bar as i32 + 1;
-            (mark.series, mark.lane as i32 * (LANE_HEIGHT + 1), left + bar.div_ceil(2) as i32)
-        })
-        .collect();
-    bars.sort_unstable();
+    let (pitch_units, bar_units) = (pitch as i32, bar as i32);
+    // Evenly spaced samples are one dashed line, whose every dash is a sample: series, lane, first and last.
+    let mut runs: Vec<(u8, i32, i32, i32)> = Vec::new();
+    let mut latest: Vec<Option<usize>> = vec![None; strip.lanes];
+    for mark in &strip.marks {
+        let (left, lane) =
+            (axis.place(mark.time).unwrap_or(0.0).round() as i32, mark.lane as usize);
+        match latest[lane].map(|run| &mut runs[run]) {
+            Some((series, _, _, last))
+                if *series == mark.series
+                    && (left - *last - pitch_units).abs() * 2 < pitch_units =>
+            {
+                *last += pitch_units
+            }
+            previous => {
+                // A sample that follows another too closely moves aside, to stay a bar of its own.
+                let left = previous.map_or(left, |run| left.max(run.3 + bar_units + 1));
+                latest[lane] = Some(runs.len());
+                runs.push((mark.series, lane as i32, left, left));
+            }
+        }
+    }
+    runs.sort_unstable();
     let drawing = draw(&axis, height, |canvas| {
         let area = canvas.plotting_area().strip_coord_spec();
-        for (series, top, x) in bars {
+        for (series, lane, first, last) in runs {
+            let middle = lane * (LANE_HEIGHT + 1) + LANE_HEIGHT / 2;
+            let line = [(first, middle), (last + bar_units, middle)];
             let _ = area.draw(&PathElement::new(
-                [(x, top), (x, top + LANE_HEIGHT)],
-                RGBColor(0, 0, series).stroke_width(bar),
+                line,
+                RGBColor(0, 0, series).stroke_width(LANE_HEIGHT as u32),
             ));
         }
     });
     let least_pixels =
         if pitch > SAMPLE_UNITS { (intervals * SAMPLE_UNITS) as u32 } else { axis.length };
-    Plot { least_pixels, axis, height, top: 1.0, drawing }
+    Plot { least_pixels, axis, height, top: 1.0, dashes: Some((bar, pitch as u32 - bar)), drawing }
 }
 
 /// The backend cannot fail, so plotters' results carry no news.

@@ -26,7 +26,7 @@ pub struct Site {
     pub pages: usize,
     pub quoted_files: usize,
     pub quoted_lines: usize,
-    /// What `--max-size` cost.
+    /// What `--max-size` cost, if anything is left out.
     pub cuts: Option<String>,
     pub(super) links: Links,
     pub(super) plan: Plan,
@@ -79,7 +79,11 @@ pub fn site(report: Report, is_folder: bool) -> Result<Site, Error> {
     };
     let links = Links::new(report, plan, is_folder);
     let context = Context::new(report, &links, plan);
-    let (quoted, cuts) = (index::quoted_lines(context), overview::cuts(context));
+    let (quoted, cuts) = (
+        index::quoted_lines(context),
+        overview::cuts(context)
+            .filter(|_| Plan { plain_pages: plan.pages, ..plan } != Plan::everything(report)),
+    );
     Ok(Site {
         files,
         pages: plan.pages,

@@ -3,4 +3,21 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod bad_input;
+mod calls;
+mod charts;
+mod comparison;
 mod counting;
+mod firefox;
+mod javascript;
+mod listing;
+mod markdown;
+mod native;
+mod node;
+mod output;
+mod privacy;
+mod properties;
+mod selection;
+mod size;
+mod source_maps;
+mod trust;

@@ -215,3 +215,60 @@ pub fn program(names: &[&str]) -> Option<PathBuf> {
     }
     found
 }
+
+/// The report of a drawn profile.
+pub fn drawn(drawing: &str, arguments: &[&str]) -> Report {
+    report_of(sketch::sketch(drawing).to_string(), arguments)
+}
+
+/// The arguments for the recording of the C program, with its binaries and sources.
+pub fn c_recursion() -> Vec<String> {
+    let [profile, binaries, sources] =
+        ["samply.json.gz", "bin", "src"].map(|name| fixture(&format!("c-recursion/{name}")));
+    vec![profile, "--binaries".into(), binaries, "--sources".into(), sources]
+}
+
+/// The arguments for the recording of Firefox, with its scripts.
+pub fn firefox_tiers() -> Vec<String> {
+    let [profile, sources] =
+        ["processed.json.gz", "site"].map(|name| fixture(&format!("firefox-tiers/{name}")));
+    vec![profile, "--sources".into(), sources, "--pages".into(), "40".into()]
+}
+
+pub fn with<'a>(arguments: &'a [String], more: &[&'a str]) -> Vec<&'a str> {
+    arguments.iter().map(String::as_str).chain(more.iter().copied()).collect()
+}
+
+/// Every value of an attribute in the markup.
+pub fn attributes<'a>(html: &'a str, name: &str) -> Vec<&'a str> {
+    html.split(&format!(" {name}=\"")).skip(1).map(|rest| rest.split('"').next().unwrap()).collect()
+}
+
+/// In a single file, no id is used twice and every link finds its target.
+pub fn assert_links_hold(html: &str) {
+    let (head, rest) = html.split_once("<script>").unwrap();
+    let markup = format!("{head}{}", rest.split_once("</script>").unwrap().1);
+    let ids = attributes(&markup, "id");
+    let distinct: std::collections::BTreeSet<_> = ids.iter().copied().collect();
+    assert_eq!(ids.len(), distinct.len(), "an id is used twice");
+    let links: Vec<_> =
+        attributes(&markup, "href").into_iter().filter_map(|href| href.strip_prefix('#')).collect();
+    assert!(links.len() > 4);
+    links.iter().for_each(|link| assert!(distinct.contains(link), "#{link} leads nowhere"));
+}
+
+/// The content of the single file's compressed pages.
+pub fn unpacked(html: &str) -> String {
+    let mut pages = String::new();
+    for rest in html.split("<script type=\"application/octet-stream\" id=\"pack-").skip(1) {
+        let base64 = rest.split(['>', '<']).nth(1).unwrap();
+        let deflated =
+            base64::Engine::decode(&base64::engine::general_purpose::STANDARD, base64).unwrap();
+        std::io::Read::read_to_string(
+            &mut flate2::read::DeflateDecoder::new(&deflated[..]),
+            &mut pages,
+        )
+        .unwrap();
+    }
+    pages
+}

@@ -1,0 +1,144 @@
+//! Strict hosts, and profiles from strangers.
+
+use std::sync::Arc;
+
+use serde_json::json;
+use tiny_http::{Header, Response, Server};
+
+use crate::support::browser::Browser;
+use crate::support::sketch::sketch;
+use crate::support::{Scratch, c_recursion, with};
+
+const JENKINS: &str =
+    "sandbox allow-same-origin; default-src 'none'; img-src 'self'; style-src 'self';";
+
+/// Serves a folder on loopback with Jenkins' policy, until it is dropped.
+struct Jenkins(Arc<Server>);
+
+impl Jenkins {
+    fn serve(folder: std::path::PathBuf) -> Self {
+        let server = Arc::new(Server::http("127.0.0.1:0").unwrap());
+        let requests = server.clone();
+        std::thread::spawn(move || {
+            for request in requests.incoming_requests() {
+                let kind = if request.url().ends_with(".css") { "text/css" } else { "text/html" };
+                let mut response = Response::from_data(
+                    std::fs::read(folder.join(&request.url()[1..])).unwrap_or_default(),
+                );
+                for (name, value) in [("Content-Type", kind), ("Content-Security-Policy", JENKINS)]
+                {
+                    response.add_header(Header::from_bytes(name, value).unwrap());
+                }
+                let _ = request.respond(response);
+            }
+        });
+        Self(server)
+    }
+
+    fn url(&self, page: &str) -> String {
+        format!("http://{}/{page}", self.0.server_addr())
+    }
+}
+
+impl Drop for Jenkins {
+    fn drop(&mut self) {
+        self.0.unblock();
+    }
+}
+
+const HAS_HEAT_BARS: &str =
+    "getComputedStyle(shown('td.bar')[0]).backgroundImage.includes('gradient')";
+
+#[test]
+fn linked_assets_survive_jenkins() {
+    let Some(mut browser) = Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    assert_eq!(scratch.run(&with(&c_recursion(), &["-o", "site", "--linked-assets"])).status, 0);
+    browser.open(&scratch.path("site/index.html"), "");
+    assert_eq!(browser.eval(HAS_HEAT_BARS), true);
+
+    let jenkins = Jenkins::serve(scratch.path("site"));
+    browser.visit(&jenkins.url("index.html"));
+    assert!(browser.texts("#filter").is_empty(), "the policy should have stopped the script");
+    browser.click(".functions a", "hash_range");
+    browser.wait_until(
+        "document.readyState === 'complete' && shown('h1')[0]?.innerText === 'hash_range'",
+    );
+    assert_eq!(browser.eval(HAS_HEAT_BARS), true);
+    browser.click(".switches label", "each sample");
+    assert_eq!(
+        browser.eval("shown('.level .scroll > svg').map((svg) => svg.ariaLabel)"),
+        json!(["Each sample over time"])
+    );
+    browser.click(".source summary", "for (uint64_t i");
+    assert!(browser.texts(".source .asm tr").iter().any(|row| row.contains("add rsi, r8")));
+}
+
+#[test]
+fn with_all_css_blocked_a_report_is_still_readable() {
+    let Some(mut browser) = Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    scratch.report(&with(&c_recursion(), &[]));
+    let jenkins = Jenkins::serve(scratch.path(""));
+    browser.visit(&jenkins.url("report.html"));
+    assert_eq!(browser.eval(HAS_HEAT_BARS), false);
+    assert!(
+        browser
+            .texts(".functions tr")
+            .iter()
+            .any(|row| row.starts_with("188 8.3% 1,041 46.1% hash_range"))
+    );
+    assert!(
+        browser
+            .texts(".source tr")
+            .iter()
+            .any(|row| row.starts_with("853 81.9% 37.8% 15 state = mix(state, i);"))
+    );
+    assert_eq!(
+        browser.eval("getComputedStyle(shown('path[fill=\"#66789c\"]')[0]).fill"),
+        "rgb(102, 120, 156)"
+    );
+    assert!(browser.texts("button, input[type=search]").is_empty());
+}
+
+#[test]
+fn markup_in_every_text_field_stays_text() {
+    let Some(mut browser) = Browser::start(true) else { return };
+    let attack = "\"'></title></script></style></svg><!--<img src=x onerror=alert(1)><u>\u{1}";
+    let escaped = serde_json::to_string(attack).unwrap();
+    let escaped = &escaped[1..escaped.len() - 1];
+    let mut profile = sketch(
+        "30x §1:1 > §2@ion:2:3\n Bailout §3 on line 2 of app.js:1\n 1x §1:1 > gc\n thread §4\n 1x §1:1",
+    );
+    profile["meta"]["product"] = json!("§5");
+    profile["meta"]["oscpu"] = json!("§6");
+    profile["meta"]["categories"][3]["name"] = json!("§7");
+    profile["meta"]["categories"][2]["subcategories"][3] = json!("JIT (§8)");
+    profile["threads"]
+        .as_array_mut()
+        .unwrap()
+        .iter_mut()
+        .for_each(|thread| thread["samples"]["weightType"] = json!("§9"));
+    let profile = profile.to_string().replace("main.c", "§0").replace('§', escaped);
+    // The formats that are lines of text, with the attack as a name, a file and a library.
+    let plain = attack.replace([' ', '\u{1}'], "/");
+    let v8_log = format!(
+        "v8-version,1,{plain}\ncode-creation,JS,9,1,0x100,16,{plain} /{plain}:1:1,0xa0,<\"'>\ntick,0x104,1000,0,0x0,0\n"
+    );
+    for profile in [profile, v8_log] {
+        let scratch = Scratch::new();
+        scratch
+            .write("p", profile)
+            .write("app.js", format!("function run() {{\n  {attack}\n}}"))
+            .write("notes.md", attack);
+        scratch.report(&["p", "--baseline", "p", "--notes", "notes.md", "--title", attack]);
+        browser.open(&scratch.path("report.html"), "#focus=0");
+        browser.wait_until("shown('#selection-command').length");
+        assert_eq!(browser.eval("document.querySelectorAll('img, u').length"), 0);
+        assert_eq!(browser.texts("h1"), [attack.replace('\u{1}', "␁")]);
+        let first_name = "((link) => link.title || link.textContent)(shown('.functions td a')[0])";
+        assert!(browser.eval(first_name).as_str().unwrap().contains("</script></style>"));
+        assert_eq!(browser.texts("footer").len(), 1);
+        browser.assert_self_contained();
+    }
+}

@@ -1,0 +1,16 @@
+//! Opens real reports in Chromium, and uses them as a reader does.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod hosts;
+mod pages;
+mod selection;
+
+/// The names in the visible function table, from the top.
+fn names(browser: &mut support::browser::Browser) -> Vec<String> {
+    serde_json::from_value(browser.eval(
+        "shown('.functions tbody tr:not(.gap)').map((row) => row.cells[4].firstChild.textContent)",
+    ))
+    .unwrap()
+}

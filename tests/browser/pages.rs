@@ -1,0 +1,210 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use crate::names;
+use crate::support::browser::Browser;
+use crate::support::sketch::sketch;
+use crate::support::{Scratch, c_recursion, firefox_tiers, with};
+
+/// The index of the single file, and that of the folder.
+fn both_forms(scratch: &Scratch, arguments: &[String]) -> [PathBuf; 2] {
+    for output in ["report.html", "site"] {
+        assert_eq!(scratch.run(&with(arguments, &["-o", output])).status, 0);
+    }
+    [scratch.path("report.html"), scratch.path("site/index.html")]
+}
+
+#[test]
+fn the_table_sorts_and_filters_and_keeps_both_in_the_url() {
+    let Some(mut browser) = Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    for index in both_forms(&scratch, &c_recursion()) {
+        browser.open(&index, "");
+        browser.click("th button", "Self");
+        assert_eq!(names(&mut browser)[..3], ["multiply", "mix", "hash_range"]);
+        browser.type_into("#filter", "MAIN.C ng");
+        assert_eq!(names(&mut browser), ["hash_range", "ping", "pong"]);
+        browser.click("th button", "Function");
+        browser.click("th button", "Function");
+        assert_eq!(names(&mut browser), ["pong", "ping", "hash_range"]);
+
+        let fragment = browser.eval("location.hash");
+        browser.open(&index, fragment.as_str().unwrap());
+        assert_eq!(names(&mut browser), ["pong", "ping", "hash_range"]);
+        browser.click(".functions a", "ping");
+        browser.wait_until("shown('h1')[0]?.innerText === 'ping'");
+        browser.eval("history.back()");
+        browser.wait_until("shown('#filter')[0]?.value === 'MAIN.C ng'");
+        assert_eq!(names(&mut browser), ["pong", "ping", "hash_range"]);
+    }
+    browser.assert_self_contained();
+}
+
+#[test]
+fn a_reader_gets_to_the_assembly_with_script_and_without() {
+    let scratch = Scratch::new();
+    let indexes = both_forms(&scratch, &c_recursion());
+    for with_script in [true, false] {
+        let Some(mut browser) = Browser::start(with_script) else { return };
+        for index in &indexes {
+            browser.open(index, "");
+            assert_eq!(browser.texts("#filter").len(), usize::from(with_script));
+            browser.click(".functions th > *", "Self");
+            browser.wait_until(
+                "shown('.functions tbody tr')[1]?.cells[4].firstChild.textContent === 'mix'",
+            );
+            browser.click(".functions a", "hash_range");
+            browser.wait_until("document.readyState === 'complete' && shown('h1').map((h) => h.innerText).join() === 'hash_range'");
+
+            // The hottest line is open already.
+            assert_eq!(
+                browser.texts(".source details[open] > summary"),
+                ["state = mix(state, i);"]
+            );
+            assert!(
+                !browser.texts(".source .asm tr").iter().any(|row| row.contains("add rsi, r8"))
+            );
+            browser.click(".source summary", "for (uint64_t i");
+            assert!(
+                browser
+                    .texts(".source .asm tr")
+                    .iter()
+                    .any(|row| row.starts_with("144 144 1293 add rsi, r8"))
+            );
+
+            let shown_level = "shown('.level .scroll > svg').map((svg) => svg.ariaLabel).join()";
+            assert!(browser.eval(shown_level).as_str().unwrap().ends_with("buckets of 5 ms"));
+            browser.click(".switches label", "each sample");
+            assert_eq!(browser.eval(shown_level), "Each sample over time");
+
+            browser.click("nav a", "Top down");
+            browser.wait_until("shown('h1')[0]?.innerText === 'Top down' && shown('.tree a').some((a) => a.innerText === 'multiply')");
+            browser.click(".tree summary", "");
+            assert!(!browser.texts(".tree a").contains(&"multiply".to_owned()));
+            browser.click("nav a", "Flame graph");
+            browser.click(".flame a", "multiply");
+            if with_script {
+                browser.click(".flame a", "multiply");
+            }
+            browser.wait_until("shown('h1')[0]?.innerText === 'multiply'");
+        }
+        browser.assert_self_contained();
+    }
+}
+
+#[test]
+fn the_flame_graph_zooms_and_searches() {
+    let Some(mut browser) = Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    scratch
+        .write(
+            "p",
+            sketch("6x main > parse > parse\n 3x main > render > parse\n 1x main > render")
+                .to_string(),
+        )
+        .report(&["p"]);
+    browser.open(&scratch.path("report.html"), "#flame-graph");
+    browser.type_into(".flame-graph input", "pars");
+    assert_eq!(browser.texts(".flame-graph output"), ["Matching frames cover 90.0% of the graph"]);
+    browser.click(".flame a", "render");
+    let widths = "[...document.querySelectorAll('.flame > [display=inline] > svg')].map((box) => Math.round(parseFloat(box.getAttribute('width'))))";
+    assert_eq!(browser.eval(widths), json!([100, 100, 75]));
+    browser.click(".flame-graph button", "Zoom out");
+    assert_eq!(browser.eval(widths), json!([100, 60, 60, 40, 30]));
+    browser.assert_self_contained();
+}
+
+#[test]
+fn scopes_switch_and_bailouts_stand_at_their_lines() {
+    let scratch = Scratch::new();
+    let page = scratch.report(&with(&firefox_tiers(), &[])).function("restless")["page"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    for with_script in [true, false] {
+        let Some(mut browser) = Browser::start(with_script) else { return };
+        browser.open(&scratch.path("report.html"), &page);
+        assert!(browser.texts(".legend li").contains(&"ion 55.6%".to_owned()));
+        assert_eq!(browser.texts("svg.invalidation").len(), 6);
+        browser.click(".switches label", "self");
+        assert!(browser.texts(".legend li").contains(&"ion 74.7%".to_owned()));
+        assert_eq!(
+            browser.texts(&format!("{page}-L33 .bailout")),
+            ["10 bailouts: FirstExecution at JumpTarget"]
+        );
+        browser.assert_self_contained();
+    }
+}
+
+#[test]
+fn hovering_over_a_bar_gives_its_span_and_shares() {
+    let Some(mut browser) = Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    let report = scratch
+        .write("p", sketch("10x other\n 1x run@baseline\n 1x other\n 8x run@ion").to_string())
+        .report(&["p"]);
+    browser.open(&scratch.path("report.html"), report.function("run")["page"].as_str().unwrap());
+    for (level, share, expected) in [
+        ("10 ms", 0.75, "10 to 20 ms ion 80.0% baseline 10.0%"),
+        ("each sample", 0.52, "A sample at about 10.0 ms baseline"),
+    ] {
+        browser.click(".switches label", level);
+        let [left, top, width, height] = browser.locate(".level .scroll > svg", "");
+        browser.hover((left + width * share, top + height / 2.0));
+        browser.wait_until("shown('.tooltip').length");
+        assert_eq!(browser.texts(".tooltip"), [expected]);
+    }
+}
+
+#[test]
+fn a_compressed_page_opens_with_script_and_says_so_without() {
+    let scratch = Scratch::new();
+    let drawing: String = (0..60).map(|index| format!("{}x f{index}:7\n", 60 - index)).collect();
+    let report =
+        scratch.write("p", sketch(&drawing).to_string()).report(&["p", "--max-size", "300KB"]);
+    assert!(report.page("f50").contains("data-pack"));
+    for with_script in [true, false] {
+        let Some(mut browser) = Browser::start(with_script) else { return };
+        browser.open(&scratch.path("report.html"), "");
+        browser.click(".functions a", "f50");
+        browser.wait_until(if with_script {
+            "shown('.source tbody tr')[0]?.innerText.startsWith('10')"
+        } else {
+            "shown('.missing')[0]?.innerText.includes('needs JavaScript')"
+        });
+        if with_script {
+            browser.open(
+                &scratch.path("report.html"),
+                &format!("{}-L7", report.function("f55")["page"].as_str().unwrap()),
+            );
+            browser.wait_until(
+                "shown('h1').map((h) => h.innerText).join() === 'f55' && shown('tr:target').length",
+            );
+        }
+        browser.assert_self_contained();
+    }
+}
+
+#[test]
+fn no_page_is_wider_than_a_phone() {
+    let Some(mut browser) = Browser::start(true) else { return };
+    browser.call(
+        "Emulation.setDeviceMetricsOverride",
+        json!({ "width": 375, "height": 700, "deviceScaleFactor": 1, "mobile": false }),
+    );
+    let scratch = Scratch::new();
+    let report = scratch.report(&with(&firefox_tiers(), &[]));
+    for page in
+        ["", "#top-down", "#flame-graph", report.function("restless")["page"].as_str().unwrap()]
+    {
+        browser.open(&scratch.path("report.html"), page);
+        assert_eq!(
+            browser.eval(
+                "document.documentElement.scrollWidth - document.documentElement.clientWidth"
+            ),
+            0,
+            "{page}"
+        );
+    }
+}

@@ -1,0 +1,73 @@
+use crate::support::{drawn, text_of};
+
+const DRAWING: &str = "
+    6x main:1 > parse:10 > alloc:30
+    3x main:2 > render:20 > alloc:31
+    1x main:2 > render:21
+";
+
+#[test]
+fn whole_profile_trees_add_up() {
+    let report = drawn(DRAWING, &[]);
+    let top_down = text_of(report.section("top-down"));
+    assert!(
+        top_down.contains(
+            "10 100% main 6 60.0% parse 6 60.0% 6 alloc 4 40.0% 1 render 3 30.0% 3 alloc"
+        ),
+        "{top_down}"
+    );
+    let bottom_up = text_of(report.section("bottom-up"));
+    assert!(
+        bottom_up.contains(
+            "9 90.0% alloc 6 60.0% parse 6 60.0% main 3 30.0% render 3 30.0% main 1 10.0% render"
+        ),
+        "{bottom_up}"
+    );
+    assert!(report.section("flame-graph").contains(r#"<svg x="60%" y="19" width="40%""#));
+}
+
+#[test]
+fn small_nodes_fold_into_a_remainder() {
+    let report = drawn("1x main > big weighs 99997\n 1x main > a\n 2x main > b", &[]);
+    assert!(text_of(report.section("top-down")).ends_with("big 3 <0.1% 2 smaller functions"));
+    assert!(report.section("flame-graph").contains("2 smaller functions&#10;3 samples"));
+}
+
+#[test]
+fn a_page_names_callers_callees_and_paths() {
+    let report = drawn(DRAWING, &[]);
+    let alloc = report.page_text("alloc");
+    assert!(
+        alloc.contains("6 66.7% parse main.c:10 6 66.7% main main.c:1 3 33.3% render main.c:20"),
+        "{alloc}"
+    );
+    assert!(
+        alloc.contains("Heaviest stack 6 samples, 66.7% of this function’s total main parse alloc"),
+        "{alloc}"
+    );
+    // Each path has its own lines.
+    let second_path = alloc.split("from render ← main").nth(1).unwrap();
+    assert!(
+        second_path.contains("3 3 100% main.c:31") && !second_path.contains("main.c:30"),
+        "{second_path}"
+    );
+    assert!(report.page("alloc").contains(&format!(
+        "href=\"{}-L10\">parse<",
+        report.function("parse")["page"].as_str().unwrap()
+    )));
+    assert!(report.page_text("main").contains("calls render (4)"));
+}
+
+#[test]
+fn a_recursive_function_is_not_followed_in_circles() {
+    let page = drawn("4x main > walk > walk > walk > leaf", &[]).page_text("walk");
+    assert!(page.contains("4 100% main 4 100% walk recursion"), "{page}");
+    assert!(page.contains("walk × 3"), "{page}");
+}
+
+#[test]
+fn totals_by_thread_and_category() {
+    let index = text_of(drawn("3x main\n thread collector\n 1x main > gc", &[]).section("index"));
+    assert!(index.contains("3 75.0% main 1:1 1 25.0% collector 1:2"), "{index}");
+    assert!(index.contains("1 25.0% Garbage collection"), "{index}");
+}

@@ -1,0 +1,145 @@
+use serde_json::Value;
+
+use crate::support::sketch::sketch;
+use crate::support::{Report, Scratch, fixture, text_of};
+
+const BEFORE: &str = "500x main:2 > parse:11\n 400x main:3 > render:21\n 100x main:4 > retire:31";
+const AFTER: &str = "300x main:2 > parse:11\n 300x main:2 > parse:12\n 390x main:3 > render:21\n 10x main:4 > arrive:41";
+
+fn runs(before: &str, after: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("before", sketch(before).to_string()).write("after", sketch(after).to_string());
+    scratch
+}
+
+fn change<'a>(report: &'a Report, name: &str) -> &'a Value {
+    report.json["comparison"]["changes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|change| change["name"] == name)
+        .unwrap()
+}
+
+#[test]
+fn changes_are_shown_and_noise_is_marked() {
+    let report = runs(BEFORE, AFTER).report(&["after", "--baseline", "before"]);
+    let page = text_of(report.section("changes"));
+    assert!(page.contains("+100 50.0% → 60.0% +10.0 +100 50.0% → 60.0% +10.0 parse"), "{page}");
+    assert!(page.contains("−10 40.0% → 39.0% ≈ −1.0"), "{page}");
+    assert!(page.contains("retire vanished") && page.contains("arrive new"), "{page}");
+    assert!(
+        report
+            .section("changes")
+            .contains("parse&#10;600 samples, 60.0%; 50.0% → 60.0%, +10.0 points")
+    );
+    assert!(text_of(report.section("index")).contains("Since the baseline"));
+}
+
+#[test]
+fn the_gate_needs_both_the_points_and_significance() {
+    let gate = |scratch: &Scratch, points| {
+        scratch.run(&[
+            "after",
+            "--baseline",
+            "before",
+            "--fail-on-regression",
+            points,
+            "-o",
+            "r.html",
+        ])
+    };
+    let scratch = runs(BEFORE, AFTER);
+    let failed = gate(&scratch, "5");
+    assert!(
+        failed.status == 3 && failed.stderr.contains("parse went from 50.0% to 60.0%"),
+        "{}",
+        failed.stderr
+    );
+    assert!(scratch.read("r.html").contains("The gate failed"));
+    assert_eq!(gate(&scratch, "10.5").status, 0);
+    // The same shares, from a tenth of the samples.
+    assert_eq!(gate(&runs("50x parse\n 50x render", "60x parse\n 40x render"), "5").status, 0);
+    assert_eq!(scratch.run(&["after", "--fail-on-regression", "5"]).status, 2);
+}
+
+#[test]
+fn functions_are_matched_although_lines_and_folders_moved() {
+    let scratch = Scratch::new();
+    let callbacks = |first: u32, second: u32, folder: &str| {
+        let drawing = format!(
+            "define one {first}:1\n define two {second}:1\n 30x one@ion\n 70x two@ion\n 20x native:{first}"
+        );
+        let profile = sketch(&drawing)
+            .to_string()
+            .replace("\"one\"", "\"callback\"")
+            .replace("\"two\"", "\"callback\"");
+        profile
+            .replace("app.js", &format!("{folder}/app.js"))
+            .replace("main.c", &format!("{folder}/src/main.c"))
+    };
+    scratch
+        .write("before", callbacks(10, 20, "/build/1"))
+        .write("after", callbacks(19, 31, "/ci/job-2"));
+    let report = scratch.report(&["after", "--baseline", "before"]);
+    let changes = report.json["comparison"]["changes"].as_array().unwrap();
+    assert!(
+        changes.len() == 3 && changes.iter().all(|change| change["self_points"] == 0),
+        "{changes:?}"
+    );
+}
+
+#[test]
+fn an_earlier_summary_gives_line_changes_where_the_source_is_the_same() {
+    let script = "function run() {\n  first();\n  second();\n}\n";
+    let scratch = runs(
+        "900x run@ion:2\n 100x run@ion:3",
+        "define run 2:13\n 100x run@baseline:3\n 900x run@baseline:4",
+    );
+    scratch.write("app.js", script).report(&["before"]);
+    std::fs::rename(scratch.path("summary.json"), scratch.path("old.json")).unwrap();
+    let moved = scratch
+        .write("app.js", format!("// A new first line\n{script}"))
+        .report(&["after", "--baseline", "old.json"])
+        .page_text("run");
+    assert!(moved.contains("second(); 10.0% → 90.0%, +80.0"), "{moved}");
+    assert!(
+        moved.contains(
+            "Was settled, is now stuck-in-baseline. Tiers were ion 100%; now baseline 100%."
+        ),
+        "{moved}"
+    );
+    let edited = scratch
+        .write("app.js", format!("\n{}", script.replace("first", "other")))
+        .report(&["after", "--baseline", "old.json"]);
+    assert!(!edited.page_text("run").contains("+80.0"));
+}
+
+/// Users keep these files, so this one must open in every later release.
+#[test]
+fn a_stored_summary_of_schema_1_opens() {
+    let report =
+        runs("", AFTER).report(&["after", "--baseline", &fixture("summary-schema-1.json")]);
+    assert_eq!(
+        (&change(&report, "parse")["baseline_self"], &change(&report, "parse")["self_is_noise"]),
+        (&500.into(), &false.into())
+    );
+}
+
+#[test]
+fn a_baseline_that_cannot_be_compared_is_refused() {
+    let scratch = runs("", AFTER);
+    for (baseline, fault) in [
+        (r#"{"schema": 2}"#, "schema 2"),
+        (r#"{"schema": 1, "unit": "samples", "total": 9, "functions": []}"#, "damaged"),
+        (
+            r#"{"schema": 1, "unit": "ms", "total": 1, "functions": [{"name": "f", "self": 1, "total": 1}]}"#,
+            "weighed in ms",
+        ),
+    ] {
+        let message =
+            scratch.write("old.json", baseline).failure(&["after", "--baseline", "old.json"]);
+        assert!(message.contains("old.json: ") && message.contains(fault), "{message}");
+    }
+    assert!(scratch.failure(&["after", "--baseline", "before"]).contains("no samples"));
+}

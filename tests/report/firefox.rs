@@ -1,0 +1,147 @@
+//! The versions and variations of the Firefox Profiler's formats.
+
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use crate::support::sketch::sketch;
+use crate::support::{Run, Scratch, gzip, report_of};
+
+const DRAWING: &str = "2x main:3 > größe:7\n 1x main:4";
+
+#[test]
+fn however_it_was_saved_the_result_is_the_same() {
+    let clean = sketch(DRAWING).to_string();
+    let expected = report_of(&clean, &[]).html;
+    let utf16 = |encode: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{clean}").encode_utf16().flat_map(encode).collect::<Vec<u8>>()
+    };
+    let pretty = serde_json::to_string_pretty(&sketch(DRAWING)).unwrap().replace('\n', "\r\n");
+    let latin1: Vec<u8> = clean.replace('µ', "\\u00b5").chars().map(|c| c as u8).collect();
+    for saved in [
+        gzip(clean.as_bytes()),
+        format!("\u{feff}{clean}").into(),
+        utf16(u16::to_le_bytes),
+        gzip(&utf16(u16::to_be_bytes)),
+        pretty.into(),
+        latin1,
+    ] {
+        assert!(report_of(saved, &[]).html == expected);
+    }
+}
+
+#[test]
+fn standard_input_is_read() {
+    let scratch = Scratch::new();
+    let file = std::fs::File::open(
+        scratch.write("in", gzip(sketch(DRAWING).to_string().as_bytes())).path("in"),
+    )
+    .unwrap();
+    let run = Run::of(scratch.command(&["-", "--json", "-"]).stdin(Stdio::from(file)));
+    assert_eq!(serde_json::from_str::<Value>(&run.stdout).unwrap()["total"], 3);
+    assert!(run.stderr.lines().last().unwrap().starts_with("Wrote profile.html ("));
+}
+
+#[test]
+fn key_order_is_free() {
+    let profile = sketch(DRAWING);
+    let threads_first =
+        format!(r#"{{"threads":{},"libs":[],"meta":{}}}"#, profile["threads"], profile["meta"]);
+    assert_eq!(report_of(threads_first, &[]).json, report_of(profile.to_string(), &[]).json);
+}
+
+/// Shared tables, parent offsets, time deltas, embedded text and positions that are already mapped.
+fn shared_tables(version: u32) -> String {
+    let profile = json!({
+        "meta": { "preprocessedProfileVersion": version, "interval": 1 },
+        "libs": [],
+        "shared": {
+            "stringArray": ["main", "a", "app.min.js", "app.ts", "work"],
+            "sources": { "filename": [2, 3], "content": [null, "function work() {\n  return spin();\n}"] },
+            "sourceLocationTable": { "source": [1, 1], "line": [1, 2], "column": [14, 10] },
+            "funcTable": { "name": [0, 4], "isJS": [false, true], "source": [null, 0], "lineNumber": [null, 1], "originalLocation": [null, 0] },
+            "frameTable": { "func": [0, 1], "line": [null, 1], "column": [null, 90], "originalLocation": [null, 1] },
+            "stackTable": { "frame": [0, 1], "prefixOffset": [0, 1] },
+        },
+        "threads": [{ "samples": { "length": 3, "stack": [0, 1, 1], "timeDeltas": [100, 5, -3] } }],
+    });
+    profile.to_string()
+}
+
+#[test]
+fn the_newest_format_is_read() {
+    let report = report_of(shared_tables(70), &[]);
+    assert_eq!(
+        (report.cost("main"), report.function("work")["file"].as_str()),
+        ((1.0, 3.0), Some("app.ts"))
+    );
+    assert_eq!(report.lines("work"), [(2, (2.0, 2.0))].into());
+    assert!(report.page_text("work").contains("return spin();"));
+    assert!(!report.warns("newest known"));
+    // The samples lie at 0, 5 and 2 ms.
+    assert_eq!(report_of(shared_tables(70), &["--range", "1..3"]).cost("work"), (1.0, 1.0));
+}
+
+#[test]
+fn a_newer_format_is_read_with_a_warning() {
+    let report = report_of(shared_tables(71), &[]);
+    assert!(report.total() == 3.0 && report.warns("version 71"));
+}
+
+#[test]
+fn old_formats_keep_places_in_names_and_tiers_in_a_column() {
+    let profile = json!({
+        "meta": { "version": 3 },
+        "threads": [{
+            "libs": [{ "name": "/opt/app", "pdbName": "app" }],
+            "stringArray": ["0x1010", "run (http://h/a.js:12)", "ion"],
+            "resourceTable": { "lib": [0] },
+            "funcTable": { "name": [0, 1], "isJS": [false, true], "resource": [0, -1] },
+            "frameTable": { "func": [0, 1, 1], "address": [16, -1, -1], "implementation": [null, 2] },
+            "stackTable": { "prefix": [null, 0, 0], "frame": [0, 1, 2] },
+            "samples": { "stack": [0, 1, 1, 2], "time": [0, 1, 2, 3] },
+        }],
+    });
+    let report = report_of(profile.to_string(), &[]);
+    assert_eq!(
+        (&report.function("run")["line"], &report.function("run")["tiers"]["self"]),
+        (&json!(12), &json!({ "ion": 2, "interpreter": 1 }))
+    );
+    // A return address is stepped back into its call, but never a leaf.
+    assert_eq!((report.cost("app+0xf"), report.cost("app+0x10")), ((0.0, 3.0), (1.0, 1.0)));
+}
+
+fn gecko_process(start_time: u32, library_start: u64, children: Value) -> Value {
+    json!({
+        "meta": { "version": 34, "startTime": start_time, "interval": 1, "categories": [{ "name": "Other", "subcategories": ["Other"] }] },
+        "libs": [{ "name": "libxul.so", "breakpadId": "AB12", "start": library_start + 0x100, "end": library_start + 0x900, "offset": 0x100 }],
+        "threads": [{
+            "name": "GeckoMain",
+            "stringTable": [format!("{:#x}", library_start + 0x200), "run (http://h/a.js:3:9)", "Bailout_Overflow after add on line 5 of http://h/a.js:3", "Invalidate http://h/a.js:3"],
+            "frameTable": { "data": [[0], [1, null, 5]], "schema": { "location": 0, "implementation": 1, "line": 2 } },
+            "stackTable": { "schema": { "frame": 0, "prefix": 1 }, "data": [[0], [1, 0]] },
+            "samples": { "schema": { "time": 0, "stack": 1 }, "data": [[0, 0], [1, 1]] },
+            "markers": { "schema": { "name": 0, "time": 1 }, "data": [[2, 1], [3, 1]] },
+        }],
+        "processes": children,
+    })
+}
+
+#[test]
+fn gecko_processes_have_their_own_clocks_and_addresses() {
+    let profile =
+        gecko_process(1000, 0xffff_8000_0000_0000, json!([gecko_process(1050, 0x7000, json!([]))]));
+    for saved in [profile.clone(), json!({ "profile": profile })] {
+        let report = report_of(saved.to_string(), &[]);
+        assert_eq!(
+            (report.cost("libxul.so+0x200"), report.cost("libxul.so+0x1ff")),
+            ((2.0, 2.0), (0.0, 2.0))
+        );
+        let run = report.function("run");
+        assert_eq!(
+            (&run["bailouts"][0]["line"], &run["bailouts"][0]["count"], &run["invalidations"]),
+            (&json!(5), &json!(2), &json!(2))
+        );
+    }
+    assert_eq!(report_of(profile.to_string(), &["--range", "50..51"]).names(), ["libxul.so+0x200"]);
+}

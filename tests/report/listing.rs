@@ -1,0 +1,75 @@
+use crate::support::sketch::sketch;
+use crate::support::{Scratch, text_of};
+
+fn numbered(lines: usize) -> String {
+    (1..=lines).map(|number| format!("int line_{number};\n")).collect()
+}
+
+#[test]
+fn cold_stretches_fold_and_distant_lines_are_not_embedded() {
+    let scratch = Scratch::new();
+    scratch
+        .write("p", sketch("1x work:10\n 1x work:30\n 1x work:400").to_string())
+        .write("main.c", numbered(500));
+    let report = scratch.report(&["p"]);
+    let page = report.page_text("work");
+    assert!(page.contains("13 int line_13; 13 lines without samples 14 int line_14;"), "{page}");
+    assert!(page.contains("33 int line_33; 363 lines left out 397 int line_397;"), "{page}");
+    assert!(!report.html.contains("line_200") && !report.html.contains("line_6;"));
+    assert!(report.stderr.contains("quoting 34 lines of 1 source file"), "{}", report.stderr);
+}
+
+#[test]
+fn many_languages_are_highlighted() {
+    for (file, code) in [
+        ("a.c", "return 1;"),
+        ("a.cpp", "return 1;"),
+        ("a.rs", "return 1;"),
+        ("a.js", "return 1"),
+        ("a.ts", "return 1 as number"),
+        ("a.go", "return 1"),
+        ("a.py", "return 1"),
+    ] {
+        let scratch = Scratch::new();
+        scratch
+            .write("p", sketch("1x work:1").to_string().replace("main.c", file))
+            .write(file, code);
+        assert!(
+            scratch
+                .report(&["p"])
+                .page("work")
+                .contains(r#"<span class="k">return</span> <span class="n">1</span>"#),
+            "{file}"
+        );
+    }
+}
+
+#[test]
+fn a_hot_line_without_source_shows_the_line_that_leads_to_it() {
+    let scratch = Scratch::new();
+    scratch
+        .write("p", sketch("1x main:2 > library@ion:9").to_string())
+        .write("main.c", numbered(3));
+    assert!(
+        text_of(scratch.report(&["p"]).section("index"))
+            .contains("under main.c:2: int line_2; library app.js:9")
+    );
+}
+
+#[test]
+fn notes_are_markdown_without_html_or_script_links() {
+    let notes = "# Why\n**Slow** <b onclick=x>raw</b> [bug](https://example.org/1) [a](javascript:alert(1)) [b]( JaVaScRiPt:x) ![shot](https://example.org/s.png)\n\n<script>alert(1)</script>";
+    let scratch = Scratch::new();
+    scratch.write("p", sketch("1x main").to_string()).write("notes.md", notes);
+    let report = scratch.report(&["p", "--notes", "notes.md", "--title", "A <slow> start"]);
+    let index = report.section("index");
+    assert!(
+        index.contains("<h2>Why</h2>")
+            && index.contains("<strong>Slow</strong> &lt;b onclick=x&gt;raw")
+    );
+    assert!(index.contains(r#"<a href="https://example.org/1">bug</a> a b <a href="https://example.org/s.png">shot</a>"#));
+    assert!(
+        index.contains("&lt;script&gt;alert(1)")
+            && index.contains("<h1>A &#60;slow&#62; start</h1>")
+    );
+}

@@ -1,0 +1,175 @@
+//! JIT code as samply sees it, and V8's own log.
+
+use serde_json::{Value, json};
+
+use crate::support::{Scratch, report_of};
+
+const SCRIPT: &str =
+    "function add(a) {\n  return a + 1;\n}\nfunction run(n) {\n  return add(n);\n}\n";
+
+/// A profile whose every stack is a list of names, each a label or code at an address of the jitdump.
+fn samply(stacks: &[&[(&str, Option<u32>)]]) -> String {
+    let frames: Vec<_> = stacks.iter().flat_map(|stack| stack.iter().enumerate()).collect();
+    let rows: Vec<_> = (0..frames.len()).collect();
+    let column = |value: &dyn Fn(usize, &(&str, Option<u32>), usize) -> Value| {
+        frames
+            .iter()
+            .enumerate()
+            .map(|(row, (depth, frame))| value(row, frame, *depth))
+            .collect::<Vec<_>>()
+    };
+    let leaves: Vec<_> = stacks
+        .iter()
+        .scan(0, |end, stack| {
+            *end += stack.len();
+            Some(*end - 1)
+        })
+        .collect();
+    let profile = json!({
+        "meta": { "preprocessedProfileVersion": 49, "doesNotUseFrameImplementation": true },
+        "libs": [{ "name": "jit-7.dump", "codeId": "4a4954440700000009000000000000003e000000" }],
+        "threads": [{
+            "stringArray": column(&|_, frame, _| json!(frame.0)),
+            "resourceTable": { "lib": [0] },
+            "funcTable": { "name": rows, "isJS": column(&|_, frame, _| json!(frame.1.is_none())), "resource": column(&|_, frame, _| json!(frame.1.map(|_| 0))) },
+            "frameTable": { "func": rows, "address": column(&|_, frame, _| json!(frame.1)) },
+            "stackTable": { "frame": rows, "prefix": column(&|row, _, depth| json!((depth > 0).then(|| row - 1))) },
+            "samples": { "stack": leaves, "time": rows[..stacks.len()] },
+        }],
+    });
+    profile.to_string()
+}
+
+#[test]
+fn labels_and_code_of_every_engine_join_across_tiers() {
+    let report = report_of(
+        samply(&[
+            &[("v8 /a.js:4:13", None), ("JS:~v8 /a.js:4:13", Some(0))],
+            &[("'v8 /a.js:4:13", None), ("JS:*'v8 /a.js:4:13", Some(1))],
+            &[("monkey (/a.js:9:2)", None), ("Baseline: monkey (/a.js:9:2)", Some(2))],
+            &[("monkey (/a.js:9:2)", None), ("Ion: monkey (/a.js:9:2)", Some(3))],
+            &[("core#Ab1:[0x1, LLInt]", None), ("LLInt: core#Ab1:[0x1, LLInt]", Some(4))],
+            &[("core#Ab1:[0x2, FTL]", None), ("FTL B3 code for FTL: core#Ab1:[0x2, FTL]", Some(5))],
+        ]),
+        &[],
+    );
+    assert_eq!(report.names(), ["core#Ab1", "monkey", "v8"]);
+    assert_eq!(report.function("v8")["tiers"]["self"], json!({ "interpreter": 1, "turbofan": 1 }));
+    assert_eq!(report.function("monkey")["tiers"]["self"], json!({ "baseline": 1, "ion": 1 }));
+    assert_eq!(report.function("core#Ab1")["tiers"]["self"], json!({ "interpreter": 1, "ftl": 1 }));
+    assert_eq!(report.function("v8")["callers"], json!([]));
+}
+
+fn record(kind: u32, body: &[&[u8]]) -> Vec<u8> {
+    let body = body.concat();
+    [&kind.to_le_bytes()[..], &(body.len() as u32 + 16).to_le_bytes(), &[0; 8], &body].concat()
+}
+
+/// Code at 0x1000, with the lines that V8 gives 0x40 further on.
+fn compilation(name: &str, file: &[u8], lines: &[(u64, u32)], code: &[u8]) -> Vec<u8> {
+    let entries = lines.iter().map(|(offset, line)| {
+        [
+            &(0x1040 + offset).to_le_bytes()[..],
+            &line.to_le_bytes(),
+            &3u32.to_le_bytes(),
+            file,
+            b"\0",
+        ]
+        .concat()
+    });
+    let address = 0x1000u64.to_le_bytes();
+    let info = record(
+        2,
+        &[&address, &(lines.len() as u64).to_le_bytes(), &entries.collect::<Vec<_>>().concat()],
+    );
+    [
+        info,
+        record(
+            0,
+            &[
+                &[0; 8],
+                &address,
+                &address,
+                &(code.len() as u64).to_le_bytes(),
+                &[0; 8],
+                name.as_bytes(),
+                b"\0",
+                code,
+            ],
+        ),
+    ]
+    .concat()
+}
+
+#[test]
+fn a_jitdump_gives_lines_and_machine_code() {
+    let header = [
+        &b"DTiJ"[..],
+        &[1, 0, 0, 0, 40, 0, 0, 0, 62, 0, 0, 0, 0, 0, 0, 0, 7, 0, 0, 0],
+        &9u64.to_le_bytes(),
+        &[0; 8],
+    ]
+    .concat();
+    // `inc eax` from the inlined `add`, then `ret`. The second compilation's file name is garbage.
+    let (name, code) = ("JS:*run /app/a.js:4:13", [0xff, 0xc0, 0xc3]);
+    let dump = [
+        header,
+        compilation(name, b"/app/a.js", &[(0, 2), (2, 5)], &code),
+        compilation(name, b"\x90\0garbage garbage\0\x01", &[(0, 77)], &code),
+    ]
+    .concat();
+    let scratch = Scratch::new();
+    scratch
+        .write("p", samply(&[&[("0x1", Some(1))], &[("0x2", Some(2))], &[("0x3", Some(3))]]))
+        .write("jit-7.dump", dump)
+        .write("src/a.js", SCRIPT);
+    let report = scratch.report(&["p", "--sources", "src"]);
+    assert_eq!(report.lines("run"), [(0, (1.0, 1.0)), (2, (1.0, 1.0)), (5, (1.0, 1.0))].into());
+    let page = report.page_text("run");
+    assert!(
+        page.contains(
+            "return a + 1; in turbofan code at 0x0 1 1 0 inc eax inlined from another function"
+        ),
+        "{page}"
+    );
+    assert!(page.contains("turbofan code at 0x3") && !report.warns("version that ran"), "{page}");
+}
+
+#[test]
+fn the_v8_log_gives_tiers_inlining_positions_and_deoptimisations() {
+    // Offset 27 is `a + 1` on line 2, and 63 is `add(n)` on line 5.
+    let log = format!(
+        "v8-version,13,6,233,17,-node.49,0
+profiler,begin,1000
+code-creation,JS,9,1,0x100,16,add /app/a.js:1:13,0xa0,~
+script-source,1,/app/a.js,{}
+code-source-info,0x100,1,12,35,C0O27,,
+code-creation,JS,9,2,0x200,16,run /app/a.js:4:13,0xb0,~
+code-source-info,0x200,1,48,72,C0O63,,
+tick,0x104,1000,0,0x0,0,0x204
+sfi-move,0xa0,0xa8
+code-creation,JS,12,1500,0x300,32,run /app/a.js:4:13,0xb0,*'
+code-source-info,0x300,1,48,72,C0O63C8O27I0,F0O63,S0xa8
+code-move,0x300,0x400
+tick,0x402,2000,0,0x0,0
+tick,0x40a,3000,0,0x0,0
+code-deopt,3500,32,0x400,0,27,deopt-eager,</app/a.js:2:10> inlined at </app/a.js:5:10>,not a Smi\\x2C really
+code-creation,JS,13,3600,0x500,32,run /app/a.js:4:13,0xb0,%
+tick,0x502,4000,0,0x0,0
+tick,0x9999,5000,0,0x0,1,0x204
+profiler,end
+",
+        SCRIPT.replace('\n', "\\n")
+    );
+    let report = report_of(log.replace('\n', "\r\n"), &[]);
+    assert_eq!((report.cost("run"), report.cost("add")), ((2.0, 5.0), (2.0, 2.0)));
+    assert_eq!(
+        report.function("run")["tiers"]["total"],
+        json!({ "interpreter": 2, "turbofan": 2, "%": 1 })
+    );
+    assert_eq!(report.lines("add"), [(2, (2.0, 2.0))].into());
+    assert!(report.page_text("add").contains("return a + 1; 1 bailout: not a Smi, really"));
+    assert_eq!(report.function("run")["invalidations"], 1);
+    assert!(report.section("index").contains("Garbage collection"));
+    assert!(report_of(&log[..log.len() - 30], &[]).warns("cut short"));
+}
