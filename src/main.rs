@@ -19,6 +19,13 @@ const REGRESSION: u8 = 3;
 
 fn main() -> ExitCode {
     let cli = cli::Cli::parse();
+    if let Some(text) = cli.about() {
+        return if std::io::stdout().write_all(&text).is_ok() {
+            ExitCode::SUCCESS
+        } else {
+            ExitCode::from(FAILURE)
+        };
+    }
     let (quiet, open) = (cli.quiet, cli.open);
     let mut options = cli.into_options();
     // The spinner draws only on a terminal.

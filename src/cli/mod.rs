@@ -4,7 +4,8 @@ mod lookup;
 
 use std::path::PathBuf;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
+use clap_complete::Shell;
 use stillframe::{ByteSize, Options, Pages, TimeRange, Weight};
 
 const EXAMPLES: &str = "\
@@ -20,7 +21,7 @@ Exit status: 0 report written, 1 failure, 2 wrong usage, 3 report written and th
 #[command(version, after_help = EXAMPLES, max_term_width = 100)]
 pub struct Cli {
     /// Profiles to merge, recognised by their content; `-` is standard input
-    #[arg(required = true, value_name = "PROFILE")]
+    #[arg(required_unless_present_any = ["completions", "man", "licenses"], value_name = "PROFILE")]
     profiles: Vec<PathBuf>,
 
     /// One file if the name ends in .html, else a folder of pages [default: named after the profile]
@@ -103,9 +104,41 @@ pub struct Cli {
         help_heading = "Selection"
     )]
     weight: Weight,
+
+    /// Print completions for a shell
+    #[arg(long, value_name = "SHELL", exclusive = true, help_heading = "About")]
+    completions: Option<Shell>,
+    /// Print the man page
+    #[arg(long, exclusive = true, help_heading = "About")]
+    man: bool,
+    /// Print the licences of stillframe and of its syntax definitions
+    #[arg(long, exclusive = true, help_heading = "About")]
+    licenses: bool,
 }
 
 impl Cli {
+    /// What to print instead of making a report.
+    pub fn about(&self) -> Option<Vec<u8>> {
+        let mut text = Vec::new();
+        if let Some(shell) = self.completions {
+            clap_complete::generate(shell, &mut Self::command(), env!("CARGO_PKG_NAME"), &mut text);
+        } else if self.man {
+            clap_mangen::Man::new(Self::command()).render(&mut text).ok()?;
+        } else if self.licenses {
+            let syntaxes = two_face::acknowledgement::listing();
+            text.extend(
+                format!("stillframe is licensed under {}.\n", env!("CARGO_PKG_LICENSE")).bytes(),
+            );
+            for licence in syntaxes.for_syntaxes() {
+                text.extend(
+                    format!("\n==== {} ====\n{}\n", licence.rel_path.display(), licence.text)
+                        .bytes(),
+                );
+            }
+        }
+        (!text.is_empty()).then_some(text)
+    }
+
     pub fn into_options(self) -> Options {
         let mut options = Options::default();
         options.profiles = self.profiles;

@@ -7,11 +7,13 @@ use crate::support::{Scratch, report_of};
 const SCRIPT: &str =
     "function add(a) {\n  return a + 1;\n}\nfunction run(n) {\n  return add(n);\n}\n";
 
-/// A profile whose every stack is a list of names, each a label or code at an address of the jitdump.
-fn samply(stacks: &[&[(&str, Option<u32>)]]) -> String {
+/// A label, or code at an address of the jitdump.
+type Frame = (&'static str, Option<u32>);
+
+fn samply(stacks: &[&[Frame]]) -> String {
     let frames: Vec<_> = stacks.iter().flat_map(|stack| stack.iter().enumerate()).collect();
     let rows: Vec<_> = (0..frames.len()).collect();
-    let column = |value: &dyn Fn(usize, &(&str, Option<u32>), usize) -> Value| {
+    let column = |value: &dyn Fn(usize, &Frame, usize) -> Value| {
         frames
             .iter()
             .enumerate()

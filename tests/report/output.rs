@@ -206,3 +206,17 @@ fn runs_onto_one_output_leave_one_whole_report() {
         );
     }
 }
+
+#[test]
+fn the_binary_describes_itself() {
+    for (arguments, expected) in [
+        (&["--help"][..], "Examples:"),
+        (&["--version"], env!("CARGO_PKG_VERSION")),
+        (&["--completions", "bash"], "--fail-on-regression"),
+        (&["--man"], ".TH stillframe 1"),
+        (&["--licenses"], "TypeScript"),
+    ] {
+        let run = Scratch::new().run(arguments);
+        assert!(run.status == 0 && run.stdout.contains(expected), "{arguments:?}");
+    }
+}
