@@ -1,0 +1,146 @@
+//! Runs stillframe and its peers as whole processes, and prints the ratios of time and peak memory.
+//!
+//!     cargo bench --bench peers -- FOLDER
+//!
+//! `docs/performance.md` lists the inputs that the folder can hold. What is missing, input or
+//! program, is skipped by name. Peak memory comes from `/proc`, so it needs Linux.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+const RUNS: usize = 3;
+/// A run that takes longer is not repeated.
+const LONG_RUN: f64 = 20.0;
+
+/// For each input, the peers as shell commands. `$0` is the input, and `$1` this benchmark.
+const CASES: [(&str, &[(&str, &str)]); 7] = [
+    (
+        "300.json",
+        &[
+            ("serde_json skipping it", r#""$1" --skip "$0""#),
+            (
+                "profiler-cli",
+                // It contacts public servers unasked, so it gets no network.
+                r#"unshare -rn sh -c 'ip link set lo up; export PROFILER_CLI_SESSION_DIR="$PWD/sessions" PROFILER_CLI_LOAD_TIMEOUT_MS=600000
+                   profiler-cli load "$0" && profiler-cli thread functions; status=$?; profiler-cli stop --all; exit $status' "$0""#,
+            ),
+        ],
+    ),
+    ("300.json.gz", &[("gzip -dc", r#"gzip -dc "$0""#)]),
+    ("3100.json", &[]),
+    ("3100.json.gz", &[]),
+    ("300.folded", &[("inferno-flamegraph", r#"inferno-flamegraph "$0""#)]),
+    (
+        "*.pprof",
+        &[("pprof -weblist", r#"pprof -weblist . -output weblist.html "${0%.pprof}" "$0""#)],
+    ),
+    ("perf.data", &[("perf report", r#"perf report --stdio --inline -i "$0""#)]),
+];
+
+#[derive(Clone, Copy)]
+struct Cost {
+    seconds: f64,
+    megabytes: f64,
+}
+
+fn main() {
+    let arguments: Vec<String> =
+        std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    let folder = match &arguments[..] {
+        [flag, file] if flag == "--skip" => {
+            serde_json::from_slice::<serde::de::IgnoredAny>(&std::fs::read(file).unwrap()).unwrap();
+            return;
+        }
+        [folder] => std::path::absolute(folder).unwrap(),
+        _ => panic!("name the folder with the inputs"),
+    };
+    let mut files: Vec<PathBuf> =
+        folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    files.sort();
+    for (pattern, peers) in CASES {
+        let matches = |file: &&PathBuf| {
+            pattern.strip_prefix("*.").map_or(file.ends_with(pattern), |extension| {
+                file.extension().is_some_and(|own| own == extension)
+            })
+        };
+        if !files.iter().any(|file| matches(&file)) {
+            println!("{pattern}: skipped, not in the folder");
+        }
+        files.iter().filter(matches).for_each(|file| compare(file, peers));
+    }
+}
+
+fn compare(input: &Path, peers: &[(&str, &str)]) {
+    let own = format!(r#""{}" "$0" -o report.html"#, env!("CARGO_BIN_EXE_stillframe"));
+    let own = best(&own, input).expect("stillframe failed");
+    println!(
+        "{}: {:.2} s, {:.0} MB",
+        input.file_name().unwrap().display(),
+        own.seconds,
+        own.megabytes
+    );
+    for (name, script) in peers {
+        match best(script, input) {
+            Some(peer) => println!(
+                "    {name}: {:.2} s, {:.0} MB; stillframe takes {:.3} of its time and {:.2} of its memory",
+                peer.seconds,
+                peer.megabytes,
+                own.seconds / peer.seconds,
+                own.megabytes / peer.megabytes
+            ),
+            None => println!("    {name}: skipped, it is missing or failed"),
+        }
+    }
+}
+
+fn best(script: &str, input: &Path) -> Option<Cost> {
+    let mut best = measure(script, input)?;
+    for _ in 1..if best.seconds > LONG_RUN { 1 } else { RUNS } {
+        let next = measure(script, input)?;
+        best = Cost {
+            seconds: best.seconds.min(next.seconds),
+            megabytes: best.megabytes.max(next.megabytes),
+        };
+    }
+    Some(best)
+}
+
+/// The memory is the peak of the largest process that runs in the scratch folder, daemons included.
+fn measure(script: &str, input: &Path) -> Option<Cost> {
+    let scratch = tempfile::tempdir().unwrap();
+    let mut command = Command::new("sh");
+    command
+        .args(["-c", script])
+        .arg(input)
+        .arg(std::env::current_exe().unwrap())
+        .current_dir(scratch.path());
+    let start = Instant::now();
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
+    let waiter = std::thread::spawn(move || {
+        (child.wait().is_ok_and(|status| status.success()), start.elapsed())
+    });
+    let mut kilobytes: f64 = 0.0;
+    while !waiter.is_finished() {
+        let processes =
+            std::fs::read_dir("/proc").into_iter().flatten().flatten().map(|entry| entry.path());
+        let ours = processes.filter(|process| {
+            process.join("cwd").read_link().is_ok_and(|folder| folder == scratch.path())
+        });
+        kilobytes = ours.filter_map(|process| peak_kilobytes(&process)).fold(kilobytes, f64::max);
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    let (succeeded, elapsed) = waiter.join().unwrap();
+    succeeded.then_some(Cost { seconds: elapsed.as_secs_f64(), megabytes: kilobytes * 1.024 / 1e3 })
+}
+
+fn peak_kilobytes(process: &Path) -> Option<f64> {
+    let status = std::fs::read_to_string(process.join("status")).ok()?;
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))?
+        .trim()
+        .trim_end_matches(" kB")
+        .parse()
+        .ok()
+}
