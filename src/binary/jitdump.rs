@@ -12,12 +12,13 @@ use linux_perf_data::jitdump::{
 };
 use linux_perf_data::linux_perf_event_reader::RawData;
 use object::Architecture;
+use rustc_hash::FxHashMap;
 
 use super::code::{Code, Mapped};
 use super::identity::Identity;
 use super::symbols::{RawSymbol, SymbolTable};
-use super::{Binary, DebugInfo, Scope};
-use crate::profile::Address;
+use super::{Binary, DebugInfo, Locator, Scope};
+use crate::profile::{Address, Library, file_name};
 use crate::text::decode_name;
 
 /// V8 adds the size of an ELF header to the address of each line, which suits `perf inject`.
@@ -59,6 +60,58 @@ fn records(data: &[u8]) -> impl Iterator<Item = JitDumpRawRecord<'_>> {
         offset += record_size as usize;
         Some(JitDumpRawRecord { endian, record_type, timestamp, start_offset, record_size, body })
     })
+}
+
+/// Where a JIT put its code while it ran.
+pub struct JitDump {
+    pub library: Library,
+    pub placements: Vec<Placement>,
+}
+
+/// From `time` on, a function of the library lay at `runtime_start`.
+pub struct Placement {
+    /// Nanoseconds of the monotonic clock.
+    pub time: u64,
+    pub runtime_start: u64,
+    pub size: u64,
+    pub address: Address,
+}
+
+impl Locator<'_> {
+    /// The jitdump that a process mapped under this path.
+    pub fn jitdump(&self, path: &str) -> Option<JitDump> {
+        let name = file_name(path).to_owned();
+        let library = Library { name, path: path.to_owned(), ..Library::default() };
+        let (_, file) =
+            self.local_files(&library).into_iter().find(|(_, file)| recognises(file))?;
+        let Identity { breakpad_id, code_id, .. } = identity(&file).ok()?;
+        let library = Library { breakpad_id: Some(breakpad_id), code_id, ..library };
+        Some(JitDump { library, placements: placements(&file) })
+    }
+}
+
+fn placements(data: &[u8]) -> Vec<Placement> {
+    let (mut placements, mut loaded, mut next) = (Vec::new(), FxHashMap::default(), Address(0));
+    for record in records(data) {
+        if record.record_type == JitDumpRecordType::JIT_CODE_DEBUG_INFO {
+            continue;
+        }
+        let (runtime_start, (address, size)) = match record.parse() {
+            Ok(JitDumpRecord::CodeLoad(load)) => {
+                let code = (next, load.code_bytes.len() as u64);
+                next.0 += code.1;
+                loaded.insert(load.code_index, code);
+                (load.code_addr, code)
+            }
+            Ok(JitDumpRecord::CodeMove(moved)) => match loaded.get(&moved.code_index) {
+                Some(&code) => (moved.new_code_addr, code),
+                None => continue,
+            },
+            _ => continue,
+        };
+        placements.push(Placement { time: record.timestamp, runtime_start, size, address });
+    }
+    placements
 }
 
 pub fn open(path: PathBuf, file: Mapped) -> Binary {

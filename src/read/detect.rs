@@ -1,27 +1,125 @@
 //! Tells formats apart by their content, and hands each to its reader.
 
 use super::fault::{Result, bail};
-use super::json::Outline;
-use super::{Job, firefox, v8_log};
+use super::json::{self, Outline};
+use super::{Job, chrome, firefox, folded, perf, pprof, speedscope, v8_log};
 use crate::profile::Recording;
 
-const SUPPORTED: &str = "Firefox Profiler and samply profiles (processed or Gecko JSON) and V8 \
-                         logs from `node --prof`, plain or gzipped";
+struct Format {
+    /// As the list of supported formats calls it.
+    name: &'static str,
+    /// Whether its reader looks at `--event`.
+    has_events: bool,
+    reader: Reader,
+}
+
+/// A test, and the reader for a file that passes it.
+enum Reader {
+    /// Tested by the first bytes.
+    Binary(fn(&[u8]) -> bool, fn(Job) -> Result<Recording>),
+    /// Tested by the start of the text, as UTF-8.
+    Text(fn(&[u8]) -> bool, fn(Job) -> Result<Recording>),
+    /// Tested by the keys of a JSON object.
+    Json(fn(&Outline) -> bool, fn(Job, Outline) -> Result<Recording>),
+}
+
+/// Every format. The first that recognises a file reads it, so those without a signature are last.
+const FORMATS: &[Format] = &[
+    Format {
+        name: "perf.data",
+        has_events: true,
+        reader: Reader::Binary(perf::data::recognises, perf::data::read),
+    },
+    Format {
+        name: "Firefox Profiler and samply JSON",
+        has_events: false,
+        reader: Reader::Json(firefox::recognises, firefox::read),
+    },
+    Format {
+        name: "JsonSlabs",
+        has_events: false,
+        reader: Reader::Binary(firefox::slabs::recognises, firefox::slabs::read),
+    },
+    Format {
+        name: ".cpuprofile",
+        has_events: false,
+        reader: Reader::Json(chrome::cpuprofile::recognises, chrome::cpuprofile::read),
+    },
+    Format {
+        name: "Chrome traces",
+        has_events: false,
+        reader: Reader::Json(chrome::trace::recognises_object, chrome::trace::read_object),
+    },
+    Format {
+        name: "Chrome traces",
+        has_events: false,
+        reader: Reader::Text(chrome::trace::recognises_array, chrome::trace::read_array),
+    },
+    Format {
+        name: "speedscope JSON",
+        has_events: false,
+        reader: Reader::Json(speedscope::recognises, speedscope::read),
+    },
+    Format {
+        name: "V8 logs",
+        has_events: false,
+        reader: Reader::Text(v8_log::recognises, v8_log::read),
+    },
+    Format {
+        name: "pprof",
+        has_events: true,
+        reader: Reader::Binary(pprof::recognises, pprof::read),
+    },
+    Format {
+        name: "`perf script` text",
+        has_events: true,
+        reader: Reader::Text(perf::script::recognises, perf::script::read),
+    },
+    Format {
+        name: "folded stacks",
+        has_events: false,
+        reader: Reader::Text(folded::recognises, folded::read),
+    },
+];
 
 pub fn read(job: Job) -> Result<Recording> {
-    let head = job.input.text_head()?;
-    match head.trim_ascii_start() {
-        [] => bail!("the file is empty"),
-        [b'{', ..] => read_json_object(job),
-        head if v8_log::recognises(head) => v8_log::read(job),
-        _ => bail!("this is not a profile in a known format. Supported are {SUPPORTED}"),
+    let (bytes, text) = (job.input.head()?, job.input.text_head()?);
+    if text.trim_ascii().is_empty() {
+        bail!("the file is empty");
+    }
+    let mut outline = json::starts_object(&text).then(|| Outline::read(job.input)).transpose()?;
+    let format = FORMATS.iter().find(|format| match (&format.reader, &outline) {
+        (Reader::Binary(recognises, _), None) => recognises(&bytes),
+        (Reader::Text(recognises, _), None) => recognises(&text),
+        (Reader::Json(recognises, _), Some(outline)) => recognises(outline),
+        _ => false,
+    });
+    let Some(format) = format else {
+        if outline.as_ref().is_some_and(firefox::is_sidecar) {
+            bail!("this is samply's file of symbols. Give the profile that lies beside it");
+        }
+        let what = if outline.is_some() { "JSON, but not" } else { "not" };
+        bail!(
+            "this is {what} a profile in a known format. Supported are {}, each plain or \
+             compressed with gzip or zstd",
+            names(|_| true)
+        );
+    };
+    if job.options.event.is_some() && !format.has_events {
+        bail!(
+            "--event has nothing to choose from in {}. It applies to {}",
+            format.name,
+            names(|format| format.has_events)
+        );
+    }
+    match format.reader {
+        Reader::Binary(_, read) | Reader::Text(_, read) => read(job),
+        Reader::Json(_, read) => read(job, outline.take().unwrap_or_default()),
     }
 }
 
-fn read_json_object(job: Job) -> Result<Recording> {
-    let outline = Outline::read(job.input)?;
-    if firefox::recognises(&outline) {
-        return firefox::read(job, outline);
-    }
-    bail!("this is JSON, but not a profile in a known format. Supported are {SUPPORTED}")
+fn names(wanted: fn(&&Format) -> bool) -> String {
+    let mut names: Vec<_> = FORMATS.iter().filter(wanted).map(|format| format.name).collect();
+    names.dedup();
+    crate::text::listed(&names, names.len())
 }

@@ -5,12 +5,14 @@ use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use memmap2::Mmap;
 
 use super::fault::{Result, bail};
 use super::limits;
 
 const BUFFER: usize = 256 << 10;
-const HEAD: usize = 64 << 10;
+/// How much of a file is looked at to recognise its format.
+pub const HEAD: usize = 64 << 10;
 
 pub type Stream<'a> = Box<dyn BufRead + Send + 'a>;
 
@@ -43,14 +45,43 @@ impl<'a> Input<'a> {
         for _ in 0..limits::COMPRESSION_LAYERS {
             let head;
             (head, stream) = peek(stream, 4)?;
-            let inflated = match head[..] {
-                [0x1f, 0x8b, ..] => flate2::bufread::MultiGzDecoder::new(stream),
-                _ => return Ok(stream),
+            let inflated: Box<dyn Read + Send> = match Compression::of(&head) {
+                Some(Compression::Gzip) => Box::new(flate2::bufread::MultiGzDecoder::new(stream)),
+                Some(Compression::Zstd) => {
+                    let mut decoder = zstd::Decoder::with_buffer(stream)?;
+                    decoder.window_log_max(limits::ZSTD_WINDOW_LOG)?;
+                    Box::new(decoder)
+                }
+                None => return Ok(stream),
             };
             stream =
                 buffered(Inflated { stream: inflated, left: limits::inflated_size(self.size) });
         }
         bail!("it is compressed more than {} times over", limits::COMPRESSION_LAYERS - 1)
+    }
+
+    /// `bytes` as one slice, for formats that refer to offsets.
+    pub fn mapped(&self) -> Result<Mmap> {
+        let as_saved = map(&self.file)?;
+        match Compression::of(&as_saved) {
+            None => Ok(as_saved),
+            Some(_) => Ok(map(&spool(self.bytes()?)?)?),
+        }
+    }
+
+    /// The input that a converter wrote in place of this one.
+    pub fn converted(&self, file: File) -> Result<Self> {
+        Ok(Self { size: file.metadata()?.len(), file, progress: self.progress })
+    }
+
+    /// For readers of `mapped`, whose progress the input cannot see.
+    pub fn report_progress(&self, share: f64) {
+        (self.progress)(share);
+    }
+
+    /// The start of `bytes`, by which a binary format is recognised.
+    pub fn head(&self) -> Result<Vec<u8>> {
+        Ok(peek(self.bytes()?, HEAD)?.0)
     }
 
     /// The content as UTF-8 without a byte-order mark. Bytes that are not UTF-8 pass unchanged.
@@ -73,6 +104,28 @@ impl<'a> Input<'a> {
     pub fn text_head(&self) -> Result<Vec<u8>> {
         Ok(peek(self.text()?, HEAD)?.0)
     }
+}
+
+enum Compression {
+    Gzip,
+    Zstd,
+}
+
+impl Compression {
+    fn of(head: &[u8]) -> Option<Self> {
+        match head {
+            [0x1f, 0x8b, ..] => Some(Self::Gzip),
+            // pzstd starts with a skippable frame.
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
+            _ => None,
+        }
+    }
+}
+
+fn map(file: &File) -> io::Result<Mmap> {
+    // SAFETY: The map is read-only, and profilers append to a file or replace it; they do not
+    // shorten it. The alternative is to hold gigabytes in memory.
+    unsafe { Mmap::map(file) }
 }
 
 /// Keeps a pipe's content, because some formats take two passes.

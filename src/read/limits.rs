@@ -2,6 +2,7 @@
 
 use std::io;
 
+use super::fault::{Result, bail};
 use crate::profile::Time;
 
 /// Layers of compression that are looked into, the plain content included.
@@ -14,6 +15,20 @@ pub const ROWS: usize = 1_000_000_000;
 pub const TIME_SPAN: Time = Time(366 * 24 * 3600 * 1_000_000_000);
 /// The size of one sample's weight, which keeps every sum finite.
 pub const WEIGHT: f64 = 1e18;
+/// Bytes in a line of a text format. A line can hold a whole stack, or a whole script.
+pub const LINE: usize = 256 << 20;
+/// Bytes in one name or path.
+pub const NAME: usize = 1 << 20;
+/// Frames in one stack, where a format can describe a deep one in few bytes.
+pub const DEPTH: usize = 1_000_000;
+/// Functions inlined into each other at one address.
+pub const INLINE_DEPTH: usize = 1000;
+/// Events or sample types in one file.
+pub const EVENTS: usize = 10_000;
+/// JSON slabs inside each other.
+pub const SLAB_NESTING: usize = 32;
+/// The window of a zstd frame, as a power of two: what `zstd --long=31` needs.
+pub const ZSTD_WINDOW_LOG: u32 = 31;
 
 const INFLATED_FLOOR: u64 = 256 << 20;
 const INFLATED_RATIO: u64 = 500;
@@ -30,4 +45,32 @@ pub fn inflates_too_far() -> io::Error {
         INFLATED_FLOOR >> 20
     );
     io::Error::new(io::ErrorKind::FileTooLarge, message)
+}
+
+pub fn check_name(name: &[u8]) -> Result<()> {
+    if name.len() > NAME {
+        bail!("a name passes the limit on string length ({} MiB)", NAME >> 20);
+    }
+    Ok(())
+}
+
+pub fn check_depth(frames: usize) -> Result<()> {
+    if frames > DEPTH {
+        bail!("a stack passes the limit on depth ({DEPTH} frames)");
+    }
+    Ok(())
+}
+
+pub fn check_events(events: usize) -> Result<()> {
+    if events > EVENTS {
+        bail!("it passes the limit on events ({EVENTS})");
+    }
+    Ok(())
+}
+
+pub fn checked_weight(weight: f64) -> Result<f64> {
+    if weight.is_nan() || weight.abs() > WEIGHT {
+        bail!("{weight:e} is not a possible weight");
+    }
+    Ok(weight)
 }

@@ -1,12 +1,22 @@
 //! Reads profiles of any format into one `Profile`, checking every cross-reference on the way.
 
+mod chrome;
 mod column;
 mod detect;
+mod events;
 mod fault;
 mod firefox;
+mod folded;
+mod image;
 mod input;
 mod json;
+mod labels;
 mod limits;
+mod lines;
+mod perf;
+mod pprof;
+mod speedscope;
+mod units;
 mod v8_log;
 
 use std::io::Read;
@@ -95,8 +105,8 @@ fn merge(all: &mut Recording, next: Recording) -> Result<()> {
     if next.unit != all.unit {
         bail!(
             "it is weighed in {}, but the profile before it in {}, so they cannot be merged",
-            next.unit.name,
-            all.unit.name
+            units::spelled_out(&next.unit),
+            units::spelled_out(&all.unit)
         );
     }
     if all.cpu_unit != next.cpu_unit {
@@ -112,12 +122,22 @@ fn merge(all: &mut Recording, next: Recording) -> Result<()> {
             );
         }
     }
-    if !all.format.contains(&next.format) {
+    if !all.format.split("; ").any(|format| format == next.format) {
         all.format = format!("{}; {}", all.format, next.format);
     }
     all.product = all.product.take().or(next.product);
     all.platform = all.platform.take().or(next.platform);
     all.timeless = all.timeless.take().or(next.timeless);
-    all.warnings.extend(next.warnings);
+    add_new(&mut all.remarks, next.remarks);
+    add_new(&mut all.warnings, next.warnings);
     Ok(())
+}
+
+/// Shards of one run tend to say the same things.
+fn add_new(known: &mut Vec<String>, sentences: Vec<String>) {
+    for sentence in sentences {
+        if !known.contains(&sentence) {
+            known.push(sentence);
+        }
+    }
 }

@@ -9,10 +9,14 @@ mod meta;
 mod processed;
 mod processed_frames;
 mod processed_shapes;
+mod sidecar;
+pub mod slabs;
 mod stacks;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+
+pub use self::sidecar::is_sidecar;
 
 use self::meta::Meta;
 use super::Job;

@@ -11,11 +11,12 @@ use crate::read::Job;
 use crate::read::column::Column;
 use crate::read::fault::{Result, bail};
 use crate::read::json::{self, Outline, Text};
+use crate::read::units::Units;
 
 const NEWEST_VERSION: u32 = 70;
 
 pub fn read(job: Job, mut outline: Outline, meta: &Meta, version: u32) -> Result<Recording> {
-    let Job { input, profile, .. } = job;
+    let Job { input, profile, path, .. } = job;
     let libraries = add_libraries(&outline.take::<Vec<_>>("libs")?.unwrap_or_default(), profile);
     let shared: Tables = outline.take("shared")?.unwrap_or_default();
     let categories = Categories::new(meta, version < 54, profile);
@@ -54,6 +55,7 @@ pub fn read(job: Job, mut outline: Outline, meta: &Meta, version: u32) -> Result
     };
     json::for_each_element(input, &["threads"], |_, text| json::parse(text), add_thread)?;
     units.describe(&mut recording);
+    recording.warnings.extend(super::sidecar::name_addresses(path, profile));
     Ok(recording)
 }
 
@@ -123,34 +125,6 @@ fn unit(table: &SampleTable) -> Unit {
         Some("tracing-ms") => Unit::milliseconds(),
         Some("bytes") => Unit::bytes(),
         Some(other) => Unit::new(other, Quantity::Count),
-    }
-}
-
-/// Threads weighed in different units cannot be added up, so the first unit wins.
-#[derive(Default)]
-struct Units {
-    first: Option<Unit>,
-    refused: Vec<String>,
-}
-
-impl Units {
-    fn admits(&mut self, unit: Unit, thread: &str) -> bool {
-        let agrees = *self.first.get_or_insert_with(|| unit.clone()) == unit;
-        if !agrees {
-            self.refused.push(format!("{thread} ({})", unit.name));
-        }
-        agrees
-    }
-
-    fn describe(self, recording: &mut Recording) {
-        recording.unit = self.first.unwrap_or_default();
-        if !self.refused.is_empty() {
-            recording.warnings.push(format!(
-                "Threads that are not weighed in {} are left out: {}.",
-                recording.unit.name,
-                crate::text::listed(&self.refused, 5)
-            ));
-        }
     }
 }
 

@@ -18,7 +18,14 @@ use super::input::Input;
 /// Members that other members depend on. Key order is free, so they are read ahead.
 const READ_AHEAD: [&str; 5] = ["meta", "libs", "shared", "sources", "profile"];
 
+/// Whether text starts like a JSON object. A folded stack can start with `{closure}`.
+pub fn starts_object(head: &[u8]) -> bool {
+    let rest = head.trim_ascii_start().strip_prefix(b"{");
+    rest.is_some_and(|rest| matches!(rest.trim_ascii_start(), [] | [b'"' | b'}', ..]))
+}
+
 /// The keys of the top-level object, with the text of those that are read ahead.
+#[derive(Default)]
 pub struct Outline(BTreeMap<String, Vec<u8>>);
 
 impl Outline {

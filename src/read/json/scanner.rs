@@ -49,6 +49,24 @@ impl<'a> Scanner<'a> {
         self.sequence(b'[', b']', visit)
     }
 
+    /// Like `elements`, for an array that may stop after any element without being closed.
+    pub fn open_ended_elements(
+        &mut self,
+        mut visit: impl FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        self.expect(b'[')?;
+        while !matches!(self.peek()?, None | Some(b']')) {
+            visit(self)?;
+            if !matches!(self.peek()?, None | Some(b']')) {
+                self.expect(b',')?;
+            }
+        }
+        if self.peek()?.is_some() {
+            self.consume(1);
+        }
+        Ok(())
+    }
+
     /// The text of the first element of an object's array, reading no further than that.
     pub fn first_element_of(&mut self, key: &str) -> Result<Option<Vec<u8>>> {
         self.expect(b'{')?;

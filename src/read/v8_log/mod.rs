@@ -4,39 +4,32 @@ mod code_map;
 mod fields;
 mod positions;
 
-use std::io::BufRead;
-
 use self::code_map::CodeMap;
 use self::fields::{Fields, parse_address};
 use self::positions::Site;
 use super::Job;
 use super::fault::{Result, bail};
+use super::lines::for_each_line;
 use crate::profile::{
     CategoryRole, Deopt, DeoptKind, DeoptSubject, Frame, Position, Profile, Recording, ScriptPlace,
     Thread, Time,
 };
 
 pub fn recognises(head: &[u8]) -> bool {
-    head.starts_with(b"v8-version,")
+    head.trim_ascii_start().starts_with(b"v8-version,")
 }
 
 pub fn read(job: Job) -> Result<Recording> {
     let mut log = Log::default();
     log.recording.format = "V8 log".to_owned();
-    let (mut text, mut line) = (job.input.text()?, Vec::new());
-    for number in 1u64.. {
-        line.clear();
-        if text.read_until(b'\n', &mut line)? == 0 {
-            break;
-        }
-        let added =
-            log.add(&Fields::new(crate::text::decode_name(&line).trim_ascii()), job.profile);
-        match added {
+    for_each_line(job.input.text()?, |line| {
+        let text = crate::text::decode_name(line.text);
+        match log.add(&Fields::new(text.trim_ascii()), job.profile) {
             // A process that is killed leaves half a line.
-            Err(_) if !line.ends_with(b"\n") => {}
-            added => added.map_err(|fault| fault.within(format!("line {number}")))?,
+            Err(_) if !line.is_ended => Ok(()),
+            added => added,
         }
-    }
+    })?;
     let Log { code, mut thread, mut recording, ended } = log;
     if !ended {
         let warning =

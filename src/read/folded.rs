@@ -1,0 +1,125 @@
+//! Folded stacks: one line for each stack, `outer;inner;leaf count`.
+
+use rustc_hash::FxHashMap;
+
+use super::fault::{Result, bail};
+use super::input::HEAD;
+use super::labels::labelled_frame;
+use super::lines::{for_each_line, head_lines, is_blank_or_comment, quote};
+use super::{Job, limits};
+use crate::profile::{FrameId, Profile, Recording, StackId, Thread};
+use crate::text::decode_name;
+
+/// How far after a semicolon the bracket that encloses it may close.
+const BRACKET_REACH: usize = 256;
+
+pub fn recognises(head: &[u8]) -> bool {
+    let is_text = !head.iter().any(|&byte| byte == 0);
+    let lines: Vec<_> = head_lines(head).take(20).collect();
+    let counted = lines.iter().filter(|line| split_count(line).is_some()).count();
+    // A deep stack does not end within the head.
+    let is_one_deep_stack = lines.is_empty() && head.len() >= HEAD && head.contains(&b';');
+    is_text && (is_one_deep_stack || (counted > 0 && counted * 2 >= lines.len()))
+}
+
+pub fn read(job: Job) -> Result<Recording> {
+    let mut recording = Recording {
+        format: "Folded stacks".to_owned(),
+        timeless: Some("folded stacks record no times".to_owned()),
+        ..Recording::default()
+    };
+    let is_differential = is_differential(&job.input.text_head()?);
+    if is_differential {
+        let warning = "Each line ends in two counts, as in a differential flame graph. Only the \
+                       second is counted.";
+        recording.warnings.push(warning.to_owned());
+    }
+    let mut thread = Thread { name: "All threads".to_owned(), ..Thread::default() };
+    let mut stacks = Stacks::default();
+    for_each_line(job.input.text()?, |line| {
+        if is_blank_or_comment(line.text) {
+            return Ok(());
+        }
+        let Some((mut stack, count)) = split_count(line.text) else {
+            bail!("{} does not end in a space and a count, such as 1200", quote(line.text));
+        };
+        if is_differential {
+            let Some((rest, _)) = split_count(stack) else {
+                bail!("{} has one count, but the lines before it have two", quote(line.text));
+            };
+            stack = rest;
+        }
+        let stack = stacks.add(stack.trim_ascii_start(), job.profile)?;
+        thread.samples.push(stack, None, limits::checked_weight(count)?);
+        Ok(())
+    })?;
+    job.profile.threads.push(thread);
+    Ok(recording)
+}
+
+/// Names can end in a number too, as `Worker 1` does, but not at the end of every deep stack.
+fn is_differential(head: &[u8]) -> bool {
+    let has_two = |line| split_count(line).is_some_and(|(rest, _)| split_count(rest).is_some());
+    head_lines(head).filter(|line| line.contains(&b';')).count() > 1
+        && head_lines(head).all(has_two)
+}
+
+fn split_count(line: &[u8]) -> Option<(&[u8], f64)> {
+    let start = line.iter().rposition(u8::is_ascii_whitespace)?;
+    let digits = std::str::from_utf8(&line[start + 1..]).ok()?;
+    let count = digits.parse().ok().filter(|_| digits.bytes().any(|byte| byte.is_ascii_digit()))?;
+    Some((line[..start].trim_ascii_end(), count))
+}
+
+#[derive(Default)]
+struct Stacks {
+    frames: FxHashMap<Box<[u8]>, FrameId>,
+    /// The previous line's frames, each with the stack that ends in it. Sorted lines share most.
+    path: Vec<(FrameId, StackId)>,
+}
+
+impl Stacks {
+    fn add(&mut self, text: &[u8], profile: &mut Profile) -> Result<Option<StackId>> {
+        let (mut stack, mut depth) = (None, 0);
+        for label in labels(text).map(<[u8]>::trim_ascii).filter(|label| !label.is_empty()) {
+            let frame = match self.frames.get(label) {
+                Some(&frame) => frame,
+                None => {
+                    limits::check_name(label)?;
+                    let frame = labelled_frame(&decode_name(label), profile);
+                    *self.frames.entry(label.into()).or_insert(profile.add_frame(frame))
+                }
+            };
+            if self.path.get(depth).is_none_or(|&(previous, _)| previous != frame) {
+                limits::check_depth(depth + 1)?;
+                self.path.truncate(depth);
+                self.path.push((frame, profile.stacks.child(stack, frame)));
+            }
+            stack = Some(self.path[depth].1);
+            depth += 1;
+        }
+        Ok(stack)
+    }
+}
+
+/// Splits at semicolons, except those inside a type such as `[u8; 2]`.
+fn labels(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    // The bracket in a Java signature, `([I)V`, never closes.
+    let closes_soon = move |at: usize| {
+        let ahead = text[at..].iter().take(BRACKET_REACH);
+        ahead.into_iter().find(|byte| b"[]".contains(byte)) == Some(&b']')
+    };
+    let (mut start, mut open) = (0, 0usize);
+    memchr::memchr3_iter(b';', b'[', b']', text).chain([text.len()]).filter_map(move |at| {
+        match text.get(at) {
+            Some(b'[') => open += 1,
+            Some(b']') => open = open.saturating_sub(1),
+            Some(_) if open > 0 && closes_soon(at) => {}
+            _ => {
+                open = 0;
+                return Some(&text[std::mem::replace(&mut start, at + 1)..at]);
+            }
+        }
+        None
+    })
+}

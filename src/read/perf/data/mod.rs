@@ -1,0 +1,168 @@
+//! perf.data, in its file and pipe forms.
+//!
+//! A first pass completes the header and finds the events that have samples. A second replays the
+//! records in order of time, because an address means whatever was mapped there at that moment.
+
+mod bytes;
+mod header;
+mod jit;
+mod kernel;
+mod machine;
+mod ranges;
+mod records;
+mod replay;
+mod sample;
+mod stacks;
+mod unwind;
+
+use std::collections::BTreeSet;
+
+use linux_perf_data::linux_perf_event_reader::{SampleFormat, SamplingPolicy};
+
+use self::bytes::Bytes;
+use self::header::{Event, Header};
+use self::records::{TimeOrder, for_each_record, kind};
+use self::replay::Replay;
+use self::sample::Sample;
+use crate::profile::{Quantity, Recording, Time, file_name};
+use crate::read::fault::{Result, bail};
+use crate::read::{Job, events};
+
+pub fn recognises(head: &[u8]) -> bool {
+    head.starts_with(b"PERFILE2") || head.starts_with(b"2ELIFREP")
+}
+
+pub fn read(job: Job) -> Result<Recording> {
+    let file = job.input.mapped()?;
+    let (mut header, data) = Header::parse(&file)?;
+    let (sampled, unread) = survey(&mut header, data)?;
+    if header.is_part_of_folder {
+        bail!(
+            "`perf record --threads` spread its samples over several files. Give the output of `perf script`"
+        );
+    }
+    if sampled.is_empty() {
+        let cause = match header.is_unfinished || unread > 0 {
+            true => "the recording was killed, or the file cut short, before any was written",
+            false => "the command may have ended before the first was due",
+        };
+        bail!("this perf.data has no samples: {cause}");
+    }
+    let mut sampled: Vec<_> = sampled.into_iter().map(|index| &header.events[index]).collect();
+    let mut seen = BTreeSet::new();
+    sampled.retain(|event| seen.insert(&event.name));
+    let names: Vec<_> = sampled.iter().map(|event| event.name.as_str()).collect();
+    let choice = events::choose(&names, 0, job.options.event.as_deref())?;
+    let mut recording = describe(&header, sampled[choice.index], unread);
+    recording.remarks = choice.remarks;
+
+    let mut replay = Replay::new(&header, sampled[choice.index], job.options, job.profile);
+    let mut order = TimeOrder::default();
+    for_each_record(data, |record, share| {
+        if record.kind == kind::FINISHED_ROUND {
+            job.input.report_progress(share);
+            order.end_round().try_for_each(|record| replay.play(&record))?;
+        } else if record.kind < kind::ATTRIBUTES {
+            let time = header.attribute(&record)?.1.timestamp();
+            order.push(time, record);
+        }
+        Ok(())
+    })?;
+    order.release(u64::MAX).try_for_each(|record| replay.play(&record))?;
+    replay.finish(&mut recording);
+    Ok(recording)
+}
+
+/// The events that have samples, and how many bytes at the end are no records.
+fn survey(header: &mut Header, data: Bytes) -> Result<(BTreeSet<usize>, usize)> {
+    let mut sampled = BTreeSet::new();
+    let unread = for_each_record(data, |record, _| {
+        if record.kind != kind::SAMPLE {
+            return header.add_record(&record);
+        }
+        let (index, _) = header.attribute(&record)?;
+        sampled.insert(index);
+        // With `-e '{a,b}:S'`, the leader's samples carry the counts of the whole group.
+        let event = &header.events[index];
+        if event.layout.sample_format.contains(SampleFormat::READ) {
+            let counters =
+                Sample::parse(record.body(), event).into_iter().flat_map(|it| it.counters);
+            sampled.extend(counters.filter_map(|(id, _)| header.event_with_id(id)));
+        }
+        Ok(())
+    })?;
+    Ok((sampled, unread))
+}
+
+fn describe(header: &Header, event: &Event, unread: usize) -> Recording {
+    let unit = super::unit(&event.name);
+    let nanos = match event.attributes.sampling_policy {
+        SamplingPolicy::Frequency(hertz) => 1_000_000_000u64.checked_div(hertz),
+        SamplingPolicy::Period(period) if unit.quantity == Quantity::Nanoseconds => {
+            Some(period.get())
+        }
+        _ => None,
+    };
+    let system = header.release.as_ref().map(|release| format!("Linux {release}"));
+    let platform: Vec<_> = [system, header.architecture.clone(), header.processor.clone()]
+        .into_iter()
+        .flatten()
+        .collect();
+    let mut warnings = Vec::new();
+    if header.is_unfinished {
+        let warning = "The recording was killed, or the file is cut short. The samples that were \
+                       written are counted, but the build ids are missing, so binaries are matched \
+                       by name alone.";
+        warnings.push(warning.to_owned());
+    } else if unread > 0 {
+        warnings.push(format!(
+            "The recording is cut short or damaged: its last {} could not be read. The samples \
+             before that are counted.",
+            crate::text::counted(unread, "byte")
+        ));
+    }
+    Recording {
+        format: "perf.data".to_owned(),
+        product: (!header.command_line.is_empty())
+            .then(|| workload(header.command_line.iter().map(String::as_str))),
+        platform: (!platform.is_empty()).then(|| platform.join(", ")),
+        interval: nanos.and_then(|nanos| i64::try_from(nanos).ok()).filter(|&it| it > 0).map(Time),
+        unit,
+        warnings,
+        ..Recording::default()
+    }
+}
+
+/// The program that perf's command line ran. Its arguments are left out: they can hold secrets,
+/// and the report may be published.
+pub fn workload<'a>(words: impl Iterator<Item = &'a str>) -> String {
+    const SHORT_WITH_VALUE: &str = "ceCDFGjkmoprtu";
+    const LONG_WITH_VALUE: [&str; 12] = [
+        "call-graph",
+        "event",
+        "output",
+        "freq",
+        "count",
+        "pid",
+        "tid",
+        "cpu",
+        "clockid",
+        "delay",
+        "mmap-pages",
+        "filter",
+    ];
+    let mut words = words.skip_while(|&word| word != "record").skip(1);
+    while let Some(word) = words.next() {
+        let takes_value = match (word.strip_prefix("--"), word.strip_prefix('-')) {
+            (Some(long), _) => LONG_WITH_VALUE.contains(&long),
+            (_, Some(short)) => short
+                .find(|it| SHORT_WITH_VALUE.contains(it))
+                .is_some_and(|at| at + 1 == short.len()),
+            _ => return file_name(word).to_owned(),
+        };
+        if takes_value {
+            words.next();
+        }
+    }
+    "perf record".to_owned()
+}

@@ -1,0 +1,40 @@
+//! Keeps weights in different units apart.
+
+use crate::profile::{Quantity, Recording, Unit};
+
+/// `cpu (nanoseconds)`, since units of one name can still differ.
+pub fn spelled_out(unit: &Unit) -> String {
+    match unit.quantity {
+        Quantity::Nanoseconds => format!("{} (nanoseconds)", unit.name),
+        Quantity::Bytes if unit.name != "bytes" => format!("{} (bytes)", unit.name),
+        _ => unit.name.clone(),
+    }
+}
+
+/// Threads weighed in different units cannot be added up, so the first unit wins.
+#[derive(Default)]
+pub struct Units {
+    first: Option<Unit>,
+    refused: Vec<String>,
+}
+
+impl Units {
+    pub fn admits(&mut self, unit: Unit, thread: &str) -> bool {
+        let agrees = *self.first.get_or_insert_with(|| unit.clone()) == unit;
+        if !agrees {
+            self.refused.push(format!("{thread} ({})", unit.name));
+        }
+        agrees
+    }
+
+    pub fn describe(self, recording: &mut Recording) {
+        recording.unit = self.first.unwrap_or_default();
+        if !self.refused.is_empty() {
+            recording.warnings.push(format!(
+                "Threads that are not weighed in {} are left out: {}.",
+                recording.unit.name,
+                crate::text::listed(&self.refused, 5)
+            ));
+        }
+    }
+}
