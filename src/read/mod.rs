@@ -141,3 +141,19 @@ fn add_new(known: &mut Vec<String>, sentences: Vec<String>) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn merging_keeps_each_remark_once() {
+        let saying = |remarks: [&str; 2]| Recording {
+            remarks: remarks.map(str::to_owned).into(),
+            ..Recording::default()
+        };
+        let mut all = saying(["a", "b"]);
+        merge(&mut all, saying(["b", "c"])).unwrap();
+        assert_eq!(all.remarks, ["a", "b", "c"]);
+    }
+}

@@ -147,6 +147,10 @@ impl Track<'_> {
                 let index = index.map_err(|fault| fault.within(format!("samples[{row}]")))?;
                 stack = Some(profile.stacks.child(stack, self.frames[index]));
             }
+            // Elsewhere null weighs 1, but here that could be a whole second.
+            if weights[row].get().is_none() {
+                bail!("weights[{row}] is null");
+            }
             let weight = Column::new("weights", weights).weight(row)?;
             self.push(stack, at, weight)?;
             at += weight;

@@ -25,10 +25,10 @@ struct Share {
 
 impl LineShares {
     pub fn new(ticks: &[LineTicks], weight: f64) -> Self {
-        let all: f64 = ticks.iter().map(|line| f64::from(line.ticks)).sum();
+        let all: f64 = ticks.iter().map(LineTicks::count).sum();
         let shares = ticks.iter().map(|line| {
-            let whole = weight * f64::from(line.ticks) / all;
-            Share { line: u32::try_from(line.line).ok(), whole, left: whole }
+            let whole = weight * line.count() / all;
+            Share { line: line.line.small(), whole, left: whole }
         });
         let shares: Vec<_> = shares.filter(|share| share.whole > 0.0).collect();
         Self { queue: (0..shares.len()).map(|index| (1f64.to_bits(), index)).collect(), shares }

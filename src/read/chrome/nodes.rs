@@ -9,7 +9,20 @@ use crate::read::json::{Number, Scalar};
 use crate::read::limits;
 
 #[derive(Clone, Copy, Deserialize, PartialEq, Eq, Hash)]
+#[serde(try_from = "f64")]
 pub struct NodeId(i64);
+
+/// Tools that rewrite JSON can turn `1` into `1.0`.
+impl TryFrom<f64> for NodeId {
+    type Error = Fault;
+
+    fn try_from(number: f64) -> Result<Self> {
+        if number as i64 as f64 != number {
+            bail!("{number:e} is not a possible id of a node");
+        }
+        Ok(Self(number as i64))
+    }
+}
 
 /// A `.cpuprofile` lists each node's children, and a trace names its parent.
 #[derive(Deserialize)]
@@ -36,8 +49,14 @@ struct CallFrame {
 
 #[derive(Deserialize)]
 pub struct LineTicks {
-    pub line: i64,
-    pub ticks: u32,
+    pub line: Number,
+    ticks: f64,
+}
+
+impl LineTicks {
+    pub fn count(&self) -> f64 {
+        self.ticks.clamp(0.0, limits::WEIGHT)
+    }
 }
 
 pub struct CallTree {

@@ -179,7 +179,7 @@ fn join(mut chunks: Vec<(f64, Chunk)>) -> Result<CpuProfile> {
         whole.lines.resize(whole.samples.len(), Number::default());
     }
     if !has_start && !whole.samples.is_empty() {
-        bail!("its `Profile` event is missing, so the trace has lost its beginning");
+        bail!("it has no `Profile` event with a startTime, so the trace has lost its beginning");
     }
     Ok(whole)
 }

@@ -37,6 +37,7 @@ pub fn read(job: Job) -> Result<Recording> {
         images: FxHashMap::default(),
         known_frames: FxHashMap::default(),
         events: IndexMap::new(),
+        declared_events: Vec::new(),
         sample: None,
         chain: Vec::new(),
         recording: Recording { format: "perf script".to_owned(), ..Recording::default() },
@@ -50,12 +51,16 @@ pub fn read(job: Job) -> Result<Recording> {
         added => added,
     })?;
     script.end_sample();
-    let Script { mut events, mut recording, profile, .. } = script;
+    let Script { mut events, declared_events, mut recording, profile, .. } = script;
     if events.is_empty() {
         bail!("this is the output of `perf script`, but it has no samples");
     }
     let names: Vec<_> = events.keys().map(String::as_str).collect();
-    let choice = events::choose(&names, 0, job.options.event.as_deref())?;
+    // The order in which events first occur is chance, so without a header the commonest counts.
+    let declared = declared_events.iter().find_map(|name| events.get_index_of(name));
+    let commonest = (0..events.len()).rev().max_by_key(|&index| events[index].samples);
+    let default = declared.or(commonest).unwrap_or(0);
+    let choice = events::choose(&names, default, job.options.event.as_deref())?;
     recording.remarks = choice.remarks;
     if let Some((name, event)) = events.swap_remove_index(choice.index) {
         recording.unit = match (event.has_periods, &*name) {
@@ -79,6 +84,8 @@ struct Script<'a> {
     /// By their line, since the same few come again and again.
     known_frames: FxHashMap<Box<[u8]>, ChainFrame>,
     events: IndexMap<String, Event>,
+    /// In the order of the header, if there is one.
+    declared_events: Vec<String>,
     sample: Option<OpenSample>,
     chain: Vec<ChainFrame>,
     recording: Recording,
@@ -87,6 +94,7 @@ struct Script<'a> {
 #[derive(Default)]
 struct Event {
     threads: Threads,
+    samples: u64,
     has_periods: bool,
     lacks_times: bool,
 }
@@ -113,6 +121,10 @@ impl Script<'_> {
             if let Some(command) = bytes.strip_prefix(b"# cmdline : ") {
                 let command = decode_name(command);
                 self.recording.product = Some(super::data::workload(command.split(' ')));
+            } else if let Some(fields) = bytes.strip_prefix(b"# event : name = ") {
+                limits::check_events(self.declared_events.len() + 1)?;
+                self.declared_events
+                    .extend(decode_name(fields).split(", ").next().map(super::event_name));
             }
             return Ok(());
         }
@@ -158,6 +170,7 @@ impl Script<'_> {
         self.end_sample();
         let entry = self.events.entry(super::event_name(header.event.unwrap_or(UNNAMED_EVENT)));
         let (index, event) = (entry.index(), entry.or_default());
+        event.samples += 1;
         event.has_periods |= header.period.is_some();
         event.lacks_times |= header.time.is_none();
         limits::check_events(index + 1)?;

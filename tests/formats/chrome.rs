@@ -1,0 +1,80 @@
+use serde_json::{Value, json};
+
+use crate::support::report_of;
+use crate::{assert_says, refusal};
+
+/// Node 2 is `work`, defined on line 10 as people count, and node 3 is idle.
+fn cpuprofile(samples: &[u32], deltas: &[i32], end: u32) -> Value {
+    let engine = |name| json!({"functionName": name, "url": "", "lineNumber": -1});
+    let work = json!({"functionName": "work", "url": "app.js", "lineNumber": 9, "columnNumber": 0});
+    let ticks = json!([{"line": 11, "ticks": 3}, {"line": 12, "ticks": 1}]);
+    json!({
+        "nodes": [
+            {"id": 1, "callFrame": engine("(root)"), "children": [2, 3]},
+            {"id": 2, "callFrame": work, "hitCount": 4, "positionTicks": ticks},
+            {"id": 3, "callFrame": engine("(idle)")},
+        ],
+        "startTime": 0, "endTime": end, "samples": samples, "timeDeltas": deltas,
+    })
+}
+
+#[test]
+fn samples_last_until_the_next_and_position_ticks_share_that() {
+    let profile = cpuprofile(&[2, 3, 2], &[0, 5000, 1000], 9000).to_string();
+    let report = report_of(&profile, &[]);
+    assert_eq!(report.names(), ["work"]);
+    assert_eq!(report.function("work")["line"], 10);
+    assert_eq!(report.lines("work"), [(11, (6.0, 6.0)), (12, (2.0, 2.0))].into());
+    assert_eq!(report_of(&profile, &["--include-idle"]).cost("(idle)"), (1.0, 1.0));
+}
+
+#[test]
+fn negative_deltas_are_summed_and_then_sorted() {
+    // At 0, 5 and 3 ms: the idle sample lasts from 3 to 5.
+    let report = report_of(cpuprofile(&[2, 2, 3], &[0, 5000, -2000], 6000).to_string(), &[]);
+    assert_eq!(report.cost("work"), (4.0, 4.0));
+}
+
+#[test]
+fn hit_counts_stand_in_for_missing_samples() {
+    let report = report_of(cpuprofile(&[], &[], 0).to_string(), &[]);
+    assert_eq!(report.lines("work"), [(11, (3.0, 3.0)), (12, (1.0, 1.0))].into());
+}
+
+#[test]
+fn a_broken_tree_is_refused() {
+    assert_says(refusal(cpuprofile(&[9], &[0], 1).to_string(), &[]), "node 9, which is missing");
+    assert_says(refusal(cpuprofile(&[2], &[], 1).to_string(), &[]), "1 samples but 0 timeDeltas");
+    let mut cyclic = cpuprofile(&[2], &[0], 1);
+    cyclic["nodes"][1]["children"] = json!([1]);
+    assert_says(refusal(cyclic.to_string(), &[]), "form a cycle");
+}
+
+#[test]
+fn a_trace_joins_the_chunks_of_each_thread() {
+    let event = |name, tid, id, ts, data| json!({"name": name, "ph": "P", "pid": 1, "tid": tid, "id": id, "ts": ts, "args": {"data": data}});
+    let nodes = |name| json!([{"id": 1, "callFrame": {"functionName": name, "url": "app.js", "lineNumber": 0}}]);
+    let chunk = |nodes, lines| json!({"cpuProfile": {"nodes": nodes, "samples": [1, 1]}, "timeDeltas": [1000, 1000], "lines": lines});
+    let events = json!([
+        {"name": "thread_name", "ph": "M", "pid": 1, "tid": 8, "args": {"name": "Worker"}},
+        event("Profile", 7, "0x1", 0, json!({"startTime": 0})),
+        event("Profile", 8, "0x2", 0, json!({"startTime": 0})),
+        event("ProfileChunk", 9, "0x1", 5000, chunk(json!([]), [3, 3])),
+        event("ProfileChunk", 9, "0x1", 2500, chunk(nodes("draw"), [2, 3])),
+        event("ProfileChunk", 9, "0x2", 2500, chunk(nodes("crunch"), [5, 5])),
+    ]);
+    let unclosed = events.to_string().strip_suffix(']').unwrap().to_owned() + ",\n";
+    for trace in [json!({"traceEvents": events}).to_string(), unclosed] {
+        let lines = report_of(&trace, &[]).lines("draw");
+        assert_eq!(lines, [(2, (1.0, 1.0)), (3, (3.0, 3.0))].into());
+        assert_eq!(report_of(&trace, &["--thread", "Worker"]).names(), ["crunch"]);
+    }
+    assert_says(refusal(r#"{"traceEvents": []}"#, &[]), "no CPU samples");
+}
+
+#[test]
+fn whole_numbers_may_have_a_point() {
+    let text = cpuprofile(&[2], &[0], 4000).to_string().replace("\"id\":2", "\"id\":2.0");
+    let report = report_of(text.replace("\"ticks\":3", "\"ticks\":3.0"), &[]);
+    assert_eq!(report.lines("work"), [(11, (3.0, 3.0)), (12, (1.0, 1.0))].into());
+}

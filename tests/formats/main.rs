@@ -1,0 +1,30 @@
+//! Runs the real binary on small profiles of every format.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod chrome;
+mod files;
+mod folded;
+mod perf_data;
+mod perf_file;
+mod perf_script;
+mod pprof;
+mod speedscope;
+
+/// The message with which a profile is refused.
+fn refusal(profile: impl AsRef<[u8]>, arguments: &[&str]) -> String {
+    support::Scratch::new().write("profile", profile).failure(&[&["profile"], arguments].concat())
+}
+
+#[track_caller]
+fn assert_says(message: String, words: &str) {
+    assert!(message.contains(words), "no `{words}` in: {message}");
+}
+
+/// The address of `hash_range` in the fixture `demo`, and that binary's folder.
+const HASH_RANGE: u64 = 0x1260;
+
+fn demo_folder() -> String {
+    support::fixture("c-recursion/bin")
+}
