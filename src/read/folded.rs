@@ -14,7 +14,7 @@ use crate::text::decode_name;
 const BRACKET_REACH: usize = 256;
 
 pub fn recognises(head: &[u8]) -> bool {
-    let is_text = !head.iter().any(|&byte| byte == 0);
+    let is_text = !head.contains(&0);
     let lines: Vec<_> = head_lines(head).take(20).collect();
     let counted = lines.iter().filter(|line| split_count(line).is_some()).count();
     // A deep stack does not end within the head.

@@ -59,6 +59,9 @@ fn a_trace_joins_the_chunks_of_each_thread() {
         {"name": "thread_name", "ph": "M", "pid": 1, "tid": 8, "args": {"name": "Worker"}},
         event("Profile", 7, "0x1", 0, json!({"startTime": 0})),
         event("Profile", 8, "0x2", 0, json!({"startTime": 0})),
+        // A second profiler on thread 7, whose samples must not count again.
+        event("Profile", 7, "0x3", 0, json!({"startTime": 0})),
+        event("ProfileChunk", 9, "0x3", 2500, chunk(nodes("draw"), [2, 3])),
         event("ProfileChunk", 9, "0x1", 5000, chunk(json!([]), [3, 3])),
         event("ProfileChunk", 9, "0x1", 2500, chunk(nodes("draw"), [2, 3])),
         event("ProfileChunk", 9, "0x2", 2500, chunk(nodes("crunch"), [5, 5])),

@@ -128,3 +128,31 @@ fn random_damage_never_crashes() {
         assert!(matches!(run.status, 0 | 1), "{bytes:?}: {}", run.stderr);
     }
 }
+
+/// A pipe of `cpu-clock` (id 7) and `page-faults` (id 8), whose samples have the given fields.
+fn two_events(fields: u64, read_format: u64, samples: &[&[u64]]) -> Vec<u8> {
+    let event = |config, id| {
+        record(64, 0, &words(&[1 | 64 << 32, config, 1000, fields, read_format, 0, 0, 0, id]))
+    };
+    let samples = samples.iter().flat_map(|sample| record(9, 2, &words(sample))).collect();
+    [b"PERFILE2".to_vec(), words(&[16]), event(0, 7), event(2, 8), samples].concat()
+}
+
+#[test]
+fn one_of_several_events_is_counted() {
+    let id_address_period = 0x1_0101;
+    let file = two_events(id_address_period, 0, &[&[8, 0xa, 2], &[7, 0xb, 500], &[8, 0xa, 1]]);
+    assert_eq!(report_of(&file, &[]).names(), ["0xb"]);
+    assert_eq!(report_of(&file, &["--event", "page-faults"]).cost("0xa"), (3.0, 3.0));
+    assert_says(refusal(&file, &["--event", "cycles"]), "cpu-clock and page-faults");
+}
+
+#[test]
+fn the_members_of_a_group_weigh_what_their_counter_grew_by() {
+    let (id_address_counters, group_with_ids) = (0x1_0011, 0xc);
+    let samples: [&[u64]; 2] = [&[7, 0xa, 2, 100, 7, 5, 8], &[7, 0xb, 2, 250, 7, 6, 8]];
+    let file = two_events(id_address_counters, group_with_ids, &samples);
+    assert_eq!(report_of(&file, &[]).cost("0xb").0, 150.0);
+    let faults = report_of(&file, &["--event", "page-faults"]);
+    assert_eq!((faults.cost("0xa").0, faults.cost("0xb").0), (5.0, 1.0));
+}

@@ -69,3 +69,11 @@ fn damage_is_named() {
     let absurd = [heap(1), varint(6 << 3 | 2), varint(1 << 60)].concat();
     assert_says(refusal(absurd, &[]), "damaged or cut short");
 }
+
+#[test]
+fn a_sample_type_without_weight_points_to_the_others() {
+    let mut freed = heap(1);
+    let value = freed.windows(2).position(|bytes| bytes == varint(4096)).unwrap();
+    freed[value + 1] = 0;
+    assert_says(refusal(freed, &[]), "no weight in space. The choices for --event are objects");
+}

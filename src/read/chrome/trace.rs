@@ -1,12 +1,15 @@
 //! Chrome's trace events, of which only the CPU profiles and the names of threads are read.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
 use indexmap::IndexMap;
 use memchr::memmem;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::samples::CpuProfile;
-use crate::profile::{Profile, Recording, Thread, Unit};
+use crate::profile::{Profile, Recording, Thread, Time, Unit};
 use crate::read::Job;
 use crate::read::fault::{Result, bail};
 use crate::read::json::{self, Number, Outline, Scalar, Scanner};
@@ -136,7 +139,7 @@ impl Trace {
     }
 
     fn finish(self, profile: &mut Profile) -> Result<Recording> {
-        let first_thread = profile.threads.len();
+        let mut threads = Vec::new();
         for ((pid, id), Pieces { tid, chunks }) in self.profiles {
             let samples = join(chunks)
                 .and_then(|whole| whole.timed_samples(profile))
@@ -147,17 +150,43 @@ impl Trace {
             let name = self.thread_names.get(&(pid.clone(), tid.clone())).cloned();
             let name = name.unwrap_or_else(|| "JavaScript".to_owned());
             let process = self.process_names.get(&pid).cloned().unwrap_or_default();
-            profile.threads.push(Thread { name, process, pid, tid, samples, deopts: Vec::new() });
+            threads.push(Thread { name, process, pid, tid, samples, deopts: Vec::new() });
         }
-        if profile.threads.len() == first_thread {
+        if threads.is_empty() {
             bail!(
                 "this Chrome trace has no CPU samples. Record it in the Performance panel, or with \
                  the category disabled-by-default-v8.cpu_profiler"
             );
         }
+        let remark = "Several profilers sampled one thread at the same time. Only the one with the \
+                      most samples is counted.";
+        let remarks = Vec::from_iter(drop_doubles(&mut threads).then(|| remark.to_owned()));
+        for thread in threads {
+            profile.threads.push(thread);
+        }
         let format = "Chrome trace".to_owned();
-        Ok(Recording { format, unit: Unit::milliseconds(), ..Recording::default() })
+        Ok(Recording { format, unit: Unit::milliseconds(), remarks, ..Recording::default() })
     }
+}
+
+/// Tracing and `--cpu-prof` or `console.profile` each write a profile of the same moments, which
+/// would count them twice. Returns whether there was such a pair.
+fn drop_doubles(threads: &mut Vec<Thread>) -> bool {
+    let before = threads.len();
+    threads.sort_by_key(|thread| Reverse(thread.samples.len()));
+    let mut spans: FxHashMap<_, BTreeMap<Time, Time>> = FxHashMap::default();
+    threads.retain(|Thread { pid, tid, samples, .. }| {
+        let Some((&first, &last)) = samples.times.first().zip(samples.times.last()) else {
+            return false;
+        };
+        let taken = spans.entry((pid.clone(), tid.clone())).or_default();
+        let is_free = taken.range(..last).next_back().is_none_or(|(_, &end)| end <= first);
+        if is_free {
+            taken.insert(first, last);
+        }
+        is_free
+    });
+    threads.len() < before
 }
 
 fn join(mut chunks: Vec<(f64, Chunk)>) -> Result<CpuProfile> {

@@ -61,6 +61,11 @@ pub fn read(job: Job) -> Result<Recording> {
     if !rest.is_empty() {
         bail!("this pprof profile is damaged at byte {}", data.len() - rest.len());
     }
+    // A heap in which everything was freed has nothing in use, but can still show what was allocated.
+    if counter.samples.len() == 0 && job.options.profiles.len() == 1 {
+        let choices = crate::text::listed(&names, 20);
+        bail!("it has no weight in {}. The choices for --event are {choices}", names[choice.index]);
+    }
     let (name, samples) = ("All threads".to_owned(), counter.samples);
     job.profile.threads.push(Thread { name, samples, ..Thread::default() });
 
