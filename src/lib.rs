@@ -14,6 +14,7 @@
 mod analysis;
 mod binary;
 mod error;
+mod fetch;
 mod listing;
 mod options;
 mod output;

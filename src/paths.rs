@@ -10,6 +10,12 @@ pub fn is_absolute(path: &str) -> bool {
         || matches!(path.as_bytes(), [drive, b':', b'/' | b'\\', ..] if drive.is_ascii_alphabetic())
 }
 
+/// Whether opening the path on Windows would contact another machine.
+pub fn is_remote(path: &str) -> bool {
+    let is_share = matches!(path.as_bytes(), [b'/' | b'\\', b'/' | b'\\' | b'?', ..]);
+    is_share && cfg!(windows)
+}
+
 /// Splits `scheme://host` from the rest; a path has no origin.
 pub fn split_origin(path: &str) -> (&str, &str) {
     let is_scheme = |scheme: &str| {

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use memmap2::Mmap;
 use object::Architecture;
 
+use crate::AsmSyntax;
 use crate::profile::Address;
 
 pub type Mapped = Arc<Mmap>;
@@ -23,8 +24,23 @@ pub fn map(path: &Path) -> io::Result<Mapped> {
     unsafe { Mmap::map(&File::open(path)?) }.map(Arc::new)
 }
 
+/// How a run of bytes is to be read. Only ARM mixes these within a section.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Plain,
+    Thumb,
+    Data,
+}
+
 pub struct Code {
     pub architecture: Architecture,
+    pub syntax: AsmSyntax,
+    /// The address that the file gives to the library's base.
+    pub base: u64,
+    /// Where each mode begins. Sorted.
+    pub modes: Vec<(Address, Mode)>,
+    /// Where decoding can resume after bytes that the decoder does not know. Sorted.
+    pub known_starts: Vec<Address>,
     file: Mapped,
     /// Where each run of addresses starts, and where in the file its bytes are. Sorted.
     parts: Vec<(Address, Range<usize>)>,
@@ -38,7 +54,15 @@ impl Code {
     ) -> Self {
         parts.retain(|(_, range)| !range.is_empty() && range.end <= file.len());
         parts.sort_by_key(|(address, _)| *address);
-        Self { architecture, file, parts }
+        let (syntax, base, modes, known_starts) = Default::default();
+        Self { architecture, syntax, base, modes, known_starts, file, parts }
+    }
+
+    /// The mode at an address, and where the next one begins.
+    pub fn mode(&self, address: Address) -> (Mode, Option<Address>) {
+        let (before, after) =
+            self.modes.split_at(self.modes.partition_point(|&(start, _)| start <= address));
+        (before.last().map_or(Mode::Plain, |last| last.1), after.first().map(|next| next.0))
     }
 
     /// As many of the bytes as the file has.

@@ -1,7 +1,38 @@
 //! Turns a linker's name for a function into the programmer's.
 
+use msvc_demangler::DemangleFlags;
+
+use super::contain::contain;
+
+/// Marks the stub through which a function of another library is called.
+pub const STUB_SUFFIX: &str = "@plt";
+/// The compiler replaces longer names by a hash.
+const LONGEST_MSVC_NAME: usize = 4096;
+
 /// The bare name, without a hash or the suffix of a compiler's clone.
 pub fn demangle(symbol: &str) -> String {
+    contain(|| Ok(by_scheme(symbol))).unwrap_or_else(|_| symbol.to_owned())
+}
+
+fn by_scheme(symbol: &str) -> String {
+    if let Some(target) = symbol.strip_suffix(STUB_SUFFIX) {
+        return by_scheme_of_function(target) + STUB_SUFFIX;
+    }
+    by_scheme_of_function(symbol)
+}
+
+fn by_scheme_of_function(symbol: &str) -> String {
+    if symbol.starts_with('?') && symbol.len() <= LONGEST_MSVC_NAME {
+        let flags = DemangleFlags::NO_ACCESS_SPECIFIERS
+            | DemangleFlags::NO_FUNCTION_RETURNS
+            | DemangleFlags::NO_MEMBER_TYPE
+            | DemangleFlags::NO_MS_KEYWORDS
+            | DemangleFlags::NO_CLASS_TYPE
+            | DemangleFlags::SPACE_AFTER_COMMA
+            | DemangleFlags::HUG_TYPE;
+        return msvc_demangler::demangle(symbol, flags)
+            .map_or_else(|_| symbol.to_owned(), |name| name.replace("(void)", "()"));
+    }
     // Legacy Rust names are valid C++ names too; only their trailing hash tells them apart.
     if let Ok(rust) = rustc_demangle::try_demangle(symbol) {
         let (bare, hashed) = (format!("{rust:#}"), rust.to_string());
@@ -46,6 +77,9 @@ mod tests {
             ("_ZN5shape4growIiEEvT_.isra.0.cold", "shape::grow<int>(int)"),
             ("hash_range.constprop.0", "hash_range"),
             ("main.func1", "main.func1"),
+            ("?area@Circle@shape@@QEAANH@Z", "shape::Circle::area(int)"),
+            ("_ZN5shape6Circle4areaEv@plt", "shape::Circle::area()@plt"),
+            ("?", "?"),
             ("f", "f"),
         ] {
             assert_eq!(demangle(symbol), name);

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use gimli::{AttributeValue, DebugInfoOffset, Unit, UnitOffset, UnitRef};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Declaration;
 use super::demangle::demangle;
 use super::dwarf::Reader;
+use super::{CompiledFile, Declaration};
 use crate::paths;
+use crate::source::Checksum;
 use crate::text::decode_name;
 
 /// How far references from one entry to another are followed, since they could be circular.
@@ -22,12 +23,22 @@ type Dwarf<'a> = gimli::Dwarf<Reader<'a>>;
 pub struct Names<'a> {
     declarations: FxHashMap<(UnitKey, UnitOffset), Option<Arc<Declaration>>>,
     paths: FxHashMap<Box<str>, Arc<str>>,
+    files: FxHashMap<Arc<str>, CompiledFile>,
+    /// Units whose checksums are in `files`.
+    noted_units: FxHashSet<UnitKey>,
+    /// For each split unit, its skeleton, which has the table of files.
+    skeletons: FxHashMap<UnitKey, Arc<Skeleton<'a>>>,
     /// For each section, where its units start.
     unit_starts: FxHashMap<usize, Vec<DebugInfoOffset>>,
     /// Units that entries of other units refer to, as after link-time optimisation.
     foreign_units: FxHashMap<UnitKey, Arc<Unit<Reader<'a>>>>,
     /// For each unit, the parent of each entry that can hold a function.
     parents: FxHashMap<UnitKey, FxHashMap<UnitOffset, UnitOffset>>,
+}
+
+pub struct Skeleton<'a> {
+    pub dwarf: Arc<Dwarf<'a>>,
+    pub unit: Unit<Reader<'a>>,
 }
 
 #[derive(Default)]
@@ -43,7 +54,36 @@ impl<'a> Names<'a> {
         if let Some(known) = self.paths.get(path) {
             return known.clone();
         }
-        self.paths.entry(path.into()).or_insert(paths::normalise(path).into()).clone()
+        let normal: Arc<str> = paths::normalise(path).into();
+        self.files.entry(normal.clone()).or_default();
+        self.paths.insert(path.into(), normal.clone());
+        normal
+    }
+
+    pub fn compiled_file(&self, path: &str) -> Option<CompiledFile> {
+        self.files.get(path).cloned()
+    }
+
+    /// Learns the files of a unit that holds a sampled address.
+    pub fn note_unit(
+        &mut self,
+        unit: UnitRef<Reader<'a>>,
+        skeleton: impl FnOnce() -> Option<Skeleton<'a>>,
+    ) {
+        if !self.noted_units.insert(unit_key(unit)) {
+            return;
+        }
+        let is_split = unit.dwarf.file_type == gimli::DwarfFileType::Dwo;
+        let skeleton = is_split.then(skeleton).flatten().map(Arc::new);
+        self.skeletons.extend(skeleton.clone().map(|skeleton| (unit_key(unit), skeleton)));
+        let unit = skeleton.as_ref().map_or(unit, |outer| outer.unit.unit_ref(&outer.dwarf));
+        let header = unit.line_program.as_ref().map(|program| program.header());
+        let Some(header) = header.filter(|header| header.file_has_md5()) else { return };
+        for (index, file) in header.file_names().iter().enumerate() {
+            if let Some(path) = self.file(unit, index as u64).filter(|_| *file.md5() != [0; 16]) {
+                self.files.entry(path).or_default().checksum = Some(Checksum::Md5(*file.md5()));
+            }
+        }
     }
 
     pub fn declaration(
@@ -128,6 +168,8 @@ impl<'a> Names<'a> {
     }
 
     fn file(&mut self, unit: UnitRef<Reader<'a>>, index: u64) -> Option<Arc<str>> {
+        let skeleton = self.skeletons.get(&unit_key(unit)).cloned();
+        let unit = skeleton.as_ref().map_or(unit, |outer| outer.unit.unit_ref(&outer.dwarf));
         let header = unit.line_program.as_ref()?.header();
         let file = header.file(index).filter(|_| index > 0 || header.version() >= 5)?;
         let directory = file.directory(header).filter(|_| file.directory_index() != 0);

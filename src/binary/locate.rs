@@ -1,18 +1,25 @@
-//! Looks for a library's files, and accepts only those of the build that was profiled.
+//! Looks for a library's files: on this machine, then on the servers that the user named.
 
-use std::collections::BTreeSet;
-use std::ffi::OsStr;
-use std::io::Read;
+use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::Arc;
 
-use walkdir::WalkDir;
+use object::Object;
 
-use super::code::{Mapped, map};
-use super::identity::Identity;
-use super::{Binary, elf, jitdump};
-use crate::Options;
+use super::code::Mapped;
+use super::contain::contain;
+use super::folders::{Folders, Nearby};
+use super::gather::Gathered;
+use super::identity::{hex, plain_id};
+use super::part::{Format, Part};
+use super::servers::{Answers, Servers};
+use super::{Binary, elf, join};
 use crate::profile::{Library, file_name};
+use crate::text::decode_name;
+use crate::{Options, paths};
+
+/// Where distributions install debug information.
+const SYSTEM_DEBUG: &str = "/usr/lib/debug";
 
 /// What the search for one library found.
 #[derive(Default)]
@@ -22,6 +29,9 @@ pub struct Search {
     pub binary: Option<Binary>,
     /// Files of the right name that were not used.
     pub refused: Vec<(PathBuf, Refusal)>,
+    pub servers: Answers,
+    /// By which a debuginfod server knows the library's sources.
+    pub build_id: Option<String>,
 }
 
 pub enum Refusal {
@@ -29,185 +39,136 @@ pub enum Refusal {
     Unreadable(String),
 }
 
+impl fmt::Display for Refusal {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::AnotherBuild => write!(out, "another build"),
+            Self::Unreadable(cause) => write!(out, "unusable ({cause})"),
+        }
+    }
+}
+
 pub struct Locator<'a> {
-    /// The folders of the profiles, which are not searched recursively.
-    beside: Vec<PathBuf>,
-    folders: &'a [PathBuf],
-    files: OnceLock<Vec<PathBuf>>,
-    identities: OnceLock<Vec<(PathBuf, Identity)>>,
+    options: &'a Options,
+    folders: Arc<Folders>,
+    servers: Servers<'a>,
 }
 
 impl<'a> Locator<'a> {
     pub fn new(options: &'a Options) -> Self {
-        let (profiles, folders) = (&options.profiles, &options.lookup.binaries);
-        let beside =
-            profiles.iter().filter_map(|profile| profile.parent()).map(Path::to_owned).collect();
-        Self { beside, folders, files: OnceLock::new(), identities: OnceLock::new() }
+        Self { options, folders: Arc::new(Folders::new(options)), servers: Servers::new(options) }
     }
 
     pub fn search(&self, library: &Library) -> Search {
-        self.gather(library).finish()
+        let (mut gathered, mut servers) = (self.gather(library), Answers::default());
+        let verified = library.code_id.is_some() || library.breakpad_id.is_some();
+        self.servers.complete(&mut gathered, &mut servers);
+        let nearby = Nearby::new(&self.folders, &gathered.parts);
+        let supplement = self.supplement(&gathered.parts, &nearby, &mut servers);
+        let mut binary = join::open(&gathered.parts, supplement.as_ref(), &nearby);
+        if let Some(binary) = &mut binary {
+            binary.verified = verified;
+            binary.code.iter_mut().for_each(|code| code.syntax = self.options.lookup.asm_syntax);
+        }
+        let build_id = plain_id(&gathered.wanted.code_id).map(str::to_lowercase);
+        Search { was_sought: true, binary, refused: gathered.refused, servers, build_id }
     }
 
     /// The library's files on this machine, the one with its code included, without parsing them.
     pub fn local_files(&self, library: &Library) -> Vec<(PathBuf, Mapped)> {
-        self.gather(library).files
+        self.gather(library).parts.into_iter().map(|part| (part.path, part.file)).collect()
     }
 
-    fn gather<'l>(&self, library: &'l Library) -> Gathered<'l> {
-        let mut gathered = Gathered::new(library);
-        let names: BTreeSet<&str> =
-            [&library.name, &library.debug_name, &library.path].map(|name| file_name(name)).into();
-        let has_name = |path: &&PathBuf| {
-            path.file_name().and_then(OsStr::to_str).is_some_and(|name| names.contains(name))
-        };
-        let beside =
-            self.beside.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
-        let recorded = [&library.path, &library.debug_path].map(PathBuf::from);
+    fn gather(&self, library: &Library) -> Gathered {
+        let mut gathered = Gathered::new(library.clone());
+        let names = [&library.name, &library.path, &library.debug_name].map(|name| file_name(name));
+        let recorded = [&library.path, &library.debug_path].into_iter();
         // What the user names comes first, which matters where there is no id to go by.
-        for path in self.files().iter().filter(has_name).cloned().chain(beside).chain(recorded) {
-            gathered.consider(path);
-        }
-        if library.code_id.is_some() || library.breakpad_id.is_some() {
-            system_debug_file(library).into_iter().for_each(|path| gathered.consider(path));
+        gathered.consider(names.iter().flat_map(|name| self.folders.with_name(name)));
+        gathered.consider(recorded.filter(|path| !paths::is_remote(path)).map(PathBuf::from));
+        gathered.consider(build_id_files(&gathered.wanted));
+        self.follow_links(&mut gathered);
+        if gathered.wanted.code_id.is_some() || gathered.wanted.breakpad_id.is_some() {
+            let bundles = names.map(bundled).into_iter();
+            let symbols = format!("{}.sym", names[2].trim_end_matches(".pdb"));
+            for name in bundles.chain([symbols]) {
+                gathered.consider(self.folders.with_name(&name));
+            }
             if !gathered.is_complete() {
-                let matching = self
-                    .identities()
-                    .iter()
-                    .filter(|(_, identity)| identity.matches(library) == Some(true));
-                matching.for_each(|(path, _)| gathered.consider(path.clone()));
+                gathered.consider(self.folders.with_id(&gathered.wanted));
+                self.follow_links(&mut gathered);
             }
         }
         gathered
     }
 
-    fn files(&self) -> &[PathBuf] {
-        self.files.get_or_init(|| {
-            let entries = self.folders.iter().flat_map(|folder| {
-                WalkDir::new(folder)
-                    .sort_by_file_name()
-                    .into_iter()
-                    .filter_entry(|entry| entry.file_name() != ".git")
-            });
-            entries
-                .flatten()
-                .filter(|entry| !entry.file_type().is_dir())
-                .map(|entry| entry.into_path())
-                .collect()
-        })
-    }
-
-    /// Every binary under the folders and beside the profiles, since files get renamed.
-    fn identities(&self) -> &[(PathBuf, Identity)] {
-        self.identities.get_or_init(|| {
-            let beside = self.beside.iter().flat_map(|folder| {
-                let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
-                WalkDir::new(folder).min_depth(1).max_depth(1).sort_by_file_name()
-            });
-            let paths =
-                self.files().iter().cloned().chain(beside.flatten().map(|entry| entry.into_path()));
-            let linked = paths.filter(|path| {
-                path.extension() != Some(OsStr::new("o")) && looks_like_binary(path)
-            });
-            linked
-                .filter_map(|path| Some((path.clone(), identify(&map(&path).ok()?).ok()?)))
-                .collect()
-        })
-    }
-}
-
-/// The files of one build that have been found so far.
-struct Gathered<'a> {
-    library: &'a Library,
-    files: Vec<(PathBuf, Mapped)>,
-    identity: Option<Identity>,
-    has_code: bool,
-    has_debug_info: bool,
-    tried: Vec<PathBuf>,
-    refused: Vec<(PathBuf, Refusal)>,
-}
-
-impl<'a> Gathered<'a> {
-    fn new(library: &'a Library) -> Self {
-        let (files, tried, refused) = Default::default();
-        Self {
-            library,
-            files,
-            identity: None,
-            has_code: false,
-            has_debug_info: false,
-            tried,
-            refused,
+    /// Tries the debug files that the binary names, or that its platform keeps beside it.
+    fn follow_links(&self, gathered: &mut Gathered) {
+        let nearby = Nearby::new(&self.folders, &gathered.parts);
+        let binary = gathered.parts.iter().find(|part| part.format.is_object()).cloned();
+        let Some(part) = binary.filter(|_| !gathered.is_complete()) else { return };
+        let links = contain(|| {
+            let file = part.object()?;
+            let text = |bytes| decode_name(bytes).into_owned();
+            let debuglink =
+                file.gnu_debuglink().ok().flatten().map(|(name, sum)| (text(name), sum));
+            Ok((debuglink, file.pdb_info().ok().flatten().map(|pdb| text(pdb.path()))))
+        });
+        let (debuglink, pdb) = links.unwrap_or_default();
+        if let Some((name, checksum)) = debuglink {
+            let mut candidates = nearby.candidates(&name);
+            candidates.extend(mirrored_in_system(&part.path, file_name(&name)));
+            gathered.consider_linked(candidates, checksum);
+        }
+        if let Some(pdb) = pdb.filter(|pdb| !pdb.is_empty()) {
+            gathered.wanted.debug_name = file_name(&pdb).to_owned();
+            gathered.consider(nearby.candidates(&pdb));
+        }
+        if let Some(name) = part.path.file_name().filter(|_| part.format == Format::MachO) {
+            // The binary of `App.app/Contents/MacOS/App` has its symbols in `App.app.dSYM`.
+            let bundles =
+                part.path.ancestors().take(4).map(|bundle| bundle.with_added_extension("dSYM"));
+            gathered.consider(bundles.map(|dsym| dsym.join("Contents/Resources/DWARF").join(name)));
         }
     }
 
-    fn is_complete(&self) -> bool {
-        self.has_code && self.has_debug_info
-    }
-
-    fn consider(&mut self, path: PathBuf) {
-        let Ok(real) = path.canonicalize() else { return };
-        if self.is_complete() || !real.is_file() || self.tried.contains(&real) {
-            return;
-        }
-        self.tried.push(real);
-        let opened = map(&path).map_err(|error| error.to_string());
-        let (identity, data) = match opened.and_then(|data| Ok((identify(&data)?, data))) {
-            Ok(opened) => opened,
-            Err(cause) => return self.refused.push((path, Refusal::Unreadable(cause))),
+    /// The file into which dwz moved a part of the DWARF.
+    fn supplement(&self, parts: &[Part], nearby: &Nearby, answers: &mut Answers) -> Option<Part> {
+        let link = |part: &Part| {
+            let link = elf::supplement_link(&part.object()?);
+            Ok(link.map(|(path, id)| (decode_name(path).into_owned(), hex(id))))
         };
-        let same_as_first = || self.identity.as_ref().is_none_or(|first| *first == identity);
-        if !identity.matches(self.library).unwrap_or_else(same_as_first) {
-            return self.refused.push((path, Refusal::AnotherBuild));
+        let (path, id) = parts.iter().find_map(|part| contain(|| link(part)).ok()?)?;
+        let mut gathered = Gathered::new(Library { code_id: Some(id), ..Library::default() });
+        gathered.consider(nearby.candidates(&path));
+        gathered.consider(build_id_files(&gathered.wanted));
+        if gathered.parts.is_empty() {
+            gathered.consider(self.folders.with_id(&gathered.wanted));
         }
-        let (code, debug_info) =
-            if jitdump::recognises(&data) { (true, true) } else { elf::contents(&data) };
-        if self.files.is_empty() || (code && !self.has_code) || (debug_info && !self.has_debug_info)
-        {
-            self.files.push((path, data));
-            self.identity = Some(identity);
-            self.has_code |= code;
-            self.has_debug_info |= debug_info;
+        if gathered.parts.is_empty() {
+            self.servers.ask_debuginfod("debuginfo", &mut gathered, answers);
         }
-    }
-
-    fn finish(self) -> Search {
-        let verified =
-            self.identity.is_some_and(|identity| identity.matches(self.library).is_some());
-        let binary = match &self.files[..] {
-            [] => None,
-            [(path, data), ..] if jitdump::recognises(data) => {
-                Some(jitdump::open(path.clone(), data.clone()))
-            }
-            files => Some(elf::open(files)),
-        };
-        Search {
-            was_sought: true,
-            binary: binary.map(|binary| Binary { verified, ..binary }),
-            refused: self.refused,
-        }
+        gathered.parts.pop()
     }
 }
 
-/// Where distributions install a library's debug information.
-fn system_debug_file(library: &Library) -> Option<PathBuf> {
-    let id =
-        library.code_id.as_ref().filter(|id| id.bytes().all(|digit| digit.is_ascii_hexdigit()))?;
-    let (folder, name) = id.split_at_checked(2)?;
-    Some(format!("/usr/lib/debug/.build-id/{folder}/{name}.debug").into())
+fn bundled(name: &str) -> String {
+    format!("{name}.dSYM/Contents/Resources/DWARF/{name}")
 }
 
-fn looks_like_binary(path: &Path) -> bool {
-    let mut magic = [0; 4];
-    let read = path.is_file()
-        && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok();
-    read && (magic == elf::MAGIC || jitdump::recognises(&magic))
+/// For `/usr/bin/ls`, the file of that name in `/usr/lib/debug/usr/bin`.
+fn mirrored_in_system(binary: &Path, name: &str) -> Option<PathBuf> {
+    let real = binary.canonicalize().ok()?;
+    Some(Path::new(SYSTEM_DEBUG).join(real.parent()?.strip_prefix("/").ok()?).join(name))
 }
 
-fn identify(data: &[u8]) -> Result<Identity, String> {
-    match data {
-        _ if data.starts_with(elf::MAGIC) => elf::identity(data),
-        _ if jitdump::recognises(data) => jitdump::identity(data),
-        _ => Err("it is neither an ELF file nor a jitdump".to_owned()),
-    }
+/// Where distributions and perf file a library under its build id.
+fn build_id_files(library: &Library) -> Vec<PathBuf> {
+    let Some(id) = plain_id(&library.code_id).map(str::to_lowercase) else { return Vec::new() };
+    let entry = Path::new(".build-id").join(&id[..2]).join(&id[2..]);
+    let system = Path::new(SYSTEM_DEBUG).join(&entry);
+    let perf = std::env::home_dir().map(|home| home.join(".debug").join(entry));
+    let perf =
+        perf.iter().flat_map(|folder| ["elf", "debug", "vdso"].map(|name| folder.join(name)));
+    [system.with_extension("debug"), system].into_iter().chain(perf).collect()
 }

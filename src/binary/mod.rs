@@ -1,27 +1,45 @@
 //! Finds and opens the binaries that a profile names, and answers questions about their addresses.
 
+mod branch;
+mod breakpad;
 mod code;
+mod contain;
+mod debug_map;
 mod demangle;
 mod disassemble;
 mod dwarf;
 mod dwarf_names;
 mod elf;
+mod folders;
+mod gather;
 mod identity;
 mod jitdump;
+mod join;
+mod length;
 mod locate;
+mod macho;
+mod part;
+mod pdb;
+mod pe;
+mod plt;
+mod servers;
+mod split_dwarf;
 mod symbols;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use branch::{Branch, Destination};
 pub use code::Mapped;
-pub use disassemble::{Branch, Instruction};
-pub use locate::{Locator, Refusal, Search};
-pub use symbols::NativeSymbol;
+pub use contain::contain;
+pub use disassemble::Instruction;
+pub use locate::{Locator, Search};
+pub use symbols::{NativeSymbol, Pointee};
 
 use self::code::Code;
 use self::symbols::SymbolTable;
 use crate::profile::{Address, LibraryId, Table};
+use crate::source::Checksum;
 
 /// The outcome of the search for each library. Libraries that no sample touches are not sought.
 pub type Binaries = Table<LibraryId, Search>;
@@ -34,8 +52,8 @@ pub struct Binary {
     pub verified: bool,
     /// Whether this is code that a JIT generated while the profile was recorded.
     pub is_jit: bool,
-    /// Why a part of the files could not be used.
-    pub damage: Option<String>,
+    /// Why a part of the files could not be opened.
+    damage: Option<String>,
     symbols: SymbolTable,
     code: Option<Code>,
     debug_info: Option<Box<dyn DebugInfo>>,
@@ -61,9 +79,30 @@ pub struct Declaration {
     pub abbreviated: bool,
 }
 
+/// A source file that debug information names.
+#[derive(Clone, Default)]
+pub struct CompiledFile {
+    pub checksum: Option<Checksum>,
+}
+
 trait DebugInfo: Send + Sync {
     /// The emitted function first, then each one inlined into it.
     fn scopes(&self, address: Address) -> Vec<Scope>;
+
+    /// For formats whose functions are too costly to list in advance.
+    fn symbol(&self, _address: Address) -> Option<NativeSymbol> {
+        None
+    }
+
+    /// What is recorded about a file that `scopes` has named.
+    fn file(&self, _path: &str) -> Option<CompiledFile> {
+        None
+    }
+
+    /// What the questions so far have found to be missing or broken.
+    fn problems(&self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 impl Binary {
@@ -75,9 +114,24 @@ impl Binary {
         self.code.is_some()
     }
 
+    /// Why a part of the files could not be used.
+    pub fn damage(&self) -> Option<String> {
+        let mut problems = self.debug_info.as_ref().map(|info| info.problems()).unwrap_or_default();
+        problems.sort();
+        problems.dedup();
+        problems.splice(..0, self.damage.clone());
+        (!problems.is_empty()).then(|| crate::text::listed(&problems, 3))
+    }
+
     /// The symbol whose bytes hold the address.
     pub fn symbol_at(&self, address: Address) -> Option<NativeSymbol> {
-        self.symbols.containing(address)
+        let described = self.debug_info.as_ref().and_then(|info| info.symbol(address));
+        described.or_else(|| self.symbols.containing(address))
+    }
+
+    /// What the loader puts into a slot of the GOT or the import table.
+    pub fn pointee(&self, slot: Address) -> Option<Pointee> {
+        self.symbols.pointee(slot)
     }
 
     /// The emitted function at an address, then each one inlined into it.
@@ -85,11 +139,40 @@ impl Binary {
         self.debug_info.as_ref().map(|info| info.scopes(address)).unwrap_or_default()
     }
 
-    /// A symbol's instructions; none if its bytes or their architecture are unknown. Decoding
-    /// resumes at each of `known`, the sorted addresses at which an instruction is known to start.
-    pub fn instructions(&self, symbol: &NativeSymbol, known: &[Address]) -> Vec<Instruction> {
-        let Some(code) = &self.code else { return Vec::new() };
-        let bytes = code.bytes(symbol.start, symbol.size);
-        disassemble::decode(code.architecture, bytes, symbol.start, known)
+    pub fn compiled_file(&self, path: &str) -> Option<CompiledFile> {
+        self.debug_info.as_ref()?.file(path)
+    }
+
+    /// Takes from the profile the addresses at which an instruction certainly starts.
+    pub fn learn_instruction_starts(&mut self, mut starts: Vec<Address>) {
+        starts.sort_unstable();
+        starts.dedup();
+        if let Some(code) = &mut self.code {
+            code.known_starts = starts;
+        }
+    }
+
+    /// Takes from the profile the functions that the files lack: the start of each, and the last
+    /// address sampled in it.
+    pub fn learn_functions(&mut self, functions: impl Iterator<Item = (Address, Address)>) {
+        let Some(code) = &self.code else { return };
+        let lacking = functions.filter(|&(start, last)| {
+            start <= last && !code.bytes(last, 1).is_empty() && self.symbol_at(start).is_none()
+        });
+        let lacking: Vec<_> = lacking.collect();
+        self.symbols.add_sampled(&lacking);
+    }
+
+    /// A symbol's instructions; none if its bytes or their architecture are unknown.
+    pub fn instructions(&self, symbol: &NativeSymbol) -> Vec<Instruction> {
+        let decode = |code| disassemble::instructions(code, symbol.start, symbol.size);
+        self.code.as_ref().map(decode).unwrap_or_default()
+    }
+
+    /// Where a symbol's instructions start, as far as the one that holds `last`.
+    pub fn instruction_starts(&self, symbol: &NativeSymbol, last: Address) -> Vec<Address> {
+        let size = symbol.size.min(last.0.saturating_sub(symbol.start.0).saturating_add(1));
+        let decode = |code| disassemble::starts(code, symbol.start, size);
+        self.code.as_ref().map(decode).unwrap_or_default()
     }
 }

@@ -1,5 +1,7 @@
 //! Which emitted function an address belongs to.
 
+use rustc_hash::FxHashMap;
+
 use super::demangle::demangle;
 use crate::profile::Address;
 
@@ -7,8 +9,8 @@ use crate::profile::Address;
 pub struct NativeSymbol {
     pub start: Address,
     pub size: u64,
-    /// Demangled.
-    pub name: String,
+    /// Demangled. Absent for a function of stripped code, of which only the extent is known.
+    pub name: Option<String>,
 }
 
 pub struct RawSymbol {
@@ -17,42 +19,96 @@ pub struct RawSymbol {
     pub size: u64,
     /// Where its section ends, which bounds a symbol of unknown size.
     pub limit: Address,
+    /// Empty if only the extent is known.
     pub name: Box<str>,
     pub is_global: bool,
 }
 
+impl RawSymbol {
+    pub fn unnamed(start: Address, size: u64) -> Self {
+        let limit = Address(start.0.saturating_add(size));
+        Self { start, size, limit, name: "".into(), is_global: false }
+    }
+}
+
+/// What a slot of the GOT or the import table points to.
+#[derive(Clone)]
+pub enum Pointee {
+    Named(String),
+    Local(Address),
+}
+
 #[derive(Default)]
-pub struct SymbolTable(Vec<RawSymbol>);
+pub struct SymbolTable {
+    symbols: Vec<RawSymbol>,
+    pub slots: FxHashMap<Address, Pointee>,
+}
 
 impl SymbolTable {
-    pub fn new(mut symbols: Vec<RawSymbol>) -> Self {
+    pub fn new(symbols: Vec<RawSymbol>) -> Self {
+        let mut table = Self::default();
+        table.extend(symbols);
+        table
+    }
+
+    pub fn extend(&mut self, more: Vec<RawSymbol>) {
+        if more.is_empty() {
+            return;
+        }
+        let symbols = &mut self.symbols;
+        symbols.extend(more);
         // Of several names for one address, the one that programmers call wins: `malloc`, not `__libc_malloc`.
         let rank = |symbol: &RawSymbol| {
             let underscores = symbol.name.bytes().take_while(|&byte| byte == b'_').count();
-            (symbol.start, symbol.size == 0, !symbol.is_global, underscores)
+            (symbol.name.is_empty(), symbol.size == 0, !symbol.is_global, underscores)
         };
-        symbols.sort_unstable_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| a.name.cmp(&b.name)));
-        // A label without a size inside another symbol is no function.
+        symbols.sort_unstable_by(|a, b| {
+            a.start.cmp(&b.start).then_with(|| (rank(a), &a.name).cmp(&(rank(b), &b.name)))
+        });
         symbols.dedup_by(|next, kept| {
-            next.start == kept.start || (next.size == 0 && next.start.0 - kept.start.0 < kept.size)
+            if next.start == kept.start && kept.size == 0 {
+                kept.size = next.size;
+            }
+            // A label or an unwind record inside another symbol is no function.
+            let is_label = (next.size == 0 || next.name.is_empty()) && !kept.name.is_empty();
+            next.start == kept.start || (is_label && next.start.0 - kept.start.0 < kept.size)
         });
         for index in 0..symbols.len() {
-            let next = symbols.get(index + 1).map(|next| next.start);
+            let next = symbols.get(index + 1).map_or(Address(u64::MAX), |next| next.start);
             let symbol = &mut symbols[index];
             if symbol.size == 0 {
-                symbol.size =
-                    symbol.limit.min(next.unwrap_or(symbol.limit)).0.saturating_sub(symbol.start.0);
+                symbol.size = symbol.limit.min(next).0.saturating_sub(symbol.start.0);
+            } else if symbol.name.is_empty() {
+                symbol.size = symbol.size.min(next.0 - symbol.start.0);
             }
         }
-        Self(symbols)
+    }
+
+    /// Adds functions that are known to reach from a start to a sampled address, and no further.
+    pub fn add_sampled(&mut self, functions: &[(Address, Address)]) {
+        let size = |start: Address, last: Address| (last.0 - start.0).saturating_add(1);
+        let symbols =
+            functions.iter().map(|&(start, last)| RawSymbol::unnamed(start, size(start, last)));
+        self.extend(symbols.collect());
+    }
+
+    pub fn raw(&self, address: Address) -> Option<&RawSymbol> {
+        let before = self.symbols.partition_point(|symbol| symbol.start <= address);
+        self.symbols[..before].last().filter(|symbol| address.0 - symbol.start.0 < symbol.size)
     }
 
     pub fn containing(&self, address: Address) -> Option<NativeSymbol> {
-        let symbol = self.0[..self.0.partition_point(|symbol| symbol.start <= address)].last()?;
-        (address.0 - symbol.start.0 < symbol.size).then(|| NativeSymbol {
+        self.raw(address).map(|symbol| NativeSymbol {
             start: symbol.start,
             size: symbol.size,
-            name: demangle(&symbol.name),
+            name: (!symbol.name.is_empty()).then(|| demangle(&symbol.name)),
+        })
+    }
+
+    pub fn pointee(&self, slot: Address) -> Option<Pointee> {
+        self.slots.get(&slot).map(|pointee| match pointee {
+            Pointee::Named(name) => Pointee::Named(demangle(name)),
+            Pointee::Local(address) => Pointee::Local(*address),
         })
     }
 }

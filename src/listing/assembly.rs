@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Inputs, SymbolUse};
 use crate::analysis::{Cost, Detail, Site};
-use crate::binary::{Binary, Branch, Declaration, Scope};
+use crate::binary::{Binary, Branch, Declaration, Destination, Pointee, Scope};
 use crate::profile::{Address, FunctionId, LibraryId, Position, Profile, SourceId, SymbolId};
 
 /// The most symbols that one page lists. A small function can be inlined into thousands.
@@ -158,9 +158,8 @@ fn instructions(inputs: Inputs, id: SymbolId) -> Option<Vec<ListedInstruction>> 
     let binary = inputs.binaries.get(symbol.library)?.binary.as_ref()?;
     let native =
         binary.symbol_at(symbol.address).filter(|native| native.start == symbol.address)?;
-    let costs = inputs.analysis.instructions.range((id, Address(0))..=(id, Address(u64::MAX)));
-    let sampled: Vec<Address> = costs.map(|(&(_, address), _)| address).collect();
-    let decoded = binary.instructions(&native, &sampled);
+    let decoded = binary.instructions(&native);
+    let library = &inputs.profile.libraries[symbol.library].name;
     let within =
         |target| decoded.binary_search_by_key(&target, |instruction| instruction.address).ok();
     let listed = decoded.iter().map(|instruction| ListedInstruction {
@@ -172,21 +171,33 @@ fn instructions(inputs: Inputs, id: SymbolId) -> Option<Vec<ListedInstruction>> 
             .get(&(id, instruction.address))
             .copied()
             .unwrap_or_default(),
-        target: instruction.branch.and_then(|branch| match within(branch.target) {
-            Some(index) if !branch.is_call => Some(Target::Within(index)),
-            _ => named_target(binary, branch),
+        target: instruction.branch.and_then(|branch| match branch {
+            Branch { destination: Destination::Direct(target), is_call: false }
+                if within(target).is_some() =>
+            {
+                within(target).map(Target::Within)
+            }
+            // A jitdump's functions are packed differently from how they lay in memory.
+            _ if binary.is_jit => None,
+            _ => named_target(binary, library, branch.destination),
         }),
         scopes: binary.scopes(instruction.address),
     });
     Some(listed.collect()).filter(|_| !decoded.is_empty())
 }
 
-fn named_target(binary: &Binary, branch: Branch) -> Option<Target> {
-    // A jitdump's functions are packed differently from how they lay in memory.
-    let symbol = binary.symbol_at(branch.target).filter(|_| !binary.is_jit)?;
+fn named_target(binary: &Binary, library: &str, destination: Destination) -> Option<Target> {
+    let target = match destination {
+        Destination::Direct(target) => target,
+        Destination::Slot(slot) => match binary.pointee(slot)? {
+            Pointee::Named(name) => return Some(Target::Symbol { name, start: slot, offset: 0 }),
+            Pointee::Local(target) => target,
+        },
+    };
+    let symbol = binary.symbol_at(target)?;
     Some(Target::Symbol {
-        name: symbol.name,
+        name: symbol.name.unwrap_or_else(|| format!("{library}+{}", symbol.start)),
         start: symbol.start,
-        offset: branch.target.0 - symbol.start.0,
+        offset: target.0 - symbol.start.0,
     })
 }

@@ -1,8 +1,10 @@
 //! What was found for each library, and what to do about what was not.
 
+use std::path::PathBuf;
+
 use super::Inputs;
 use crate::analysis::Detail;
-use crate::binary::{Binary, Refusal, Search};
+use crate::binary::{Binary, Search};
 use crate::profile::{FunctionKind, LibraryId};
 use crate::text::listed;
 
@@ -33,14 +35,22 @@ pub(super) fn status(inputs: Inputs, id: LibraryId) -> LibraryStatus {
     if !binary.verified {
         text += " The profile has no id for it, so only the name was matched.";
     }
-    if let Some(damage) = &binary.damage {
+    let damage = binary.damage();
+    if let Some(damage) = &damage {
         text += &format!(" But {damage}.");
+    }
+    if search.servers.supplied {
+        text += " The files in the cache came from a server.";
+    }
+    if !binary.has_code() || !binary.has_debug_info() {
+        text.extend(refusals(search).map(|refusals| format!(" {refusals}.")));
+        text += &about_servers(search);
     }
     LibraryStatus {
         is_complete: binary.has_code()
             && binary.has_debug_info()
             && binary.verified
-            && binary.damage.is_none(),
+            && damage.is_none(),
         text,
     }
 }
@@ -53,27 +63,38 @@ pub(super) fn why_missing(inputs: Inputs, id: LibraryId) -> String {
         Search { was_sought: false, .. } => {
             "The profile has no usable addresses for it.".to_owned()
         }
-        Search { refused, .. } if refused.is_empty() => {
-            let recorded = if library.path.is_empty() {
-                String::new()
-            } else {
-                format!("at {}, ", library.path)
-            };
-            format!(
-                "Not found {recorded}beside the profile or under --binaries. Give a folder that holds the build{build} with --binaries DIR."
-            )
-        }
-        Search { refused, .. } => {
-            let reasons = refused.iter().map(|(path, refusal)| match refusal {
-                Refusal::AnotherBuild => format!("{} is another build", path.display()),
-                Refusal::Unreadable(cause) => format!("{} is unusable ({cause})", path.display()),
+        search => {
+            let tried = refusals(search).unwrap_or_else(|| match library.path.as_str() {
+                "" => "Not found beside the profile or under --binaries".to_owned(),
+                path => format!("Not found at {path}, beside the profile or under --binaries"),
             });
             format!(
-                "{}. Give a folder that holds the build{build} with --binaries DIR.",
-                listed(&reasons.collect::<Vec<_>>(), 3)
+                "{tried}. Give a folder that holds the build{build} with --binaries DIR.{}",
+                if build.is_empty() { String::new() } else { about_servers(search) }
             )
         }
     }
+}
+
+/// The files of the right name that were not used, and why.
+pub(super) fn refusals(search: &Search) -> Option<String> {
+    let reason = |(path, refusal): &(PathBuf, _)| format!("{} is {refusal}", path.display());
+    let reasons: Vec<_> = search.refused.iter().map(reason).collect();
+    (!reasons.is_empty()).then(|| listed(&reasons, 3))
+}
+
+/// What the servers answered, or how to ask one. Each sentence has a space before it.
+fn about_servers(search: &Search) -> String {
+    let (lacking, mut failures) = (&search.servers.lacking, search.servers.failures.clone());
+    failures.dedup();
+    let mut text: String = failures.iter().map(|failure| format!(" {failure}.")).collect();
+    if !lacking.is_empty() {
+        text += &format!(" Asked in vain: {}.", listed(lacking, 3));
+    }
+    if text.is_empty() && !search.servers.supplied {
+        text += " A server may have it: --symbol-server URL or --debuginfod URL.";
+    }
+    text
 }
 
 fn library_of<'a>(

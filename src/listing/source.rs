@@ -7,7 +7,7 @@ use super::extent::{self, Showing};
 use super::{Excerpt, Inputs, LineCode};
 use crate::analysis::Detail;
 use crate::profile::{Position, SourceId, TOP_LEVEL};
-use crate::source::{Missing, Origin, SourceText, script};
+use crate::source::{Expected, Fidelity, Missing, Origin, Route, SourceText, script};
 use crate::text::{counted, listed};
 
 pub struct FileListing {
@@ -89,7 +89,9 @@ struct FunctionInFile<'a> {
 impl FunctionInFile<'_> {
     fn listing(&self) -> FileListing {
         let Inputs { profile, sources, .. } = self.inputs;
-        let file = match self.source.map(|source| sources.load(profile, source)) {
+        let load =
+            |source| sources.load_expected(profile, source, || expected(self.inputs, source));
+        let file = match self.source.map(load) {
             Some(Ok(file)) => file,
             Some(Err(missing)) => return self.without_text(explain(&missing)),
             None => return self.without_text("The profile gives lines, but no file.".to_owned()),
@@ -119,19 +121,27 @@ impl FunctionInFile<'_> {
                 }
             },
         );
-        let provenance = match &file.origin {
+        let label = match file.fidelity {
+            Fidelity::Verified => "verified",
+            Fidelity::Unverified => "unverified",
+            Fidelity::Changed => "changed since the build",
+        };
+        let whence = match &file.origin {
             Origin::Embedded => "embedded in the profile or its source map".to_owned(),
-            Origin::Disk { path, by_suffix: true } => {
+            Origin::Disk { path, route: Route::Suffix } => {
                 format!("read from {}, which ends like the recorded path", path.display())
             }
-            Origin::Disk { path, by_suffix: false } => format!("read from {}", path.display()),
+            Origin::Disk { path, route: Route::Recorded } => {
+                format!("read from {}", path.display())
+            }
+            Origin::Disk { route: Route::Fetched, .. } => "fetched from a server".to_owned(),
         };
-        FileListing {
-            source: self.source,
-            provenance: Ok(provenance),
-            doubts: self.doubts(text, body.as_ref()),
-            blocks: blocks.collect(),
+        let mut doubts = self.doubts(text, body.as_ref());
+        if file.fidelity == Fidelity::Changed {
+            doubts.insert(0, "its checksum shows that it has changed since the build".to_owned());
         }
+        let provenance = Ok(format!("{label}, {whence}"));
+        FileListing { source: self.source, provenance, doubts, blocks: blocks.collect() }
     }
 
     fn without_text(&self, why: String) -> FileListing {
@@ -253,10 +263,25 @@ impl FunctionInFile<'_> {
     }
 }
 
+/// What the sampled binaries record about a source file.
+fn expected(inputs: Inputs, source: SourceId) -> Expected {
+    let path = crate::paths::normalise(inputs.profile.source_path(source));
+    let mut expected = Expected::default();
+    for search in inputs.binaries.values() {
+        if let Some(file) = search.binary.as_ref().and_then(|binary| binary.compiled_file(&path)) {
+            expected.checksums.extend(file.checksum);
+            expected.build_ids.extend(search.build_id.clone());
+        }
+    }
+    expected
+}
+
 fn explain(missing: &Missing) -> String {
     match missing {
         Missing::NotFound => "The file was not found. Give a folder that holds it with --sources DIR, or map its path with --path-map FROM=TO.".to_owned(),
         Missing::Forbidden => "The file exists, but a profile may have only source code in trusted folders quoted. Name its folder with --sources DIR.".to_owned(),
+        Missing::Unfetched { unknown_host: None } => "The file was not found. Download it with --fetch-sources, or give a folder that holds it with --sources DIR.".to_owned(),
+        Missing::Unfetched { unknown_host: Some(host) } => format!("The file was not found. If you trust its host, download it with --fetch-sources --source-host {host}. Or give a folder that holds it with --sources DIR."),
         Missing::Unreadable(path, cause) => format!("{} cannot be read: {cause}.", path.display()),
         Missing::Ambiguous(paths) => {
             let paths: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();

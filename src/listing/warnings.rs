@@ -1,6 +1,6 @@
 //! What makes the numbers doubtful or the report incomplete, each with what would mend it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{FunctionListing, Inputs, libraries};
 use crate::analysis::LibraryCost;
@@ -19,7 +19,16 @@ pub(super) fn collect(inputs: Inputs, functions: &[FunctionListing]) -> Vec<Stri
     warnings.extend(about_samples(inputs));
     warnings.extend(about_libraries(inputs));
     warnings.extend(about_sources(inputs, functions));
+    warnings.extend(about_servers(inputs));
     warnings
+}
+
+fn about_servers(inputs: Inputs) -> Vec<String> {
+    let mut failures: BTreeSet<String> = inputs.sources.server_failures();
+    failures
+        .extend(inputs.binaries.values().iter().flat_map(|search| search.servers.failures.clone()));
+    let warnings = failures.iter().map(|failure| format!("A download was not used: {failure}."));
+    some_of(warnings.collect(), "other downloads failed too.")
 }
 
 fn about_samples(inputs: Inputs) -> Vec<String> {
@@ -83,11 +92,11 @@ fn about_libraries(inputs: Inputs) -> Vec<String> {
             None if library.unnamed.total != 0.0 => unnamed.push(library),
             None => codeless.push(library),
             Some(binary) => {
+                let is_partial = !binary.has_debug_info() || !binary.has_code();
+                let refusals = libraries::refusals(search).filter(|_| is_partial);
+                let causes = binary.damage().into_iter().chain(refusals);
                 warnings.extend(
-                    binary
-                        .damage
-                        .iter()
-                        .map(|damage| format!("{} lacks detail: {damage}.", name(library))),
+                    causes.map(|cause| format!("{} lacks detail: {cause}.", name(library))),
                 );
                 lineless.extend(
                     (!binary.has_debug_info() && library.cost.own != 0.0).then_some(library),
@@ -156,12 +165,23 @@ fn about_sources(inputs: Inputs, functions: &[FunctionListing]) -> Vec<String> {
     });
     let mut warnings = some_of(doubts.collect(), "other files also seem to differ from what ran.");
     let (absent, troubled): (Vec<_>, Vec<_>) = missing.into_iter().partition(|&(source, _)| {
-        matches!(sources.load(profile, source), Err(Missing::NotFound | Missing::Forbidden))
+        matches!(
+            sources.load(profile, source),
+            Err(Missing::NotFound | Missing::Forbidden | Missing::Unfetched { .. })
+        )
     });
     let troubled = troubled
         .into_iter()
         .map(|(source, (_, why))| format!("No source for {}: {why}", profile.source_path(source)));
     warnings.extend(some_of(troubled.collect(), "other files are ambiguous or unreadable too."));
+    let is_fetchable = |&(source, _): &(_, _)| {
+        matches!(sources.load(profile, source), Err(Missing::Unfetched { unknown_host: None }))
+    };
+    let or_fetch = if absent.iter().any(is_fetchable) {
+        ", or download them with --fetch-sources"
+    } else {
+        ""
+    };
     let mut absent: Vec<_> = absent
         .into_iter()
         .map(|(source, (own, _))| (own, file_name(profile.source_path(source))))
@@ -170,7 +190,7 @@ fn about_sources(inputs: Inputs, functions: &[FunctionListing]) -> Vec<String> {
     if !absent.is_empty() {
         let share = percent(analysis.share(absent.iter().map(|(own, _)| own).sum()));
         let names: Vec<_> = absent.iter().map(|&(_, name)| name).collect();
-        warnings.push(format!("No source for {} ({share} of the self weight). Give a folder that holds the files with --sources DIR.", listed(&names, NAMES)));
+        warnings.push(format!("No source for {} ({share} of the self weight). Give a folder that holds the files with --sources DIR{or_fetch}.", listed(&names, NAMES)));
     }
     warnings
 }

@@ -1,7 +1,9 @@
 //! Where binaries and source files are sought.
 
+use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::time::Duration;
 
 use crate::Error;
 
@@ -15,6 +17,20 @@ pub struct Lookup {
     pub sources: Vec<PathBuf>,
     /// Where recorded paths and URLs lie on this machine.
     pub path_maps: Vec<PathMap>,
+    /// How x86 instructions are written.
+    pub asm_syntax: AsmSyntax,
+    /// Servers in the Breakpad or Microsoft layout to ask for symbols and binaries.
+    pub symbol_servers: Vec<Server>,
+    /// debuginfod servers to ask for debug information, executables and source files.
+    pub debuginfod: Vec<Server>,
+    /// Whether to download source files whose recorded paths name a known host.
+    pub fetch_sources: bool,
+    /// Further hosts for `fetch_sources`, or mirrors of the known ones.
+    pub source_hosts: Vec<SourceHost>,
+    /// Where downloads are kept. By default, `stillframe` in the platform's cache folder.
+    pub cache: Option<PathBuf>,
+    /// How long a server may stay silent. By default, 30 seconds.
+    pub server_timeout: Option<Duration>,
 }
 
 impl Lookup {
@@ -38,11 +54,22 @@ impl Lookup {
             .path_maps
             .iter()
             .map(|map| ("--path-map", Some(format!("{}={}", map.from, map.to.display()))));
+        let server = |flag| move |server: &Server| (flag, Some(server.to_string()));
+        let hosts = self
+            .source_hosts
+            .iter()
+            .map(|host| ("--source-host", Some(format!("{}={}", host.name, host.server))));
+        let is_att = self.asm_syntax == AsmSyntax::Att;
         self.binaries
             .iter()
             .map(folder("--binaries"))
             .chain(self.sources.iter().map(folder("--sources")))
             .chain(maps)
+            .chain(is_att.then(|| ("--asm-syntax", Some("att".to_owned()))))
+            .chain(self.symbol_servers.iter().map(server("--symbol-server")))
+            .chain(self.debuginfod.iter().map(server("--debuginfod")))
+            .chain(self.fetch_sources.then_some(("--fetch-sources", None)))
+            .chain(hosts)
             .collect()
     }
 }
@@ -62,5 +89,94 @@ impl FromStr for PathMap {
     fn from_str(text: &str) -> Result<Self, String> {
         let (from, to) = text.split_once('=').ok_or("expected FROM=TO, such as /build/app=.")?;
         Ok(Self { from: from.to_owned(), to: if to.is_empty() { "." } else { to }.into() })
+    }
+}
+
+/// How x86 instructions are written. Other architectures have one syntax.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum AsmSyntax {
+    /// `mov rax, rdi`
+    #[default]
+    Intel,
+    /// `movq %rdi, %rax`
+    Att,
+}
+
+impl FromStr for AsmSyntax {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "intel" => Ok(Self::Intel),
+            "att" => Ok(Self::Att),
+            _ => Err("expected `intel` or `att`".to_owned()),
+        }
+    }
+}
+
+/// The `http` or `https` URL of a server. It is parsed from text, and shown without credentials.
+#[derive(Clone)]
+pub struct Server {
+    url: String,
+    shown: String,
+}
+
+impl Server {
+    pub(crate) fn url_with_credentials(&self) -> &str {
+        &self.url
+    }
+}
+
+impl FromStr for Server {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let url = text.trim_end_matches('/');
+        let shown = url.split_once("://").and_then(|(scheme, rest)| {
+            let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+            let host = authority.rsplit('@').next()?;
+            let is_plain = !url.contains(|c: char| c.is_whitespace() || c == '?' || c == '#');
+            (matches!(scheme, "http" | "https") && !host.is_empty() && is_plain)
+                .then(|| format!("{scheme}://{host}{path}"))
+        });
+        let shown =
+            shown.ok_or("expected a URL that starts with https:// or http:// and has no query")?;
+        Ok(Self { url: url.to_owned(), shown })
+    }
+}
+
+impl fmt::Display for Server {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.shown)
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.shown.fmt(out)
+    }
+}
+
+/// A host from which source files may be fetched. It is parsed from `HOST` or `HOST=URL`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SourceHost {
+    /// The host as recorded paths name it.
+    pub name: String,
+    /// The server that stands for it.
+    pub server: Server,
+}
+
+impl FromStr for SourceHost {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let own = format!("https://{text}");
+        let (name, url) = text.split_once('=').unwrap_or((text, &own));
+        if name.is_empty() || name.contains(['/', ':', '@']) {
+            return Err("expected HOST or HOST=URL, such as git.example.org".to_owned());
+        }
+        Ok(Self { name: name.to_owned(), server: url.parse()? })
     }
 }

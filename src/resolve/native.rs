@@ -10,7 +10,7 @@ use super::rewrite::{Replacements, rewrite_stacks};
 use crate::binary::{Binaries, Binary, Locator, NativeSymbol, Scope, Search};
 use crate::profile::{
     Address, CodeLocation, Frame, FunctionId, FunctionKind, LibraryId, Position, Profile, SourceId,
-    Table, file_name,
+    SymbolId, Table, file_name,
 };
 use crate::{Options, Progress};
 
@@ -21,30 +21,59 @@ struct Site {
     scopes: Vec<Scope>,
 }
 
-pub fn symbolicate(profile: &mut Profile, options: &Options) -> Binaries {
-    let mut addresses: Table<LibraryId, Vec<Address>> = profile.libraries.map(|_| Vec::new());
-    // Addresses for which the profile's own symbolication went as far as inlined frames.
-    let mut expanded = FxHashSet::default();
-    for (_, frame) in profile.frames.iter() {
-        let Some(code) = frame.code else { continue };
-        addresses[code.library].push(code.address);
-        if frame.inline_depth > 0 {
-            expanded.insert((code.library, code.address));
+/// What the profile knows about one library's code.
+#[derive(Default)]
+struct Sampled {
+    addresses: Vec<Address>,
+    /// Where a leaf was interrupted, or a call returns to.
+    instruction_starts: Vec<Address>,
+    /// For the start of each of the profile's own symbols, the last address sampled in it.
+    symbols: BTreeMap<Address, Address>,
+}
+
+fn sampled_code(profile: &Profile) -> Table<LibraryId, Sampled> {
+    let mut is_leaf = Table::filled(false, profile.frames.len());
+    let stacks = profile.threads.values().iter().flat_map(|thread| &thread.samples.stacks);
+    stacks.flatten().for_each(|&stack| is_leaf[profile.stacks.key(stack)] = true);
+    let mut libraries: Table<LibraryId, _> = profile.libraries.map(|_| Sampled::default());
+    // The frames that enclose an inlined leaf share its address.
+    let leaves: FxHashSet<_> = (profile.frames.iter())
+        .filter_map(|(id, frame)| frame.code.filter(|_| is_leaf[id]))
+        .map(|code| (code.library, code.address))
+        .collect();
+    for code in profile.frames.iter().filter_map(|(_, frame)| frame.code) {
+        let sampled = &mut libraries[code.library];
+        sampled.addresses.push(code.address);
+        // A caller's address is the last byte of its call.
+        let step = u64::from(!leaves.contains(&(code.library, code.address)));
+        sampled.instruction_starts.push(Address(code.address.0.saturating_add(step)));
+        if let Some(symbol) = code.symbol {
+            let last = sampled.symbols.entry(profile.symbols[symbol].address).or_default();
+            *last = code.address.max(*last);
         }
     }
+    libraries
+}
+
+pub fn symbolicate(profile: &mut Profile, options: &Options) -> Binaries {
+    // Addresses for which the profile's own symbolication went as far as inlined frames.
+    let expanded: FxHashSet<_> = (profile.frames.iter())
+        .filter_map(|(_, frame)| frame.code.filter(|_| frame.inline_depth > 0))
+        .map(|code| (code.library, code.address))
+        .collect();
     let locator = Locator::new(options);
     let libraries: Vec<_> =
-        profile.libraries.iter().map(|(id, library)| (library, &addresses[id])).collect();
+        profile.libraries.iter().map(|(_, library)| library).zip(sampled_code(profile)).collect();
     let (searches, sites): (Vec<Search>, Vec<_>) = libraries
         .into_par_iter()
         .with_max_len(1)
-        .map(|(library, addresses)| {
-            if addresses.is_empty() {
+        .map(|(library, sampled)| {
+            if sampled.addresses.is_empty() {
                 return Default::default();
             }
             options.report_progress(Progress::Symbolicating(&library.name));
-            let search = locator.search(library);
-            let sites = search.binary.as_ref().map(|binary| look_up(binary, addresses.clone()));
+            let mut search = locator.search(library);
+            let sites = search.binary.as_mut().map(|binary| look_up(binary, sampled));
             (search, sites.unwrap_or_default())
         })
         .unzip();
@@ -55,8 +84,10 @@ pub fn symbolicate(profile: &mut Profile, options: &Options) -> Binaries {
             let frame = profile.frames[id];
             let code = frame.code?;
             let site = sites[code.library].get(&code.address)?;
-            let is_jit = binaries[code.library].binary.as_ref()?.is_jit;
-            let frames = Rewriter { profile, site, code, is_jit }
+            let search = &binaries[code.library];
+            let is_jit = search.binary.as_ref()?.is_jit;
+            let is_trusted = !is_jit && !search.servers.supplied_lines;
+            let frames = Rewriter { profile, site, code, is_jit, is_trusted }
                 .frames(frame, expanded.contains(&(code.library, code.address)));
             Some(frames.into_iter().map(|frame| profile.add_frame(frame)).collect())
         })
@@ -66,8 +97,12 @@ pub fn symbolicate(profile: &mut Profile, options: &Options) -> Binaries {
 }
 
 /// Resolves each distinct address once, and decodes each symbol once.
-fn look_up(binary: &Binary, mut addresses: Vec<Address>) -> FxHashMap<Address, Site> {
-    addresses.sort_unstable();
+fn look_up(binary: &mut Binary, sampled: Sampled) -> FxHashMap<Address, Site> {
+    let Sampled { mut addresses, instruction_starts, symbols } = sampled;
+    binary.learn_instruction_starts(instruction_starts);
+    binary.learn_functions(symbols.into_iter());
+    // From the last address down, so that a symbol is decoded no further than it was sampled.
+    addresses.sort_unstable_by(|a, b| b.cmp(a));
     addresses.dedup();
     let mut symbols: BTreeMap<Address, (Arc<NativeSymbol>, Vec<Address>)> = BTreeMap::new();
     let site = |address: Address| {
@@ -76,22 +111,12 @@ fn look_up(binary: &Binary, mut addresses: Vec<Address>) -> FxHashMap<Address, S
             return (address, Site { instruction: address, symbol: None, scopes });
         };
         let (symbol, starts) = symbols.entry(symbol.start).or_insert_with(|| {
-            let starts = binary
-                .instructions(&symbol, &[])
-                .iter()
-                .map(|instruction| instruction.address)
-                .collect();
+            let starts = binary.instruction_starts(&symbol, address);
             (Arc::new(symbol), starts)
         });
-        let instruction = starts[..starts.partition_point(|&start| start <= address)].last();
-        (
-            address,
-            Site {
-                instruction: instruction.copied().unwrap_or(address),
-                symbol: Some(symbol.clone()),
-                scopes,
-            },
-        )
+        let before = starts.partition_point(|&start| start <= address);
+        let instruction = starts[..before].last().copied().unwrap_or(address);
+        (address, Site { instruction, symbol: Some(symbol.clone()), scopes })
     };
     addresses.into_iter().map(site).collect()
 }
@@ -100,18 +125,17 @@ struct Rewriter<'a> {
     profile: &'a mut Profile,
     site: &'a Site,
     code: CodeLocation,
-    /// A jitdump comes with the profile, so its paths are no more trusted than the profile's.
     is_jit: bool,
+    /// The paths in a jitdump, or in a download that the profile chose, are no more trusted than
+    /// the profile's own.
+    is_trusted: bool,
 }
 
 impl Rewriter<'_> {
     /// The frames that replace one, outermost first.
     fn frames(&mut self, mut frame: Frame, has_inlined_frames: bool) -> Vec<Frame> {
         let (site, library) = (self.site, self.code.library);
-        let symbol = site
-            .symbol
-            .as_ref()
-            .map(|symbol| self.profile.add_symbol(library, symbol.start, &symbol.name));
+        let symbol = site.symbol.as_ref().map(|symbol| self.symbol(symbol, &mut frame));
         frame.code = Some(CodeLocation {
             library,
             address: site.instruction,
@@ -127,7 +151,7 @@ impl Rewriter<'_> {
         }
         let recorded_name = (function.kind == FunctionKind::Named)
             .then(|| self.profile.strings[function.name].to_owned());
-        let symbol_name = site.symbol.as_ref().map(|symbol| symbol.name.as_str());
+        let symbol_name = site.symbol.as_ref().and_then(|symbol| symbol.name.as_deref());
         let unknown = [Scope::default()];
         let scopes = if site.scopes.is_empty() { &unknown } else { &site.scopes[..] };
         let frames = scopes.iter().enumerate().map(|(depth, scope)| {
@@ -156,6 +180,20 @@ impl Rewriter<'_> {
         frames.collect()
     }
 
+    /// The addresses of a function without a name become one row, called after its start.
+    fn symbol(&mut self, symbol: &NativeSymbol, frame: &mut Frame) -> SymbolId {
+        let library = self.code.library;
+        let declared = self.site.scopes.first().and_then(|scope| scope.function.as_ref());
+        if let Some(name) = symbol.name.as_ref().or(declared.map(|declared| &declared.name)) {
+            return self.profile.add_symbol(library, symbol.start, name);
+        }
+        if self.profile.functions[frame.function].kind == FunctionKind::Unnamed {
+            frame.function = self.profile.add_unnamed_function(Some(library), symbol.start);
+        }
+        let name = self.profile.function_name(frame.function).to_owned();
+        self.profile.add_symbol(library, symbol.start, &name)
+    }
+
     fn function(&mut self, name: &str, scope: &Scope, position: Position) -> FunctionId {
         let declared = scope
             .function
@@ -179,7 +217,7 @@ impl Rewriter<'_> {
         };
         if let Some((source, file)) = frame.position.source.zip(scope.file.as_deref()) {
             let is_same = crate::paths::normalise(self.profile.source_path(source)) == file;
-            self.profile.sources[source].in_debug_info |= is_same;
+            self.profile.sources[source].in_debug_info |= is_same && self.is_trusted;
         }
         let definition = self.profile.functions[frame.function].definition;
         let name = definition.source.map(|source| file_name(self.profile.source_path(source)));
@@ -194,7 +232,7 @@ impl Rewriter<'_> {
 
     fn source(&mut self, path: &str) -> SourceId {
         let source = self.profile.add_source(path);
-        self.profile.sources[source].in_debug_info |= !self.is_jit;
+        self.profile.sources[source].in_debug_info |= self.is_trusted;
         source
     }
 }

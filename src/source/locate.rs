@@ -1,21 +1,24 @@
 //! Finds the local file for a recorded path or URL.
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 use walkdir::WalkDir;
 
-use super::Missing;
 use super::recorded_path::{RecordedPath, url_path};
+use super::toolchains::Toolchains;
 use super::trust::Trust;
+use super::{Expected, Missing};
 use crate::{Options, PathMap, paths};
 
 pub struct Locator {
     folders: Vec<PathBuf>,
     path_maps: Vec<PathMap>,
     trust: Trust,
+    toolchains: Toolchains,
+    /// By the name in lower case.
     by_name: OnceLock<FxHashMap<OsString, Vec<Candidate>>>,
 }
 
@@ -31,16 +34,28 @@ impl Locator {
     pub fn new(options: &Options) -> Self {
         let named =
             options.lookup.sources.iter().chain(options.lookup.path_maps.iter().map(|map| &map.to));
+        let toolchains = Toolchains::new();
         Self {
             folders: options.lookup.sources.clone(),
             path_maps: options.lookup.path_maps.clone(),
-            trust: Trust::new(named.map(PathBuf::as_path), toolchain_folders()),
+            trust: Trust::new(named.map(PathBuf::as_path), toolchains.folders()),
+            toolchains,
             by_name: OnceLock::new(),
         }
     }
 
     /// The file, and whether it was found by its suffix.
     pub fn find(&self, recorded: &str, in_debug_info: bool) -> Result<(PathBuf, bool), Missing> {
+        self.find_expected(recorded, in_debug_info, &Expected::default())
+    }
+
+    /// Prefers, wherever it lies, a file that has the expected checksum.
+    pub fn find_expected(
+        &self,
+        recorded: &str,
+        in_debug_info: bool,
+        expected: &Expected,
+    ) -> Result<(PathBuf, bool), Missing> {
         let parsed = RecordedPath::parse(recorded);
         let mapped = self
             .path_maps
@@ -64,7 +79,26 @@ impl Locator {
             }
             allowed
         };
-        if let Some(path) = mapped.chain(absolute).find(&mut admits) {
+        let direct: Vec<_> = mapped.chain(absolute).collect();
+        let installed = |has_checksum| {
+            let trimmed = parsed.local.as_deref().filter(|path| !paths::is_absolute(path));
+            let mut paths = self.toolchains.candidates(&parsed.parts, has_checksum);
+            paths.extend(trimmed.and_then(|path| self.toolchains.trimmed_go_candidate(path)));
+            paths
+        };
+        if !expected.checksums.is_empty() {
+            let exact = direct.iter().chain(&relative).map(|path| (path.clone(), false));
+            let namesakes = std::iter::once(()).flat_map(|()| {
+                let namesakes = self.namesakes(&parsed).map(|candidate| candidate.path.clone());
+                self.longest_suffix(&parsed).into_iter().chain(installed(true)).chain(namesakes)
+            });
+            let mut candidates = exact.chain(namesakes.map(|path| (path, true)));
+            if let Some(found) = candidates.find(|(path, _)| admits(path) && expected.accepts(path))
+            {
+                return Ok(found);
+            }
+        }
+        if let Some(path) = direct.into_iter().find(&mut admits) {
             return Ok((path, false));
         }
         let mut best = self.longest_suffix(&parsed);
@@ -73,25 +107,34 @@ impl Locator {
             1 => Ok((best.remove(0), true)),
             _ => match relative.filter(&mut admits) {
                 Some(path) => Ok((path, false)),
-                None if best.is_empty() => Err(missing),
+                None if best.is_empty() => {
+                    let path = installed(false).into_iter().find(&mut admits);
+                    path.map(|path| (path, true)).ok_or(missing)
+                }
                 None => Err(Missing::Ambiguous(best)),
             },
         }
     }
 
+    /// The files under `--sources` that have the same name, whatever its case.
+    fn namesakes(&self, recorded: &RecordedPath) -> impl Iterator<Item = &Candidate> + Clone {
+        let name = recorded.parts.last().map(|name| OsStr::new(name).to_ascii_lowercase());
+        name.and_then(|name| self.by_name().get(&name)).into_iter().flatten()
+    }
+
     /// The files under `--sources` that share most of the end of the path.
     fn longest_suffix(&self, recorded: &RecordedPath) -> Vec<PathBuf> {
-        let candidates =
-            recorded.parts.last().and_then(|name| self.by_name().get(std::ffi::OsStr::new(name)));
+        let is_same = |local: &OsStr, part: &str| {
+            local == part || (recorded.ignores_case && local.eq_ignore_ascii_case(part))
+        };
         let score = |candidate: &Candidate| {
             let pairs = candidate.absolute.iter().rev().zip(recorded.parts.iter().rev());
-            let shared = pairs.take_while(|(local, recorded)| *local == recorded.as_str()).count();
+            let shared = pairs.take_while(|(local, part)| is_same(local, part)).count();
             // Of `a/util.c` and `util.c`, the second has no folder that contradicts `/build/util.c`.
             (shared, shared >= candidate.depth)
         };
-        let candidates = candidates
-            .into_iter()
-            .flatten()
+        let candidates = self
+            .namesakes(recorded)
             .filter(|candidate| score(candidate).0 >= recorded.least_suffix);
         let best = candidates.clone().map(score).max();
         let mut paths: Vec<PathBuf> = candidates
@@ -122,7 +165,7 @@ impl Locator {
                 for entry in entries.flatten().filter(|entry| !entry.file_type().is_dir()) {
                     let absolute =
                         real.join(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
-                    let (name, depth) = (entry.file_name().to_owned(), entry.depth());
+                    let (name, depth) = (entry.file_name().to_ascii_lowercase(), entry.depth());
                     by_name.entry(name).or_default().push(Candidate {
                         path: entry.into_path(),
                         depth,
@@ -138,7 +181,11 @@ impl Locator {
 /// The path with the map's prefix replaced. The prefix must end where a part of the path ends.
 fn apply(map: &PathMap, recorded: &str) -> Option<PathBuf> {
     let (from, recorded) = (map.from.replace('\\', "/"), recorded.replace('\\', "/"));
-    let rest = recorded.strip_prefix(&from)?;
+    let (start, rest) = recorded.split_at_checked(from.len())?;
+    let has_drive = paths::is_absolute(&from) && !from.starts_with('/');
+    if start != from && !(has_drive && start.eq_ignore_ascii_case(&from)) {
+        return None;
+    }
     if !(from.is_empty() || from.ends_with(['/', ':']) || rest.is_empty() || rest.starts_with('/'))
     {
         return None;
@@ -150,19 +197,4 @@ fn apply(map: &PathMap, recorded: &str) -> Option<PathBuf> {
         .filter(|part| !part.is_empty())
         .fold(map.to.clone(), |path, part| path.join(part));
     Some(if path.is_dir() { path.join("index.html") } else { path })
-}
-
-/// Where toolchains keep the sources of their libraries and of downloaded packages.
-fn toolchain_folders() -> impl Iterator<Item = PathBuf> {
-    let home = |variable, default| {
-        std::env::var_os(variable)
-            .map(PathBuf::from)
-            .or_else(|| Some(std::env::home_dir()?.join(default)))
-    };
-    let folders = [
-        home("CARGO_HOME", ".cargo").map(|cargo| cargo.join("registry/src")),
-        home("RUSTUP_HOME", ".rustup").map(|rustup| rustup.join("toolchains")),
-        Some(Path::new("/usr/include").to_owned()),
-    ];
-    folders.into_iter().flatten()
 }

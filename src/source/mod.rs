@@ -1,27 +1,66 @@
 //! Finds, decodes and checks the source text that a profile refers to.
 
+mod checksum;
+mod hosts;
 mod locate;
 mod map;
 mod recorded_path;
+mod remote;
 pub mod script;
 mod text;
+mod toolchains;
 mod trust;
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
 
+pub use checksum::Checksum;
 pub use map::{Original, SourceMap};
 pub use text::SourceText;
 
 use self::locate::Locator;
+use self::remote::Remote;
 use crate::Options;
 use crate::profile::{Profile, SourceId};
 
 pub struct SourceFile {
     pub text: SourceText,
     pub origin: Origin,
+    pub fidelity: Fidelity,
+}
+
+/// Whether the text is the one that was compiled.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fidelity {
+    Verified,
+    /// No checksum was recorded.
+    Unverified,
+    Changed,
+}
+
+/// What the binaries that were built from a file say about it.
+#[derive(Default)]
+pub struct Expected {
+    pub checksums: Vec<Checksum>,
+    pub build_ids: Vec<String>,
+}
+
+impl Expected {
+    fn fidelity(&self, bytes: &[u8]) -> Fidelity {
+        match self.checksums.iter().map(|checksum| checksum.matches(bytes)).min() {
+            None => Fidelity::Unverified,
+            Some(true) => Fidelity::Verified,
+            Some(false) => Fidelity::Changed,
+        }
+    }
+
+    fn accepts(&self, path: &Path) -> bool {
+        self.checksums.is_empty()
+            || text::read_bytes(path).is_ok_and(|bytes| self.fidelity(&bytes) == Fidelity::Verified)
+    }
 }
 
 pub enum Origin {
@@ -29,9 +68,17 @@ pub enum Origin {
     Embedded,
     Disk {
         path: PathBuf,
-        /// The file was found by the end of its path, not at the recorded one.
-        by_suffix: bool,
+        route: Route,
     },
+}
+
+/// How a file was found.
+#[derive(Clone, Copy)]
+pub enum Route {
+    Recorded,
+    /// By the end of its path.
+    Suffix,
+    Fetched,
 }
 
 /// Why there is no text for a source.
@@ -43,6 +90,10 @@ pub enum Missing {
     /// The file exists, but a profile is not trusted to name it.
     Forbidden,
     Unreadable(PathBuf, String),
+    /// The file is published, but no flag allows asking its host.
+    Unfetched {
+        unknown_host: Option<String>,
+    },
 }
 
 pub type Loaded = Result<Arc<SourceFile>, Missing>;
@@ -50,15 +101,38 @@ pub type Loaded = Result<Arc<SourceFile>, Missing>;
 /// Reads each source at most once.
 pub struct Sources {
     locator: Locator,
+    remote: Remote,
+    server_failures: Mutex<BTreeSet<String>>,
     loaded: Mutex<FxHashMap<SourceId, Arc<OnceLock<Loaded>>>>,
 }
 
 impl Sources {
     pub fn new(options: &Options) -> Self {
-        Self { locator: Locator::new(options), loaded: Mutex::default() }
+        let (server_failures, loaded) = Default::default();
+        Self {
+            locator: Locator::new(options),
+            remote: Remote::new(options),
+            server_failures,
+            loaded,
+        }
+    }
+
+    /// What went wrong in fetching the files so far.
+    pub fn server_failures(&self) -> BTreeSet<String> {
+        self.server_failures.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     pub fn load(&self, profile: &Profile, id: SourceId) -> Loaded {
+        self.load_expected(profile, id, Expected::default)
+    }
+
+    /// The first call for a source settles which file stands for it.
+    pub fn load_expected(
+        &self,
+        profile: &Profile,
+        id: SourceId,
+        expected: impl FnOnce() -> Expected,
+    ) -> Loaded {
         let cell = self
             .loaded
             .lock()
@@ -71,13 +145,42 @@ impl Sources {
             if let Some(text) = &source.script.text {
                 let text =
                     SourceText::new(text, source.script.line_offset, source.script.column_offset);
-                return Ok(Arc::new(SourceFile { text, origin: Origin::Embedded }));
+                let (origin, fidelity) = (Origin::Embedded, Fidelity::Unverified);
+                return Ok(Arc::new(SourceFile { text, origin, fidelity }));
             }
-            let (path, by_suffix) =
-                self.locator.find(profile.source_path(id), source.in_debug_info)?;
-            let text = SourceText::new(&text::read(&path)?, 0, 0);
-            Ok(Arc::new(SourceFile { text, origin: Origin::Disk { path, by_suffix } }))
+            self.read(profile.source_path(id), source.in_debug_info, &expected()).map(Arc::new)
         });
         loaded.clone()
+    }
+
+    fn read(
+        &self,
+        recorded: &str,
+        in_debug_info: bool,
+        expected: &Expected,
+    ) -> Result<SourceFile, Missing> {
+        let open = |path: PathBuf, route| {
+            let bytes = text::read_bytes(&path)?;
+            let text = SourceText::new(&text::decode(&bytes), 0, 0);
+            Ok(SourceFile {
+                text,
+                origin: Origin::Disk { path, route },
+                fidelity: expected.fidelity(&bytes),
+            })
+        };
+        let local = self.locator.find_expected(recorded, in_debug_info, expected).and_then(
+            |(path, by_suffix)| open(path, if by_suffix { Route::Suffix } else { Route::Recorded }),
+        );
+        if local.as_ref().is_ok_and(|file| file.fidelity != Fidelity::Changed) {
+            return local;
+        }
+        let mut failures = Vec::new();
+        let fetched = self.remote.fetch(recorded, expected, &mut failures);
+        self.server_failures.lock().unwrap_or_else(PoisonError::into_inner).extend(failures);
+        match (fetched, local) {
+            (Ok(path), _) => open(path, Route::Fetched),
+            (Err(why), Err(Missing::NotFound)) => Err(why),
+            (Err(_), local) => local,
+        }
     }
 }

@@ -10,17 +10,22 @@ pub struct RecordedPath {
     pub parts: Vec<String>,
     /// How many of the last parts a local file must share to count as this one.
     pub least_suffix: usize,
+    /// It comes from a system on which the case of a name does not count.
+    pub ignores_case: bool,
 }
 
 impl RecordedPath {
     pub fn parse(recorded: &str) -> Self {
         let (origin, rest) = paths::split_origin(recorded);
         let path = match origin {
-            "" => repository_path(recorded).unwrap_or(recorded).to_owned(),
+            "" => repository_path(recorded).unwrap_or(recorded.to_owned()),
             _ => url_path(rest),
         };
         let local = match origin {
-            "" if path == recorded => Some(path.clone()),
+            // Bazel compiles in `/proc/self/cwd`, which stands for the root of the workspace.
+            "" if path == recorded => {
+                Some(path.strip_prefix("/proc/self/cwd/").unwrap_or(&path).to_owned())
+            }
             // `file:///C:/app.js`
             "file://" => Some(
                 path.strip_prefix('/')
@@ -30,6 +35,7 @@ impl RecordedPath {
             ),
             _ => None,
         };
+        let local = local.filter(|path| !paths::is_remote(path));
         let normal = paths::normalise(&path);
         let mut parts: Vec<String> = normal
             .split(paths::is_separator)
@@ -44,7 +50,9 @@ impl RecordedPath {
             .any(|scheme| recorded.starts_with(scheme));
         let least_suffix =
             if is_builtin { parts.len().max(2) } else { package_length(&parts).unwrap_or(1) };
-        Self { local, parts, least_suffix }
+        let ignores_case =
+            path.contains('\\') || (paths::is_absolute(&path) && !path.starts_with('/'));
+        Self { local, parts, least_suffix, ignores_case }
     }
 }
 
@@ -56,9 +64,15 @@ pub fn url_path(path: &str) -> String {
 }
 
 /// The file in `git:repository:path:revision` and its relatives.
-fn repository_path(recorded: &str) -> Option<&str> {
+fn repository_path(recorded: &str) -> Option<String> {
     match recorded.split(':').collect::<Vec<_>>()[..] {
-        ["git" | "hg" | "s3", _, path, _] | ["cargo", _, _, path] => Some(path),
+        ["git", "github.com/rust-lang/rust", path, commit] => {
+            Some(format!("rustc/{commit}/{path}"))
+        }
+        ["git" | "hg" | "s3", _, path, _] => Some(path.to_owned()),
+        ["cargo", registry, package, path] => {
+            Some(format!("registry/src/{registry}/{package}/{path}"))
+        }
         _ => None,
     }
 }

@@ -4,14 +4,20 @@ use std::io::Read;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::Encoding;
+
 use super::Missing;
 use crate::text::decode_name;
 
 /// Larger than any real source file or source map.
 const LARGEST_FILE: u64 = 512 << 20;
 
-/// Reads a file as UTF-8, UTF-16 or, failing those, Windows-1252.
 pub fn read(path: &Path) -> Result<String, Missing> {
+    read_bytes(path).map(|bytes| decode(&bytes))
+}
+
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Missing> {
     let unreadable = |cause: String| Missing::Unreadable(path.to_owned(), cause);
     let mut bytes = Vec::new();
     let file = std::fs::File::open(path)
@@ -22,12 +28,30 @@ pub fn read(path: &Path) -> Result<String, Missing> {
             LARGEST_FILE >> 20
         )));
     }
-    Ok(match encoding_rs::Encoding::for_bom(&bytes) {
-        Some((encoding, mark)) => {
-            encoding.decode_without_bom_handling(&bytes[mark..]).0.into_owned()
+    Ok(bytes)
+}
+
+/// UTF-8, UTF-16 or, failing those, the legacy encoding in which the text makes most sense.
+pub fn decode(bytes: &[u8]) -> String {
+    let (encoding, mark) = match (Encoding::for_bom(bytes), bytes) {
+        (Some(marked), _) => marked,
+        // Source code starts with ASCII, whose other byte in UTF-16 is zero.
+        (None, [1..=255, 0, 1..=255, 0, ..]) => (encoding_rs::UTF_16LE, 0),
+        (None, [0, 1..=255, 0, 1..=255, ..]) => (encoding_rs::UTF_16BE, 0),
+        (None, _) if is_mostly_utf8(bytes) => return decode_name(bytes).into_owned(),
+        (None, _) => {
+            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+            detector.feed(&bytes[..bytes.len().min(1 << 20)], false);
+            (detector.guess(None, Utf8Detection::Deny), 0)
         }
-        None => decode_name(&bytes).into_owned(),
-    })
+    };
+    encoding.decode_without_bom_handling(&bytes[mark..]).0.into_owned()
+}
+
+/// A stray byte or two are too few to tell an encoding by, and must not garble the rest.
+fn is_mostly_utf8(bytes: &[u8]) -> bool {
+    let invalid: usize = bytes.utf8_chunks().map(|chunk| chunk.invalid().len()).sum();
+    invalid <= 2 || invalid * 8 < bytes.iter().filter(|byte| !byte.is_ascii()).count()
 }
 
 pub struct SourceText {

@@ -50,7 +50,7 @@ impl Trust {
     }
 }
 
-fn has_source_extension(path: &Path) -> bool {
+pub fn has_source_extension(path: &Path) -> bool {
     let extension =
         path.extension().and_then(|extension| extension.to_str()).map(str::to_lowercase);
     // A source map is one of these with `.map` added.

@@ -1,0 +1,125 @@
+//! The files on this machine among which binaries and their companions are sought.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+use walkdir::WalkDir;
+
+use super::identity::Identity;
+use super::part::{Format, Part};
+use crate::profile::{Library, file_name};
+use crate::{Options, paths};
+
+pub struct Folders {
+    /// The folders of the profiles, which are not searched recursively.
+    beside: Vec<PathBuf>,
+    named: Vec<PathBuf>,
+    by_name: OnceLock<FxHashMap<OsString, Vec<PathBuf>>>,
+    identities: OnceLock<Vec<(PathBuf, Identity)>>,
+}
+
+impl Folders {
+    pub fn new(options: &Options) -> Self {
+        let beside = options.profiles.iter().filter_map(|profile| profile.parent());
+        Self {
+            beside: beside.map(Path::to_owned).collect(),
+            named: options.lookup.binaries.clone(),
+            by_name: OnceLock::new(),
+            identities: OnceLock::new(),
+        }
+    }
+
+    /// What could be the file of that name: first under `--binaries`, then beside the profiles.
+    pub fn with_name(&self, name: &str) -> impl Iterator<Item = PathBuf> {
+        let named = self.by_name().get(OsStr::new(name)).into_iter().flatten().cloned();
+        named.chain(self.beside.iter().map(move |folder| folder.join(name)))
+    }
+
+    /// Every file that has the library's id, since files get renamed.
+    pub fn with_id(&self, library: &Library) -> Vec<PathBuf> {
+        let matching = self.identities().iter().filter(|(_, id)| id.matches(library) == Some(true));
+        matching.map(|(path, _)| path.clone()).collect()
+    }
+
+    fn by_name(&self) -> &FxHashMap<OsString, Vec<PathBuf>> {
+        self.by_name.get_or_init(|| {
+            let mut by_name = FxHashMap::<_, Vec<_>>::default();
+            for folder in &self.named {
+                let entries = WalkDir::new(folder)
+                    .sort_by_file_name()
+                    .into_iter()
+                    .filter_entry(|entry| entry.file_name() != ".git");
+                for entry in entries.flatten().filter(|entry| !entry.file_type().is_dir()) {
+                    by_name
+                        .entry(entry.file_name().to_owned())
+                        .or_default()
+                        .push(entry.into_path());
+                }
+            }
+            by_name
+        })
+    }
+
+    fn identities(&self) -> &[(PathBuf, Identity)] {
+        self.identities.get_or_init(|| {
+            let beside = self.beside.iter().flat_map(|folder| {
+                let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+                WalkDir::new(folder).min_depth(1).max_depth(1).sort_by_file_name()
+            });
+            let mut paths: Vec<_> = self.by_name().values().flatten().cloned().collect();
+            paths.sort();
+            paths.extend(beside.flatten().map(|entry| entry.into_path()));
+            let is_unlinked =
+                |path: &Path| path.extension().is_some_and(|it| it == "o" || it == "dwo");
+            let linked =
+                paths.iter().filter(|path| !is_unlinked(path) && Format::of_file(path).is_some());
+            let parts = linked.flat_map(|path| Part::all_in(path).unwrap_or_default());
+            parts.map(|part| (part.path, part.identity)).collect()
+        })
+    }
+}
+
+/// Finds the files that a build's own files refer to.
+#[derive(Clone)]
+pub struct Nearby {
+    folders: Arc<Folders>,
+    homes: Vec<PathBuf>,
+}
+
+impl Nearby {
+    pub fn new(folders: &Arc<Folders>, parts: &[Part]) -> Self {
+        // A link in a build-id folder is not where the file's relative paths start.
+        let homes =
+            parts.iter().flat_map(|part| [Some(part.path.clone()), part.path.canonicalize().ok()]);
+        Self { folders: folders.clone(), homes: homes.flatten().collect() }
+    }
+
+    /// The existing files that a recorded path could mean, likeliest first.
+    pub fn candidates(&self, recorded: &str) -> Vec<PathBuf> {
+        let name = file_name(recorded);
+        let whole = if paths::is_remote(recorded) { name } else { recorded };
+        let homes = self.homes.iter().filter_map(|home| home.parent());
+        let near = homes
+            .flat_map(|home| [home.join(whole), home.join(name), home.join(".debug").join(name)]);
+        let mut found = Vec::new();
+        for path in near.chain(self.folders.with_name(name)).chain([whole.into()]) {
+            if !found.contains(&path) && path.is_file() {
+                found.push(path);
+            }
+        }
+        found
+    }
+
+    /// The `.dwp` files that are named after one of the build's.
+    pub fn packages(&self) -> Vec<PathBuf> {
+        let names = self.homes.iter().filter_map(|home| home.file_name()?.to_str());
+        let names = names.flat_map(|name| [name, name.trim_end_matches(".debug")]);
+        let mut found: Vec<_> =
+            names.flat_map(|name| self.candidates(&format!("{name}.dwp"))).collect();
+        found.sort();
+        found.dedup();
+        found
+    }
+}

@@ -1,0 +1,185 @@
+//! Downloads files from the servers that the user named, and keeps them in a cache.
+
+mod http;
+mod unpack;
+
+use std::path::{Path, PathBuf};
+
+use etcetera::BaseStrategy;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use tempfile::NamedTempFile;
+
+use self::http::Client;
+pub use self::unpack::archive_member;
+use crate::{Options, Progress, ProgressListener, Server};
+
+/// The folder of this layout of the cache. Another layout takes another folder.
+const LAYOUT: &str = "v1";
+const RESERVED_IN_URL: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// It may arrive as gzip, zstd or a cabinet.
+    Binary,
+    Source,
+    /// It is kept as it arrives.
+    Archive,
+}
+
+impl Kind {
+    /// The most bytes, both as sent and unpacked.
+    fn largest(self) -> u64 {
+        match self {
+            Self::Binary => 8 << 30,
+            Self::Source => 64 << 20,
+            Self::Archive => 256 << 20,
+        }
+    }
+}
+
+pub struct Request {
+    server: Server,
+    /// Encoded, with a leading slash.
+    path: String,
+}
+
+impl Request {
+    pub fn new<'a>(server: &Server, parts: impl IntoIterator<Item = &'a str>) -> Self {
+        let encoded = |part| format!("/{}", utf8_percent_encode(part, RESERVED_IN_URL));
+        Self { server: server.clone(), path: parts.into_iter().map(encoded).collect() }
+    }
+}
+
+/// The URL without credentials.
+impl std::fmt::Display for Request {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}{}", self.server, self.path)
+    }
+}
+
+#[derive(Default)]
+pub struct Fetched {
+    /// The file in the cache.
+    pub path: Option<PathBuf>,
+    /// The servers that do not have it.
+    pub lacking: Vec<String>,
+    /// What went wrong on the others.
+    pub failures: Vec<String>,
+}
+
+pub struct Fetcher {
+    client: Client,
+    cache: Option<PathBuf>,
+    progress: Option<ProgressListener>,
+}
+
+/// Whether a name from a profile is one harmless part of a path, on every system and in a URL.
+pub fn is_plain_name(name: &str) -> bool {
+    let is_special = |c: char| c.is_control() || "/\\:*?\"<>|".contains(c);
+    (1..=200).contains(&name.len()) && !name.ends_with(['.', ' ']) && !name.contains(is_special)
+}
+
+impl Fetcher {
+    pub fn new(options: &Options) -> Self {
+        let platform = || {
+            Some(
+                etcetera::base_strategy::choose_native_strategy()
+                    .ok()?
+                    .cache_dir()
+                    .join("stillframe"),
+            )
+        };
+        Self {
+            client: Client::new(options.lookup.server_timeout),
+            cache: options.lookup.cache.clone().or_else(platform),
+            progress: options.progress.clone(),
+        }
+    }
+
+    /// The cache's `entry`, from the first request that yields a file which passes `check`.
+    /// Without requests, not even the cache is read.
+    pub fn fetch(
+        &self,
+        kind: Kind,
+        entry: &[&str],
+        requests: &[Request],
+        check: impl Fn(&Path) -> Result<(), String>,
+    ) -> Fetched {
+        let mut fetched = Fetched::default();
+        if requests.is_empty() || !entry.iter().all(|part| is_plain_name(part)) {
+            return fetched;
+        }
+        let path = match self.place(entry) {
+            Ok(path) if path.is_file() && check(&path).is_ok() => {
+                return Fetched { path: Some(path), ..fetched };
+            }
+            Ok(path) => path,
+            Err(failure) => return Fetched { failures: vec![failure], ..fetched },
+        };
+        for request in requests {
+            let stored = self.download(kind, request).and_then(|file| {
+                let Some(file) = file else { return Ok(false) };
+                check(file.path()).map_err(|what| format!("{request} is {what}"))?;
+                store(file, &path).map(|()| true)
+            });
+            match stored {
+                Ok(true) => return Fetched { path: Some(path), lacking: Vec::new(), ..fetched },
+                Ok(false) => fetched.lacking.push(request.server.to_string()),
+                Err(failure) => fetched.failures.push(failure),
+            }
+        }
+        fetched
+    }
+
+    /// Stores bytes that were taken from another entry.
+    pub fn keep(&self, entry: &[&str], bytes: &[u8]) -> Result<PathBuf, String> {
+        let (path, file) = (self.place(entry)?, self.temporary()?);
+        std::fs::write(file.path(), bytes).map_err(|error| unwritable(&path, error))?;
+        store(file, &path).map(|()| path)
+    }
+
+    fn place(&self, entry: &[&str]) -> Result<PathBuf, String> {
+        let cache =
+            self.cache.as_ref().ok_or("there is no cache folder; name one with --cache DIR")?;
+        Ok(entry.iter().fold(cache.join(LAYOUT), |path, part| path.join(part)))
+    }
+
+    /// On the cache's own file system, so that a rename makes it an entry.
+    fn temporary(&self) -> Result<NamedTempFile, String> {
+        let folder = self.place(&["partial"])?;
+        std::fs::create_dir_all(&folder)
+            .and_then(|()| NamedTempFile::new_in(&folder))
+            .map_err(|error| unwritable(&folder, error))
+    }
+
+    fn download(&self, kind: Kind, request: &Request) -> Result<Option<NamedTempFile>, String> {
+        let mut file = self.temporary()?;
+        let name = request.path.rsplit('/').next().unwrap_or_default();
+        let report =
+            |bytes| self.progress.iter().for_each(|it| it(Progress::Downloading(name, bytes)));
+        let Some(body) = self.client.get(request, file.as_file_mut(), kind.largest(), &report)?
+        else {
+            return Ok(None);
+        };
+        if kind == Kind::Archive || (kind == Kind::Source && !body.is_encoded) {
+            return Ok(Some(file));
+        }
+        let mut plain = self.temporary()?;
+        match unpack::decompress(file.as_file_mut(), plain.as_file_mut(), kind.largest()) {
+            Ok(was_compressed) => Ok(Some(if was_compressed { plain } else { file })),
+            Err(cause) => Err(format!("{request} does not unpack ({cause})")),
+        }
+    }
+}
+
+fn store(file: NamedTempFile, path: &Path) -> Result<(), String> {
+    let stored = std::fs::create_dir_all(path.parent().unwrap_or(path))
+        .and_then(|()| file.as_file().sync_data())
+        .and_then(|()| file.persist(path).map_err(|error| error.error));
+    stored.map(drop).map_err(|error| unwritable(path, error))
+}
+
+fn unwritable(path: &Path, error: std::io::Error) -> String {
+    format!("{} cannot be written ({error}); name another folder with --cache DIR", path.display())
+}

@@ -1,0 +1,134 @@
+//! Where this machine's toolchains keep the sources of their libraries and of downloaded packages.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+pub struct Toolchains {
+    /// One folder for each of Cargo's registries.
+    registries: Vec<PathBuf>,
+    git_checkouts: Option<PathBuf>,
+    rust: Vec<PathBuf>,
+    go_modules: Option<PathBuf>,
+    go_root: Option<PathBuf>,
+}
+
+fn children(folder: Option<PathBuf>) -> Vec<PathBuf> {
+    let entries = folder.and_then(|folder| folder.read_dir().ok()).into_iter().flatten();
+    let mut children: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+    children.sort();
+    children
+}
+
+/// The folder above the `bin` that holds a program on the `PATH`.
+fn installation_of(program: &str) -> Option<PathBuf> {
+    let name = format!("{program}{}", env::consts::EXE_SUFFIX);
+    let real =
+        env::split_paths(&env::var_os("PATH")?).find_map(|bin| bin.join(&name).canonicalize().ok());
+    Some(real?.parent()?.parent()?.to_owned())
+}
+
+fn under(folder: &Path, parts: &[&str]) -> PathBuf {
+    parts.iter().fold(folder.to_owned(), |path, part| path.join(part))
+}
+
+impl Toolchains {
+    pub fn new() -> Self {
+        let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
+        let home = |name, default| {
+            variable(name).map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(default)))
+        };
+        let cargo = home("CARGO_HOME", ".cargo");
+        let mut rust =
+            children(home("RUSTUP_HOME", ".rustup").map(|rustup| rustup.join("toolchains")));
+        rust.extend(installation_of("rustc").filter(|root| root.join("lib/rustlib").is_dir()));
+        let go_path = home("GOPATH", "go").and_then(|list| env::split_paths(&list).next());
+        Self {
+            registries: children(cargo.as_ref().map(|cargo| cargo.join("registry/src"))),
+            git_checkouts: cargo.map(|cargo| cargo.join("git/checkouts")),
+            rust,
+            go_modules: variable("GOMODCACHE")
+                .map(PathBuf::from)
+                .or(go_path.map(|go| go.join("pkg/mod"))),
+            go_root: (variable("GOROOT").map(PathBuf::from).or_else(|| installation_of("go")))
+                .filter(|root| root.join("src/runtime").is_dir()),
+        }
+    }
+
+    /// The folders whose source files a profile may name.
+    pub fn folders(&self) -> impl Iterator<Item = PathBuf> {
+        let rust = self.rust.iter().map(|root| root.join("lib/rustlib"));
+        let go = self.go_root.iter().map(|root| root.join("src"));
+        let packages = self.registries.iter().chain(&self.git_checkouts).chain(&self.go_modules);
+        packages.cloned().chain(rust).chain(go).chain([PathBuf::from("/usr/include")])
+    }
+
+    /// Where the file of a recorded path would be here. `has_checksum` says that a file of another
+    /// release would be noticed.
+    pub fn candidates(&self, parts: &[String], has_checksum: bool) -> Vec<PathBuf> {
+        let parts: Vec<&str> = parts.iter().map(String::as_str).collect();
+        let mut found = Vec::new();
+        for at in 0..parts.len() {
+            match &parts[at..] {
+                ["registry", "src", _, rest @ ..] | ["rust", "deps", rest @ ..] => {
+                    found.extend(self.registries.iter().map(|registry| under(registry, rest)));
+                }
+                ["git", "checkouts", rest @ ..] => {
+                    found.extend(self.git_checkouts.iter().map(|folder| under(folder, rest)));
+                }
+                ["rustc", commit, rest @ ..] => {
+                    let fitting =
+                        self.rust.iter().filter(|root| has_checksum || is_of_commit(root, commit));
+                    found.extend(
+                        fitting.map(|root| under(&root.join("lib/rustlib/src/rust"), rest)),
+                    );
+                }
+                ["pkg", "mod", rest @ ..] => {
+                    found.extend(self.go_modules.iter().map(|folder| under(folder, rest)));
+                }
+                [root, "src", rest @ ..]
+                    if is_go_root(root) && parts.last().is_some_and(is_go_file) =>
+                {
+                    found.extend(self.go_root.iter().map(|root| under(&root.join("src"), rest)));
+                }
+                _ => {}
+            }
+        }
+        found
+    }
+
+    /// The same for a relative path of a Go program that was built with `-trimpath`.
+    pub fn trimmed_go_candidate(&self, path: &str) -> Option<PathBuf> {
+        let parts: Vec<&str> = path.split('/').collect();
+        if parts.len() < 2 || parts.contains(&"..") || !parts.last().is_some_and(is_go_file) {
+            return None;
+        }
+        let Some(module) = parts.iter().position(|part| part.contains("@v")) else {
+            return Some(under(&self.go_root.as_ref()?.join("src"), &parts));
+        };
+        // The module cache spells each capital of a module's name as `!` and the small letter.
+        let escaped = parts[..=module].join("/").chars().fold(String::new(), |mut name, letter| {
+            name.extend(letter.is_ascii_uppercase().then_some('!'));
+            name.push(letter.to_ascii_lowercase());
+            name
+        });
+        Some(under(&self.go_modules.as_ref()?.join(escaped), &parts[module + 1..]))
+    }
+}
+
+fn is_go_root(folder: &str) -> bool {
+    ["go", "$GOROOT"].contains(&folder) || folder.starts_with("go1.") || folder.starts_with("go-1.")
+}
+
+fn is_go_file(name: &&str) -> bool {
+    name.ends_with(".go") || name.ends_with(".s")
+}
+
+/// Whether a Rust toolchain was built from a commit. Its manifest abbreviates that to nine digits.
+fn is_of_commit(toolchain: &Path, commit: &str) -> bool {
+    let manifest =
+        std::fs::read_to_string(toolchain.join("lib/rustlib/multirust-channel-manifest.toml"));
+    commit
+        .get(..9)
+        .zip(manifest.ok())
+        .is_some_and(|(short, text)| text.contains(&format!("({short}")))
+}
