@@ -1,0 +1,105 @@
+//! Finding, decoding and verifying source files.
+
+use crate::answers::{Answers, bin, source};
+use crate::support::sketch::sketch;
+use crate::support::{Report, Scratch, text_of};
+
+/// A folder with `p.json`, whose function `work` is sampled on line 2 of the recorded file.
+pub fn profile_in(recorded: &str) -> Scratch {
+    let profile = sketch("1x work:2").to_string().replace("\"main.c\"", &serde_json::json!(recorded).to_string());
+    let scratch = Scratch::new();
+    scratch.write("p.json", profile);
+    scratch
+}
+
+fn with_sources(name: &str, files: &[(&str, String)]) -> Report {
+    let scratch = Answers::of(name).scratch();
+    files.iter().for_each(|(path, text)| _ = scratch.write(&format!("src/{path}"), text));
+    let folder = bin(&name.replace("split", "dwo"));
+    scratch.report(&["p.json", "--binaries", &folder, "--sources", "src"])
+}
+
+#[test]
+fn checksums_tell_verified_from_changed() {
+    for name in ["x86_64", "split5", "pdb"] {
+        let files = [("work.c", source("work.c").replace('\n', "\r\n")), ("mix.h", source("mix.h").replace("40503u", "31u"))];
+        let report = with_sources(name, &files);
+        assert!(report.page_text("hash_range").contains("work.c verified, read from"), "{name}");
+        let changed = report.page_text("mix");
+        assert!(changed.contains("mix.h changed since the build, read from") && changed.contains("31u"), "{changed}");
+        assert!(report.warns("mix.h does not seem to be the version that ran: its checksum"));
+        assert!(!report.warns("No source") && !report.warns("work.c"), "{}", report.stderr);
+    }
+}
+
+#[test]
+fn without_a_checksum_a_file_is_unverified() {
+    let report = with_sources("fixed", &[("work.c", source("work.c"))]);
+    assert!(report.page_text("hash_range").contains("work.c unverified, read from"));
+}
+
+#[test]
+fn a_tie_is_reported_unless_a_checksum_settles_it() {
+    let files = [("a/work.c", source("work.c").replace("hot", "cold")), ("b/work.c", source("work.c"))];
+    assert!(with_sources("x86_64", &files).page_text("hash_range").contains("the hot line"));
+    let report = with_sources("fixed", &files);
+    assert!(report.warns("match its path equally well"));
+    assert!(!report.page_text("hash_range").contains("unsigned hash"));
+}
+
+#[test]
+fn paths_of_other_machines_lead_to_the_right_file() {
+    let cargo = ".home/.cargo/registry/src/mirror-99/a-1.0.0/src/lib.rs";
+    for (recorded, right, wrong, flags) in [
+        ("/ci/app/net/util.c", "s/net/util.c", "s/disk/util.c", "--sources=s"),
+        ("D:\\CI\\App\\Net\\UTIL.C", "s/net/util.c", "s/disk/util.c", "--sources=s"),
+        ("c:\\ci\\util.c", "s/a/util.c", "s/util.c", "--path-map=C:/CI=s/a"),
+        ("/proc/self/cwd/net/util.c", "net/util.c", "util.c", "--title=t"),
+        ("/proc/self/cwd/net/util.c", "s/net/util.c", "s/util.c", "--path-map=/proc/self/cwd=s"),
+        ("C:\\Users\\ci\\.cargo\\registry\\src\\other-11\\a-1.0.0\\src\\lib.rs", cargo, "s/src/lib.rs", "--sources=s"),
+        ("cargo:other-11:a-1.0.0:src/lib.rs", cargo, "s/src/lib.rs", "--sources=s"),
+        (
+            "/rustc/123456789abc/library/core/src/a.rs",
+            ".home/.rustup/toolchains/new/lib/rustlib/src/rust/library/core/src/a.rs",
+            ".home/.rustup/toolchains/another/lib/rustlib/src/rust/library/core/src/a.rs",
+            "--title=t",
+        ),
+        ("/ci/go/pkg/mod/x.test/m@v1.0.0/a.go", ".home/go/pkg/mod/x.test/m@v1.0.0/a.go", "s/a.go", "--sources=s"),
+        ("x.test/Ann/m@v1.0.0/a.go", ".home/go/pkg/mod/x.test/!ann/m@v1.0.0/a.go", "a.go", "--title=t"),
+        ("/usr/local/go/src/runtime/own.go", ".go/src/runtime/own.go", "own.go", "--title=t"),
+        ("runtime/own.go", ".go/src/runtime/own.go", "own.go", "--title=t"),
+    ] {
+        let scratch = profile_in(recorded);
+        scratch.write(right, "\nthe_right_file\n").write(wrong, "\nthe_wrong_file\n");
+        let manifest = ".home/.rustup/toolchains/new/lib/rustlib/multirust-channel-manifest.toml";
+        scratch.write(manifest, "[pkg.rustc]\nversion = \"1.90.0 (123456789 2025-09-14)\"\n");
+        let mut command = scratch.command(&["p.json", flags, "-o", "r.html"]);
+        for variable in ["CARGO_HOME", "RUSTUP_HOME", "GOPATH", "GOMODCACHE"] {
+            command.env_remove(variable);
+        }
+        command.env("USERPROFILE", scratch.path(".home")).env("GOROOT", scratch.path(".go"));
+        assert!(command.output().unwrap().status.success());
+        let html = scratch.read("r.html");
+        assert!(html.contains("the_right_file") && !html.contains("the_wrong_file"), "{recorded}");
+    }
+}
+
+#[test]
+fn any_encoding_and_line_end_keeps_text_and_line_numbers() {
+    let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect::<Vec<_>>();
+    let text = |comment: &str, end: &str| format!("int a;{end}int b; // {comment}{end}int c;{end}");
+    let (french, japanese, russian) = ("déjà vu, très vite", "ここで合計を計算します", "здесь считается сумма значений");
+    for (comment, bytes) in [
+        (french, text(french, "\r").into_bytes()),
+        (french, encoding_rs::WINDOWS_1252.encode(&text(french, "\r\n")).0.into()),
+        (japanese, encoding_rs::SHIFT_JIS.encode(&text(japanese, "\n")).0.into()),
+        (russian, encoding_rs::WINDOWS_1251.encode(&text(russian, "\n")).0.into()),
+        (japanese, utf16(&format!("\u{feff}{}", text(japanese, "\r\n")), u16::to_be_bytes)),
+        (russian, utf16(&text(russian, "\n"), u16::to_le_bytes)),
+    ] {
+        let report = profile_in("a.c").write("a.c", bytes).report(&["p.json"]);
+        // The index quotes only the hot line.
+        let index = text_of(&report.html[..report.html.find("<table class=\"functions").unwrap_or(report.html.len())]);
+        assert!(index.contains(&format!("a.c:2 int b; // {comment}")), "{comment}: {}", report.page_text("work"));
+    }
+}
