@@ -69,6 +69,15 @@ mod tests {
     use super::demangle;
 
     #[test]
+    fn deep_nesting_does_not_overflow_the_stack() {
+        for depth in [100, 1300, 100_000] {
+            let symbol = format!("?f@@YAX{}H@Z", "PEA".repeat(depth));
+            let name = demangle(&symbol);
+            assert!(name == symbol || name == format!("f(int{})", "*".repeat(depth)), "{name}");
+        }
+    }
+
+    #[test]
     fn each_scheme_gets_its_own_demangler() {
         for (symbol, name) in [
             ("_ZN5words4main17h0123456789abcdefE", "words::main"),

@@ -21,7 +21,7 @@ pub struct Instruction {
 /// The instructions that start in a range. What the decoder does not know is shown as bytes.
 pub fn instructions(code: &Code, start: Address, size: u64) -> Vec<Instruction> {
     let mut instructions = Vec::new();
-    walk(code, start, size, true, |address, bytes, decoded| {
+    walk(code, start, size, None, |address, bytes, decoded| {
         let Some(decoded) = decoded else {
             let listed: Vec<_> = bytes.iter().map(|byte| format!("{byte:#04x}")).collect();
             let text = format!(".byte {}", listed.join(", "));
@@ -38,23 +38,31 @@ pub fn instructions(code: &Code, start: Address, size: u64) -> Vec<Instruction> 
     instructions
 }
 
-/// The addresses that `instructions` would give, at a fraction of the cost.
-pub fn starts(code: &Code, start: Address, size: u64) -> Vec<Address> {
+/// The addresses that `instructions` would give, up to `last`, at a fraction of the cost.
+pub fn starts(code: &Code, start: Address, size: u64, last: Address) -> Vec<Address> {
     let mut starts = Vec::new();
-    walk(code, start, size, false, |address, _, _| starts.push(address));
+    walk(code, start, size, Some(last), |address, _, _| starts.push(address));
     starts
 }
 
+/// The size of the code from `start` to the end of the instruction that holds `last`.
+pub fn size_through(code: &Code, start: Address, last: Address) -> u64 {
+    let mut size = 0;
+    walk(code, start, u64::MAX, Some(last), |_, bytes, _| size += bytes.len() as u64);
+    size
+}
+
+/// With `measure_to`, it stops after that address, and decodes only where a length takes that.
 fn walk(
     code: &Code,
     start: Address,
     size: u64,
-    wants_text: bool,
+    measure_to: Option<Address>,
     mut visit: impl FnMut(Address, &[u8], Option<&Insn>),
 ) -> Option<()> {
-    // The last instruction may reach past the range.
-    let bytes = code.bytes(start, size.saturating_add(LONGEST_INSTRUCTION as u64));
-    let end = bytes.len().min(size.try_into().unwrap_or(usize::MAX));
+    let bytes = code.bytes(start, size);
+    let last = measure_to.map_or(u64::MAX, |last| last.0.saturating_sub(start.0));
+    let end = (bytes.len() as u64).min(last.saturating_add(1)) as usize;
     let mut offset = 0;
     while offset < end {
         let (mode, next_mode) = code.mode(Address(start.0.checked_add(offset as u64)?));
@@ -68,8 +76,12 @@ fn walk(
             let (address, rest) =
                 (Address(start.0.checked_add(offset as u64)?), &bytes[offset..run_end]);
             let evident = length::evident(code.architecture, mode, rest);
+            // Zeros pad a symbol that has no size, and on x86 they would decode.
+            if evident.is_none() && offset > 0 && rest.iter().all(|&byte| byte == 0) {
+                return Some(());
+            }
             stream.reset(rest, address.0);
-            let decodes = mode != Mode::Data && (wants_text || evident.is_none());
+            let decodes = mode != Mode::Data && (measure_to.is_none() || evident.is_none());
             let mut decoded = if decodes { stream.next() } else { None };
             let mut length = evident
                 .or(decoded.as_ref().map(|decoded| decoded.len()))

@@ -37,7 +37,7 @@ pub use locate::{Locator, Search};
 pub use symbols::{NativeSymbol, Pointee};
 
 use self::code::Code;
-use self::symbols::SymbolTable;
+use self::symbols::{RawSymbol, SymbolTable};
 use crate::profile::{Address, LibraryId, Table};
 use crate::source::Checksum;
 
@@ -159,8 +159,10 @@ impl Binary {
         let lacking = functions.filter(|&(start, last)| {
             start <= last && !code.bytes(last, 1).is_empty() && self.symbol_at(start).is_none()
         });
-        let lacking: Vec<_> = lacking.collect();
-        self.symbols.add_sampled(&lacking);
+        let extent =
+            |(start, last)| RawSymbol::unnamed(start, disassemble::size_through(code, start, last));
+        let lacking = lacking.map(extent).collect();
+        self.symbols.extend(lacking);
     }
 
     /// A symbol's instructions; none if its bytes or their architecture are unknown.
@@ -171,8 +173,7 @@ impl Binary {
 
     /// Where a symbol's instructions start, as far as the one that holds `last`.
     pub fn instruction_starts(&self, symbol: &NativeSymbol, last: Address) -> Vec<Address> {
-        let size = symbol.size.min(last.0.saturating_sub(symbol.start.0).saturating_add(1));
-        let decode = |code| disassemble::starts(code, symbol.start, size);
+        let decode = |code| disassemble::starts(code, symbol.start, symbol.size, last);
         self.code.as_ref().map(decode).unwrap_or_default()
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use pdb_addr2line::pdb::{self, FallibleIterator, FileChecksum, PDB, SourceSlice, SourceView};
-use pdb_addr2line::{Context, ContextPdbData};
+use pdb_addr2line::{Context, ContextPdbData, FunctionFrames};
 use rustc_hash::{FxHashMap, FxHashSet};
 use self_cell::self_cell;
 
@@ -47,6 +47,8 @@ impl<'s> pdb::Source<'s> for Pages {
     }
 }
 
+/// A file and a line.
+type Definition = (Option<Arc<str>>, Option<u32>);
 type Streams = ContextPdbData<'static, 'static, Pages>;
 type Index<'a> = Context<'a, 'static>;
 
@@ -62,6 +64,7 @@ pub struct Pdb {
     path: PathBuf,
     file: Mapped,
     parsed: Mutex<Parsed>,
+    definitions: Mutex<FxHashMap<u32, Definition>>,
     named_files: Mutex<FxHashSet<Arc<str>>>,
     checksums: OnceLock<FxHashMap<String, Checksum>>,
     first_error: OnceLock<String>,
@@ -80,9 +83,9 @@ impl Pdb {
     pub fn open(part: &Part) -> Result<Self, Failure> {
         let streams = Streams::try_from_pdb(PDB::open(Pages(part.file.clone()))?)?;
         let parsed = Mutex::new(Parsed::try_new(streams, |streams| streams.make_context())?);
-        let (named_files, checksums, first_error) = Default::default();
+        let (definitions, named_files, checksums, first_error) = Default::default();
         let (path, file) = (part.path.clone(), part.file.clone());
-        Ok(Self { path, file, parsed, named_files, checksums, first_error })
+        Ok(Self { path, file, parsed, definitions, named_files, checksums, first_error })
     }
 
     fn ask<T>(
@@ -99,6 +102,19 @@ impl Pdb {
         let path: Arc<str> = paths::normalise(path).into();
         lock(&self.named_files).insert(path.clone());
         path
+    }
+
+    /// A PDB does not say where a function is defined; its first line comes closest. That line
+    /// can start some way in, behind inlined code.
+    fn definition(&self, index: &Index, function: &FunctionFrames) -> Definition {
+        let find = || {
+            let addresses = function.start_rva..function.end_rva.unwrap_or(function.start_rva);
+            let outer = |address| index.find_frames(address).ok()??.frames.pop();
+            let first = addresses.take(4096).map_while(outer).find(|frame| frame.file.is_some())?;
+            Some((first.file.map(|file| self.source_path(&file)), first.line))
+        };
+        let mut definitions = lock(&self.definitions);
+        definitions.entry(function.start_rva).or_insert_with(|| find().unwrap_or_default()).clone()
     }
 
     fn read_checksums(&self) -> Result<FxHashMap<String, Checksum>, pdb::Error> {
@@ -146,15 +162,13 @@ impl DebugInfo for Pdb {
         let Ok(probe) = u32::try_from(address.0) else { return Vec::new() };
         let scopes = self.ask(|index| {
             let Some(found) = index.find_frames(probe)? else { return Ok(None) };
-            // A PDB does not say where a function is defined; its first instruction comes closest.
-            let entry = index.find_frames(found.start_rva)?.and_then(|mut at| at.frames.pop());
-            let (own_file, own_line) = entry.map_or((None, None), |entry| (entry.file, entry.line));
+            let (own_file, own_line) = self.definition(index, &found);
             let scopes = found.frames.iter().rev().enumerate().map(|(depth, frame)| {
                 let file = frame.file.as_deref().map(|file| self.source_path(file));
                 let function = frame.function.as_deref().map(|name| Declaration {
                     name: plain_name(name, own_file.as_deref()),
                     file: match depth {
-                        0 => own_file.as_deref().map(|file| self.source_path(file)),
+                        0 => own_file.clone(),
                         _ => file.clone(),
                     },
                     line: own_line.filter(|_| depth == 0),

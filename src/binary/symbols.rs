@@ -84,14 +84,6 @@ impl SymbolTable {
         }
     }
 
-    /// Adds functions that are known to reach from a start to a sampled address, and no further.
-    pub fn add_sampled(&mut self, functions: &[(Address, Address)]) {
-        let size = |start: Address, last: Address| (last.0 - start.0).saturating_add(1);
-        let symbols =
-            functions.iter().map(|&(start, last)| RawSymbol::unnamed(start, size(start, last)));
-        self.extend(symbols.collect());
-    }
-
     pub fn raw(&self, address: Address) -> Option<&RawSymbol> {
         let before = self.symbols.partition_point(|symbol| symbol.start <= address);
         self.symbols[..before].last().filter(|symbol| address.0 - symbol.start.0 < symbol.size)

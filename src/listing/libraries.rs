@@ -26,8 +26,9 @@ pub(super) fn status(inputs: Inputs, id: LibraryId) -> LibraryStatus {
             "Code and names from {}, which has no debug information. Give a folder that holds it with --binaries DIR, or build with -g.",
             listed(&files, 3)
         ),
-        (false, _) => format!(
-            "Names and lines from {}, which has no machine code. Give a folder that holds {} with --binaries DIR.",
+        (false, has_lines) => format!(
+            "{} from {}, which has no machine code. Give a folder that holds {} with --binaries DIR.",
+            if has_lines { "Names and lines" } else { "Names" },
             listed(&files, 3),
             library.name
         ),

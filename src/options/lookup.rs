@@ -136,7 +136,9 @@ impl FromStr for Server {
         let shown = url.split_once("://").and_then(|(scheme, rest)| {
             let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
             let host = authority.rsplit('@').next()?;
-            let is_plain = !url.contains(|c: char| c.is_whitespace() || c == '?' || c == '#');
+            let is_plain = !url.contains(|c: char| c.is_whitespace() || c == '?' || c == '#')
+                // A password with a slash in it would be shown as the path.
+                && !path.contains('@');
             (matches!(scheme, "http" | "https") && !host.is_empty() && is_plain)
                 .then(|| format!("{scheme}://{host}{path}"))
         });

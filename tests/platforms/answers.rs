@@ -47,7 +47,8 @@ pub fn listed(report: &Report) -> BTreeMap<u64, (String, f64)> {
 
 impl Answers {
     pub fn of(name: &str) -> Self {
-        let text = std::fs::read_to_string(fixture(&format!("platforms/answers/{name}.txt"))).unwrap();
+        let text =
+            std::fs::read_to_string(fixture(&format!("platforms/answers/{name}.txt"))).unwrap();
         let mut lines = text.lines();
         let ids: Vec<_> = lines.next().unwrap().split(' ').collect();
         let library = json!({
@@ -55,7 +56,9 @@ impl Answers {
             "breakpadId": ids[2], "codeId": Some(ids[3]).filter(|&id| id != "-"),
         });
         let frame = |text: &str| {
-            let [line, file, name] = text.rsplitn(3, ' ').collect::<Vec<_>>()[..] else { panic!("{text}") };
+            let [line, file, name] = text.rsplitn(3, ' ').collect::<Vec<_>>()[..] else {
+                panic!("{text}")
+            };
             (name.to_owned(), file.to_owned(), line.parse().unwrap())
         };
         let instructions = lines.map(|line| {
@@ -112,7 +115,8 @@ impl Answers {
     }
 
     pub fn report(&self, folders: &[&str], more: &[&str]) -> Report {
-        let flags: Vec<_> = folders.iter().map(|folder| format!("--binaries={}", bin(folder))).collect();
+        let flags: Vec<_> =
+            folders.iter().map(|folder| format!("--binaries={}", bin(folder))).collect();
         let flags: Vec<_> = flags.iter().map(String::as_str).collect();
         self.scratch().report(&[&["p.json"], &flags[..], more].concat())
     }
@@ -133,7 +137,10 @@ impl Answers {
             for row in function["lines"].as_array().unwrap() {
                 let line = row["line"].as_u64().unwrap_or(0);
                 let file = if line == 0 { "" } else { row["file"].as_str().unwrap() };
-                found.insert((function["name"].as_str().unwrap(), file, line), crate::support::cost(row));
+                found.insert(
+                    (function["name"].as_str().unwrap(), file, line),
+                    crate::support::cost(row),
+                );
             }
         }
         assert_eq!(found, expected, "{}", report.stderr);

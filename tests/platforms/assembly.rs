@@ -18,7 +18,11 @@ fn operations_are_those_of_llvm_objdump() {
         let listed = listed(&answers.report(&[name], &["--asm-syntax", "att"]));
         let operation = |text: &str| text.split(' ').next().unwrap().to_owned();
         for instruction in &answers.instructions {
-            assert_eq!(operation(&listed[&instruction.address].0), operation(&instruction.text), "{name}");
+            assert_eq!(
+                operation(&listed[&instruction.address].0),
+                operation(&instruction.text),
+                "{name}"
+            );
         }
     }
 }
@@ -26,9 +30,9 @@ fn operations_are_those_of_llvm_objdump() {
 #[test]
 fn x86_has_two_syntaxes() {
     let answers = Answers::of("x86_64");
-    let load = answers.instructions.iter().find(|it| it.text == "movl 4(%rdi), %ecx").unwrap();
+    let load = answers.instructions.iter().find(|it| it.text == "movl 4(%rax), %eax").unwrap();
     let text = |flags| listed(&answers.report(&["x86_64"], flags))[&load.address].0.clone();
-    assert_eq!(text(&[]), "mov ecx, dword ptr [rdi + 4]");
+    assert_eq!(text(&[]), "mov eax, dword ptr [rax + 4]");
     assert_eq!(text(&["--asm-syntax", "att"]), load.text);
 }
 
@@ -37,16 +41,28 @@ fn jumps_link_to_the_targets_that_llvm_objdump_gives() {
     for name in ARCHITECTURES {
         let answers = Answers::of(name);
         let report = answers.report(&[name], &[]);
-        let jumps = answers.instructions.iter().filter(|it| it.frames[0].0 == "hash_range").filter_map(|it| {
-            let target = it.text.split_once(" <hash_range+")?.0.rsplit_once("0x")?.1;
-            (!it.text.starts_with("call")).then_some((it.address, target))
-        });
+        let jumps =
+            answers.instructions.iter().filter(|it| it.frames[0].0 == "hash_range").filter_map(
+                |it| {
+                    let target = it.text.split_once(" <hash_range+")?.0.rsplit_once("0x")?.1;
+                    (!it.text.starts_with("call")).then_some((it.address, target))
+                },
+            );
         let (jumps, listed): (Vec<_>, _) = (jumps.collect(), listed(&report));
         assert!(!jumps.is_empty(), "{name}");
         for (address, target) in jumps {
             assert!(listed[&address].0.ends_with(target), "{name}: {:?}", listed[&address]);
-            let link = format!("{target}\">{}", listed[&address].0);
-            assert!(report.page("hash_range").contains(&link), "{name}: {link} in {}", report.page("hash_range"));
+            let link = format!("-0x{target}\">");
+            let mut rows = report
+                .page("hash_range")
+                .lines()
+                .filter(|row| row.contains(&format!("<td>{address:x}<")));
+            assert!(
+                rows.any(|row| row
+                    .split_once("<a href=\"#")
+                    .is_some_and(|(_, rest)| rest.contains(&link))),
+                "{name} {address:x}"
+            );
         }
     }
 }
@@ -54,7 +70,11 @@ fn jumps_link_to_the_targets_that_llvm_objdump_gives() {
 #[test]
 fn calls_are_named_through_stubs_and_the_got() {
     let plain = ARCHITECTURES.map(|name| (name, name, "outside@plt"));
-    let others = [("gcc", "dwz", "outside@plt"), ("macos-stubs", "macos-stubs", "outside@plt"), ("got", "got", "] outside")];
+    let others = [
+        ("gcc", "dwz", "outside@plt"),
+        ("macos-stubs", "macos-stubs", "outside@plt"),
+        ("got", "got", "] outside"),
+    ];
     for (name, folder, target) in plain.into_iter().chain(others) {
         let text = Answers::of(name).report(&[folder], &[]).page_text("run");
         assert!(text.contains(target), "{name}: {text}");
@@ -65,9 +85,13 @@ fn calls_are_named_through_stubs_and_the_got() {
 fn samples_in_the_plt_are_named_from_the_relocations() {
     for name in ["x86_64", "aarch64"] {
         let answers = Answers::of(name);
-        let call = answers.instructions.iter().find_map(|it| it.text.strip_suffix(" <outside@plt>"));
+        let call =
+            answers.instructions.iter().find_map(|it| it.text.strip_suffix(" <outside@plt>"));
         let stub = u64::from_str_radix(call.unwrap().rsplit_once("0x").unwrap().1, 16).unwrap();
-        assert_eq!(report_of(&answers, name, &[vec![stub], vec![stub + 8]]).cost("outside@plt"), (2.0, 2.0));
+        assert_eq!(
+            report_of(&answers, name, &[vec![stub], vec![stub + 8]]).cost("outside@plt"),
+            (2.0, 2.0)
+        );
     }
 }
 
@@ -80,8 +104,12 @@ fn a_return_address_counts_for_its_call_once() {
         let stacks: Vec<_> = run.windows(2).map(|pair| vec![pair[1] - 1, pair[0]]).collect();
         let report = report_of(&answers, name, &stacks);
         let rows = report.json["symbols"][0]["instructions"].as_array().unwrap();
-        let totals: Vec<_> = rows.iter().map(|row| (row["address"].as_u64().unwrap(), row["total"].as_f64().unwrap())).collect();
-        let expected: Vec<_> = run.iter().map(|at| (*at, f64::from(Some(at) != run.last()))).collect();
+        let totals: Vec<_> = rows
+            .iter()
+            .map(|row| (row["address"].as_u64().unwrap(), row["total"].as_f64().unwrap()))
+            .collect();
+        let expected: Vec<_> =
+            run.iter().map(|at| (*at, f64::from(Some(at) != run.last()))).collect();
         assert_eq!(totals, expected, "{name}");
     }
 }

@@ -23,11 +23,35 @@ fn a_binary_of_another_build_is_refused() {
 #[test]
 fn a_companion_of_another_build_gives_no_lines() {
     for (name, binary, companion, other, warning) in [
-        ("debuglink", "debuglink/libwork.so", "linked.dbg", "debug/work.debug", "linked.dbg is another build"),
-        ("split5", "dwo5/libwork.so", "work.dwo", "dwo4/work.dwo", "work.dwo is unusable (it is of another build)"),
-        ("split5", "dwo5/libwork.so", "libwork.so.dwp", "dwp4/libwork.so.dwp", "/build/demo/work.dwo was not found"),
+        (
+            "debuglink",
+            "debuglink/libwork.so",
+            "linked.dbg",
+            "debug/work.debug",
+            "linked.dbg is another build",
+        ),
+        (
+            "split5",
+            "dwo5/libwork.so",
+            "work.dwo",
+            "dwo4/work.dwo",
+            "work.dwo is unusable (it is of another build)",
+        ),
+        (
+            "split5",
+            "dwo5/libwork.so",
+            "libwork.so.dwp",
+            "dwp4/libwork.so.dwp",
+            "/build/demo/work.dwo was not found",
+        ),
         ("gcc", "dwz/libwork.so", "shared.dwz", "dwz5/libwork.so", "shared.dwz was not found"),
-        ("macos-arm64", "debug-map/work", "work.o", "rebuilt-object/work.o", "changed since the binary was linked"),
+        (
+            "macos-arm64",
+            "debug-map/work",
+            "work.o",
+            "rebuilt-object/work.o",
+            "changed since the binary was linked",
+        ),
     ] {
         let answers = Answers::of(name);
         let scratch = answers.scratch();
@@ -46,13 +70,19 @@ fn a_broken_breakpad_record_is_reported() {
     let broken = text.replace('\n', "\r\n") + "FUNC ffffffffffffffff 10 0 beyond\r\n";
     let report = answers.scratch().write("libwork.so.sym", broken).report(&["p.json"]);
     answers.check_lines(&report);
-    assert!(report.warns("libwork.so.sym has broken records, such as `FUNC ffff"), "{}", report.stderr);
+    assert!(
+        report.warns("libwork.so.sym has broken records, such as `FUNC ffff"),
+        "{}",
+        report.stderr
+    );
 }
 
 #[test]
 fn corruption_costs_only_the_librarys_own_detail() {
-    let rounds = std::env::var("STILLFRAME_CORRUPTIONS").map_or(6, |rounds| rounds.parse().unwrap());
-    let (sound, sound_binaries) = (fixture("c-recursion/samply.json.gz"), fixture("c-recursion/bin"));
+    let rounds =
+        std::env::var("STILLFRAME_CORRUPTIONS").map_or(6, |rounds| rounds.parse().unwrap());
+    let (sound, sound_binaries) =
+        (fixture("c-recursion/samply.json.gz"), fixture("c-recursion/bin"));
     let mut random = fastrand::Rng::with_seed(6);
     for (name, folder, file) in [
         ("x86_64", "", "x86_64/libwork.so"),
@@ -71,8 +101,12 @@ fn corruption_costs_only_the_librarys_own_detail() {
         let (answers, original) = (Answers::of(name), bytes(file));
         let scratch = answers.scratch();
         let (own_folder, file_name) = file.split_once('/').unwrap();
-        for entry in std::fs::read_dir(bin(if folder.is_empty() { own_folder } else { folder })).unwrap().flatten() {
-            scratch.write(entry.file_name().to_str().unwrap(), std::fs::read(entry.path()).unwrap());
+        for entry in std::fs::read_dir(bin(if folder.is_empty() { own_folder } else { folder }))
+            .unwrap()
+            .flatten()
+        {
+            scratch
+                .write(entry.file_name().to_str().unwrap(), std::fs::read(entry.path()).unwrap());
         }
         let used: Vec<_> = (0..original.len()).filter(|&at| original[at] != 0).collect();
         for round in 0..rounds {
@@ -82,9 +116,24 @@ fn corruption_costs_only_the_librarys_own_detail() {
                 let byte = [0, 0xff, random.u8(..)][random.usize(..3)];
                 corrupt.iter_mut().skip(at).take(random.usize(1..=8)).for_each(|it| *it = byte);
             }
-            corrupt.truncate(if round % 6 == 0 { random.usize(..original.len()) } else { usize::MAX });
-            let report = scratch.write(file_name, corrupt).report(&["p.json", &sound, "--binaries", &sound_binaries, "--pages", "8"]);
-            assert_eq!(report.total(), 2257.0 + answers.instructions.len() as f64, "{file} {round}");
+            corrupt.truncate(if round % 6 == 0 {
+                random.usize(..original.len())
+            } else {
+                usize::MAX
+            });
+            let report = scratch.write(file_name, corrupt).report(&[
+                "p.json",
+                &sound,
+                "--binaries",
+                &sound_binaries,
+                "--pages",
+                "8",
+            ]);
+            assert_eq!(
+                report.total(),
+                2257.0 + answers.instructions.len() as f64,
+                "{file} {round}"
+            );
             assert_eq!(report.cost("walk"), (0.0, 327.0), "{file} {round}");
             assert!(!report.stderr.contains("panicked"), "{file} {round}: {}", report.stderr);
         }

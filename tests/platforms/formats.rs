@@ -62,7 +62,10 @@ fn build_id_folders_are_searched() {
     let answers = Answers::of("x86_64");
     let (folder, rest) = answers.id("codeId").split_at(2);
     let scratch = answers.scratch();
-    scratch.write(&format!(".home/.debug/.build-id/{folder}/{rest}/elf"), bytes("stripped/libwork.so"));
+    scratch.write(
+        &format!(".home/.debug/.build-id/{folder}/{rest}/elf"),
+        bytes("stripped/libwork.so"),
+    );
     scratch.write(&format!("root/.build-id/{folder}/{rest}.debug"), bytes("debug/work.debug"));
     answers.check(&scratch.report(&["p.json", "--binaries", "root"]));
 }
@@ -93,10 +96,9 @@ fn mini_debug_info_names_local_functions() {
 
 #[test]
 fn stripped_functions_get_one_row_and_assembly_but_no_neighbours_name() {
-    for (name, file) in [
-        ("x86_64", "stripped/libwork.so"),
-        ("macos-stubs", "macos-stubs/libwork.dylib"),
-    ] {
+    for (name, file) in
+        [("x86_64", "stripped/libwork.so"), ("macos-stubs", "macos-stubs/libwork.dylib")]
+    {
         let answers = Answers::of(name);
         let report = answers.scratch().write("renamed", bytes(file)).report(&["p.json"]);
         let fold = answers.addresses_in("fold");
@@ -136,14 +138,18 @@ fn the_profiles_own_symbols_give_assembly_for_stripped_code() {
     let name = thread["funcTable"]["name"][0].as_u64().unwrap() as usize;
     thread["stringArray"][name] = json!("fold");
     thread["frameTable"]["nativeSymbol"] = json!([0]);
-    thread["nativeSymbols"] = json!({ "length": 1, "libIndex": [0], "address": [fold[0]], "name": [name] });
+    thread["nativeSymbols"] =
+        json!({ "length": 1, "libIndex": [0], "address": [fold[0]], "name": [name] });
     let with_unwind_records = bytes("stripped/libwork.so");
     let mut without = with_unwind_records.clone();
     let at = without.windows(10).position(|name| name == b".eh_frame\0").unwrap();
     without[at + 1] = b'x';
     for binary in [with_unwind_records, without] {
         let scratch = Scratch::new();
-        let report = scratch.write("p.json", profile.to_string()).write("libwork.so", binary).report(&["p.json"]);
+        let report = scratch
+            .write("p.json", profile.to_string())
+            .write("libwork.so", binary)
+            .report(&["p.json"]);
         assert_eq!(report.names(), ["fold"]);
         assert_eq!(report.json["symbols"][0]["name"], "fold");
         assert_eq!(listed(&report).into_keys().collect::<Vec<_>>(), fold);

@@ -27,7 +27,10 @@ impl Loopback {
     /// `reply` is given the path, and how many requests came before.
     pub fn new(reply: impl Fn(&str, usize) -> Reply + Send + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Self { url: format!("http://{}", listener.local_addr().unwrap()), heads: Arc::default() };
+        let server = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            heads: Arc::default(),
+        };
         let heads = server.heads.clone();
         std::thread::spawn(move || {
             for (count, mut stream) in listener.incoming().flatten().enumerate() {
@@ -37,12 +40,16 @@ impl Loopback {
                 heads.lock().unwrap().push(head);
                 let (status, length, body) = match &reply {
                     Reply::File(body) => (200, body.len() as u64, &body[..]),
-                    Reply::Cut(body) | Reply::Stall(body) => (200, body.len() as u64, &body[..body.len() / 2]),
+                    Reply::Cut(body) | Reply::Stall(body) => {
+                        (200, body.len() as u64, &body[..body.len() / 2])
+                    }
                     Reply::Status(status) => (*status, 0, &[][..]),
                     Reply::Huge | Reply::Silence => (200, 1 << 50, &[][..]),
                 };
                 if !matches!(reply, Reply::Silence) {
-                    let head = format!("HTTP/1.1 {status} X\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n");
+                    let head = format!(
+                        "HTTP/1.1 {status} X\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n"
+                    );
                     // The client is free to hang up.
                     let _ = stream.write_all(&[head.as_bytes(), body].concat());
                 }

@@ -14,7 +14,9 @@ fn cached(scratch: &Scratch) -> Vec<String> {
     let root = scratch.path("cache");
     let files = walkdir::WalkDir::new(&root).sort_by_file_name().into_iter().flatten();
     let files = files.filter(|entry| entry.file_type().is_file());
-    files.map(|file| file.path().strip_prefix(&root).unwrap().to_str().unwrap().replace('\\', "/")).collect()
+    files
+        .map(|file| file.path().strip_prefix(&root).unwrap().to_str().unwrap().replace('\\', "/"))
+        .collect()
 }
 
 fn ask(scratch: &Scratch, flags: &[&str]) -> Report {
@@ -25,7 +27,8 @@ fn ask(scratch: &Scratch, flags: &[&str]) -> Report {
 fn a_breakpad_server_is_asked_once_and_the_cache_only_with_the_flag() {
     let answers = Answers::of("x86_64");
     let path = format!("/libwork.so/{}/libwork.so.sym", answers.id("breakpadId"));
-    let server = Loopback::with_files(vec![(path.clone(), gzip(&bytes("breakpad/libwork.so.sym")))]);
+    let server =
+        Loopback::with_files(vec![(path.clone(), gzip(&bytes("breakpad/libwork.so.sym")))]);
     let scratch = answers.scratch();
     let flags = ["--symbol-server", &server.url, "--binaries", &bin("stripped")];
     let first = ask(&scratch, &flags);
@@ -57,7 +60,8 @@ fn a_microsoft_server_supplies_a_cabinet_and_the_binary() {
 #[test]
 fn a_failing_server_is_a_warning_and_leaves_nothing_in_the_cache() {
     let (answers, good) = (Answers::of("x86_64"), bytes("breakpad/libwork.so.sym"));
-    let other_build = String::from_utf8(good.clone()).unwrap().replace(answers.id("breakpadId"), &"1".repeat(33));
+    let other_build =
+        String::from_utf8(good.clone()).unwrap().replace(answers.id("breakpadId"), &"1".repeat(33));
     let packed = gzip(&good);
     for (reply, requests, warning) in [
         (Reply::Status(500), 3, "failed (status 500)"),
@@ -91,7 +95,8 @@ fn a_missing_file_is_no_failure_and_a_passing_fault_is_retried() {
         1 => Reply::Cut(good.repeat(4)),
         _ => Reply::File(good.clone()),
     });
-    let report = ask(&answers.scratch(), &["--symbol-server", &empty.url, "--symbol-server", &flaky.url]);
+    let report =
+        ask(&answers.scratch(), &["--symbol-server", &empty.url, "--symbol-server", &flaky.url]);
     answers.check_lines(&report);
     assert!(!report.warns("download") && !report.warns("lacks detail"), "{}", report.stderr);
 }
@@ -102,7 +107,9 @@ fn names_and_ids_from_the_profile_stay_inside_the_cache() {
     let mut answers = Answers::of("x86_64");
     let id = answers.id("breakpadId").to_owned();
     answers.library["codeId"] = json!("../../out");
-    for (name, expected) in [("..", vec![]), ("../..\\x#y", vec![format!("v1/symbols/x#y/{id}/x#y.sym")])] {
+    for (name, expected) in
+        [("..", vec![]), ("../..\\x#y", vec![format!("v1/symbols/x#y/{id}/x#y.sym")])]
+    {
         answers.library["debugName"] = json!(name);
         let scratch = answers.scratch();
         ask(&scratch, &["--symbol-server", &server.url, "--debuginfod", &server.url]);
@@ -120,7 +127,8 @@ fn debuginfod_urls_count_only_with_the_flag() {
         Run::of(command.env("DEBUGINFOD_URLS", format!("ima:ignore {}/", server.url))).status
     };
     assert_eq!((run(&[]), server.paths()), (0, vec![]));
-    let paths = ["debuginfo", "executable"].map(|file| format!("/buildid/{}/{file}", answers.id("codeId")));
+    let paths =
+        ["debuginfo", "executable"].map(|file| format!("/buildid/{}/{file}", answers.id("codeId")));
     assert_eq!((run(&["--debuginfod"]), server.paths()), (0, paths.into()));
     let unset = scratch.run(&["p.json", "--debuginfod"]);
     assert!(unset.status == 2 && unset.stderr.contains("set DEBUGINFOD_URLS"), "{}", unset.stderr);
@@ -130,12 +138,21 @@ fn debuginfod_urls_count_only_with_the_flag() {
 fn a_fetched_source_must_have_the_recorded_checksum() {
     let answers = Answers::of("x86_64");
     let path = |name| format!("/buildid/{}/source/build/demo/{name}", answers.id("codeId"));
-    let server = Loopback::with_files(vec![(path("work.c"), source("work.c").into()), (path("mix.h"), b"other".into())]);
+    let server = Loopback::with_files(vec![
+        (path("work.c"), source("work.c").into()),
+        (path("mix.h"), b"other".into()),
+    ]);
     let scratch = answers.scratch();
     scratch.write("src/work.c", "edited");
-    let report = ask(&scratch, &["--debuginfod", &server.url, "--binaries", &bin("x86_64"), "--sources", "src"]);
+    let report = ask(
+        &scratch,
+        &["--debuginfod", &server.url, "--binaries", &bin("x86_64"), "--sources", "src"],
+    );
     let page = report.page_text("hash_range");
-    assert!(page.contains(" verified, fetched from a server") && page.contains("the hot line"), "{page}");
+    assert!(
+        page.contains(" verified, fetched from a server") && page.contains("the hot line"),
+        "{page}"
+    );
     assert!(report.warns("mix.h is not the file that was compiled"), "{}", report.stderr);
     assert_eq!(cached(&scratch).len(), 1);
 }
@@ -154,28 +171,49 @@ fn debians_debuginfod_supplies_debug_information_executables_and_sources() {
     let Some(debuginfod) = program(&["debuginfod"]) else { return };
     let Some(compiler) = program(&["cc", "gcc", "clang"]) else { return };
     let served = Scratch::new();
-    served.write("libwork.so", bytes("dwz/libwork.so")).write("shared.dwz", bytes("dwz/shared.dwz"));
+    served
+        .write("libwork.so", bytes("dwz/libwork.so"))
+        .write("shared.dwz", bytes("dwz/shared.dwz"));
     // The server offers only sources that lie where the debug information says.
     served.write("work.c", source("work.c")).write("mix.h", source("mix.h"));
     let own_id = "ab".repeat(20);
-    let build = ["-g", "-shared", "-fPIC", "work.c", "-o", "own.so", &format!("-Wl,--build-id=0x{own_id}")];
-    assert!(Command::new(compiler).args(build).current_dir(served.path("")).status().unwrap().success());
+    let build =
+        ["-g", "-shared", "-fPIC", "work.c", "-o", "own.so", &format!("-Wl,--build-id=0x{own_id}")];
+    assert!(
+        Command::new(compiler).args(build).current_dir(served.path("")).status().unwrap().success()
+    );
 
     let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let mut command = Command::new(debuginfod);
     command.args(["-F", "-d", ":memory:", "-p", &address.port().to_string()]).arg(served.path(""));
-    command.env_remove("DEBUGINFOD_URLS").env("HOME", served.path("home")).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+        .env_remove("DEBUGINFOD_URLS")
+        .env("HOME", served.path("home"))
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     let mut daemon = Daemon(command.spawn().unwrap());
     let url = format!("http://{address}");
     let answers = Answers::of("gcc");
     let has_scanned = || {
-        let metrics = ureq::get(format!("{url}/metrics")).call().unwrap().body_mut().read_to_string().unwrap();
-        ["thread_work_total{role=\"traverse\"} 1", "thread_work_pending{role=\"scan\"} 0", "thread_busy{role=\"scan\"} 0"]
-            .iter()
-            .all(|line| metrics.contains(line))
+        let metrics = ureq::get(format!("{url}/metrics"))
+            .call()
+            .unwrap()
+            .body_mut()
+            .read_to_string()
+            .unwrap();
+        [
+            "thread_work_total{role=\"traverse\"} 1",
+            "thread_work_pending{role=\"scan\"} 0",
+            "thread_busy{role=\"scan\"} 0",
+        ]
+        .iter()
+        .all(|line| metrics.contains(line))
     };
     for waited in 0.. {
-        assert!(waited < 1200 && daemon.0.try_wait().unwrap().is_none(), "debuginfod did not start");
+        assert!(
+            waited < 1200 && daemon.0.try_wait().unwrap().is_none(),
+            "debuginfod did not start"
+        );
         if TcpStream::connect(address).is_ok() && has_scanned() {
             break;
         }
@@ -189,8 +227,13 @@ fn debians_debuginfod_supplies_debug_information_executables_and_sources() {
     own.library["codeId"] = json!(own_id);
     let built = std::fs::read(served.path("own.so")).unwrap();
     let built = object::File::parse(&built[..]).unwrap();
-    let start = object::ObjectSymbol::address(&object::Object::symbol_by_name(&built, "hash_range").unwrap());
-    let report = ask(Scratch::new().write("p.json", own.profile_of(&[vec![start]]).to_string()), &["--debuginfod", &url]);
+    let start = object::ObjectSymbol::address(
+        &object::Object::symbol_by_name(&built, "hash_range").unwrap(),
+    );
+    let report = ask(
+        Scratch::new().write("p.json", own.profile_of(&[vec![start]]).to_string()),
+        &["--debuginfod", &url],
+    );
     let page = report.page_text("hash_range");
     assert!(page.contains("fetched from a server") && page.contains("the hot line"), "{page}");
 }
@@ -199,7 +242,10 @@ fn debians_debuginfod_supplies_debug_information_executables_and_sources() {
 fn debuginfod_supplies_the_executable_that_a_debug_file_lacks() {
     let answers = Answers::of("x86_64");
     let path = |file| format!("/buildid/{}/{file}", answers.id("codeId"));
-    let files = vec![(path("debuginfo"), bytes("debug/work.debug")), (path("executable"), bytes("stripped/libwork.so"))];
+    let files = vec![
+        (path("debuginfo"), bytes("debug/work.debug")),
+        (path("executable"), bytes("stripped/libwork.so")),
+    ];
     answers.check(&ask(&answers.scratch(), &["--debuginfod", &Loopback::with_files(files).url]));
 }
 
@@ -227,8 +273,15 @@ fn sources_are_fetched_from_hosts_that_the_user_added() {
         let (scratch, before) = (profile_in(recorded), server.paths().len());
         assert!(ask(&scratch, &[]).page_text("work").contains("--fetch-sources"), "{recorded}");
         for _ in 0..2 {
-            let report = ask(&scratch, &["--fetch-sources", "--source-host", &format!("{host}={}", server.url)]);
-            assert!(report.page_text("work").contains("fetched_line"), "{recorded}: {}", report.stderr);
+            let report = ask(
+                &scratch,
+                &["--fetch-sources", "--source-host", &format!("{host}={}", server.url)],
+            );
+            assert!(
+                report.page_text("work").contains("fetched_line"),
+                "{recorded}: {}",
+                report.stderr
+            );
         }
         assert_eq!(server.paths().len(), before + 1);
     }

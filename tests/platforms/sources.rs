@@ -2,11 +2,13 @@
 
 use crate::answers::{Answers, bin, source};
 use crate::support::sketch::sketch;
-use crate::support::{Report, Scratch, text_of};
+use crate::support::{Report, Scratch};
 
 /// A folder with `p.json`, whose function `work` is sampled on line 2 of the recorded file.
 pub fn profile_in(recorded: &str) -> Scratch {
-    let profile = sketch("1x work:2").to_string().replace("\"main.c\"", &serde_json::json!(recorded).to_string());
+    let profile = sketch("1x work:2")
+        .to_string()
+        .replace("\"main.c\"", &serde_json::json!(recorded).to_string());
     let scratch = Scratch::new();
     scratch.write("p.json", profile);
     scratch
@@ -22,11 +24,17 @@ fn with_sources(name: &str, files: &[(&str, String)]) -> Report {
 #[test]
 fn checksums_tell_verified_from_changed() {
     for name in ["x86_64", "split5", "pdb"] {
-        let files = [("work.c", source("work.c").replace('\n', "\r\n")), ("mix.h", source("mix.h").replace("40503u", "31u"))];
+        let files = [
+            ("work.c", source("work.c").replace('\n', "\r\n")),
+            ("mix.h", source("mix.h").replace("40503u", "31u")),
+        ];
         let report = with_sources(name, &files);
         assert!(report.page_text("hash_range").contains("work.c verified, read from"), "{name}");
         let changed = report.page_text("mix");
-        assert!(changed.contains("mix.h changed since the build, read from") && changed.contains("31u"), "{changed}");
+        assert!(
+            changed.contains("mix.h changed since the build, read from") && changed.contains("31u"),
+            "{changed}"
+        );
         assert!(report.warns("mix.h does not seem to be the version that ran: its checksum"));
         assert!(!report.warns("No source") && !report.warns("work.c"), "{}", report.stderr);
     }
@@ -40,7 +48,8 @@ fn without_a_checksum_a_file_is_unverified() {
 
 #[test]
 fn a_tie_is_reported_unless_a_checksum_settles_it() {
-    let files = [("a/work.c", source("work.c").replace("hot", "cold")), ("b/work.c", source("work.c"))];
+    let files =
+        [("a/work.c", source("work.c").replace("hot", "cold")), ("b/work.c", source("work.c"))];
     assert!(with_sources("x86_64", &files).page_text("hash_range").contains("the hot line"));
     let report = with_sources("fixed", &files);
     assert!(report.warns("match its path equally well"));
@@ -56,7 +65,12 @@ fn paths_of_other_machines_lead_to_the_right_file() {
         ("c:\\ci\\util.c", "s/a/util.c", "s/util.c", "--path-map=C:/CI=s/a"),
         ("/proc/self/cwd/net/util.c", "net/util.c", "util.c", "--title=t"),
         ("/proc/self/cwd/net/util.c", "s/net/util.c", "s/util.c", "--path-map=/proc/self/cwd=s"),
-        ("C:\\Users\\ci\\.cargo\\registry\\src\\other-11\\a-1.0.0\\src\\lib.rs", cargo, "s/src/lib.rs", "--sources=s"),
+        (
+            "C:\\Users\\ci\\.cargo\\registry\\src\\other-11\\a-1.0.0\\src\\lib.rs",
+            cargo,
+            "s/src/lib.rs",
+            "--sources=s",
+        ),
         ("cargo:other-11:a-1.0.0:src/lib.rs", cargo, "s/src/lib.rs", "--sources=s"),
         (
             "/rustc/123456789abc/library/core/src/a.rs",
@@ -64,8 +78,18 @@ fn paths_of_other_machines_lead_to_the_right_file() {
             ".home/.rustup/toolchains/another/lib/rustlib/src/rust/library/core/src/a.rs",
             "--title=t",
         ),
-        ("/ci/go/pkg/mod/x.test/m@v1.0.0/a.go", ".home/go/pkg/mod/x.test/m@v1.0.0/a.go", "s/a.go", "--sources=s"),
-        ("x.test/Ann/m@v1.0.0/a.go", ".home/go/pkg/mod/x.test/!ann/m@v1.0.0/a.go", "a.go", "--title=t"),
+        (
+            "/ci/go/pkg/mod/x.test/m@v1.0.0/a.go",
+            ".home/go/pkg/mod/x.test/m@v1.0.0/a.go",
+            "s/a.go",
+            "--sources=s",
+        ),
+        (
+            "x.test/Ann/m@v1.0.0/a.go",
+            ".home/go/pkg/mod/x.test/!ann/m@v1.0.0/a.go",
+            "a.go",
+            "--title=t",
+        ),
         ("/usr/local/go/src/runtime/own.go", ".go/src/runtime/own.go", "own.go", "--title=t"),
         ("runtime/own.go", ".go/src/runtime/own.go", "own.go", "--title=t"),
     ] {
@@ -86,9 +110,12 @@ fn paths_of_other_machines_lead_to_the_right_file() {
 
 #[test]
 fn any_encoding_and_line_end_keeps_text_and_line_numbers() {
-    let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect::<Vec<_>>();
+    let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| {
+        text.encode_utf16().flat_map(order).collect::<Vec<_>>()
+    };
     let text = |comment: &str, end: &str| format!("int a;{end}int b; // {comment}{end}int c;{end}");
-    let (french, japanese, russian) = ("déjà vu, très vite", "ここで合計を計算します", "здесь считается сумма значений");
+    let (french, japanese, russian) =
+        ("déjà vu, très vite", "ここで合計を計算します", "здесь считается сумма значений");
     for (comment, bytes) in [
         (french, text(french, "\r").into_bytes()),
         (french, encoding_rs::WINDOWS_1252.encode(&text(french, "\r\n")).0.into()),
@@ -98,8 +125,7 @@ fn any_encoding_and_line_end_keeps_text_and_line_numbers() {
         (russian, utf16(&text(russian, "\n"), u16::to_le_bytes)),
     ] {
         let report = profile_in("a.c").write("a.c", bytes).report(&["p.json"]);
-        // The index quotes only the hot line.
-        let index = text_of(&report.html[..report.html.find("<table class=\"functions").unwrap_or(report.html.len())]);
-        assert!(index.contains(&format!("a.c:2 int b; // {comment}")), "{comment}: {}", report.page_text("work"));
+        let page = report.page_text("work");
+        assert!(page.contains(&format!("100% 2 int b; // {comment} 3 int c;")), "{page}");
     }
 }
