@@ -30,12 +30,15 @@ pub struct Breakpad {
     first_bad_record: OnceLock<String>,
 }
 
+/// The call's place, and the number of the callee's `INLINE_ORIGIN`.
+type InlinedCall = (Place, u64);
+
 #[derive(Default)]
 struct Body {
     /// Sorted.
     lines: Vec<(Range<u64>, Place)>,
-    /// For each depth, sorted: the addresses, the call's place and the origin.
-    inlined: Vec<Vec<(Range<u64>, (Place, u64))>>,
+    /// For each depth, sorted.
+    inlined: Vec<Vec<(Range<u64>, InlinedCall)>>,
 }
 
 #[derive(Clone, Copy)]

@@ -77,3 +77,24 @@ impl<T: DebugInfo> DebugInfo for Contained<T> {
         problems
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Fragile;
+
+    impl DebugInfo for Fragile {
+        fn scopes(&self, address: Address) -> Vec<Scope> {
+            vec![Scope { line: Some([7][address.0 as usize]), ..Scope::default() }]
+        }
+    }
+
+    #[test]
+    fn a_panic_costs_one_answer_and_is_reported() {
+        let info = Contained::boxed(Fragile, "app.pdb".into());
+        assert!(info.scopes(Address(1)).is_empty());
+        assert_eq!(info.scopes(Address(0))[0].line, Some(7));
+        assert_eq!(info.problems(), ["parts of app.pdb are corrupt"]);
+    }
+}

@@ -1,5 +1,6 @@
 //! A function's name and the place of its definition, gathered from its DWARF entries.
 
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use gimli::{AttributeValue, DebugInfoOffset, Unit, UnitOffset, UnitRef};
@@ -159,11 +160,13 @@ impl<'a> Names<'a> {
         });
         let start = *starts[..starts.partition_point(|&start| start <= offset)].last()?;
         let key = (section_key(dwarf), start.0);
-        if !self.foreign_units.contains_key(&key) {
-            let unit = dwarf.unit(dwarf.debug_info.header_from_offset(start).ok()?).ok()?;
-            self.foreign_units.insert(key, Arc::new(unit));
-        }
-        let unit = self.foreign_units[&key].clone();
+        let unit = match self.foreign_units.entry(key) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(place) => {
+                let unit = dwarf.unit(dwarf.debug_info.header_from_offset(start).ok()?).ok()?;
+                place.insert(Arc::new(unit)).clone()
+            }
+        };
         self.gather(unit.unit_ref(dwarf), offset.to_unit_offset(&unit.header)?, found, hops)
     }
 

@@ -54,7 +54,7 @@ pub fn read<Pe: ImageNtHeaders>(file: &PeFile<Pe>, tables: &mut Tables) -> Resul
     tables.symbols.extend(unwind_extents(file).unwrap_or_default());
     if let Some(exports) = file.export_table()? {
         for (pointer, index) in exports.name_iter() {
-            let address = base.wrapping_add(exports.address_by_index(index.into())?.into());
+            let address = base.wrapping_add(exports.address_by_index(index)?.into());
             tables.symbols.extend(function(address, exports.name_from_pointer(pointer)?, true));
         }
     }

@@ -124,3 +124,12 @@ fn an_unknown_instruction_is_shown_as_bytes_and_decoding_resumes() {
     let texts: Vec<_> = listed.values().map(|(text, _)| &text[..text.len().min(10)]).collect();
     assert_eq!(texts, [".byte 0x62", "inc eax", ".byte 0xf3", "dec eax", "ret"]);
 }
+
+#[test]
+fn a_jump_through_the_import_table_is_named() {
+    let answers = Answers::of("pdb");
+    let call = answers.instructions.iter().rfind(|it| it.text.starts_with("callq")).unwrap();
+    let target = call.text.split(' ').nth(1).unwrap().strip_prefix("0x18000").unwrap();
+    let report = report_of(&answers, "pdb", &[vec![u64::from_str_radix(target, 16).unwrap()]]);
+    assert!(report.page_text("outside").contains("] outside"), "{}", report.page_text("outside"));
+}

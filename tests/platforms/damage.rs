@@ -139,3 +139,16 @@ fn corruption_costs_only_the_librarys_own_detail() {
         }
     }
 }
+
+#[test]
+fn an_object_file_must_be_as_old_as_the_debug_map_says() {
+    let answers = Answers::of("macos-dated");
+    let scratch = answers.scratch();
+    scratch.write("work.o", bytes("debug-map/work.o"));
+    let flags = ["p.json", "--binaries", &bin("dated-map")];
+    assert!(scratch.report(&flags).warns("work.o is unusable (it has changed since"));
+    let linked = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_000_000_000);
+    let object = std::fs::File::options().write(true).open(scratch.path("work.o")).unwrap();
+    object.set_modified(linked).unwrap();
+    answers.check(&scratch.report(&flags));
+}
