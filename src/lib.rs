@@ -15,6 +15,7 @@ mod analysis;
 mod binary;
 mod compare;
 mod error;
+mod fetch;
 mod listing;
 mod options;
 mod output;
