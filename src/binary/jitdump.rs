@@ -85,7 +85,7 @@ impl Locator<'_> {
         let (_, file) =
             self.local_files(&library).into_iter().find(|(_, file)| recognises(file))?;
         let Identity { breakpad_id, code_id, .. } = identity(&file).ok()?;
-        let library = Library { breakpad_id: Some(breakpad_id), code_id, ..library };
+        let library = Library { breakpad_id, code_id, ..library };
         Some(JitDump { library, placements: placements(&file) })
     }
 }

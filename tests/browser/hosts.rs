@@ -7,7 +7,7 @@ use tiny_http::{Header, Response, Server};
 
 use crate::support::browser::Browser;
 use crate::support::sketch::sketch;
-use crate::support::{Scratch, c_recursion, with};
+use crate::support::{Scratch, c_recursion, fixture, with};
 
 const JENKINS: &str =
     "sandbox allow-same-origin; default-src 'none'; img-src 'self'; style-src 'self';";
@@ -120,24 +120,26 @@ fn markup_in_every_text_field_stays_text() {
         .iter_mut()
         .for_each(|thread| thread["samples"]["weightType"] = json!("§9"));
     let profile = profile.to_string().replace("main.c", "§0").replace('§', escaped);
-    // The formats that are lines of text, with the attack as a name, a file and a library.
+    // In formats that are lines of text, a name cannot hold spaces.
     let plain = attack.replace([' ', '\u{1}'], "/");
-    let v8_log = format!(
-        "v8-version,1,{plain}\ncode-creation,JS,9,1,0x100,16,{plain} /{plain}:1:1,0xa0,<\"'>\ntick,0x104,1000,0,0x0,0\n"
-    );
-    for profile in [profile, v8_log] {
+    let others = std::fs::read_dir(fixture("small"))
+        .unwrap()
+        .map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap());
+    let others = others
+        .map(|text| text.replace("NAME", if text.starts_with('{') { escaped } else { &plain }));
+    for profile in others.chain([profile]) {
         let scratch = Scratch::new();
         scratch
             .write("p", profile)
             .write("app.js", format!("function run() {{\n  {attack}\n}}"))
             .write("notes.md", attack);
         scratch.report(&["p", "--baseline", "p", "--notes", "notes.md", "--title", attack]);
-        browser.open(&scratch.path("report.html"), "#focus=0");
+        browser.open(&scratch.path("report.html"), "#threads=0");
         browser.wait_until("shown('#selection-command').length");
         assert_eq!(browser.eval("document.querySelectorAll('img, u').length"), 0);
         assert_eq!(browser.texts("h1"), [attack.replace('\u{1}', "␁")]);
-        let first_name = "((link) => link.title || link.textContent)(shown('.functions td a')[0])";
-        assert!(browser.eval(first_name).as_str().unwrap().contains("</script></style>"));
+        let names = "[...document.querySelectorAll('.functions td a')].map((link) => link.title || link.textContent).join()";
+        assert!(browser.eval(names).as_str().unwrap().contains("</script></style>"));
         assert_eq!(browser.texts("footer").len(), 1);
         browser.assert_self_contained();
     }

@@ -6,6 +6,7 @@ mod support;
 mod chrome;
 mod files;
 mod folded;
+mod mutation;
 mod perf_data;
 mod perf_file;
 mod perf_script;

@@ -29,7 +29,7 @@ fn stacks_without_frame_pointers_are_unwound() {
 fn only_return_addresses_step_back() {
     let chain = [KERNEL, u64::MAX << 16, USER, 0x7010, 0x7020];
     let report = report_of(app().sample(1, 5, &chain).pipe(), &[]);
-    assert_eq!(report.cost("0xffffffffffff0000"), (5.0, 5.0));
+    assert_eq!(report.cost("(unknown code)"), (5.0, 5.0));
     assert_eq!((report.cost("app+0x1010").1, report.cost("app+0x101f").1), (5.0, 5.0));
 }
 
@@ -42,7 +42,7 @@ fn forks_inherit_mappings_and_execs_and_new_mappings_replace_them() {
     file.records.reverse();
     let report = report_of(file.pipe(), &[]);
     assert_eq!(
-        ["plugin+0x10", "app+0x1010", "0x7010"].map(|it| report.cost(it).0),
+        ["plugin+0x10", "app+0x1010", "(unknown code)"].map(|it| report.cost(it).0),
         [1.0, 2.0, 4.0]
     );
 }
@@ -142,8 +142,8 @@ fn two_events(fields: u64, read_format: u64, samples: &[&[u64]]) -> Vec<u8> {
 fn one_of_several_events_is_counted() {
     let id_address_period = 0x1_0101;
     let file = two_events(id_address_period, 0, &[&[8, 0xa, 2], &[7, 0xb, 500], &[8, 0xa, 1]]);
-    assert_eq!(report_of(&file, &[]).names(), ["0xb"]);
-    assert_eq!(report_of(&file, &["--event", "page-faults"]).cost("0xa"), (3.0, 3.0));
+    assert_eq!(report_of(&file, &[]).total(), 500.0);
+    assert_eq!(report_of(&file, &["--event", "page-faults"]).total(), 3.0);
     assert_says(refusal(&file, &["--event", "cycles"]), "cpu-clock and page-faults");
 }
 
@@ -152,7 +152,8 @@ fn the_members_of_a_group_weigh_what_their_counter_grew_by() {
     let (id_address_counters, group_with_ids) = (0x1_0011, 0xc);
     let samples: [&[u64]; 2] = [&[7, 0xa, 2, 100, 7, 5, 8], &[7, 0xb, 2, 250, 7, 6, 8]];
     let file = two_events(id_address_counters, group_with_ids, &samples);
-    assert_eq!(report_of(&file, &[]).cost("0xb").0, 150.0);
+    // 100 and then 150; 5 and then 1.
+    assert_eq!(report_of(&file, &[]).total(), 250.0);
     let faults = report_of(&file, &["--event", "page-faults"]);
-    assert_eq!((faults.cost("0xa").0, faults.cost("0xb").0), (5.0, 1.0));
+    assert_eq!(faults.total(), 6.0);
 }
