@@ -17,7 +17,16 @@ pub fn decode_name(bytes: &[u8]) -> Cow<'_, str> {
 
 /// `1,234.5`
 pub fn grouped(value: f64, decimals: usize) -> String {
-    let digits = format!("{:.decimals$}", value.abs());
+    // Whole numbers print many times faster than floats, and a report has a million figures.
+    let (unit, scaled) =
+        (10u64.pow(decimals.min(9) as u32), (value.abs() * 10f64.powi(decimals as i32)).round());
+    let digits = match decimals {
+        0 if scaled < 1e15 => (scaled as u64).to_string(),
+        1..=9 if scaled < 1e15 => {
+            format!("{}.{:0decimals$}", scaled as u64 / unit, scaled as u64 % unit)
+        }
+        _ => format!("{:.decimals$}", value.abs()),
+    };
     let whole = digits.find('.').unwrap_or(digits.len());
     let mut text = String::with_capacity(digits.len() + whole / 3 + 3);
     if value < 0.0 && digits.bytes().any(|digit| matches!(digit, b'1'..=b'9')) {

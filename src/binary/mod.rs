@@ -32,6 +32,7 @@ use std::sync::Arc;
 pub use branch::{Branch, Destination};
 pub use code::Mapped;
 pub use contain::contain;
+pub use demangle::demangle;
 pub use disassemble::Instruction;
 pub use locate::{Locator, Search};
 pub use symbols::{NativeSymbol, Pointee};

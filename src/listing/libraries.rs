@@ -14,6 +14,14 @@ pub struct LibraryStatus {
     pub text: String,
 }
 
+pub(super) const KERNEL_REMEDY: &str = "Its functions are named only if the report is made under the same \
+     kernel, from a perf.data with build ids.";
+
+/// No folder of the user's program will hold these.
+pub(super) fn is_kernel(library: &str) -> bool {
+    library.starts_with("[kernel") || matches!(library, "[vdso]" | "[vsyscall]" | "linux-vdso.so.1")
+}
+
 pub(super) fn status(inputs: Inputs, id: LibraryId) -> LibraryStatus {
     let (library, search) = (&inputs.profile.libraries[id], &inputs.binaries[id]);
     let Some(binary) = &search.binary else {
@@ -64,6 +72,7 @@ pub(super) fn why_missing(inputs: Inputs, id: LibraryId) -> String {
         Search { was_sought: false, .. } => {
             "The profile has no usable addresses for it.".to_owned()
         }
+        _ if is_kernel(&library.name) => format!("This is the kernel's code. {KERNEL_REMEDY}"),
         search => {
             let tried = refusals(search).unwrap_or_else(|| match library.path.as_str() {
                 "" => "Not found beside the profile or under --binaries".to_owned(),

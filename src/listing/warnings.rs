@@ -77,6 +77,7 @@ fn about_libraries(inputs: Inputs) -> Vec<String> {
     let name = |library: &LibraryCost| profile.libraries[library.id].name.as_str();
     let (mut warnings, mut unnamed, mut codeless, mut lineless, mut unverified) =
         (vec![], vec![], vec![], vec![], vec![]);
+    let mut kernel = Vec::new();
     for library in
         analysis.breakdown.libraries.iter().filter(|library| binaries[library.id].was_sought)
     {
@@ -88,6 +89,9 @@ fn about_libraries(inputs: Inputs) -> Vec<String> {
                     name(library),
                     libraries::why_missing(inputs, library.id)
                 ));
+            }
+            None if libraries::is_kernel(name(library)) => {
+                kernel.extend((library.unnamed.own != 0.0).then_some(library))
             }
             None if library.unnamed.total != 0.0 => unnamed.push(library),
             None => codeless.push(library),
@@ -119,6 +123,11 @@ fn about_libraries(inputs: Inputs) -> Vec<String> {
                 .then(|| format!("{problem} {} ({share}). {remedy}", listed(&names, NAMES))),
         );
     };
+    warn(
+        &kernel,
+        "No symbols for",
+        &format!("That is the kernel's code. {}", libraries::KERNEL_REMEDY),
+    );
     warn(&unnamed, "No symbols for", "Give a folder that holds the binaries with --binaries DIR.");
     warn(
         &codeless,
@@ -189,7 +198,8 @@ fn about_sources(inputs: Inputs, functions: &[FunctionListing]) -> Vec<String> {
     absent.sort_by(|a, b| b.0.total_cmp(&a.0));
     if !absent.is_empty() {
         let share = percent(analysis.share(absent.iter().map(|(own, _)| own).sum()));
-        let names: Vec<_> = absent.iter().map(|&(_, name)| name).collect();
+        let names =
+            Vec::from_iter(absent.iter().map(|&(_, name)| name).collect::<indexmap::IndexSet<_>>());
         warnings.push(format!("No source for {} ({share} of the self weight). Give a folder that holds the files with --sources DIR{or_fetch}.", listed(&names, NAMES)));
     }
     warnings

@@ -24,6 +24,7 @@ struct Node<I, K> {
 
 impl<I: Id, K: Copy + Eq + Hash> PrefixTree<I, K> {
     /// The node that extends `parent` by `key`, added if it is new.
+    #[inline]
     pub fn child(&mut self, parent: Option<I>, key: K) -> I {
         let new = I::new(self.nodes.len());
         let found = match parent.map(|parent| (parent, self.nodes[parent].first_child)) {

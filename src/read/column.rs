@@ -1,6 +1,6 @@
 //! Checked access to the numeric columns of a profile's tables.
 
-use super::fault::{Result, bail};
+use super::fault::{Fault, Result, bail};
 use super::json::Number;
 use super::limits;
 use crate::profile::Time;
@@ -35,34 +35,44 @@ impl<'a> Column<'a> {
     }
 
     /// A reference into a table of `rows` rows. Null and −1 both mean none.
-    #[inline]
+    #[inline(always)]
     pub fn optional_index(self, row: usize, rows: usize) -> Result<Option<usize>> {
         let value = self.cell(row).0;
-        let index = value as usize;
-        if index as f64 == value && index < rows {
-            return Ok(Some(index));
+        let index = value as u32;
+        if f64::from(index) == value && (index as usize) < rows {
+            return Ok(Some(index as usize));
         }
         if value.is_nan() || value == -1.0 {
             return Ok(None);
         }
-        bail!("{} is out of range: the table that it refers to has {rows} rows", self.quote(row))
+        Err(self.bad_index(row, rows))
+    }
+
+    #[inline(always)]
+    pub fn index(self, row: usize, rows: usize) -> Result<usize> {
+        self.optional_index(row, rows)?.ok_or_else(|| self.bad_index(row, rows))
+    }
+
+    /// Apart from the checks, which run for every row of every table.
+    #[cold]
+    fn bad_index(self, row: usize, rows: usize) -> Fault {
+        Fault(match self.cells.get(row).map(|cell| cell.0) {
+            None => format!(
+                "{} is cut short: it has {} rows, and row {row} is used",
+                self.name,
+                self.cells.len()
+            ),
+            Some(value) if value.is_nan() || value == -1.0 => {
+                format!("{} must refer to a row", self.quote(row))
+            }
+            Some(_) => format!(
+                "{} is out of range: the table that it refers to has {rows} rows",
+                self.quote(row)
+            ),
+        })
     }
 
     #[inline]
-    pub fn index(self, row: usize, rows: usize) -> Result<usize> {
-        match self.optional_index(row, rows)? {
-            Some(index) => Ok(index),
-            None if row >= self.cells.len() => {
-                bail!(
-                    "{} is cut short: it has {} rows, and row {row} is used",
-                    self.name,
-                    self.cells.len()
-                )
-            }
-            None => bail!("{} must refer to a row", self.quote(row)),
-        }
-    }
-
     pub fn time(self, row: usize) -> Result<Time> {
         match Time::from_millis(self.cell(row).0) {
             Some(time) => Ok(time),

@@ -78,6 +78,7 @@ impl<'a> StackImport<'a> {
         Ok(stack)
     }
 
+    #[inline(always)]
     fn parent(&self, row: usize) -> Result<Option<usize>> {
         let (Parents::Indexes(column) | Parents::Offsets(column)) = self.parents;
         if row >= column.cells.len() {

@@ -58,6 +58,7 @@ impl Number {
 }
 
 impl<'de> Deserialize<'de> for Number {
+    #[inline(always)]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(NumberVisitor).map(Number)
     }

@@ -87,6 +87,12 @@ impl<'a> Locations<'a> {
             let file = self.tables.string(raw.file)?;
             let source = (!file.is_empty()).then(|| profile.add_source(&file));
             let definition = Position::new(source, small(raw.start_line), None);
+            // Only a mangled name is touched: Go's `main.cold` is no clone of `main`.
+            let name = if name.starts_with(['_', '?']) {
+                crate::binary::demangle(&name).into()
+            } else {
+                name
+            };
             let function = profile.add_named_function(&name, definition, code.map(|it| it.library));
             let position = Position::new(source, small(line.line), small(line.column));
             let frame =
