@@ -2,7 +2,7 @@
 
 use super::weighed::{Groups, Stacks, heaviest_first};
 use super::{Cost, dedup};
-use crate::profile::{FrameId, FunctionId, Pool, Position, Table, ids};
+use crate::profile::{Frame, FrameId, FunctionId, FunctionKind, Pool, Position, Table, ids};
 
 const HOTTEST: usize = 7;
 const CALLERS: usize = 32;
@@ -85,13 +85,15 @@ impl Lines {
         let includes_native_leaves = in_scripts(&own) < in_scripts(&with_native) / 4.0;
         let weights = if includes_native_leaves { with_native } else { own };
 
+        // A function without lines stands for itself, or the hottest code could be missing from the list.
+        let is_somewhere = |frame: &Frame| {
+            let function = &profile.functions[frame.function];
+            !frame.position_assumed
+                && (function.kind != FunctionKind::Unnamed || function.library.is_some())
+        };
         let mut by_line: Table<LineId, (f64, f64, Option<u32>)> =
             self.lines.map(|_| Default::default());
-        for (id, frame) in profile
-            .frames
-            .iter()
-            .filter(|(_, frame)| frame.position.line.is_some() && !frame.position_assumed)
-        {
+        for (id, frame) in profile.frames.iter().filter(|(_, frame)| is_somewhere(frame)) {
             let (weight, heaviest, column) = &mut by_line[self.of_frame[id]];
             *weight += weights[id];
             if weights[id] > *heaviest {
@@ -119,7 +121,8 @@ impl Lines {
                 .into_iter()
                 .flat_map(|&node| stacks.tree.ancestry(node))
                 .skip(1)
-                .take(CALLERS);
+                .take(CALLERS)
+                .filter(|&node| !stacks.frame(node).position_assumed);
             line.callers = callers
                 .map(|node| (stacks.function(node), row_of(stacks.frame(node).position)))
                 .collect();

@@ -77,6 +77,8 @@ pub struct Analysis {
 pub struct FunctionRow {
     pub id: FunctionId,
     pub cost: Cost,
+    /// How heavy its samples are, if samples differ: the mean of their weights, weighted by weight.
+    pub grain: Option<Cost>,
     /// For JavaScript, the weight in each tier in the `nearest` scope.
     pub tiers: TierWeights,
     pub verdict: Option<Verdict>,
@@ -115,7 +117,8 @@ pub fn analyse(profile: &Profile, selection: Selection, pages: Pages) -> Analysi
     let mut rows = profile.functions.map(|_| None);
     functions.iter().enumerate().for_each(|(row, function)| rows[function.id] = Some(row));
 
-    let paged = rank(&functions, pages);
+    let hot_lines = lines.hottest(&stacks);
+    let paged = by_importance(rank(&functions, pages), &functions, &hot_lines);
     paged.iter().enumerate().for_each(|(place, &row)| functions[row].detail = Some(place));
 
     let charts = Charts::new(&index, &facts);
@@ -143,7 +146,7 @@ pub fn analyse(profile: &Profile, selection: Selection, pages: Pages) -> Analysi
         scale,
         sample_count: sample_count(profile, &facts, scale),
         instructions: instruction_costs(&stacks),
-        hot_lines: lines.hottest(&stacks),
+        hot_lines,
         breakdown: Breakdown::new(&stacks, &calls, threads),
         timeline: charts.as_ref().map(|charts| charts.whole_profile(&stacks)),
         facts,
@@ -203,6 +206,7 @@ fn function_rows(
             FunctionRow {
                 id,
                 cost: costs[id],
+                grain: stacks.grain(id, costs[id]),
                 tiers: stacks.tier_weights(&runs),
                 verdict,
                 detail: None,
@@ -235,6 +239,20 @@ pub fn rank(functions: &[FunctionRow], pages: Pages) -> Vec<usize> {
     let mut seen = vec![false; functions.len()];
     let limit = if let Pages::Top(limit) = pages { limit } else { usize::MAX };
     alternating.filter(|&row| !std::mem::replace(&mut seen[row], true)).take(limit).collect()
+}
+
+/// The order in which a size limit keeps pages: what the first screen names, then mostly by self
+/// weight, since a function that only calls others has little to show.
+fn by_importance(mut rows: Vec<usize>, functions: &[FunctionRow], hot: &HotLines) -> Vec<usize> {
+    const WORTH_OF_TOTAL: f64 = 0.005;
+    let worth = |row: usize| {
+        let FunctionRow { id, cost, verdict, .. } = &functions[row];
+        let is_named = hot.lines.iter().any(|line| line.function == *id);
+        let own = cost.own.abs().max(verdict.map_or(0.0, |verdict| verdict.weight));
+        (is_named, own + cost.total.abs() * WORTH_OF_TOTAL)
+    };
+    rows.sort_by(|&a, &b| worth(b).0.cmp(&worth(a).0).then(worth(b).1.total_cmp(&worth(a).1)));
+    rows
 }
 
 fn instruction_costs(stacks: &Stacks) -> BTreeMap<(SymbolId, Address), Cost> {

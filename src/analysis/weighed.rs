@@ -77,6 +77,8 @@ pub struct Stacks<'a> {
     weighed: Weighed<StackId, FrameId>,
     /// Each frame's function, in a table small enough to stay in the cache.
     functions: Table<FrameId, FunctionId>,
+    /// The sums of squared weights at, and at or below, each stack, if single samples differ in weight.
+    squares: Option<[Table<StackId, f64>; 2]>,
 }
 
 impl<'a> Stacks<'a> {
@@ -85,14 +87,27 @@ impl<'a> Stacks<'a> {
         tree: Tree<StackId, FrameId>,
         samples: &Table<ThreadId, Samples>,
     ) -> Self {
-        let mut own = Table::filled(0.0, tree.len());
-        for samples in samples.values() {
-            for (index, stack) in samples.stacks.iter().enumerate() {
-                if let Some(stack) = *stack {
-                    own[stack] += samples.weight(index);
+        let sums = |value: fn(f64) -> f64| {
+            let mut sums = Table::filled(0.0, tree.len());
+            for samples in samples.values() {
+                for (index, stack) in samples.stacks.iter().enumerate() {
+                    if let Some(stack) = *stack {
+                        sums[stack] += value(samples.weight(index));
+                    }
                 }
             }
-        }
+            sums
+        };
+        let own = sums(|weight| weight);
+        // Counts of samples, and the rows of formats without time, are sums of many samples.
+        let are_single =
+            profile.recording.timeless.is_none() && profile.recording.unit != Default::default();
+        let squares = are_single.then(|| {
+            let own = sums(|weight| weight * weight);
+            let mut total = own.clone();
+            tree.carry_to_parents(&mut total);
+            [own, total]
+        });
         let functions = profile.frames.map(|frame| frame.function);
         Self {
             profile,
@@ -100,7 +115,21 @@ impl<'a> Stacks<'a> {
                 functions[frame]
             }),
             functions,
+            squares,
         }
+    }
+
+    /// For the function's self and total, the mean weight of a sample, weighted by weight.
+    pub fn grain(&self, function: FunctionId, cost: Cost) -> Option<Cost> {
+        let ([own, total], nodes) = (self.squares.as_ref()?, self.of_function(function));
+        let mean = |squares: f64, sum: f64| if sum == 0.0 { 0.0 } else { squares / sum.abs() };
+        Some(Cost {
+            own: mean(nodes.iter().map(|&node| own[node]).sum(), cost.own),
+            total: mean(
+                self.outermost(nodes.iter().copied()).map(|node| total[node]).sum(),
+                cost.total,
+            ),
+        })
     }
 
     pub fn frame(&self, stack: StackId) -> &'a Frame {

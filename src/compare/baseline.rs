@@ -33,11 +33,21 @@ pub struct Function {
     #[serde(rename = "self")]
     pub own: f64,
     pub total: f64,
+    #[serde(default)]
+    pub sample_weight: SampleWeight,
     pub verdict: Option<String>,
     #[serde(default)]
     pub tiers: BTreeMap<String, BTreeMap<String, f64>>,
     #[serde(default)]
     pub lines: Vec<Line>,
+}
+
+/// How heavy a function's samples are; 0 if they are like all others.
+#[derive(Clone, Copy, Default, Deserialize)]
+pub struct SampleWeight {
+    #[serde(rename = "self")]
+    pub own: f64,
+    pub total: f64,
 }
 
 #[derive(Deserialize)]
@@ -118,6 +128,10 @@ impl Baseline {
                 library: function.library.map(|library| profile.libraries[library].name.clone()),
                 own,
                 total,
+                sample_weight: row
+                    .grain
+                    .map(|Cost { own, total }| SampleWeight { own, total })
+                    .unwrap_or_default(),
                 verdict: row.verdict.map(|verdict| verdict.kind.name().to_owned()),
                 tiers: [("nearest".to_owned(), nearest.collect())].into(),
                 lines: Vec::new(),

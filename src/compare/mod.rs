@@ -182,6 +182,10 @@ fn unnamed_code(
                     name: format!("(unnamed code in {library})"),
                     ..Function::default()
                 });
+            let (own, size) = (function.sample_weight.own, function.own.abs());
+            let grain =
+                (sum.sample_weight.own * sum.own.abs() + own * size) / (sum.own.abs() + size);
+            sum.sample_weight = baseline::SampleWeight { own: grain, total: grain };
             sum.own += function.own;
             sum.total += function.own;
         }
@@ -190,7 +194,13 @@ fn unnamed_code(
 }
 
 impl Comparer<'_> {
-    fn shift(&self, before: f64, after: f64) -> Shift {
+    /// `grain` is how heavy the samples behind the figures are. Heavy ones are few, and prove less.
+    fn shift(&self, before: f64, after: f64, grain: f64) -> Shift {
+        let (m, n) = self.noise.samples;
+        let noise = Noise {
+            samples: (m.min(self.scales.0 / grain), n.min(self.scales.1 / grain)),
+            ..self.noise
+        };
         let share = |weight: f64, scale: f64| if weight == 0.0 { 0.0 } else { weight / scale };
         let (share_before, share_after) =
             (share(before, self.scales.0), share(after, self.scales.1));
@@ -199,7 +209,7 @@ impl Comparer<'_> {
             after,
             share_before,
             share_after,
-            is_noise: self.noise.explains(share_before, share_after),
+            is_noise: noise.explains(share_before, share_after),
         }
     }
 
@@ -212,6 +222,7 @@ impl Comparer<'_> {
         let absent = Function::default();
         let (before, after, either) =
             (then.unwrap_or(&absent), now.unwrap_or(&absent), now.or(then).unwrap_or(&absent));
+        let grain = before.sample_weight.total.max(after.sample_weight.total);
         Change {
             function,
             name: either.name.clone(),
@@ -223,13 +234,17 @@ impl Comparer<'_> {
             } else {
                 Presence::Both
             },
-            own: self.shift(before.own, after.own),
-            total: self.shift(before.total, after.total),
+            own: self.shift(
+                before.own,
+                after.own,
+                before.sample_weight.own.max(after.sample_weight.own),
+            ),
+            total: self.shift(before.total, after.total, grain),
             verdicts: (before.verdict.clone(), after.verdict.clone()),
             tiers: self.tiers(before, after),
             lines: function
                 .zip(then)
-                .and_then(|(function, then)| self.lines(function, then))
+                .and_then(|(function, then)| self.lines(function, then, grain))
                 .unwrap_or_default(),
         }
     }
@@ -259,7 +274,12 @@ impl Comparer<'_> {
 
     /// The source counts as the same if every line that the baseline sampled reads as it did, at
     /// the same distance from the definition.
-    fn lines(&self, function: FunctionId, then: &Function) -> Option<BTreeMap<Position, Shift>> {
+    fn lines(
+        &self,
+        function: FunctionId,
+        then: &Function,
+        grain: f64,
+    ) -> Option<BTreeMap<Position, Shift>> {
         let (detail, definition) =
             (self.analysis.detail(function)?, self.profile.functions[function].definition);
         let moved = i64::from(definition.line.unwrap_or(0))
@@ -286,7 +306,7 @@ impl Comparer<'_> {
             .filter(|position| position.source == definition.source && position.line.is_some());
         let shift = |position: &Position| {
             let after = detail.lines.get(position).map_or(0.0, |line| line.cost.total);
-            (*position, self.shift(before.get(position).copied().unwrap_or(0.0), after))
+            (*position, self.shift(before.get(position).copied().unwrap_or(0.0), after, grain))
         };
         (!before.is_empty()).then(|| before.keys().chain(now).map(shift).collect())
     }
@@ -339,7 +359,12 @@ impl Comparer<'_> {
                 folded
             };
             path.push((found.map(Some), hidden));
-            let shift = self.shift(found.map_or(0.0, |index| earlier[index].total), node.total);
+            let grain = |run: &Baseline, index: Option<usize>| {
+                index.map_or(0.0, |index| run.functions[index].sample_weight.total)
+            };
+            let grain = grain(baseline, function).max(grain(current, node.function));
+            let shift =
+                self.shift(found.map_or(0.0, |index| earlier[index].total), node.total, grain);
             let is_certain = found.is_some()
                 || (hidden.is_finite() && hidden / self.scales.0 < shift.share_after / 10.0);
             (node.function.is_some() && is_certain).then_some(shift)

@@ -61,7 +61,7 @@ fn about_samples(inputs: Inputs) -> Vec<String> {
     let cut = analysis.share(analysis.breakdown.cut_stacks);
     if cut > NOTABLE_CUT_STACKS {
         warnings.push(format!(
-            "{} of the stacks seem to be cut short, so the totals of outer functions may be too low. Build with frame pointers, or record with deeper or DWARF stacks.",
+            "At least {} of the stacks seem to be cut short, so the totals of outer functions may be too low. Build with frame pointers, or record with deeper or DWARF stacks.",
             percent(cut)
         ));
     } else if !analysis.breakdown.has_callers && analysis.functions.len() > 1 {
@@ -183,6 +183,14 @@ fn about_sources(inputs: Inputs, functions: &[FunctionListing]) -> Vec<String> {
         .into_iter()
         .map(|(source, (_, why))| format!("No source for {}: {why}", profile.source_path(source)));
     warnings.extend(some_of(troubled.collect(), "other files are ambiguous or unreadable too."));
+    let (forbidden, absent): (Vec<_>, Vec<_>) = absent
+        .into_iter()
+        .partition(|&(source, _)| matches!(sources.load(profile, source), Err(Missing::Forbidden)));
+    if !forbidden.is_empty() {
+        let paths: Vec<_> =
+            forbidden.iter().map(|&(source, _)| profile.source_path(source)).collect();
+        warnings.push(format!("Not quoted, because a profile may name only source code in trusted folders: {}. Allow a folder with --sources DIR.", listed(&paths, 2)));
+    }
     let is_fetchable = |&(source, _): &(_, _)| {
         matches!(sources.load(profile, source), Err(Missing::Unfetched { unknown_host: None }))
     };

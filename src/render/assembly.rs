@@ -156,8 +156,10 @@ impl<'a> Lister<'a> {
             Self { context, detail, used, instructions, listed: Vec::new(), total: cost.total };
         let own: Vec<usize> =
             (0..instructions.len()).filter(|&index| used.places[index].is_some()).collect();
-        lister.listed =
-            lister.around_samples(&own, if used.is_own { MOST_OF_SYMBOL } else { MOST_INLINED });
+        lister.listed = lister.around_samples(
+            &own,
+            if used.is_own && context.plan.whole_assembly { MOST_OF_SYMBOL } else { MOST_INLINED },
+        );
         lister
     }
 

@@ -14,6 +14,8 @@ use crate::text::size;
 
 /// These pages are not cold: detail and rows go before they do.
 const HOT_PAGES: usize = 20;
+/// Nor are these, where it only takes lean charts, trees and assembly to keep them.
+const WARM_PAGES: usize = 200;
 const FEWEST_ROWS: usize = 20;
 /// Plain pages get at least this part of the room for pages, for readers without script.
 const PLAIN_PART: usize = 3;
@@ -27,6 +29,7 @@ pub fn fit(report: Report, limit: usize) -> Result<(Plan, String), Error> {
         Plan { live: live.is_some() || report.analysis.live.is_none(), ..Plan::everything(report) };
     let lean = Plan {
         fine_charts: false,
+        whole_assembly: false,
         tree_nodes: (limit / 20_000).clamp(20, 500),
         rows_by_self: (limit / 5_000).clamp(FEWEST_ROWS, 1000),
         ..full
@@ -50,19 +53,21 @@ pub fn fit(report: Report, limit: usize) -> Result<(Plan, String), Error> {
     let stages = stages.into_iter().filter(|plan| !plan.live || full.live);
     let mut roomy = stages
         .filter_map(|plan| Some(with_pages(report, plan, limit.checked_sub(without_pages(plan))?)));
-    let mut plan =
-        roomy.find(|plan| plan.plain_pages >= HOT_PAGES.min(full.pages)).unwrap_or_else(|| {
-            // What the views leave is shared between pages and rows.
-            let fewest = Plan { live: false, rows: FEWEST_ROWS, ..lean };
-            let (least, most) =
-                (without_pages(fewest), without_pages(Plan { rows: usize::MAX, ..fewest }));
-            let room = limit.saturating_sub(least);
-            let for_rows = (room / 3).min(most - least);
-            let rows = FEWEST_ROWS
-                + (report.analysis.functions.len() as f64 * for_rows as f64
-                    / (most - least).max(1) as f64) as usize;
-            with_pages(report, Plan { rows, ..fewest }, room - for_rows)
-        });
+    let is_enough = |plan: &Plan| {
+        plan.pages >= full.pages.min(if plan.fine_charts { WARM_PAGES } else { HOT_PAGES })
+    };
+    let mut plan = roomy.find(is_enough).unwrap_or_else(|| {
+        // What the views leave is shared between pages and rows.
+        let fewest = Plan { live: false, rows: FEWEST_ROWS, ..lean };
+        let (least, most) =
+            (without_pages(fewest), without_pages(Plan { rows: usize::MAX, ..fewest }));
+        let room = limit.saturating_sub(least);
+        let for_rows = (room / 3).min(most - least);
+        let rows = FEWEST_ROWS
+            + (report.analysis.functions.len() as f64 * for_rows as f64
+                / (most - least).max(1) as f64) as usize;
+        with_pages(report, Plan { rows, ..fewest }, room - for_rows)
+    });
     // The sizes above are close estimates; only the finished file is proof.
     loop {
         let html = render(plan);
@@ -122,7 +127,8 @@ fn with_pages(report: Report, plan: Plan, room: usize) -> Plan {
             .take_while(|&sum| sum <= room)
             .count()
     };
-    let mut plain_pages = plain_within(room / PLAIN_PART).max(plain_within(room).min(HOT_PAGES));
+    let mut plain_pages =
+        plain_within(room / PLAIN_PART).max(plain_within(room / 2).min(HOT_PAGES));
     let mut used: usize = sizes[..plain_pages].iter().map(|size| size.0).sum();
     let mut pages = plain_pages;
     while let Some(size) = sizes.get(pages).filter(|size| used + size.1 <= room) {
@@ -130,7 +136,7 @@ fn with_pages(report: Report, plan: Plan, room: usize) -> Plan {
     }
     while let Some(size) = sizes[..pages]
         .get(plain_pages)
-        .filter(|size| pages == plan.pages && used + size.0 - size.1 <= room)
+        .filter(|size| pages == plan.pages && used + size.0 <= room + size.1)
     {
         (used, plain_pages) = (used + size.0 - size.1, plain_pages + 1);
     }

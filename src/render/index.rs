@@ -52,6 +52,12 @@ struct HotLine {
     under: Option<Markup>,
 }
 
+impl HotLine {
+    fn has_no_line(&self) -> bool {
+        self.place.as_str().is_empty()
+    }
+}
+
 /// A thread or a category.
 struct Part {
     name: String,
@@ -141,7 +147,11 @@ fn hot_lines(context: Context) -> Vec<HotLine> {
         analysis.hot_lines.lines.iter().zip(&listings.hot_lines).map(|(line, code)| HotLine {
             amount: context.amount(line.weight),
             function: context.function_link_at(line.function, line.position),
-            place: context.line_link(line.function, line.position),
+            place: if line.position.line.is_some() {
+                context.line_link(line.function, line.position)
+            } else {
+                Markup::default()
+            },
             code: code.as_ref().map(|code| {
                 highlight::Highlighter::new(profile, code.line.source, code.function)
                     .line(std::slice::from_ref(&code.excerpt), |_| None)

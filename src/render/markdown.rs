@@ -179,16 +179,17 @@ fn prose(text: &str) -> String {
     let is_plain = |word: &str| {
         word.chars().all(|c| {
             c.is_alphanumeric()
-                || ".,;%()+-−’→≈".contains(c)
+                || ".,;%()+-−'’→≈".contains(c)
                 || (c == ':' && word.ends_with(c) && !word.starts_with(c))
         }) && !word.starts_with("www.")
     };
     let is_bound =
         |word: &str| matches!(word.trim_matches(['(', ')', ',', ';']), "<0.1%" | ">99.9%");
-    let words = text.split_whitespace().map(|word| match word {
+    let text = text.replace('`', "");
+    let words = text.split_whitespace().map(|word| match word.trim_end_matches([',', '.']) {
         _ if is_bound(word) => word.replace('<', "&lt;").replace('>', "&gt;"),
         _ if is_plain(word) => word.to_owned(),
-        _ => code(word),
+        bare => code(bare) + &word[bare.len()..],
     });
     words.collect::<Vec<_>>().join(" ")
 }

@@ -116,6 +116,8 @@ pub fn cuts(context: Context) -> Option<String> {
         cut(analysis.details.len(), plan.pages, "cold page"),
         (!plan.fine_charts && analysis.timeline.is_some())
             .then(|| "the two finest levels of each chart".to_owned()),
+        (!plan.whole_assembly && !context.report.listings.assembly.symbols.is_empty())
+            .then(|| "the cold stretches of long symbols".to_owned()),
         is_pruned.then(|| "the smaller nodes of the trees and the flame graph".to_owned()),
         (!plan.live && analysis.live.is_some()).then(|| "selection in the page".to_owned()),
         cut(functions.len(), plan.rows, "cold row").map(|rows| format!("{rows} of the table")),

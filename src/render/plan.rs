@@ -10,6 +10,8 @@ pub struct Plan {
     pub plain_pages: usize,
     /// Whether charts have their two finest levels.
     pub fine_charts: bool,
+    /// Whether long symbols are listed whole, and not only around their samples.
+    pub whole_assembly: bool,
     /// The most functions in each whole-profile tree, and half the most in a flame graph.
     pub tree_nodes: usize,
     pub live: bool,
@@ -25,6 +27,7 @@ impl Plan {
             pages,
             plain_pages: pages,
             fine_charts: true,
+            whole_assembly: true,
             tree_nodes: usize::MAX,
             live: true,
             rows: usize::MAX,

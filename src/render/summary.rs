@@ -69,9 +69,18 @@ struct Function<'a> {
     #[serde(rename = "self")]
     own: Number,
     total: Number,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sample_weight: Option<SampleWeight>,
     page: Option<String>,
     #[serde(flatten)]
     detail: Option<FunctionDetail<'a>>,
+}
+
+#[derive(Serialize)]
+struct SampleWeight {
+    #[serde(rename = "self")]
+    own: Number,
+    total: Number,
 }
 
 #[derive(Serialize)]
@@ -222,6 +231,9 @@ fn function<'a>(report: Report<'a>, site: &Site, row: &FunctionRow) -> Function<
         }),
         own: Number(row.cost.own),
         total: Number(row.cost.total),
+        sample_weight: row
+            .grain
+            .map(|grain| SampleWeight { own: Number(grain.own), total: Number(grain.total) }),
         page: site.links.path(Page::Function(row.id)),
         detail: report.analysis.detail(row.id).map(|detail| function_detail(report, row, detail)),
     }

@@ -63,7 +63,11 @@ impl Sources {
                 Err(Missing::Ambiguous(_)) => {
                     return Err(format!("several files could be {map_url}"));
                 }
-                Err(_) => return Err(format!("{map_url} was not found under --sources")),
+                Err(_) => {
+                    return Err(format!(
+                        "{map_url} was not found (give its folder with --sources DIR)"
+                    ));
+                }
             }
         };
         let map = match sourcemap::decode_slice(json.as_bytes()) {

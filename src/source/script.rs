@@ -79,7 +79,7 @@ pub fn function_fits(text: &str, at: usize, name: &str) -> bool {
         return false;
     }
     // Only a declared name is certain; engines infer the others in ways of their own.
-    let before = text[..at].trim_end();
+    let before = text[..at].trim_end_matches([' ', '\t']);
     let declared = word_before(before);
     let is_declared = is_name(declared)
         && word_before(before[..before.len() - declared.len()].trim_end()) == "function";
@@ -205,6 +205,12 @@ mod tests {
         }
         let (text, offset) = at("list.map(§(a) => a)");
         assert_eq!(name_range(&text, offset), None);
+    }
+
+    #[test]
+    fn a_comment_above_an_arrow_is_no_declaration() {
+        let (text, offset) = at("// a function body\n  §(a) => a");
+        assert!(function_fits(&text, offset, "(anonymous)"));
     }
 
     #[test]

@@ -143,3 +143,24 @@ fn a_baseline_that_cannot_be_compared_is_refused() {
     }
     assert!(scratch.failure(&["after", "--baseline", "before"]).contains("no samples"));
 }
+
+#[test]
+fn one_heavy_sample_is_no_regression() {
+    let in_milliseconds = |drawing| {
+        sketch(drawing)
+            .to_string()
+            .replace(r#""samples":{"#, r#""samples":{"weightType":"tracing-ms","#)
+    };
+    for (after, status) in
+        [("990x work\n 9x other\n 1x other weighs 80", 0), ("990x work\n 89x other", 3)]
+    {
+        let scratch = Scratch::new();
+        scratch
+            .write("before", in_milliseconds("990x work\n 10x other"))
+            .write("after", in_milliseconds(after));
+        assert_eq!(
+            scratch.run(&["after", "--baseline", "before", "--fail-on-regression", "1"]).status,
+            status
+        );
+    }
+}

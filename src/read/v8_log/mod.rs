@@ -24,16 +24,17 @@ pub fn read(job: Job) -> Result<Recording> {
     log.recording.format = "V8 log".to_owned();
     for_each_line(job.input.text()?, |line| {
         let text = crate::text::decode_name(line.text);
+        // `process.exit` leaves no closing line, so only half a line shows a cut.
+        log.is_cut = !line.is_ended && line.text != b"profiler,end";
         match log.add(&Fields::new(text.trim_ascii()), job.profile) {
             // A process that is killed leaves half a line.
             Err(_) if !line.is_ended => Ok(()),
             added => added,
         }
     })?;
-    let Log { code, mut thread, mut recording, ended } = log;
-    if !ended {
-        let warning =
-            "The V8 log has no closing line: the process was killed, or the file is cut short.";
+    let Log { code, mut thread, mut recording, is_cut } = log;
+    if is_cut {
+        let warning = "The V8 log ends in the middle of a line: the process was killed, or the file is cut short.";
         recording.warnings.push(warning.to_owned());
     }
     if !code.has_positions {
@@ -53,7 +54,7 @@ struct Log {
     code: CodeMap,
     thread: Thread,
     recording: Recording,
-    ended: bool,
+    is_cut: bool,
 }
 
 impl Log {
@@ -73,16 +74,14 @@ impl Log {
                 self.recording.product = Some(format!("V8 {version}{}", fields.raw(5)));
             }
             "v8-platform" => self.recording.platform = Some(fields.text(1)),
-            "profiler" => match fields.raw(1).trim_matches('"') {
+            "profiler" if fields.raw(1).trim_matches('"') == "begin" => {
                 // Older versions give milliseconds, and the shortest interval is 50 µs.
-                "begin" => {
-                    let interval = fields.number(2)? as f64;
-                    let millis = if interval < 50.0 { interval } else { interval / 1e3 };
-                    self.recording.interval =
-                        Time::from_millis(millis).filter(|&time| time > Time::ZERO);
-                }
-                state => self.ended |= state == "end",
-            },
+
+                let interval = fields.number(2)? as f64;
+                let millis = if interval < 50.0 { interval } else { interval / 1e3 };
+                self.recording.interval =
+                    Time::from_millis(millis).filter(|&time| time > Time::ZERO);
+            }
             _ => {}
         }
         Ok(())
