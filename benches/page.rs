@@ -1,10 +1,11 @@
 //! How soon a large report's index is usable in Chromium, and how long each interaction takes.
 //!
-//!     cargo bench --bench page -- PROFILE
+//!     cargo bench --bench page
 
 #[path = "../tests/support/mod.rs"]
 mod support;
 
+use serde_json::{Value, json};
 use support::Scratch;
 use support::browser::Browser;
 
@@ -32,13 +33,51 @@ const WATCH: &str = "(function watch() {
     else requestAnimationFrame(watch);
 })()";
 
+/// A million samples on eight threads, which wander through 20,000 functions some 20 frames deep.
+fn profile() -> Value {
+    const FUNCTIONS: usize = 20_000;
+    const SAMPLES: usize = 125_000;
+    let names = (0..FUNCTIONS)
+        .map(|index| format!("crate{}::module{}::function{index}", index % 97, index % 1013));
+    let (mut random, mut stacks) =
+        (fastrand::Rng::with_seed(1), indexmap::IndexSet::<(Option<usize>, usize)>::new());
+    let thread = |id: usize| {
+        let mut path: Vec<usize> = Vec::new();
+        let sample = |_| {
+            path.truncate(if random.u8(..50) == 0 {
+                0
+            } else {
+                path.len().saturating_sub(random.usize(..4))
+            });
+            while path.len() < 15 || random.u8(..3) > 0 && path.len() < 30 {
+                let callee = path.last().map_or(0, |&stack| {
+                    (stacks[stack].1 * 31 + 1 + random.usize(..8) / 3) % FUNCTIONS
+                });
+                path.push(stacks.insert_full((path.last().copied(), callee)).0);
+            }
+            path[path.len() - 1]
+        };
+        let sampled: Vec<usize> = (0..SAMPLES).map(sample).collect();
+        json!({ "name": format!("worker {id}"), "pid": 1, "tid": id, "samples": { "stack": sampled, "timeDeltas": vec![1; SAMPLES] } })
+    };
+    let threads: Vec<Value> = (0..8).map(thread).collect();
+    let (prefixes, frames): (Vec<_>, Vec<_>) = stacks.into_iter().unzip();
+    let each: Vec<usize> = (0..FUNCTIONS).collect();
+    json!({
+        "meta": { "preprocessedProfileVersion": 60, "interval": 1 },
+        "shared": {
+            "stringArray": names.collect::<Vec<_>>(),
+            "funcTable": { "name": each },
+            "frameTable": { "func": each },
+            "stackTable": { "prefix": prefixes, "frame": frames },
+        },
+        "threads": threads,
+    })
+}
+
 fn main() {
-    let profile = std::env::args()
-        .skip(1)
-        .find(|argument| !argument.starts_with("--"))
-        .expect("name a profile");
     let scratch = Scratch::new();
-    let report = scratch.report(&[std::path::absolute(profile).unwrap().to_str().unwrap()]);
+    let report = scratch.write("profile.json", profile().to_string()).report(&["profile.json"]);
     println!(
         "{} samples, {} functions, {} bytes",
         report.total(),
@@ -46,7 +85,7 @@ fn main() {
         report.html.len()
     );
     let mut browser = Browser::start(true).expect("Chromium is needed");
-    browser.call("Page.addScriptToEvaluateOnNewDocument", serde_json::json!({ "source": WATCH }));
+    browser.call("Page.addScriptToEvaluateOnNewDocument", json!({ "source": WATCH }));
     let mut times = vec![Vec::new(); INTERACTIONS.len() + 2];
     for _ in 0..RUNS {
         browser.open(&scratch.path("report.html"), "");
