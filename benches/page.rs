@@ -51,7 +51,7 @@ fn profile() -> Value {
             });
             while path.len() < 15 || random.u8(..3) > 0 && path.len() < 30 {
                 let callee = path.last().map_or(0, |&stack| {
-                    (stacks[stack].1 * 31 + 1 + random.usize(..8) / 3) % FUNCTIONS
+                    (stacks[stack].1 * 31 + 1 + random.usize(..13) / 3) % FUNCTIONS
                 });
                 path.push(stacks.insert_full((path.last().copied(), callee)).0);
             }

@@ -34,7 +34,9 @@ function create(tag, properties, ...children) {
  * @param {number} decimals
  */
 function formatNumber(value, decimals) {
-  const [whole, fraction] = Math.abs(value).toFixed(decimals).split(".");
+  const [whole, fraction] = (Math.round(Math.abs(value) * 10 ** decimals) / 10 ** decimals)
+    .toFixed(decimals)
+    .split(".");
   const digits = whole.replace(/\B(?=(\d{3})+$)/g, ",") + (fraction ? `.${fraction}` : "");
   return value < 0 && /[1-9]/.test(digits) ? `−${digits}` : digits;
 }

@@ -9,6 +9,7 @@ class IndexPage {
       : null;
     this.table = new FunctionTable((row) => this.selection?.rowActions(row) ?? null);
     this.filter = element("filter", HTMLInputElement);
+    this.linksHome = document.querySelectorAll(".single .to-index, .single .home");
     this.state = readState();
     /** @type {Promise<LiveData> | undefined} */
     this.data = undefined;
@@ -25,8 +26,12 @@ class IndexPage {
     addEventListener("hashchange", () => /^$|^#index$|=/.test(location.hash) && this.apply(readState()));
     element("table-tools", HTMLElement).hidden = false;
     this.apply(this.state);
-    // Unpacked ahead of need, so that the first selection is as quick as the others.
-    whenLoaded().then(() => setTimeout(() => this.load(), 200));
+    // Done ahead of need and in steps, so that the first selection, filter and sort are as quick as the others.
+    const steps = [
+      () => this.count({ ...this.state, ...NO_SELECTION, drop: [this.table.rows.length - 1] }),
+      ...["search", "name", "file"].map((kind) => () => this.table.keysOf(kind)),
+    ];
+    whenLoaded().then(() => steps.forEach((step, index) => setTimeout(step, 200 + index * 100)));
   }
 
   /** @param {Partial<State>} change */
@@ -46,7 +51,7 @@ class IndexPage {
     const checked = { ...wanted, focus: wanted.focus.filter(exists), drop: wanted.drop.filter(exists) };
     const state = (this.state = this.selection?.snapped(checked) ?? { ...checked, ...NO_SELECTION });
     if (this.filter.value !== state.filter) this.filter.value = state.filter;
-    for (const link of document.querySelectorAll(".single .to-index, .single .home")) {
+    for (const link of this.linksHome) {
       link.setAttribute("href", writeState(state).replace(/^#$/, "#index"));
     }
     const totals = isSelecting(state) ? await this.count(state) : null;

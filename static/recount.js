@@ -20,7 +20,7 @@
 
 /**
  * @typedef {object} LiveData
- * @property {Int32Array} parents For each node; −1 for a root.
+ * @property {Int32Array} parents For each node. Roots have the one place past the last node.
  * @property {Int32Array} functions
  * @property {Int32Array} nodes For each path.
  * @property {Int32Array} leaves
@@ -28,7 +28,9 @@
  * @property {Int32Array} threads For each record.
  * @property {Float64Array} steps
  * @property {Float64Array} weights
+ * @property {number} threadCount
  * @property {Float64Array} sums Room for the weight of each node.
+ * @property {Int32Array} marks
  */
 
 /**
@@ -52,11 +54,14 @@ function decode(bytes, settings) {
   const [nodes, leaves, sizes] = [0, 0, 0].map(() => new Int32Array(settings.paths));
   const [steps, weights] = [0, 0].map(() => new Float64Array(settings.records));
   const threads = new Int32Array(settings.records);
-  for (let node = 0; node < parents.length; node++) parents[node] = node - (next() || node + 1);
+  for (let node = 0; node < parents.length; node++) {
+    const back = next();
+    parents[node] = back ? node - back : parents.length;
+  }
   /** @type {Map<number, number[]>} */
   const seenUnder = new Map();
   for (let node = 0; node < parents.length; node++) {
-    const caller = parents[node] < 0 ? -1 : functions[parents[node]];
+    const caller = parents[node] > node ? -1 : functions[parents[node]];
     let seen = seenUnder.get(caller);
     if (!seen) seenUnder.set(caller, (seen = []));
     const place = next();
@@ -76,21 +81,14 @@ function decode(bytes, settings) {
   for (let record = 0; record < weights.length; record++) {
     weights[record] = settings.hasFractions ? doubles.getFloat64(record * 8, true) : next();
   }
-  return {
-    parents,
-    functions,
-    nodes,
-    leaves,
-    sizes,
-    threads,
-    steps,
-    weights,
-    sums: new Float64Array(parents.length),
-  };
+  const threadCount = settings.threads.reduce((count, { index }) => Math.max(count, index + 1), 0);
+  const [sums, marks] = [new Float64Array(parents.length + 1), new Int32Array(parents.length + 1)];
+  return { parents, functions, nodes, leaves, sizes, threads, steps, weights, threadCount, sums, marks };
 }
 
 /**
  * One pass adds the chosen samples to their nodes, and one carries the nodes to their parents.
+ * Each is a function of its own, which lets the engine optimise it early.
  * @param {LiveData} data
  * @param {Choice} choice
  * @param {number} stepMs
@@ -98,56 +96,68 @@ function decode(bytes, settings) {
  * @returns {Totals & {sum: number}}
  */
 function recount(data, choice, stepMs, rows) {
-  const { parents, functions, nodes, leaves, sizes, threads, steps, weights, sums } = data;
   const [own, total] = [new Float64Array(rows), new Float64Array(rows)];
-  const [first, end] = [
-    Math.round((choice.from ?? 0) / stepMs),
-    Math.round((choice.to ?? Infinity) / stepMs),
-  ];
-  const isChosen = new Uint8Array(
-    (choice.threads ?? []).reduce((most, thread) => Math.max(most, Math.min(thread, 1e7)), 0) + 1,
+  const chosen = new Set(choice.threads);
+  const isChosen = Uint8Array.from({ length: data.threadCount }, (_, thread) =>
+    Number(!choice.threads || chosen.has(thread)),
   );
-  for (const thread of choice.threads ?? []) isChosen[thread] = 1;
-  const allThreads = choice.threads === null;
-  const marks = choice.focus.length + choice.drop.length ? markNodes(data, choice, rows) : null;
+  const [first, end] = [choice.from ?? 0, choice.to ?? Infinity].map((time) => Math.round(time / stepMs));
   const wanted = new Set(choice.focus).size;
-  let [sum, scale] = [0, 0];
-  sums.fill(0);
-  for (let path = 0, start = 0; path < nodes.length; start += sizes[path++]) {
-    if (marks && marks[nodes[path]] !== wanted) continue;
-    let weight = 0;
-    for (let record = start, stop = start + sizes[path]; record < stop; record++) {
-      if (steps[record] < first || steps[record] >= end || !(allThreads || isChosen[threads[record]]))
-        continue;
-      weight += weights[record];
-      scale += Math.abs(weights[record]);
-    }
-    sums[nodes[path]] += weight;
-    own[leaves[path]] += weight;
-    sum += weight;
-  }
-  for (let node = parents.length - 1; node >= 0; node--) {
-    const weight = sums[node];
-    if (weight === 0) continue;
-    total[functions[node]] += weight;
-    if (parents[node] >= 0) sums[parents[node]] += weight;
-  }
-  return { own, total, scale, sum };
+  const worth = new Int32Array(rows);
+  for (const row of choice.focus) worth[row] = 1;
+  for (const row of choice.drop) worth[row] = wanted + 1;
+  if (wanted + choice.drop.length) markNodes(data, worth);
+  else data.marks.fill(0);
+  const scale = addSamples(data, isChosen, Float64Array.of(first, end), wanted, own);
+  carryToParents(data, total);
+  return { own, total, scale, sum: own.reduce((sum, weight) => sum + weight, 0) };
 }
 
 /**
- * For each node, how many focused functions its path has; a dropped one puts that out of reach.
+ * Counts the focused functions on each node's path; a dropped one puts the count out of reach.
  * @param {LiveData} data
- * @param {Choice} choice
- * @param {number} rows
+ * @param {Int32Array} worth
  */
-function markNodes({ parents, functions }, { focus, drop }, rows) {
-  const worth = new Int32Array(rows);
-  for (const row of focus) worth[row] = 1;
-  for (const row of drop) worth[row] = focus.length + 1;
-  const marks = new Int32Array(parents.length);
-  for (let node = 0; node < marks.length; node++) {
-    marks[node] = worth[functions[node]] + (parents[node] < 0 ? 0 : marks[parents[node]]);
+function markNodes({ parents, functions, marks }, worth) {
+  for (let node = 0; node < parents.length; node++)
+    marks[node] = worth[functions[node]] + marks[parents[node]];
+}
+
+/**
+ * @param {LiveData} data
+ * @param {Uint8Array} isChosen For each thread.
+ * @param {Float64Array} range In steps.
+ * @param {number} wanted The mark of the nodes that count.
+ * @param {Float64Array} own
+ * @returns {number} The sum of the weights without their signs.
+ */
+function addSamples(data, isChosen, range, wanted, own) {
+  const { nodes, leaves, sizes, threads, steps, weights, sums, marks } = data;
+  const [first, end] = [range[0], range[1]];
+  let scale = 0;
+  sums.fill(0);
+  for (let path = 0, start = 0; path < nodes.length; start += sizes[path++]) {
+    if (marks[nodes[path]] !== wanted) continue;
+    let weight = 0;
+    for (let record = start, stop = start + sizes[path]; record < stop; record++) {
+      // A product, because a branch here would be unpredictable.
+      const counts = isChosen[threads[record]] & +(steps[record] >= first) & +(steps[record] < end);
+      weight += weights[record] * counts;
+      scale += Math.abs(weights[record]) * counts;
+    }
+    sums[nodes[path]] += weight;
+    own[leaves[path]] += weight;
   }
-  return marks;
+  return scale;
+}
+
+/**
+ * @param {LiveData} data
+ * @param {Float64Array} total
+ */
+function carryToParents({ parents, functions, sums }, total) {
+  for (let node = parents.length - 1; node >= 0; node--) {
+    total[functions[node]] += sums[node];
+    sums[parents[node]] += sums[node];
+  }
 }

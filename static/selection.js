@@ -24,6 +24,8 @@ class SelectionControls {
       });
     }
     this.boxes = settings.threads.map(() => create("input", { type: "checkbox", checked: true }));
+    this.notes = document.querySelectorAll("#selection, .unselected");
+    this.main = document.querySelector("main");
     this.listThreads();
     this.scales = [...document.querySelectorAll(".timeline svg[data-windows]")].map(
       (svg) => new TimeScale(/** @type {SVGSVGElement} */ (svg)),
@@ -154,8 +156,8 @@ class SelectionControls {
     );
     this.drawRange(choice);
     const isActive = isSelecting(choice);
-    for (const note of document.querySelectorAll("#selection, #index .unselected, .other-pages"))
-      note.toggleAttribute("hidden", !isActive);
+    for (const note of this.notes) note.toggleAttribute("hidden", !isActive);
+    this.main?.classList.toggle("selecting", isActive);
     element("selection-total", HTMLElement).textContent = summary;
     element("selection-parts", HTMLElement).replaceChildren(...this.removableParts(choice, nameOf));
     element("selection-command", HTMLElement).textContent = this.command(choice, nameOf);

@@ -13,6 +13,8 @@
 
 const COLUMNS = { name: 4, tiers: 5, file: 6, library: 7 };
 
+const TEXT_COLUMNS = ["name", "file", "library"];
+
 class FunctionTable {
   /** @param {(row: number) => Node | null} makeActions The buttons of a row. */
   constructor(makeActions) {
@@ -81,7 +83,11 @@ class FunctionTable {
           .toLowerCase(),
     };
     if (!Object.hasOwn(readers, kind)) return this.totals.total;
-    const keys = this.keys.get(kind) ?? this.rows.map((_, row) => readers[kind](row));
+    let keys = this.keys.get(kind);
+    if (keys) return keys;
+    const read = this.rows.map((_, row) => readers[kind](row));
+    // Numbers sort much faster than text.
+    keys = TEXT_COLUMNS.includes(kind) ? ranksOf(read) : read;
     this.keys.set(kind, keys);
     return keys;
   }
@@ -98,7 +104,7 @@ class FunctionTable {
     const { own, total } = this.totals;
     const keys = this.keysOf(sort);
     // Figures start with the largest, and text with A.
-    const isAscending = (typeof keys[0] === "string") !== reversed;
+    const isAscending = TEXT_COLUMNS.includes(sort) !== reversed;
     const sign = isAscending ? 1 : -1;
     this.order = [...this.rows.keys()]
       .filter(
@@ -114,10 +120,10 @@ class FunctionTable {
       );
     for (const head of this.table.querySelectorAll("th")) head.removeAttribute("aria-sort");
     const heads = [...this.table.querySelectorAll("th")].filter((head) => head.dataset.sort === sort);
-    (heads.find((head) => head.offsetParent) ?? heads[0])?.setAttribute(
-      "aria-sort",
-      isAscending ? "ascending" : "descending",
-    );
+    // A narrow page shows only the second of the two columns for self or total.
+    heads
+      .at(matchMedia("(max-width: 760px)").matches ? -1 : 0)
+      ?.setAttribute("aria-sort", isAscending ? "ascending" : "descending");
     this.limit = this.figures.firstRows;
     this.show();
   }
@@ -166,4 +172,13 @@ function unoptimisedShare(cell) {
   if (!cell.firstElementChild) return -1;
   const lower = [...cell.querySelectorAll(".t-int, .t-bli, .t-base, .t-wbase")];
   return lower.reduce((sum, part) => sum + Number(part.classList[1].slice(1)), 0);
+}
+
+/**
+ * Each value's place among the distinct ones.
+ * @param {(string | number)[]} values
+ */
+function ranksOf(values) {
+  const ranks = new Map([...new Set(values)].sort().map((value, rank) => [value, rank]));
+  return Float64Array.from(values, (value) => ranks.get(value) ?? 0);
 }

@@ -12,7 +12,7 @@ use crate::analysis::FunctionRow;
 use crate::text::grouped;
 
 /// Further rows are in the page but hidden at first, since laying out 20,000 takes seconds.
-const FIRST_ROWS: usize = 100;
+const FIRST_ROWS: usize = 60;
 
 #[derive(Template)]
 #[template(path = "table.html")]

@@ -78,13 +78,7 @@ pub fn select(
         give_every_sample_a_stack(profile, &mut samples);
     }
     let stacks = std::mem::take(&mut profile.stacks);
-    let mut sampled = Table::filled(false, stacks.len());
-    samples
-        .values()
-        .iter()
-        .flat_map(|samples| samples.stacks.iter().flatten())
-        .for_each(|&stack| sampled[stack] = true);
-    let passes = patterns.choose_stacks(profile, &stacks, &sampled)?;
+    let passes = patterns.choose_stacks(profile, &stacks, &samples)?;
     let idle = if options.include_idle {
         Table::filled(false, stacks.len())
     } else {

@@ -90,9 +90,18 @@ impl Patterns {
         &self,
         profile: &Profile,
         stacks: &Stacks,
-        sampled: &Table<StackId, bool>,
+        samples: &Table<ThreadId, Samples>,
     ) -> Result<Table<StackId, bool>, Error> {
         let mut passes = Table::filled(true, stacks.len());
+        if self.focus.is_empty() && self.drop.is_empty() {
+            return Ok(passes);
+        }
+        let mut sampled = Table::filled(false, stacks.len());
+        samples
+            .values()
+            .iter()
+            .flat_map(|samples| samples.stacks.iter().flatten())
+            .for_each(|&stack| sampled[stack] = true);
         let focus = self.focus.iter().map(|pattern| ("--focus", pattern, true));
         for (flag, pattern, wanted) in
             focus.chain(self.drop.iter().map(|pattern| ("--drop", pattern, false)))
@@ -115,7 +124,7 @@ impl Patterns {
                     flag,
                     pattern,
                     "function in the selected samples",
-                    function_choices(profile, stacks, sampled),
+                    function_choices(profile, stacks, &sampled),
                 ));
             }
         }
