@@ -28,6 +28,7 @@ class IndexPage {
     this.apply(this.state);
     // Done ahead of need and in steps, so that the first selection, filter and sort are as quick as the others.
     const steps = [
+      () => this.table.detachHidden(),
       () => this.count({ ...this.state, ...NO_SELECTION, drop: [this.table.rows.length - 1] }),
       ...["search", "name", "file"].map((kind) => () => this.table.keysOf(kind)),
     ];

@@ -1,4 +1,4 @@
-// Sorts and filters the function table. Only the rows on show are in the document.
+// Sorts and filters the function table. Only the rows on show are laid out.
 
 /* exported FunctionTable */
 
@@ -23,12 +23,15 @@ class FunctionTable {
     this.figures = JSON.parse(element("figures", HTMLScriptElement).text);
     /** @type {Totals} */
     this.totals = this.figures;
-    this.rows = /** @type {HTMLTableRowElement[]} */ ([...this.table.querySelectorAll("tbody tr:not(.gap)")]);
-    this.table.tBodies[1]?.remove();
+    const [first, unfold, more] = this.table.tBodies;
+    this.rows = /** @type {HTMLTableRowElement[]} */ ([...first.children, ...(more?.children ?? [])]);
+    for (const part of [unfold, more]) part?.setAttribute("hidden", "");
     this.makeActions = makeActions;
     this.limit = this.figures.firstRows;
-    /** @type {number[]} The rows that pass the filter, in order. */
-    this.order = [];
+    /** @type {number[]} The rows that pass the filter. */
+    this.matching = [];
+    /** @type {(a: number, b: number) => number} */
+    this.compare = (a, b) => a - b;
     /** @type {Map<number, Totals>} The figures that each row was last given. */
     this.shownWith = new Map();
     /** @type {Map<string, ArrayLike<string | number>>} */
@@ -106,18 +109,13 @@ class FunctionTable {
     // Figures start with the largest, and text with A.
     const isAscending = TEXT_COLUMNS.includes(sort) !== reversed;
     const sign = isAscending ? 1 : -1;
-    this.order = [...this.rows.keys()]
-      .filter(
-        (row) =>
-          (!totals || total[row] || own[row]) && words.every((word) => String(texts[row]).includes(word)),
-      )
-      .sort((a, b) =>
-        keys[a] === keys[b]
-          ? total[b] - total[a] || own[b] - own[a] || a - b
-          : keys[a] < keys[b]
-            ? -sign
-            : sign,
-      );
+    this.matching = [];
+    for (let row = 0; row < this.rows.length; row++) {
+      if (totals && !total[row] && !own[row]) continue;
+      if (!words.length || words.every((word) => String(texts[row]).includes(word))) this.matching.push(row);
+    }
+    this.compare = (a, b) =>
+      sign * (Number(keys[a]) - Number(keys[b])) || total[b] - total[a] || own[b] - own[a] || a - b;
     for (const head of this.table.querySelectorAll("th")) head.removeAttribute("aria-sort");
     const heads = [...this.table.querySelectorAll("th")].filter((head) => head.dataset.sort === sort);
     // A narrow page shows only the second of the two columns for self or total.
@@ -128,12 +126,17 @@ class FunctionTable {
     this.show();
   }
 
+  /** Takes the hidden rows out of the document, which makes every later change to it cheaper. */
+  detachHidden() {
+    this.table.tBodies[2]?.remove();
+  }
+
   show() {
-    const shown = this.order.slice(0, this.limit);
+    const shown = firstInOrder(this.matching, this.limit, this.compare);
     const rows = document.createDocumentFragment();
     for (const row of shown) rows.append(this.refreshed(row));
     this.table.tBodies[0].replaceChildren(rows);
-    const [some, all] = [shown.length, this.order.length].map((count) => formatNumber(count, 0));
+    const [some, all] = [shown.length, this.matching.length].map((count) => formatNumber(count, 0));
     const count = element("row-count", HTMLElement);
     count.textContent = !shown.length
       ? "No function matches."
@@ -181,4 +184,23 @@ function unoptimisedShare(cell) {
 function ranksOf(values) {
   const ranks = new Map([...new Set(values)].sort().map((value, rank) => [value, rank]));
   return Float64Array.from(values, (value) => ranks.get(value) ?? 0);
+}
+
+/**
+ * The first rows in an order, without sorting all the others.
+ * @param {number[]} rows
+ * @param {number} count
+ * @param {(a: number, b: number) => number} compare
+ */
+function firstInOrder(rows, count, compare) {
+  /** @type {number[]} */
+  const best = [];
+  let last = -1;
+  for (const row of rows) {
+    if (last >= 0 && compare(row, last) > 0) continue;
+    if (best.push(row) < count * 2) continue;
+    best.sort(compare).length = count;
+    last = best[count - 1];
+  }
+  return best.sort(compare).slice(0, count);
 }

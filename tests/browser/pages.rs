@@ -208,3 +208,26 @@ fn no_page_is_wider_than_a_phone() {
         );
     }
 }
+
+#[test]
+fn a_long_table_shows_its_other_rows_on_request() {
+    let scratch = Scratch::new();
+    let drawing: String =
+        (0..200).map(|index| format!("1x f{index:03} weighs {}\n", index * 37 % 200 + 1)).collect();
+    let report = scratch.write("p", sketch(&drawing).to_string()).report(&["p", "--pages", "0"]);
+    for with_script in [true, false] {
+        let Some(mut browser) = Browser::start(with_script) else { return };
+        browser.open(&scratch.path("report.html"), "");
+        assert_eq!(names(&mut browser), report.names()[..60]);
+        if with_script {
+            browser.click("th button", "Function");
+            assert_eq!(
+                names(&mut browser),
+                (0..60).map(|index| format!("f{index:03}")).collect::<Vec<_>>()
+            );
+            browser.click("th button", "Total");
+        }
+        browser.click("#more-rows, .unfold summary", "Show");
+        assert_eq!(names(&mut browser), report.names());
+    }
+}
