@@ -15,6 +15,11 @@ pub fn decode_name(bytes: &[u8]) -> Cow<'_, str> {
     Cow::Owned(text)
 }
 
+/// Two lower-case digits for each byte.
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 /// `1,234.5`
 pub fn grouped(value: f64, decimals: usize) -> String {
     // Whole numbers print many times faster than floats, and a report has a million figures.

@@ -1,8 +1,7 @@
 //! Whether a file is the very build that was profiled.
 
-use std::fmt::Write;
-
 use crate::profile::Library;
+use crate::text::hex;
 
 /// A file's ids, written as profiles write them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,11 +76,4 @@ pub fn breakpad_id(bytes: &[u8], little_endian: bool, age: u32) -> String {
 pub fn plain_id(id: &Option<String>) -> Option<&str> {
     id.as_deref()
         .filter(|id| (3..=128).contains(&id.len()) && id.bytes().all(|c| c.is_ascii_hexdigit()))
-}
-
-pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |mut text, byte| {
-        let _ = write!(text, "{byte:02x}");
-        text
-    })
 }

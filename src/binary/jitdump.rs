@@ -18,7 +18,7 @@ use super::code::{Code, Mapped};
 use super::identity::Identity;
 use super::symbols::{RawSymbol, SymbolTable};
 use super::{Binary, DebugInfo, Locator, Scope};
-use crate::profile::{Address, Library, file_name};
+use crate::profile::{Address, Library, V8_PREFIXES, file_name};
 use crate::text::decode_name;
 
 /// V8 adds the size of an ELF header to the address of each line, which suits `perf inject`.
@@ -129,9 +129,7 @@ pub fn open(path: PathBuf, file: Mapped) -> Binary {
             record.start_offset as usize + load.code_bytes_offset_from_record_header_start();
         // V8's lines for baseline code are those of the bytecode, and do not fit the machine code.
         if let Some(info) = debug_info.take().filter(|_| !name.starts_with("JS:^")) {
-            let is_v8 = ["JS:", "LazyCompile:", "Function:", "Script:", "Eval:"]
-                .iter()
-                .any(|prefix| name.starts_with(prefix));
+            let is_v8 = V8_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
             let biased = is_v8
                 && info
                     .entries

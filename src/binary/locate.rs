@@ -10,12 +10,12 @@ use super::code::Mapped;
 use super::contain::contain;
 use super::folders::{Folders, Nearby};
 use super::gather::Gathered;
-use super::identity::{hex, plain_id};
+use super::identity::plain_id;
 use super::part::{Format, Part};
 use super::servers::{Answers, Servers};
 use super::{Binary, elf, join};
 use crate::profile::{Library, file_name};
-use crate::text::decode_name;
+use crate::text::{decode_name, hex};
 use crate::{Options, paths};
 
 /// Where distributions install debug information.

@@ -11,11 +11,11 @@ use object::{Architecture, FileKind, Object, ObjectSection, ObjectSymbol, Sectio
 use super::code::Mode;
 use super::contain::Failure;
 use super::demangle::STUB_SUFFIX;
-use super::identity::{Identity, Scheme, breakpad_id, hex};
+use super::identity::{Identity, Scheme, breakpad_id};
 use super::join::Tables;
 use super::symbols::{Pointee, RawSymbol};
 use crate::profile::Address;
-use crate::text::decode_name;
+use crate::text::{decode_name, hex};
 
 /// Each architecture of a universal binary, or the whole of any other file.
 pub fn slices(data: &[u8]) -> Result<Vec<Range<usize>>, Failure> {

@@ -77,7 +77,7 @@ pub struct JitName<'a> {
     pub tier: Option<Tier>,
 }
 
-const V8_PREFIXES: [&str; 5] = ["JS:", "Script:", "Eval:", "LazyCompile:", "Function:"];
+pub const V8_PREFIXES: [&str; 5] = ["JS:", "Script:", "Eval:", "LazyCompile:", "Function:"];
 
 const WORD_PREFIXES: [(&str, Tier); 15] = [
     ("Interpreter: ", Tier::Interpreter),

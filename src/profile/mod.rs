@@ -13,7 +13,7 @@ mod tree;
 
 pub use builder::{ANONYMOUS, TOP_LEVEL};
 pub use code::*;
-pub use jit_name::{JitName, ScriptPlace};
+pub use jit_name::{JitName, ScriptPlace, V8_PREFIXES};
 pub use recording::{Quantity, Recording, Unit};
 pub use samples::{Deopt, DeoptKind, DeoptSubject, Samples, Thread};
 pub use strings::Strings;

@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 use super::Report;
 use super::plan::Plan;
 use crate::profile::{FunctionId, Position, Profile, Table, file_name};
+use crate::text::hex;
 
 const SLUG_LENGTH: usize = 32;
 
@@ -158,5 +159,5 @@ fn slug(profile: &Profile, id: FunctionId) -> String {
 }
 
 fn hash(text: &str, bytes: usize) -> String {
-    Sha256::digest(text)[..bytes].iter().map(|byte| format!("{byte:02x}")).collect()
+    hex(&Sha256::digest(text)[..bytes])
 }

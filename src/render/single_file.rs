@@ -66,10 +66,10 @@ pub fn size_without_pages(report: Report, plan: Plan) -> usize {
     site::document(context, &site::view_sections(context), &[]).len() + MARGIN
 }
 
-/// The data for live selection, unless it is sure to pass the limit.
+/// The data for live selection, unless it would leave the pages too little of the limit.
 pub fn live_data(report: Report, limit: usize) -> Option<String> {
     let data = report.analysis.live.as_ref()?;
-    // A record's time and thread take a byte at the very least, and packing millions takes a while.
+    // Judged by the number of records, because packing millions just to measure them takes a while.
     (data.records < 100_000 || data.records < limit / 4)
         .then(|| deflate(data.columns.iter().map(Vec::as_slice)))
 }

@@ -9,6 +9,7 @@ use super::trust::has_source_extension;
 use super::{Expected, Missing};
 use crate::fetch::{Fetcher, Kind, Request, archive_member, is_plain_name};
 use crate::profile::file_name;
+use crate::text::hex;
 use crate::{Lookup, Options};
 
 pub struct Remote {
@@ -18,7 +19,7 @@ pub struct Remote {
 
 /// The cache's folder for what a key names.
 fn digest(key: &str) -> String {
-    Sha256::digest(key)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+    hex(&Sha256::digest(key)[..16])
 }
 
 impl Remote {

@@ -2,8 +2,6 @@
 //!
 //! The file form keeps this in sections around the data, and the pipe form in records among it.
 
-use std::fmt::Write;
-
 use linux_perf_data::linux_perf_event_reader::{
     PerfEventAttr, PerfEventType, RawData, RawEventRecord, RecordParseInfo, RecordType,
 };
@@ -14,6 +12,7 @@ use super::bytes::Bytes;
 use super::records::{HEADER_SIZE, Record, kind};
 use crate::read::fault::{Fault, Result, bail};
 use crate::read::limits;
+use crate::text::hex;
 
 const PIPE_HEADER_SIZE: u64 = 16;
 
@@ -184,13 +183,6 @@ impl Header {
         self.build_ids.insert(body.text(), hex(&id[..size.into()]));
         Some(())
     }
-}
-
-pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |mut text, byte| {
-        let _ = write!(text, "{byte:02x}");
-        text
-    })
 }
 
 fn damaged() -> Fault {

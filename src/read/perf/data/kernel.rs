@@ -3,8 +3,8 @@
 use linux_perf_data::Endianness;
 
 use super::bytes::Bytes;
-use super::header::hex;
 use crate::read::image::RuntimeAddress;
+use crate::text::hex;
 
 /// perf's name for the kernel. Its mapping adds the symbol from which addresses count.
 pub const KERNEL: &str = "[kernel.kallsyms]";

@@ -5,7 +5,7 @@ use linux_perf_data::linux_perf_event_reader::{
 };
 use rustc_hash::FxHashMap;
 
-use super::header::{Event, Header, hex};
+use super::header::{Event, Header};
 use super::machine::Machine;
 use super::records::{Record, kind};
 use super::sample::Sample;
@@ -17,7 +17,7 @@ use crate::read::image::{Mapping, RuntimeAddress};
 use crate::read::labels::Mode;
 use crate::read::limits;
 use crate::read::perf::{ThreadKey, Threads};
-use crate::text::{counted, decode_name};
+use crate::text::{counted, decode_name, hex};
 
 const PROT_EXEC: u32 = 4;
 const MMAP_HAS_BUILD_ID: u16 = 1 << 14;
