@@ -30,7 +30,12 @@ impl Scratch {
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
         std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        std::fs::write(self.path(name), content).unwrap();
+        std::fs::write(self.path(name), &content).unwrap();
+        // The fuzzer starts from what the tests know.
+        if let Some(folder) = std::env::var_os("KEEP_INPUTS_IN") {
+            let name = crc32fast::hash(content.as_ref()).to_string();
+            std::fs::write(std::path::Path::new(&folder).join(name), content).unwrap();
+        }
         self
     }
 
