@@ -3,15 +3,13 @@
 //!     cargo bench --bench peers -- FOLDER
 //!
 //! `docs/performance.md` lists the inputs that the folder can hold. What is missing, input or
-//! program, is skipped by name. Peak memory comes from `/proc`, so it needs Linux.
+//! program, is skipped by name.
+
+mod measure;
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
 
-const RUNS: usize = 3;
-/// A run that takes longer is not repeated.
-const LONG_RUN: f64 = 20.0;
+use measure::best;
 
 /// For each input, the peers as shell commands. `$0` is the input, and `$1` this benchmark.
 const CASES: [(&str, &[(&str, &str)]); 7] = [
@@ -37,12 +35,6 @@ const CASES: [(&str, &[(&str, &str)]); 7] = [
     ),
     ("perf.data", &[("perf report", r#"perf report --stdio --inline -i "$0""#)]),
 ];
-
-#[derive(Clone, Copy)]
-struct Cost {
-    seconds: f64,
-    megabytes: f64,
-}
 
 fn main() {
     let arguments: Vec<String> =
@@ -92,55 +84,4 @@ fn compare(input: &Path, peers: &[(&str, &str)]) {
             None => println!("    {name}: skipped, it is missing or failed"),
         }
     }
-}
-
-fn best(script: &str, input: &Path) -> Option<Cost> {
-    let mut best = measure(script, input)?;
-    for _ in 1..if best.seconds > LONG_RUN { 1 } else { RUNS } {
-        let next = measure(script, input)?;
-        best = Cost {
-            seconds: best.seconds.min(next.seconds),
-            megabytes: best.megabytes.max(next.megabytes),
-        };
-    }
-    Some(best)
-}
-
-/// The memory is the peak of the largest process that runs in the scratch folder, daemons included.
-fn measure(script: &str, input: &Path) -> Option<Cost> {
-    let scratch = tempfile::tempdir().unwrap();
-    let mut command = Command::new("sh");
-    command
-        .args(["-c", script])
-        .arg(input)
-        .arg(std::env::current_exe().unwrap())
-        .current_dir(scratch.path());
-    let start = Instant::now();
-    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
-    let waiter = std::thread::spawn(move || {
-        (child.wait().is_ok_and(|status| status.success()), start.elapsed())
-    });
-    let mut kilobytes: f64 = 0.0;
-    while !waiter.is_finished() {
-        let processes =
-            std::fs::read_dir("/proc").into_iter().flatten().flatten().map(|entry| entry.path());
-        let ours = processes.filter(|process| {
-            process.join("cwd").read_link().is_ok_and(|folder| folder == scratch.path())
-        });
-        kilobytes = ours.filter_map(|process| peak_kilobytes(&process)).fold(kilobytes, f64::max);
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    let (succeeded, elapsed) = waiter.join().unwrap();
-    succeeded.then_some(Cost { seconds: elapsed.as_secs_f64(), megabytes: kilobytes * 1.024 / 1e3 })
-}
-
-fn peak_kilobytes(process: &Path) -> Option<f64> {
-    let status = std::fs::read_to_string(process.join("status")).ok()?;
-    status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:"))?
-        .trim()
-        .trim_end_matches(" kB")
-        .parse()
-        .ok()
 }

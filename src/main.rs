@@ -13,6 +13,10 @@ use clap::Parser;
 use indicatif::ProgressBar;
 use stillframe::{Error, Progress};
 
+/// A report is millions of small strings, and the system's allocator takes a tenth of the run for them.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const FAILURE: u8 = 1;
 const WRONG_USAGE: u8 = 2;
 const REGRESSION: u8 = 3;

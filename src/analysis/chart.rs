@@ -118,6 +118,10 @@ impl Grid {
     pub fn cell(&self, time: Time) -> usize {
         ((time - self.start).0 / self.cell.0) as usize
     }
+
+    pub fn end_of(&self, cell: usize) -> Time {
+        self.start + Time(self.cell.0 * (cell as i64 + 1))
+    }
 }
 
 pub struct Charts<'a> {
@@ -135,7 +139,7 @@ impl<'a> Charts<'a> {
         let mut charts =
             Self { index, facts, denominators: Mutex::default(), busy_threads: usize::MAX };
         charts.busy_threads = charts.threads_of(std::iter::once(0..index.len())).len();
-        (!index.times.is_empty()).then_some(charts)
+        (!index.cells.is_empty()).then_some(charts)
     }
 
     /// The chart of some of a function's samples. `anywhere` are all that it is part of.
@@ -163,7 +167,7 @@ impl<'a> Charts<'a> {
 
     fn threads_of(&self, samples: impl Iterator<Item = Range<usize>>) -> Vec<ThreadId> {
         let mut seen: Table<ThreadId, bool> = Table::filled(false, self.index.activity.len());
-        let threads = samples.flat_map(|range| &self.index.threads[range]).copied();
+        let threads = samples.flat_map(|range| self.index.threads_of(range));
         let mut threads: Vec<_> = threads
             .filter(|&thread| !std::mem::replace(&mut seen[thread], true))
             .take(self.busy_threads)
@@ -222,9 +226,10 @@ impl<'a> Charts<'a> {
                 .zip(&index.cells[samples.clone()])
                 .filter(|&(_, &cell)| usize::from(cell) < cells_drawn);
             let series = series_of(activity) as u8;
-            marks.extend(
-                early.map(|(sample, _)| (index.times[sample], index.threads[sample], series)),
-            );
+            marks.extend(early.filter_map(|(sample, _)| {
+                let (thread, time) = index.origin(sample);
+                Some((time?, thread, series))
+            }));
         }
         marks.sort_unstable();
         marks.truncate(STRIP_SAMPLES);

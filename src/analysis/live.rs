@@ -94,14 +94,10 @@ impl LiveData {
         for node in tree.tree.ids() {
             samples.clear();
             for &stack in by_node.get(node) {
-                let step_of = |sample: usize| {
-                    index.times.get(sample).map_or(0, |time| (time.0 / step.0) as u64)
-                };
                 samples.extend(samples_of(stack).map(|sample| {
-                    (
-                        (stacks.function(stack), index.threads[sample], step_of(sample)),
-                        index.weight(sample),
-                    )
+                    let (thread, time) = index.origin(sample);
+                    let step = time.map_or(0, |time| (time.0 / step.0) as u64);
+                    ((stacks.function(stack), thread, step), index.weight(sample))
                 }));
             }
             samples.sort_by_key(|&(key, _)| key);

@@ -1,6 +1,10 @@
 //! The samples that count, ordered by stack: those at or below one stack are then consecutive.
+//!
+//! Samples are most of a large profile's memory, so their times are not copied into that order.
 
 use std::ops::Range;
+
+use rayon::prelude::*;
 
 use super::chart::Grid;
 use super::weighed::sizes_to_starts;
@@ -10,9 +14,12 @@ use crate::select::Facts;
 pub struct SampleIndex {
     /// Where each stack's samples end.
     ends: Vec<u32>,
-    pub threads: Vec<ThreadId>,
-    /// Empty if the format records no time, as are `cells` and `activity`.
-    pub times: Vec<Time>,
+    /// Each sample's number when all threads' samples are counted through, one thread after another.
+    serials: Vec<u32>,
+    /// For each thread, the serial numbers of its samples.
+    threads: Vec<Range<u32>>,
+    /// In each thread's own order. Empty if the format records no time, as are `cells` and `activity`.
+    times: Table<ThreadId, Vec<Time>>,
     /// Each sample's cell in `grid`, which spares every chart a division.
     pub cells: Vec<u16>,
     /// Empty if every sample weighs 1.
@@ -23,63 +30,43 @@ pub struct SampleIndex {
 }
 
 impl SampleIndex {
-    pub fn new(samples: Table<ThreadId, Samples>, stacks: usize, facts: &Facts) -> Self {
+    pub fn new(mut samples: Table<ThreadId, Samples>, stacks: usize, facts: &Facts) -> Self {
         let mut ends = vec![0; stacks];
-        samples
-            .values()
-            .iter()
-            .flat_map(|samples| samples.stacks.iter().flatten())
-            .for_each(|stack| ends[stack.index()] += 1);
+        let counted = samples.values().iter().flat_map(|samples| samples.stacks.iter().flatten());
+        counted.for_each(|stack| ends[stack.index()] += 1);
         let count = sizes_to_starts(&mut ends);
-        let timed = if facts.span.is_empty() { 0 } else { count };
-        let weighed = if samples.values().iter().all(|samples| samples.weights.is_empty()) {
-            0
-        } else {
-            count
-        };
-        let mut index = Self {
-            ends,
-            threads: vec![ThreadId::new(0); count],
-            times: vec![Time::ZERO; timed],
-            cells: vec![0; timed],
-            weights: vec![1.0; weighed],
-            grid: Grid::new(facts),
-            activity: Table::default(),
-        };
-        for (thread, samples) in samples.ids().zip(samples) {
-            index.add(thread, &samples);
+        let is_weighed = samples.values().iter().any(|samples| !samples.weights.is_empty());
+        let (mut serials, mut weights) =
+            (vec![0; count], vec![1.0; if is_weighed { count } else { 0 }]);
+        let (mut threads, mut start) = (Vec::new(), 0);
+        for samples in samples.values_mut() {
+            let stacks = std::mem::take(&mut samples.stacks);
+            for (row, stack) in stacks.iter().enumerate() {
+                let Some(stack) = stack else { continue };
+                let place = ends[stack.index()] as usize;
+                ends[stack.index()] += 1;
+                serials[place] = start + row as u32;
+                if let Some(&weight) = samples.weights.get(row) {
+                    weights[place] = weight;
+                }
+            }
+            threads.push(start..start + stacks.len() as u32);
+            start += stacks.len() as u32;
         }
-        index
-    }
-
-    fn add(&mut self, thread: ThreadId, samples: &Samples) {
-        let first = samples.times.first().map_or(0, |&time| self.grid.cell(time));
-        let mut activity =
-            vec![0.0; samples.times.last().map_or(0, |&time| self.grid.cell(time) + 1 - first)];
-        for (row, stack) in samples.stacks.iter().enumerate() {
-            let (time, weight) = (
-                samples.times.get(row).map(|&time| (time, self.grid.cell(time))),
-                samples.weight(row),
-            );
-            if let Some((_, cell)) = time {
-                activity[cell - first] += weight.abs();
-            }
-            let Some(stack) = stack else { continue };
-            let place = self.ends[stack.index()] as usize;
-            self.ends[stack.index()] += 1;
-            self.threads[place] = thread;
-            if let Some((time, cell)) = time {
-                (self.times[place], self.cells[place]) = (time, cell as u16);
-            }
-            if weight != 1.0 {
-                self.weights[place] = weight;
-            }
+        let grid = Grid::new(facts);
+        let mut cells = Vec::with_capacity(if facts.span.is_empty() { 0 } else { start as usize });
+        let activity =
+            samples.values().iter().map(|samples| place_in_time(samples, &grid, &mut cells));
+        let activity = activity.collect();
+        if !cells.is_empty() {
+            cells = serials.par_iter().map(|&serial| cells[serial as usize]).collect();
         }
-        self.activity.push((first, activity));
+        let times = samples.into_iter().map(|samples| samples.times).collect();
+        Self { ends, serials, threads, times, cells, weights, grid, activity }
     }
 
     pub fn len(&self) -> usize {
-        self.threads.len()
+        self.serials.len()
     }
 
     /// The samples of consecutive stacks.
@@ -92,4 +79,44 @@ impl SampleIndex {
     pub fn weight(&self, sample: usize) -> f64 {
         self.weights.get(sample).copied().unwrap_or(1.0)
     }
+
+    pub fn thread(&self, sample: usize) -> ThreadId {
+        ThreadId::new(self.threads.partition_point(|thread| thread.end <= self.serials[sample]))
+    }
+
+    /// The sample's thread, and its time if the format records one.
+    pub fn origin(&self, sample: usize) -> (ThreadId, Option<Time>) {
+        let thread = self.thread(sample);
+        let row = self.serials[sample] - self.threads[thread.index()].start;
+        (thread, self.times[thread].get(row as usize).copied())
+    }
+
+    /// The threads of these samples, with fewer repeats than one for each.
+    pub fn threads_of(&self, samples: Range<usize>) -> impl Iterator<Item = ThreadId> {
+        let mut latest = 0..0;
+        samples.filter_map(move |sample| {
+            let thread = (!latest.contains(&self.serials[sample])).then(|| self.thread(sample))?;
+            latest = self.threads[thread.index()].clone();
+            Some(thread)
+        })
+    }
+}
+
+/// Appends the cell of each of a thread's samples, and returns the thread's activity.
+fn place_in_time(samples: &Samples, grid: &Grid, cells: &mut Vec<u16>) -> (usize, Vec<f64>) {
+    let first = samples.times.first().map_or(0, |&time| grid.cell(time));
+    let (mut activity, mut row) = (Vec::new(), 0);
+    while let Some(&time) = samples.times.get(row) {
+        let cell = grid.cell(time);
+        let end = grid.end_of(cell);
+        let rows = row..row + samples.times[row..].iter().take_while(|&&time| time < end).count();
+        activity.resize(cell - first, 0.0);
+        activity.push(match samples.weights.get(rows.clone()) {
+            Some(weights) => weights.iter().map(|weight| weight.abs()).sum(),
+            None => rows.len() as f64,
+        });
+        cells.resize(cells.len() + rows.len(), cell as u16);
+        row = rows.end;
+    }
+    (first, activity)
 }

@@ -111,7 +111,8 @@ impl Verdict {
         for run in runs {
             let Some(level) = run.tier.and_then(Tier::level) else { continue };
             for sample in index.of(&run.stacks) {
-                samples.push((index.threads[sample], *index.times.get(sample)?, level));
+                let (thread, time) = index.origin(sample);
+                samples.push((thread, time?, level));
                 weight += index.weight(sample).abs();
                 lower_weight +=
                     if level == TierLevel::Optimised { 0.0 } else { index.weight(sample).abs() };

@@ -9,6 +9,8 @@ use crate::profile::Time;
 pub const COMPRESSION_LAYERS: usize = 4;
 /// Levels of JSON arrays and objects.
 pub const NESTING: usize = 1000;
+/// Bytes in a string of JSON, which can be a whole script or source map.
+pub const JSON_STRING: usize = 256 << 20;
 /// Rows of one table, and samples of all threads together.
 pub const ROWS: usize = 1_000_000_000;
 /// From the first sample to the last: a year.

@@ -3,12 +3,10 @@
 //! It gives up cold pages, then the finest charts and tree nodes, then live selection, then cold
 //! rows of the table.
 
-use super::Report;
 use super::context::Context;
-use super::links::Links;
 use super::plan::Plan;
-use super::single_file::{self, PAGES_PER_PACK, STUB_BYTES};
-use super::site;
+use super::single_file::{self, Draft, PAGES_PER_PACK, STUB_BYTES};
+use super::site::Section;
 use crate::Error;
 use crate::text::size;
 
@@ -21,10 +19,10 @@ const FEWEST_ROWS: usize = 20;
 const PLAIN_PART: usize = 3;
 
 /// The plan that fits, and the file.
-pub fn fit(report: Report, limit: usize) -> Result<(Plan, String), Error> {
+pub fn fit(context: Context, limit: usize) -> Result<(Plan, String), Error> {
+    let report = context.report;
     let live = single_file::live_data(report, limit);
-    let render =
-        |plan: Plan| single_file::render(report, plan, live.as_deref().filter(|_| plan.live));
+    let draft_of = |plan| Draft::new(Context::new(report, context.links, plan));
     let full =
         Plan { live: live.is_some() || report.analysis.live.is_none(), ..Plan::everything(report) };
     let lean = Plan {
@@ -43,34 +41,37 @@ pub fn fit(report: Report, limit: usize) -> Result<(Plan, String), Error> {
         tree_nodes: 20,
         ..lean
     };
-    let without_pages = |plan: Plan| {
-        single_file::size_without_pages(report, plan)
-            + live.as_ref().filter(|_| plan.live).map_or(0, String::len)
+    let without_pages = |draft: &Draft| {
+        let live = live.as_ref().filter(|_| draft.context.plan.live);
+        draft.size_without_pages() + live.map_or(0, String::len)
     };
 
     let stages =
         [Plan { live: true, ..full }, Plan { live: true, ..lean }, Plan { live: false, ..lean }];
-    let stages = stages.into_iter().filter(|plan| !plan.live || full.live);
-    let mut roomy = stages
-        .filter_map(|plan| Some(with_pages(report, plan, limit.checked_sub(without_pages(plan))?)));
-    let is_enough = |plan: &Plan| {
+    let stages = stages.into_iter().filter(|plan| !plan.live || full.live).map(draft_of);
+    let mut roomy = stages.filter_map(|mut draft| {
+        let room = limit.checked_sub(without_pages(&draft))?;
+        Some((fill(&mut draft, room), draft))
+    });
+    let is_enough = |(plan, _): &(Plan, Draft)| {
         plan.pages >= full.pages.min(if plan.fine_charts { WARM_PAGES } else { HOT_PAGES })
     };
-    let mut plan = roomy.find(is_enough).unwrap_or_else(|| {
+    let (mut plan, mut draft) = roomy.find(is_enough).unwrap_or_else(|| {
         // What the views leave is shared between pages and rows.
         let fewest = Plan { live: false, rows: FEWEST_ROWS, ..lean };
-        let (least, most) =
-            (without_pages(fewest), without_pages(Plan { rows: usize::MAX, ..fewest }));
+        let [least, most] =
+            [FEWEST_ROWS, usize::MAX].map(|rows| without_pages(&draft_of(Plan { rows, ..fewest })));
         let room = limit.saturating_sub(least);
         let for_rows = (room / 3).min(most - least);
         let rows = FEWEST_ROWS
             + (report.analysis.functions.len() as f64 * for_rows as f64
                 / (most - least).max(1) as f64) as usize;
-        with_pages(report, Plan { rows, ..fewest }, room - for_rows)
+        let mut draft = draft_of(Plan { rows, ..fewest });
+        (fill(&mut draft, room - for_rows), draft)
     });
     // The sizes above are close estimates; only the finished file is proof.
     loop {
-        let html = render(plan);
+        let html = draft.finish(plan, live.as_deref());
         if html.len() <= limit {
             return Ok((plan, html));
         }
@@ -92,33 +93,34 @@ pub fn fit(report: Report, limit: usize) -> Result<(Plan, String), Error> {
             }
             _ => smallest,
         };
+        if plan.pages == 0 {
+            draft = draft_of(plan);
+        }
     }
 }
 
-/// The plan with as many pages as the room holds, and of those as many plain as can be.
-fn with_pages(report: Report, plan: Plan, room: usize) -> Plan {
-    let links = Links::new(report, plan, false);
-    let context = Context::new(report, &links, plan);
+/// Renders as many pages as the room holds. Returns the plan with those, and as many plain as can be.
+fn fill(draft: &mut Draft, room: usize) -> Plan {
+    let plan = draft.context.plan;
     // Each page's size when plain and when packed. Links only go away later, so these are bounds.
     let mut sizes: Vec<(usize, usize)> = Vec::new();
-    let mut ratio = None;
-    while sizes.len() < plan.pages && sizes.iter().map(|size| size.1).sum::<usize>() < room {
-        let pages = site::function_sections(
-            context,
-            sizes.len()..plan.pages.min(sizes.len() + PAGES_PER_PACK),
-        );
-        let plain = |page: &site::Section| page.body.as_str().len() + page.id.len() + 32;
+    let (mut ratio, mut all_plain, mut all_packed) = (1.0, 0, 0);
+    while sizes.len() < plan.pages && all_packed < room {
+        let pages = draft.add_pages();
+        let plain: usize = pages.iter().map(Section::size).sum();
         // Packing every page just to learn its size would double the cost, so it is sampled.
         if sizes.len().is_multiple_of(PAGES_PER_PACK * 4) {
-            ratio = Some(
-                single_file::pack(&pages).len() as f64
-                    / pages.iter().map(plain).sum::<usize>() as f64
-                    * 1.03,
-            );
+            ratio = single_file::pack(pages).len() as f64 / plain as f64 * 1.03;
         }
-        sizes.extend(pages.iter().map(|page| {
-            (plain(page), (plain(page) as f64 * ratio.unwrap_or(1.0)) as usize + STUB_BYTES)
-        }));
+        for page in pages {
+            let packed = (page.size() as f64 * ratio) as usize + STUB_BYTES;
+            sizes.push((page.size(), packed));
+            all_packed += packed;
+        }
+        all_plain += plain;
+    }
+    if all_plain <= room && sizes.len() == plan.pages {
+        return plan;
     }
     let plain_within = |room: usize| {
         sizes

@@ -1,9 +1,9 @@
-//! The names of pages and anchors. They depend on what a function is, never on its rank, so they
-//! stay the same from run to run.
+//! The names of pages and anchors. They depend on what a function is, so they stay the same from
+//! run to run. Only namesakes in one file are numbered, among those that have a page.
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sha2::{Digest, Sha256};
 
 use super::Report;
@@ -25,16 +25,20 @@ pub enum Page {
     Function(FunctionId),
 }
 
+#[derive(Clone)]
 pub struct Links {
     pub is_folder: bool,
     slugs: Table<FunctionId, Option<String>>,
+    /// The owner of each slug, whether or not its page is kept.
+    owners: FxHashMap<String, FunctionId>,
     listed_lines: FxHashSet<(FunctionId, Position)>,
     /// Pages whose anchors exist only once the script has unpacked them.
     packed: FxHashSet<Page>,
 }
 
 impl Links {
-    pub fn new(report: Report, plan: Plan, is_folder: bool) -> Self {
+    /// For a report in which every page is there, and plain.
+    pub fn new(report: Report, is_folder: bool) -> Self {
         let Report { profile, analysis, listings, .. } = report;
         let mut namesakes: BTreeMap<String, Vec<FunctionId>> = BTreeMap::new();
         for detail in &analysis.details {
@@ -48,9 +52,9 @@ impl Links {
                     Some(if place == 0 { slug.clone() } else { format!("{slug}-{}", place + 1) });
             }
         }
-        analysis.details[plan.pages..].iter().for_each(|detail| slugs[detail.function] = None);
+        let owners = slugs.iter().filter_map(|(id, slug)| Some((slug.clone()?, id))).collect();
         let mut listed_lines = FxHashSet::default();
-        for (detail, listing) in analysis.details.iter().zip(&listings.functions).take(plan.pages) {
+        for (detail, listing) in analysis.details.iter().zip(&listings.functions) {
             let lines = listing.files.iter().flat_map(|file| file.lines());
             listed_lines.extend(
                 lines
@@ -58,11 +62,28 @@ impl Links {
                     .map(|line| (detail.function, line.position)),
             );
         }
-        let packed = analysis.details[plan.plain_pages..plan.pages]
-            .iter()
-            .map(|detail| Page::Function(detail.function))
-            .collect();
-        Self { is_folder, slugs, listed_lines, packed }
+        Self { is_folder, slugs, owners, listed_lines, packed: FxHashSet::default() }
+    }
+
+    pub fn within(&self, report: Report, plan: Plan) -> Self {
+        let (kept, omitted) = report.analysis.details.split_at(plan.pages);
+        let packed = kept[plan.plain_pages..].iter().map(|detail| Page::Function(detail.function));
+        let mut links = Self { packed: packed.collect(), ..self.clone() };
+        omitted.iter().for_each(|detail| links.slugs[detail.function] = None);
+        links
+    }
+
+    /// The function page that a fragment of the single file lies on, and the anchor there.
+    pub fn target<'a>(&self, fragment: &'a str) -> Option<(Page, Option<&'a str>)> {
+        let splits = fragment
+            .rmatch_indices('-')
+            .map(|(at, _)| (&fragment[..at], Some(&fragment[at + 1..])));
+        let mut splits = [(fragment, None)].into_iter().chain(splits);
+        splits.find_map(|(slug, anchor)| Some((Page::Function(*self.owners.get(slug)?), anchor)))
+    }
+
+    pub fn reaches_anchors(&self, from: Page, to: Page) -> bool {
+        from == to || !self.packed.contains(&to)
     }
 
     /// The page's id in a single file, and its file's stem in a folder. `None` if there is no such page.
@@ -93,7 +114,7 @@ impl Links {
 
     pub fn href(&self, from: Page, to: Page, anchor: Option<&str>) -> Option<String> {
         let name = self.name(to)?;
-        let anchor = anchor.filter(|_| from == to || !self.packed.contains(&to));
+        let anchor = anchor.filter(|_| self.reaches_anchors(from, to));
         let folder = match (from, to) {
             _ if !self.is_folder => {
                 return Some(

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use askama::Template;
 
-/// Made only by templates, the highlighter and the Markdown renderer; all other text is escaped.
+/// Made only by templates, the highlighter, the Markdown renderer and `relink`; all other text is escaped.
 #[derive(Clone, Default)]
 pub struct Markup(String);
 

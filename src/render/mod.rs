@@ -25,6 +25,7 @@ mod overview;
 mod palette;
 mod plan;
 mod plot;
+mod relink;
 mod single_file;
 mod site;
 mod source;

@@ -10,11 +10,12 @@ use flate2::write::DeflateEncoder;
 use rayon::prelude::*;
 
 use super::context::Context;
-use super::links::{Links, Page};
+use super::links::Page;
 use super::markup::Markup;
 use super::plan::Plan;
+use super::relink::relink;
 use super::site::{self, Data, Section};
-use super::{Report, names};
+use super::{Report, index, names};
 use crate::text::printable;
 
 pub const PAGES_PER_PACK: usize = 32;
@@ -29,41 +30,73 @@ struct Stub<'a> {
     place: usize,
 }
 
-pub fn render(report: Report, plan: Plan, live: Option<&str>) -> String {
-    let links = Links::new(report, plan, false);
-    let context = Context::new(report, &links, plan);
-    let (mut sections, mut functions) = rayon::join(
-        || site::view_sections(context),
-        || site::function_sections(context, 0..plan.pages),
-    );
-    let packs: Vec<String> =
-        functions[plan.plain_pages..].par_chunks(PAGES_PER_PACK).map(pack).collect();
-    for (index, section) in functions[plan.plain_pages..].iter_mut().enumerate() {
-        let Page::Function(function) = section.page else { continue };
-        let name = names::short(report.profile.function_name(function));
-        section.body = Markup::of(&Stub {
-            name: &name,
-            pack: index / PAGES_PER_PACK,
-            place: index % PAGES_PER_PACK,
-        });
-    }
-    sections.append(&mut functions);
-    let packs =
-        packs.iter().enumerate().map(|(index, text)| Data { id: format!("pack-{index}"), text });
-    site::document(
-        context,
-        &sections,
-        &site::live_block(live).into_iter().chain(packs).collect::<Vec<_>>(),
-    )
+/// Pages rendered as if all were kept, from which files with fewer pages can be made.
+pub struct Draft<'a> {
+    pub context: Context<'a>,
+    /// The index comes first.
+    views: Vec<Section<'a>>,
+    /// The first so many of the plan's.
+    pub pages: Vec<Section<'a>>,
 }
 
-/// The size of the index and the whole-profile views, with their links to every page of the plan.
-pub fn size_without_pages(report: Report, plan: Plan) -> usize {
-    /// For the sentences that say what was left out.
-    const MARGIN: usize = 1000;
-    let links = Links::new(report, plan, false);
-    let context = Context::new(report, &links, plan);
-    site::document(context, &site::view_sections(context), &[]).len() + MARGIN
+impl<'a> Draft<'a> {
+    pub fn new(context: Context<'a>) -> Self {
+        Self { context, views: site::view_sections(context), pages: Vec::new() }
+    }
+
+    /// The size of the file with nothing but the index and the whole-profile views.
+    pub fn size_without_pages(&self) -> usize {
+        /// For the sentences that say what was left out.
+        const MARGIN: usize = 1000;
+        let frame = Section { body: Markup::default(), ..self.views[0] };
+        let views: usize = self.views.iter().map(Section::size).sum();
+        site::document(self.context, &[frame], &[]).len() + views + MARGIN
+    }
+
+    /// Renders a pack's worth of further pages, and returns them.
+    pub fn add_pages(&mut self) -> &[Section<'a>] {
+        let done = self.pages.len();
+        let next = done..self.context.plan.pages.min(done + PAGES_PER_PACK);
+        self.pages.extend(site::function_sections(self.context, next));
+        &self.pages[done..]
+    }
+
+    /// The file. `plan` may differ from the draft's own only in its numbers of pages.
+    pub fn finish(&self, plan: Plan, live: Option<&str>) -> String {
+        let report = self.context.report;
+        let links = self.context.links.within(report, plan);
+        let context = Context::new(report, &links, plan);
+        let adapt = |section: &Section<'a>| {
+            let body = match section.page {
+                // It says what is left out.
+                Page::Index if plan != self.context.plan => index::page(context),
+                page => relink(&section.body, page, &links),
+            };
+            Section { body, ..*section }
+        };
+        let (plain, packed) = self.pages[..plan.pages].split_at(plan.plain_pages);
+        let (mut sections, packs): (Vec<_>, Vec<_>) = rayon::join(
+            || self.views.par_iter().chain(plain).map(adapt).collect(),
+            || {
+                let packs = packed.par_chunks(PAGES_PER_PACK).with_max_len(1);
+                packs.map(|pages| pack(&Vec::from_iter(pages.iter().map(adapt)))).collect()
+            },
+        );
+        for (index, section) in packed.iter().enumerate() {
+            let Page::Function(function) = section.page else { continue };
+            let name = names::short(report.profile.function_name(function));
+            let stub =
+                Stub { name: &name, pack: index / PAGES_PER_PACK, place: index % PAGES_PER_PACK };
+            sections.push(Section { body: Markup::of(&stub), ..*section });
+        }
+        let packs = packs
+            .iter()
+            .enumerate()
+            .map(|(index, text)| Data { id: format!("pack-{index}"), text });
+        let data =
+            Vec::from_iter(site::live_block(live.filter(|_| plan.live)).into_iter().chain(packs));
+        site::document(context, &sections, &data)
+    }
 }
 
 /// The data for live selection, unless it would leave the pages too little of the limit.

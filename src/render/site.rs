@@ -63,6 +63,13 @@ pub struct Section<'a> {
     pub body: Markup,
 }
 
+impl Section<'_> {
+    /// About what it adds to a document.
+    pub fn size(&self) -> usize {
+        self.body.as_str().len() + self.id.len() + 32
+    }
+}
+
 /// Compressed data for the script.
 pub struct Data<'a> {
     pub id: String,
@@ -70,14 +77,16 @@ pub struct Data<'a> {
 }
 
 pub fn site(report: Report, is_folder: bool) -> Result<Site, Error> {
+    let links = Links::new(report, is_folder);
+    let everything = Context::new(report, &links, Plan::everything(report));
     let (plan, files) = if is_folder {
-        (Plan::everything(report), folder(report))
+        (everything.plan, folder(everything))
     } else {
-        let (plan, content) =
-            budget::fit(report, usize::try_from(report.options.max_size.0).unwrap_or(usize::MAX))?;
+        let limit = usize::try_from(report.options.max_size.0).unwrap_or(usize::MAX);
+        let (plan, content) = budget::fit(everything, limit)?;
         (plan, vec![SiteFile { name: String::new(), content }])
     };
-    let links = Links::new(report, plan, is_folder);
+    let links = links.within(report, plan);
     let context = Context::new(report, &links, plan);
     let (quoted, cuts) = (
         index::quoted_lines(context),
@@ -95,10 +104,8 @@ pub fn site(report: Report, is_folder: bool) -> Result<Site, Error> {
     })
 }
 
-fn folder(report: Report) -> Vec<SiteFile> {
-    let plan = Plan::everything(report);
-    let links = Links::new(report, plan, true);
-    let context = Context::new(report, &links, plan);
+fn folder(context: Context) -> Vec<SiteFile> {
+    let Context { report, links, plan, .. } = context;
     let (live, (views, functions)) = rayon::join(
         || single_file::live_data(report, usize::MAX),
         || rayon::join(|| view_sections(context), || function_sections(context, 0..plan.pages)),

@@ -53,7 +53,7 @@ pub fn read(job: Job, mut outline: Outline, meta: &Meta, version: u32) -> Result
         }
         Ok(())
     };
-    json::for_each_element(input, &["threads"], |_, text| json::parse(text), add_thread)?;
+    json::for_each_element(input, &["threads"], |_, text| json::parse_tables(text), add_thread)?;
     units.describe(&mut recording);
     recording.warnings.extend(super::sidecar::name_addresses(path, profile));
     Ok(recording)
@@ -131,7 +131,7 @@ fn unit(table: &SampleTable) -> Unit {
 fn deopts(tables: &Tables, strings: &[Text], profile: &mut Profile) -> Vec<Deopt> {
     let Some(table) = &tables.markers else { return Vec::new() };
     let times = if table.start_time.is_empty() { &table.time } else { &table.start_time };
-    let rows = table.name.iter().zip(times).enumerate();
+    let rows = table.name.iter().zip(times.iter()).enumerate();
     rows.filter_map(|(row, (name, time))| {
         let (name, time) = (strings.get(name.small()? as usize)?, Time::from_millis(time.0)?);
         markers::deopt(name, table.data.get(row), time, strings, &mut profile.strings)

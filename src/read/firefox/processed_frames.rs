@@ -1,5 +1,7 @@
 //! The processed format's frames and functions, each read when a sample first reaches it.
 
+use rustc_hash::FxHashMap;
+
 use super::categories::{Categories, CategoryColumns};
 use super::location::{self, Location};
 use super::processed_shapes::{StackTable, Tables, rows};
@@ -30,6 +32,8 @@ pub struct FrameImport<'a> {
     frames: Vec<[Option<FrameId>; 2]>,
     functions: Vec<Option<ReadFunction>>,
     sources: Vec<Option<SourceId>>,
+    /// By the row of the path among the strings.
+    files: FxHashMap<usize, SourceId>,
 }
 
 #[derive(Clone, Copy)]
@@ -49,6 +53,7 @@ impl<'a> FrameImport<'a> {
             frames: vec![[None; 2]; rows(frames.length, &[&frames.func, &frames.address])],
             functions: vec![None; rows(funcs.length, &[&funcs.name, &funcs.is_js])],
             sources: vec![None; lookups.shared.sources.filename.len()],
+            files: FxHashMap::default(),
         }
     }
 
@@ -196,21 +201,23 @@ impl<'a> FrameImport<'a> {
         let table = &self.tables.func_table;
         let line = Column::new("funcTable.lineNumber", &table.line_number).cell(func).small();
         let column = Column::new("funcTable.columnNumber", &table.column_number).cell(func).small();
-        let Some(file) = self.string(Column::new("funcTable.fileName", &table.file_name), func)?
-        else {
+        let files = Column::new("funcTable.fileName", &table.file_name);
+        let Some(row) = files.optional_index(func, self.lookups.strings.len())? else {
             let source =
                 self.source(Column::new("funcTable.source", &table.source), func, profile)?;
             return Ok(Position::new(source, line, column));
         };
+        let file = &*self.lookups.strings[row];
         // Before version 18, a location with a column was split at the wrong colon.
-        let split = ScriptPlace::parse_url(file)
-            .filter(|place| is_js && self.lookups.version < 18 && place.column.is_none());
-        Ok(match split {
-            Some(place) => Position::new(Some(profile.add_source(place.url)), place.line, line),
-            None => {
-                Position::new((!file.is_empty()).then(|| profile.add_source(file)), line, column)
-            }
-        })
+        if is_js
+            && self.lookups.version < 18
+            && let Some(place) = ScriptPlace::parse_url(file).filter(|place| place.column.is_none())
+        {
+            return Ok(Position::new(Some(profile.add_source(place.url)), place.line, line));
+        }
+        let source = (!file.is_empty())
+            .then(|| *self.files.entry(row).or_insert_with(|| profile.add_source(file)));
+        Ok(Position::new(source, line, column))
     }
 
     fn source(

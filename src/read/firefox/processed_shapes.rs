@@ -4,9 +4,7 @@ use serde::Deserialize;
 
 use super::markers::MarkerCell;
 use super::meta::RawLibrary;
-use crate::read::json::{Number, Scalar, Text};
-
-type Numbers = Vec<Number>;
+use crate::read::json::{Number, Numbers, Scalar, Text};
 
 /// A thread, or `shared`: over the versions, one table after another has moved there.
 #[derive(Default, Deserialize)]

@@ -1,7 +1,10 @@
 //! What the JSON formats share: a first pass that outlines the document, and a second that parses
 //! its long lists one element at a time.
 
+mod extent;
+mod numbers;
 mod scanner;
+mod splitter;
 mod values;
 
 use std::collections::BTreeMap;
@@ -9,6 +12,7 @@ use std::sync::mpsc;
 
 use serde::de::DeserializeOwned;
 
+pub use numbers::Numbers;
 pub use scanner::Scanner;
 pub use values::{Number, Scalar, Text};
 
@@ -50,7 +54,7 @@ impl Outline {
 
     /// Parses a member that was read ahead, and frees its text.
     pub fn take<T: DeserializeOwned>(&mut self, key: &str) -> Result<Option<T>> {
-        let parsed = self.0.remove(key).map(|text| parse::<Option<T>>(&text)).transpose();
+        let parsed = self.0.remove(key).map(|text| parse_tables::<Option<T>>(&text)).transpose();
         Ok(parsed.map_err(|fault| fault.within(key))?.flatten())
     }
 }
@@ -58,6 +62,11 @@ impl Outline {
 /// Parses a value in which text that is not UTF-8 is no fault.
 pub fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
     Ok(serde_json::from_str(&crate::text::decode_name(json))?)
+}
+
+/// Like `parse`, and faster where the value has `Numbers` in it. The scanner must have cut it out.
+pub fn parse_tables<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
+    Ok(T::deserialize(&mut splitter::Splitter(&crate::text::decode_name(json)))?)
 }
 
 /// Hands `visit` each element of the named top-level arrays in order, parsing ahead on other cores.
@@ -80,9 +89,10 @@ pub fn for_each_element<T: Send>(
                     if scanner.peek()? == Some(b'n') {
                         return scanner.skip();
                     }
-                    let mut indexes = 0..;
+                    let (mut indexes, mut length) = (0.., 0);
                     let each = scanner.elements(|scanner| {
-                        let text = scanner.take()?;
+                        let text = scanner.take_expecting(length + length / 8)?;
+                        length = text.len();
                         let (result, awaited) = mpsc::channel();
                         // Sending fails only once `visit` has failed, which is the fault to report.
                         workers.spawn(move |_| drop(result.send(parse(key, &text))));

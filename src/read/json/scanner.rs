@@ -5,9 +5,9 @@
 
 use std::io::BufRead;
 
+use super::extent::Extent;
 use crate::read::fault::{Fault, Result, bail};
 use crate::read::input::Stream;
-use crate::read::limits;
 
 pub struct Scanner<'a> {
     stream: Stream<'a>,
@@ -87,7 +87,12 @@ impl<'a> Scanner<'a> {
 
     /// The text of the next value.
     pub fn take(&mut self) -> Result<Vec<u8>> {
-        let mut text = Vec::new();
+        self.take_expecting(0)
+    }
+
+    /// Like `take`, with room for this many bytes from the start.
+    pub fn take_expecting(&mut self, length: usize) -> Result<Vec<u8>> {
+        let mut text = Vec::with_capacity(length);
         self.value(|part| text.extend_from_slice(part))?;
         Ok(text)
     }
@@ -122,12 +127,8 @@ impl<'a> Scanner<'a> {
     }
 
     fn value(&mut self, mut sink: impl FnMut(&[u8])) -> Result<()> {
-        let mut extent = match self.peek()? {
-            Some(b'{' | b'[' | b'"') => Extent::default(),
-            Some(b'-' | b'0'..=b'9' | b't' | b'f' | b'n') => {
-                Extent { bare: true, ..Extent::default() }
-            }
-            _ => return Err(self.unexpected("a value")),
+        let Some(mut extent) = self.peek()?.and_then(Extent::starting_with) else {
+            return Err(self.unexpected("a value"));
         };
         loop {
             let buffer = self.stream.fill_buf()?;
@@ -165,57 +166,4 @@ impl<'a> Scanner<'a> {
         self.stream.consume(length);
         self.offset += length as u64;
     }
-}
-
-/// Follows one value across buffers.
-#[derive(Default)]
-struct Extent {
-    /// A number, `true`, `false` or `null`.
-    bare: bool,
-    depth: usize,
-    in_string: bool,
-    escaped: bool,
-}
-
-impl Extent {
-    /// The length of the part of `bytes` that ends the value.
-    fn find_end(&mut self, bytes: &[u8]) -> Result<Option<usize>> {
-        if self.bare {
-            return Ok(bytes.iter().position(|b| b",]}".contains(b) || b.is_ascii_whitespace()));
-        }
-        let mut at = 0;
-        while at < bytes.len() {
-            if std::mem::take(&mut self.escaped) {
-                at += 1;
-                continue;
-            }
-            let rest = &bytes[at..];
-            let next =
-                if self.in_string { memchr::memchr2(b'"', b'\\', rest) } else { next_mark(rest) };
-            let Some(next) = next else { break };
-            at += next + 1;
-            match rest[next] {
-                b'\\' => self.escaped = true,
-                b'"' => self.in_string = !self.in_string,
-                b'{' | b'[' => self.depth += 1,
-                _ => self.depth -= 1,
-            }
-            if self.depth > limits::NESTING {
-                bail!("its JSON passes the limit on nesting ({} levels)", limits::NESTING);
-            }
-            if self.depth == 0 && !self.in_string {
-                return Ok(Some(at));
-            }
-        }
-        Ok(None)
-    }
-}
-
-/// The first quote or bracket. Columns of numbers have none, so they are crossed in wide steps.
-fn next_mark(bytes: &[u8]) -> Option<usize> {
-    const STEP: usize = 32;
-    let is_mark = |byte: u8| (byte == b'"') | (byte | 0x20 == b'{') | (byte | 0x20 == b'}');
-    let is_plain = |block: &&[u8]| !block.iter().fold(false, |any, &byte| any | is_mark(byte));
-    let skipped = bytes.chunks_exact(STEP).take_while(is_plain).count() * STEP;
-    Some(skipped + bytes[skipped..].iter().position(|&byte| is_mark(byte))?)
 }

@@ -1,0 +1,67 @@
+//! The time and peak memory of a whole process. Memory comes from `/proc`, so it needs Linux.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+const RUNS: usize = 3;
+/// A run that takes longer is not repeated.
+const LONG_RUN: f64 = 20.0;
+
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub seconds: f64,
+    pub megabytes: f64,
+}
+
+/// Runs a shell command in a scratch folder. `$0` is the input, and `$1` the benchmark itself.
+pub fn best(script: &str, input: &Path) -> Option<Cost> {
+    let mut best = measure(script, input)?;
+    for _ in 1..if best.seconds > LONG_RUN { 1 } else { RUNS } {
+        let next = measure(script, input)?;
+        best = Cost {
+            seconds: best.seconds.min(next.seconds),
+            megabytes: best.megabytes.max(next.megabytes),
+        };
+    }
+    Some(best)
+}
+
+/// The memory is the peak of the largest process that runs in the scratch folder, daemons included.
+fn measure(script: &str, input: &Path) -> Option<Cost> {
+    let scratch = tempfile::tempdir().unwrap();
+    let mut command = Command::new("sh");
+    command
+        .args(["-c", script])
+        .arg(input)
+        .arg(std::env::current_exe().unwrap())
+        .current_dir(scratch.path());
+    let start = Instant::now();
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
+    let waiter = std::thread::spawn(move || {
+        (child.wait().is_ok_and(|status| status.success()), start.elapsed())
+    });
+    let mut kilobytes: f64 = 0.0;
+    while !waiter.is_finished() {
+        let processes =
+            std::fs::read_dir("/proc").into_iter().flatten().flatten().map(|entry| entry.path());
+        let ours = processes.filter(|process| {
+            process.join("cwd").read_link().is_ok_and(|folder| folder == scratch.path())
+        });
+        kilobytes = ours.filter_map(|process| peak_kilobytes(&process)).fold(kilobytes, f64::max);
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    let (succeeded, elapsed) = waiter.join().unwrap();
+    succeeded.then_some(Cost { seconds: elapsed.as_secs_f64(), megabytes: kilobytes * 1.024 / 1e3 })
+}
+
+fn peak_kilobytes(process: &Path) -> Option<f64> {
+    let status = std::fs::read_to_string(process.join("status")).ok()?;
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))?
+        .trim()
+        .trim_end_matches(" kB")
+        .parse()
+        .ok()
+}
