@@ -139,7 +139,7 @@ impl<'a> Charts<'a> {
         let mut charts =
             Self { index, facts, denominators: Mutex::default(), busy_threads: usize::MAX };
         charts.busy_threads = charts.threads_of(std::iter::once(0..index.len())).len();
-        (!index.cells.is_empty()).then_some(charts)
+        index.has_times().then_some(charts)
     }
 
     /// The chart of some of a function's samples. `anywhere` are all that it is part of.
@@ -155,7 +155,7 @@ impl<'a> Charts<'a> {
         let activities = super::activity::of_stacks(stacks);
         let mut parts: Vec<(Range<usize>, Activity)> = Vec::new();
         for (stack, &activity) in activities.iter() {
-            let samples = self.index.of(&(stack.index()..stack.index() + 1));
+            let samples = self.index.at(stack);
             match parts.last_mut() {
                 _ if samples.is_empty() => {}
                 Some((last, same)) if *same == activity => last.end = samples.end,
@@ -219,19 +219,23 @@ impl<'a> Charts<'a> {
             Some(*sum - count)
         });
         let cells_drawn = earlier.take_while(|&drawn| drawn < STRIP_SAMPLES).count();
-        let mut marks = Vec::new();
+        let (mut early, mut series) = (Vec::new(), Vec::new());
         for (samples, activity) in parts() {
-            let early = samples
-                .clone()
-                .zip(&index.cells[samples.clone()])
-                .filter(|&(_, &cell)| usize::from(cell) < cells_drawn);
-            let series = series_of(activity) as u8;
-            marks.extend(early.filter_map(|(sample, _)| {
-                let (thread, time) = index.origin(sample);
-                Some((time?, thread, series))
-            }));
+            let cells = samples.clone().zip(&index.cells[samples.clone()]);
+            early.extend(
+                cells
+                    .filter(|&(_, &cell)| usize::from(cell) < cells_drawn)
+                    .map(|(sample, _)| sample),
+            );
+            series.resize(early.len(), series_of(activity) as u8);
         }
-        marks.sort_unstable();
+        let marks = index.origins(early.into_iter()).into_iter().zip(series);
+        let mut marks =
+            Vec::from_iter(marks.map(|((thread, time), series)| (time, thread, series)));
+        // One number sorts twice as fast as three.
+        marks.sort_unstable_by_key(|&(time, thread, series)| {
+            i128::from(time.0) << 64 | (thread.index() << 8 | usize::from(series)) as i128
+        });
         marks.truncate(STRIP_SAMPLES);
         let strip = self.strip(&marks, counts.iter().sum::<usize>() - marks.len());
         let series = activities

@@ -9,12 +9,13 @@ use rustc_hash::FxHashMap;
 use super::dedup::Deduplicated;
 use super::sample_index::SampleIndex;
 use super::weighed::{Groups, Stacks};
-use crate::profile::{FunctionId, Id, Table, Time};
+use crate::profile::{FunctionId, Id, StackId, Table, ThreadId, Time};
 use crate::select::Facts;
 
 /// More would take a browser too long to unpack.
 const MOST_NODES: usize = 8_000_000;
 const MOST_RECORDS: usize = 3_000_000;
+const PROBE_STEP: usize = 61;
 
 pub struct LiveData {
     /// Times are whole multiples of this, and a range snaps to them.
@@ -27,6 +28,13 @@ pub struct LiveData {
     /// Whether weights are little-endian doubles instead of whole numbers.
     pub has_fractions: bool,
     pub columns: Vec<Vec<u8>>,
+}
+
+struct Record {
+    leaf: FunctionId,
+    thread: ThreadId,
+    step: u64,
+    weight: f64,
 }
 
 #[derive(Default)]
@@ -70,9 +78,10 @@ impl LiveData {
             .max(Time(1000))
             .max(facts.resolution);
         let row = |function: FunctionId| rows[function].unwrap_or(0) as u64;
-        let has_fractions = (0..index.len())
-            .map(|sample| index.weight(sample))
-            .any(|weight| weight.fract() != 0.0 || !(0.0..1e9).contains(&weight));
+        let has_fractions = index
+            .weights
+            .iter()
+            .any(|weight| weight.fract() != 0.0 || !(0.0..1e9).contains(weight));
         let mut data = Self {
             step,
             nodes: tree.tree.len(),
@@ -83,26 +92,28 @@ impl LiveData {
         };
         let mut columns = Columns::default();
 
-        let samples_of =
-            |stack: crate::profile::StackId| index.of(&(stack.index()..stack.index() + 1));
-        let sampled = stacks.tree.ids().filter(|&stack| !samples_of(stack).is_empty());
+        let sampled = stacks.tree.ids().filter(|&stack| !index.at(stack).is_empty());
         let by_node = Groups::new(
             tree.tree.len(),
             sampled.filter_map(|stack| Some((tree.node_of[stack]?, stack))),
         );
-        let (mut previous_node, mut samples) = (0, Vec::new());
+        let records_of = |node| records(by_node.get(node), stacks, index, step);
+        // Counting every so many nodes spares most of the work where it would be in vain.
+        let estimate = || {
+            tree.tree
+                .ids()
+                .step_by(PROBE_STEP)
+                .map(|node| records_of(node).len().min(MOST_RECORDS / PROBE_STEP / 20))
+        };
+        if index.len() > MOST_RECORDS
+            && estimate().sum::<usize>() * PROBE_STEP > MOST_RECORDS / 8 * 9
+        {
+            return None;
+        }
+        let mut previous_node = 0;
         for node in tree.tree.ids() {
-            samples.clear();
-            for &stack in by_node.get(node) {
-                samples.extend(samples_of(stack).map(|sample| {
-                    let (thread, time) = index.origin(sample);
-                    let step = time.map_or(0, |time| (time.0 / step.0) as u64);
-                    ((stacks.function(stack), thread, step), index.weight(sample))
-                }));
-            }
-            samples.sort_by_key(|&(key, _)| key);
-            for path in samples.chunk_by(|a, b| a.0.0 == b.0.0) {
-                let leaf = path[0].0.0;
+            for path in records_of(node).chunk_by(|a, b| a.leaf == b.leaf) {
+                let leaf = path[0].leaf;
                 push(
                     &mut columns.nodes,
                     (node.index() - std::mem::replace(&mut previous_node, node.index())) as u64,
@@ -111,10 +122,8 @@ impl LiveData {
                     &mut columns.leaves,
                     if leaf == tree.tree.key(node) { 0 } else { row(leaf) + 1 },
                 );
-                let (mut size, mut previous) = (0, None);
-                for record in path.chunk_by(|a, b| a.0 == b.0) {
-                    let ((_, thread, step), weight) =
-                        (record[0].0, record.iter().map(|sample| sample.1).sum::<f64>());
+                let mut previous = None;
+                for &Record { thread, step, weight, .. } in path {
                     let earlier =
                         previous.replace((thread, step)).filter(|&(same, _)| same == thread);
                     push(&mut columns.threads, thread.index() as u64);
@@ -124,11 +133,10 @@ impl LiveData {
                     } else {
                         push(&mut columns.weights, weight as u64)
                     }
-                    size += 1;
                 }
-                push(&mut columns.sizes, size);
+                push(&mut columns.sizes, path.len() as u64);
                 data.paths += 1;
-                data.records += size as usize;
+                data.records += path.len();
             }
             if data.records > MOST_RECORDS {
                 return None;
@@ -156,6 +164,28 @@ impl LiveData {
         data.columns = vec![parents, functions, nodes, leaves, sizes, threads, steps, weights];
         Some(data)
     }
+}
+
+/// The samples of some stacks, merged and in order.
+fn records(chosen: &[StackId], stacks: &Stacks, index: &SampleIndex, step: Time) -> Vec<Record> {
+    let mut records = Vec::new();
+    for &stack in chosen {
+        let samples = index.at(stack).zip(index.origins(index.at(stack)));
+        records.extend(samples.map(|(sample, (thread, time))| Record {
+            leaf: stacks.function(stack),
+            thread,
+            step: (time.0 / step.0) as u64,
+            weight: index.weight(sample),
+        }));
+    }
+    let key = |record: &Record| (record.leaf, record.thread, record.step);
+    records.sort_by_key(key);
+    records.dedup_by(|next, kept| {
+        let is_same = key(next) == key(kept);
+        kept.weight += if is_same { next.weight } else { 0.0 };
+        is_same
+    });
+    records
 }
 
 fn push(column: &mut Vec<u8>, mut number: u64) {

@@ -132,23 +132,25 @@ pub fn analyse(profile: &Profile, selection: Selection, pages: Pages) -> Analysi
         charts: charts.as_ref(),
         deopts: &deopts,
     };
-    let (details, (live, (top_down, bottom_up, flame))) = rayon::join(
-        || paged.par_iter().with_max_len(1).map(|&row| counts.detail(functions[row].id)).collect(),
-        || {
-            rayon::join(
-                || LiveData::new(&stacks, &by_function, &index, &rows, &facts),
-                || (calls.top_down(scale), calls.bottom_up(scale), calls.flame(scale)),
-            )
-        },
-    );
+    let details =
+        || paged.par_iter().with_max_len(1).map(|&row| counts.detail(functions[row].id)).collect();
+    let live = || LiveData::new(&stacks, &by_function, &index, &rows, &facts);
+    let trees = || (calls.top_down(scale), calls.bottom_up(scale), calls.flame(scale));
+    let total = threads.values().iter().sum();
+    let sums = || {
+        let timeline = charts.as_ref().map(|charts| charts.whole_profile(&stacks));
+        (instruction_costs(&stacks), Breakdown::new(&stacks, &calls, threads), timeline)
+    };
+    let (details, ((live, (top_down, bottom_up, flame)), (instructions, breakdown, timeline))) =
+        rayon::join(details, || rayon::join(|| rayon::join(live, trees), sums));
     Analysis {
-        total: threads.values().iter().sum(),
+        total,
         scale,
         sample_count: sample_count(profile, &facts, scale),
-        instructions: instruction_costs(&stacks),
+        instructions,
         hot_lines,
-        breakdown: Breakdown::new(&stacks, &calls, threads),
-        timeline: charts.as_ref().map(|charts| charts.whole_profile(&stacks)),
+        breakdown,
+        timeline,
         facts,
         functions,
         rows,

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::chart::Grid;
 use super::weighed::sizes_to_starts;
-use crate::profile::{Id, Samples, Table, ThreadId, Time};
+use crate::profile::{Id, Samples, StackId, Table, ThreadId, Time};
 use crate::select::Facts;
 
 pub struct SampleIndex {
@@ -23,7 +23,7 @@ pub struct SampleIndex {
     /// Each sample's cell in `grid`, which spares every chart a division.
     pub cells: Vec<u16>,
     /// Empty if every sample weighs 1.
-    weights: Vec<f64>,
+    pub weights: Vec<f64>,
     pub grid: Grid,
     /// For each thread, its first cell and from there the weight of all samples, counted or not.
     pub activity: Table<ThreadId, (usize, Vec<f64>)>,
@@ -76,26 +76,41 @@ impl SampleIndex {
         start(stacks.start)..start(stacks.end)
     }
 
+    /// The samples of one stack.
+    pub fn at(&self, stack: StackId) -> Range<usize> {
+        self.of(&(stack.index()..stack.index() + 1))
+    }
+
     pub fn weight(&self, sample: usize) -> f64 {
         self.weights.get(sample).copied().unwrap_or(1.0)
     }
 
-    pub fn thread(&self, sample: usize) -> ThreadId {
-        ThreadId::new(self.threads.partition_point(|thread| thread.end <= self.serials[sample]))
+    fn thread_of(&self, serial: u32) -> ThreadId {
+        ThreadId::new(self.threads.partition_point(|thread| thread.end <= serial))
     }
 
-    /// The sample's thread, and its time if the format records one.
-    pub fn origin(&self, sample: usize) -> (ThreadId, Option<Time>) {
-        let thread = self.thread(sample);
-        let row = self.serials[sample] - self.threads[thread.index()].start;
-        (thread, self.times[thread].get(row as usize).copied())
+    /// Each sample's thread and time, which is zero if the format records none.
+    pub fn origins(&self, samples: impl Iterator<Item = usize>) -> Vec<(ThreadId, Time)> {
+        let rows = samples.map(|sample| {
+            let (serial, thread) = (self.serials[sample], self.thread_of(self.serials[sample]));
+            (thread, (serial - self.threads[thread.index()].start) as usize)
+        });
+        // Nearly every time misses the cache. In a loop of their own, the misses overlap.
+        let time =
+            |(thread, row)| (thread, self.times[thread].get(row).copied().unwrap_or_default());
+        Vec::from_iter(rows).into_iter().map(time).collect()
+    }
+
+    pub fn has_times(&self) -> bool {
+        !self.cells.is_empty()
     }
 
     /// The threads of these samples, with fewer repeats than one for each.
     pub fn threads_of(&self, samples: Range<usize>) -> impl Iterator<Item = ThreadId> {
         let mut latest = 0..0;
         samples.filter_map(move |sample| {
-            let thread = (!latest.contains(&self.serials[sample])).then(|| self.thread(sample))?;
+            let serial = self.serials[sample];
+            let thread = (!latest.contains(&serial)).then(|| self.thread_of(serial))?;
             latest = self.threads[thread.index()].clone();
             Some(thread)
         })

@@ -108,11 +108,11 @@ impl Verdict {
     pub(super) fn new(runs: &[Run], index: &SampleIndex, deopts: Option<&Deopts>) -> Option<Self> {
         let mut samples: Vec<(ThreadId, Time, TierLevel)> = Vec::new();
         let (mut weight, mut lower_weight) = (0.0, 0.0);
-        for run in runs {
+        for run in runs.iter().filter(|_| index.has_times()) {
             let Some(level) = run.tier.and_then(Tier::level) else { continue };
+            let origins = index.origins(index.of(&run.stacks)).into_iter();
+            samples.extend(origins.map(|(thread, time)| (thread, time, level)));
             for sample in index.of(&run.stacks) {
-                let (thread, time) = index.origin(sample);
-                samples.push((thread, time?, level));
                 weight += index.weight(sample).abs();
                 lower_weight +=
                     if level == TierLevel::Optimised { 0.0 } else { index.weight(sample).abs() };

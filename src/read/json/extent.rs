@@ -74,8 +74,9 @@ fn next_mark(bytes: &[u8]) -> Option<usize> {
     if let Some(near) = bytes.iter().take(2).position(|&byte| is_mark(byte)) {
         return Some(near);
     }
+    // A fold over numbers is vectorised, and one over `bool` is not.
     let is_plain =
-        |block: &&[u8; STEP]| !block.iter().fold(false, |any, &byte| any | is_mark(byte));
+        |block: &&[u8; STEP]| block.iter().fold(0, |any, &byte| any | u8::from(is_mark(byte))) == 0;
     let skipped = bytes.as_chunks().0.iter().take_while(is_plain).count() * STEP;
     Some(skipped + bytes[skipped..].iter().position(|&byte| is_mark(byte))?)
 }

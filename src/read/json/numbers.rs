@@ -62,6 +62,12 @@ fn parse(json: &str) -> Option<Vec<Number>> {
     let mut at = 0;
     while at <= cells.len() {
         let rest = &cells[at..];
+        // Many columns are all zero.
+        if rest.starts_with(b"0,0,0,0,0,0,0,0,") {
+            numbers.extend([Number(0.0); 8]);
+            at += 16;
+            continue;
+        }
         let (number, length) = match rest.first_chunk().and_then(plain_cell) {
             Some(plain) => plain,
             None => {
@@ -135,8 +141,21 @@ mod tests {
     #[test]
     fn every_list_reads_as_serde_json_reads_it() {
         let mut random = fastrand::Rng::with_seed(8);
-        let odd =
-            ["null", "false", "true", "-1", "-12", " 7", "1e3", "01", "1.", ".5", "", "\"é\""];
+        let odd = [
+            "0,0,0,0,0,0,0,0,0",
+            "null",
+            "false",
+            "true",
+            "-1",
+            "-12",
+            " 7",
+            "1e3",
+            "01",
+            "1.",
+            ".5",
+            "",
+            "\"é\"",
+        ];
         let mut lists_read = 0;
         for _ in 0..3000 {
             let mut cell = || {
