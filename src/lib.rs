@@ -27,6 +27,7 @@ mod render;
 mod resolve;
 mod select;
 mod source;
+mod staging;
 mod text;
 
 use std::path::{Path, PathBuf};
@@ -98,7 +99,7 @@ pub fn generate(options: &Options) -> Result<Outcome, Error> {
 
     inputs.extend(listings.files_read.iter().map(PathBuf::as_path));
     destination.check(&side_outputs, &inputs)?;
-    destination.write(&site.files, &Vec::from_iter(json.into_iter().chain(markdown)))?;
+    destination.write(&site.files, &Vec::from_iter(json.into_iter().chain(markdown)), options)?;
     let printable = |text: &str| text::printable(text).into_owned();
     let regressions = comparison.into_iter().flat_map(Comparison::regressions);
     Ok(Outcome {

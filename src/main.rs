@@ -6,12 +6,12 @@ use std::fmt::Display;
 use std::io::Write;
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 use clap::Parser;
-use indicatif::ProgressBar;
-use stillframe::{Error, Progress};
+use stillframe::Error;
+
+use crate::cli::status::Status;
 
 const FAILURE: u8 = 1;
 const WRONG_USAGE: u8 = 2;
@@ -28,15 +28,11 @@ fn main() -> ExitCode {
     }
     let (quiet, open) = (cli.quiet, cli.open);
     let mut options = cli.into_options();
-    // The spinner draws only on a terminal.
-    let spinner = if quiet { ProgressBar::hidden() } else { ProgressBar::new_spinner() };
-    if !spinner.is_hidden() {
-        let spinner = spinner.clone();
-        spinner.enable_steady_tick(Duration::from_millis(100));
-        options.progress = Some(Arc::new(move |progress| spinner.set_message(describe(progress))));
-    }
+    let status = Status::start(quiet);
+    let listener = status.clone();
+    options.progress = Some(Arc::new(move |progress| listener.report(progress)));
     let result = stillframe::generate(&options);
-    spinner.finish_and_clear();
+    status.finish();
     let outcome = match result {
         Ok(outcome) => outcome,
         Err(error) => {
@@ -65,21 +61,6 @@ fn main() -> ExitCode {
         say("Wrote", AnsiColor::Green, &outcome);
     }
     if outcome.regressions.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(REGRESSION) }
-}
-
-fn describe(progress: Progress) -> String {
-    match progress {
-        Progress::Reading(share) => format!("Reading the profile: {:.0}%", share * 100.0),
-        Progress::Symbolicating(library) => {
-            format!("Resolving addresses in {}", library.escape_debug())
-        }
-        Progress::Downloading(name, bytes) => {
-            format!("Downloading {}: {}", name.escape_debug(), indicatif::DecimalBytes(bytes))
-        }
-        Progress::Analysing => "Counting".to_owned(),
-        Progress::Listing => "Reading source and disassembling".to_owned(),
-        _ => "Rendering".to_owned(),
-    }
 }
 
 /// Unlike `eprintln!`, this does not panic when standard error is closed.

@@ -1,6 +1,8 @@
 //! The command line.
 
+mod interrupt;
 mod lookup;
+pub mod status;
 
 use std::path::PathBuf;
 

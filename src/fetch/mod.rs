@@ -3,14 +3,16 @@
 mod http;
 mod unpack;
 
+use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use tempfile::NamedTempFile;
 
 use self::http::Client;
 pub use self::unpack::archive_member;
+use crate::staging::Staging;
 use crate::{Options, Progress, ProgressListener, Server};
 
 /// The folder of this layout of the cache. Another layout takes another folder.
@@ -120,8 +122,8 @@ impl Fetcher {
         for request in requests {
             let stored = self.download(kind, request).and_then(|file| {
                 let Some(file) = file else { return Ok(false) };
-                check(file.path()).map_err(|what| format!("{request} is {what}"))?;
-                store(file, &path).map(|()| true)
+                check(&file.staging.content()).map_err(|what| format!("{request} is {what}"))?;
+                file.store(&path).map(|()| true)
             });
             match stored {
                 Ok(true) => return Fetched { path: Some(path), lacking: Vec::new(), ..fetched },
@@ -135,8 +137,8 @@ impl Fetcher {
     /// Stores bytes that were taken from another entry.
     pub fn keep(&self, entry: &[&str], bytes: &[u8]) -> Result<PathBuf, String> {
         let (path, file) = (self.place(entry)?, self.temporary()?);
-        std::fs::write(file.path(), bytes).map_err(|error| unwritable(&path, error))?;
-        store(file, &path).map(|()| path)
+        (&file.file).write_all(bytes).map_err(|error| unwritable(&path, error))?;
+        file.store(&path).map(|()| path)
     }
 
     fn place(&self, entry: &[&str]) -> Result<PathBuf, String> {
@@ -146,38 +148,52 @@ impl Fetcher {
     }
 
     /// On the cache's own file system, so that a rename makes it an entry.
-    fn temporary(&self) -> Result<NamedTempFile, String> {
+    fn temporary(&self) -> Result<Partial, String> {
         let folder = self.place(&["partial"])?;
-        std::fs::create_dir_all(&folder)
-            .and_then(|()| NamedTempFile::new_in(&folder))
-            .map_err(|error| unwritable(&folder, error))
+        Partial::new(&folder).map_err(|error| unwritable(&folder, error))
     }
 
-    fn download(&self, kind: Kind, request: &Request) -> Result<Option<NamedTempFile>, String> {
+    fn download(&self, kind: Kind, request: &Request) -> Result<Option<Partial>, String> {
         let mut file = self.temporary()?;
         let name = request.path.rsplit('/').next().unwrap_or_default();
         let report =
             |bytes| self.progress.iter().for_each(|it| it(Progress::Downloading(name, bytes)));
-        let Some(body) = self.client.get(request, file.as_file_mut(), kind.largest(), &report)?
-        else {
+        let Some(body) = self.client.get(request, &mut file.file, kind.largest(), &report)? else {
             return Ok(None);
         };
         if kind == Kind::Archive || (kind == Kind::Source && !body.is_encoded) {
             return Ok(Some(file));
         }
         let mut plain = self.temporary()?;
-        match unpack::decompress(file.as_file_mut(), plain.as_file_mut(), kind.largest()) {
+        match unpack::decompress(&mut file.file, &mut plain.file, kind.largest()) {
             Ok(was_compressed) => Ok(Some(if was_compressed { plain } else { file })),
             Err(cause) => Err(format!("{request} does not unpack ({cause})")),
         }
     }
 }
 
-fn store(file: NamedTempFile, path: &Path) -> Result<(), String> {
-    let stored = std::fs::create_dir_all(path.parent().unwrap_or(path))
-        .and_then(|()| file.as_file().sync_data())
-        .and_then(|()| file.persist(path).map_err(|error| error.error));
-    stored.map(drop).map_err(|error| unwritable(path, error))
+/// A file that is not yet an entry.
+struct Partial {
+    file: File,
+    staging: Staging,
+}
+
+impl Partial {
+    fn new(folder: &Path) -> std::io::Result<Self> {
+        let (staging, mut options) = (Staging::new(folder)?, File::options());
+        // What a server gave for the user's credentials is not for other users.
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let file = options.read(true).write(true).create_new(true).open(staging.content())?;
+        Ok(Self { file, staging })
+    }
+
+    fn store(self, path: &Path) -> Result<(), String> {
+        fs::create_dir_all(path.parent().unwrap_or(path))
+            .and_then(|()| self.file.sync_data())
+            .and_then(|()| fs::rename(self.staging.content(), path))
+            .map_err(|error| unwritable(path, error))
+    }
 }
 
 fn unwritable(path: &Path, error: std::io::Error) -> String {

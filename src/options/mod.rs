@@ -149,6 +149,10 @@ pub enum Progress<'a> {
     Listing,
     /// Making the pages.
     Rendering,
+    /// Putting files in place. A program that ends now leaves a hidden folder for the next run to clear.
+    Writing,
+    /// The files are in place. Only what goes to standard output, a pipe or a device is still to come.
+    Written,
 }
 
 /// Milliseconds after the recording's first sample.

@@ -5,11 +5,11 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::file::{aside, place_in, resolved};
+use super::file::{place_in, resolved};
 use crate::Error;
+use crate::staging::Staging;
 
 /// Lists the files that stillframe wrote, which are the only ones that it may delete.
 const MANIFEST: &str = ".stillframe-files";
@@ -56,7 +56,7 @@ fn earlier_files(folder: &Path) -> BTreeSet<PathBuf> {
 
 pub struct StagedFolder<'a> {
     path: &'a Path,
-    staged: TempDir,
+    staging: Staging,
     /// The files of other outputs, such as `--json`, that the user placed inside the folder.
     named: BTreeSet<PathBuf>,
 }
@@ -67,51 +67,55 @@ impl<'a> StagedFolder<'a> {
         pages: Vec<(PathBuf, &[u8])>,
         others: Vec<(PathBuf, &[u8])>,
     ) -> Result<Self, Error> {
-        let stage = || -> io::Result<TempDir> {
+        let stage = || -> io::Result<Staging> {
             let target = resolved(path);
-            let staged = aside(&target, 0o777)?.tempdir_in(target.parent().unwrap_or(&target))?;
+            let staging = Staging::new(target.parent().unwrap_or(&target))?;
             let manifest: String =
                 pages.iter().map(|(name, _)| format!("{}\n", name.display())).collect();
             for (name, content) in
                 pages.iter().chain(&others).chain([&(MANIFEST.into(), manifest.as_bytes())])
             {
-                let file = staged.path().join(name);
+                let file = staging.content().join(name);
                 fs::create_dir_all(file.parent().unwrap_or(&file))?;
                 let clash = |error: io::Error| {
                     io::Error::new(error.kind(), format!("{}: {error}", name.display()))
                 };
                 io::Write::write_all(&mut fs::File::create_new(file).map_err(clash)?, content)?;
             }
-            Ok(staged)
+            Ok(staging)
         };
-        let staged = stage().map_err(|error| Error::output(path, error))?;
-        Ok(Self { path, staged, named: others.into_iter().map(|(name, _)| name).collect() })
+        let staging = stage().map_err(|error| Error::output(path, error))?;
+        Ok(Self { path, staging, named: others.into_iter().map(|(name, _)| name).collect() })
     }
 
     pub fn commit(self) -> Result<(), Error> {
-        let (target, staged) = (resolved(self.path), self.staged.path());
+        let (target, staged) = (resolved(self.path), self.staging.content());
         let replace = || -> io::Result<()> {
-            // Runs onto one folder take turns. Where folders cannot be locked, they do not.
-            let turn = fs::File::open(target.parent().unwrap_or(&target));
-            let _ = turn.as_ref().map(fs::File::lock);
+            let _turn = wait_for_turn(&target);
             if !target.exists() {
-                return fs::rename(staged, &target);
+                return fs::rename(&staged, &target);
             }
             self.carry_over(&target)?;
-            // Afterwards the staged folder holds the earlier report, and is deleted on drop.
-            exchange(staged, &target)
+            // Either way the earlier report ends up in the staging folder, and goes with it.
+            exchange(&staged, &target).or_else(|_| self.staging.park_and_replace(&target))
         };
-        replace().map_err(|error| Error::output(self.path, error))
+        replace().map_err(|error| match error.kind() {
+            io::ErrorKind::ResourceBusy | io::ErrorKind::CrossesDevices => Error::output(
+                self.path,
+                format!("it cannot be replaced ({error}); if it is a mount point, name a folder inside it"),
+            ),
+            _ => Error::output(self.path, error),
+        })
     }
 
     /// Links everything that stillframe did not write into the new folder.
     fn carry_over(&self, earlier: &Path) -> io::Result<()> {
         let ours = earlier_files(earlier);
-        fs::set_permissions(self.staged.path(), earlier.metadata()?.permissions())?;
-        for entry in WalkDir::new(earlier).min_depth(1) {
+        // A folder gets its permissions once it is filled, since they may forbid that.
+        for entry in WalkDir::new(earlier).contents_first(true) {
             let entry = entry?;
             let name = entry.path().strip_prefix(earlier).unwrap_or(entry.path());
-            let copy = self.staged.path().join(name);
+            let copy = self.staging.content().join(name);
             if entry.file_type().is_dir() {
                 fs::create_dir_all(&copy)?;
                 fs::set_permissions(copy, entry.metadata()?.permissions())?;
@@ -123,6 +127,7 @@ impl<'a> StagedFolder<'a> {
                     name.display()
                 )));
             } else {
+                fs::create_dir_all(copy.parent().unwrap_or(&copy))?;
                 let is_file = entry.file_type().is_file();
                 fs::hard_link(entry.path(), &copy).or_else(|error| {
                     if is_file { fs::copy(entry.path(), &copy).map(drop) } else { Err(error) }
@@ -133,22 +138,25 @@ impl<'a> StagedFolder<'a> {
     }
 }
 
-/// Swaps two folders: in one step where the system can, else in three.
+/// Runs onto one folder take turns, for as long as the file is open. Without locks, they do not.
+fn wait_for_turn(target: &Path) -> io::Result<fs::File> {
+    let file = if cfg!(unix) {
+        fs::File::open(target.parent().unwrap_or(target))?
+    } else {
+        // Windows cannot lock a folder, but its temporary folder is the user's own.
+        fs::File::create(std::env::temp_dir().join("stillframe.lock"))?
+    };
+    file.lock().map(|()| file)
+}
+
+/// Swaps two folders in one step, which not every file system can.
+#[cfg(any(target_os = "linux", target_os = "macos"))]
 fn exchange(new: &Path, old: &Path) -> io::Result<()> {
-    #[cfg(any(target_os = "linux", target_os = "macos"))]
-    if rustix::fs::renameat_with(
-        rustix::fs::CWD,
-        new,
-        rustix::fs::CWD,
-        old,
-        rustix::fs::RenameFlags::EXCHANGE,
-    )
-    .is_ok()
-    {
-        return Ok(());
-    }
-    let parked = new.with_extension("old");
-    fs::rename(old, &parked)?;
-    fs::rename(new, old).inspect_err(|_| drop(fs::rename(&parked, old)))?;
-    fs::rename(parked, new)
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    Ok(renameat_with(CWD, new, CWD, old, RenameFlags::EXCHANGE)?)
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+fn exchange(_: &Path, _: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }

@@ -2,6 +2,7 @@
 
 mod file;
 mod folder;
+mod stream;
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +10,7 @@ pub use folder::SiteFile;
 
 use self::file::StagedFile;
 use self::folder::StagedFolder;
-use crate::{Error, Options};
+use crate::{Error, Options, Progress};
 
 /// How a report declares what made it, near its start.
 const SIGNATURE: &str = r#"<meta name="generator" content="stillframe"#;
@@ -38,7 +39,7 @@ impl Destination {
         let outputs: Vec<&Path> = others
             .iter()
             .copied()
-            .filter(|path| !file::is_standard_output(path))
+            .filter(|path| path.as_os_str() != "-")
             .chain([self.path.as_path()])
             .collect();
         for (index, &output) in outputs.iter().enumerate() {
@@ -65,12 +66,31 @@ impl Destination {
         Ok(())
     }
 
+    /// Streams come last: they cannot be taken back, and their reader may keep the run waiting.
+    pub fn write(
+        &self,
+        report: &[SiteFile],
+        others: &[(&Path, Vec<u8>)],
+        options: &Options,
+    ) -> Result<(), Error> {
+        let single = (!self.is_folder).then(|| (self.path.as_path(), report[0].content.as_bytes()));
+        let others = others.iter().map(|(path, content)| (*path, &content[..]));
+        let (streams, files): (Vec<_>, Vec<_>) =
+            single.into_iter().chain(others).partition(|(path, _)| stream::is_stream(path));
+        options.report_progress(Progress::Writing);
+        self.replace(report, &files)?;
+        options.report_progress(Progress::Written);
+        streams.into_iter().try_for_each(|(path, content)| {
+            stream::write(path, content).map_err(|error| Error::output(path, error))
+        })
+    }
+
     /// Writes everything aside first, so that a failure leaves all earlier outputs as they were.
-    pub fn write(&self, report: &[SiteFile], others: &[(&Path, Vec<u8>)]) -> Result<(), Error> {
+    fn replace(&self, report: &[SiteFile], files: &[(&Path, &[u8])]) -> Result<(), Error> {
         let inside =
             |path: &Path| self.is_folder.then(|| file::place_in(&self.path, path)).flatten();
         let (within, beside): (Vec<_>, Vec<_>) =
-            others.iter().partition(|(path, _)| inside(path).is_some());
+            files.iter().copied().partition(|(path, _)| inside(path).is_some());
         let beside: Vec<StagedFile> = beside
             .into_iter()
             .map(|(path, content)| StagedFile::new(path, content))
@@ -78,12 +98,9 @@ impl Destination {
         if self.is_folder {
             let report =
                 report.iter().map(|file| (PathBuf::from(&file.name), file.content.as_bytes()));
-            let within = within
-                .into_iter()
-                .filter_map(|(path, content)| Some((inside(path)?, &content[..])));
+            let within =
+                within.into_iter().filter_map(|(path, content)| Some((inside(path)?, content)));
             StagedFolder::new(&self.path, report.collect(), within.collect())?.commit()?;
-        } else {
-            StagedFile::new(&self.path, report[0].content.as_bytes())?.commit()?;
         }
         beside.into_iter().try_for_each(StagedFile::commit)
     }

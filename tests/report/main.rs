@@ -8,6 +8,8 @@ mod calls;
 mod charts;
 mod comparison;
 mod counting;
+#[cfg(unix)]
+mod faults;
 mod firefox;
 mod javascript;
 mod listing;

@@ -1,0 +1,43 @@
+//! Holds back Ctrl-C and SIGTERM, so that the run can tidy up before it ends by them.
+
+use std::ffi::c_int;
+use std::sync::atomic::{AtomicI32, Ordering};
+
+static PENDING: AtomicI32 = AtomicI32::new(0);
+
+extern "C" fn note(signal: c_int) {
+    PENDING.store(signal, Ordering::SeqCst);
+}
+
+pub fn hold_back() {
+    for signal in [libc::SIGINT, libc::SIGTERM] {
+        // SAFETY: The handler only stores to an atomic.
+        unsafe {
+            // A script's background job must go on ignoring Ctrl-C, which crates for this do not see to.
+            if libc::signal(signal, note as *const () as libc::sighandler_t) == libc::SIG_IGN {
+                libc::signal(signal, libc::SIG_IGN);
+            }
+        }
+    }
+}
+
+pub struct Interrupt(c_int);
+
+pub fn pending() -> Option<Interrupt> {
+    Some(PENDING.load(Ordering::SeqCst)).filter(|&signal| signal != 0).map(Interrupt)
+}
+
+impl Interrupt {
+    /// A shell stops its script only if the command died of the signal itself.
+    pub fn end_process(self) -> ! {
+        // On Windows, `raise` would exit with 3, which stands for a regression.
+        if cfg!(unix) {
+            // SAFETY: Neither call touches this program's memory.
+            unsafe {
+                libc::signal(self.0, libc::SIG_DFL);
+                libc::raise(self.0);
+            }
+        }
+        std::process::exit(128 + self.0)
+    }
+}
