@@ -16,6 +16,7 @@ mod binary;
 mod compare;
 mod error;
 mod fetch;
+mod inflation;
 mod listing;
 mod options;
 mod output;

@@ -17,6 +17,8 @@ use crate::text::decode_name;
 
 /// How far the last `PUBLIC` record reaches, since nothing says where it ends.
 const LAST_PUBLIC_SIZE: u64 = 1;
+/// Each level takes memory, whether or not it has records.
+const DEEPEST_INLINE: u64 = 1000;
 
 /// An index of the file. A function's records are parsed when it is first asked for.
 pub struct Breakpad {
@@ -189,7 +191,7 @@ impl Body {
     fn add_inlined(&mut self, mut fields: Fields) -> Option<()> {
         // The first form of the record had no file, and so an odd number of fields.
         let has_file = fields.0.split(|&byte| byte == b' ').count().is_multiple_of(2);
-        let depth = usize::from(u16::try_from(fields.number(10)?).ok()?);
+        let depth = fields.number(10).filter(|&depth| depth < DEEPEST_INLINE)? as usize;
         let line = fields.number(10)?;
         let place = Place { line, file: if has_file { Some(fields.number(10)?) } else { None } };
         let origin = fields.number(10)?;

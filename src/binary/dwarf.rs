@@ -15,6 +15,7 @@ use super::folders::Nearby;
 use super::part::Part;
 use super::split_dwarf::SplitUnits;
 use super::{CompiledFile, DebugInfo, Scope};
+use crate::inflation;
 use crate::profile::Address;
 
 pub type Reader<'a> = EndianSlice<'a, RunTimeEndian>;
@@ -91,6 +92,14 @@ pub fn endian(file: &object::File) -> RunTimeEndian {
     if file.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big }
 }
 
+fn decompressed<'a>(section: &object::Section<'a, '_>) -> Result<Cow<'a, [u8]>, Failure> {
+    let packed = section.compressed_data()?;
+    if packed.uncompressed_size > inflation::inflated_size(packed.data.len() as u64) {
+        return Err(format!("{} {}", section.name()?, inflation::passes_limit()).into());
+    }
+    Ok(packed.decompress()?)
+}
+
 impl Storage {
     pub fn section<'a>(
         &'a self,
@@ -106,7 +115,7 @@ impl Storage {
             DebugLoc | DebugLocLists | DebugMacinfo | DebugMacro | DebugNames | DebugTypes
         ) && name == Some(id.name());
         let section = name.filter(|_| !unused).and_then(|name| file.section_by_name(name));
-        let data = match section.map(|section| section.uncompressed_data()).transpose()? {
+        let data = match section.map(|section| decompressed(&section)).transpose()? {
             Some(Cow::Borrowed(data)) => data,
             Some(Cow::Owned(data)) => self.inflated.alloc(data),
             None => &[],

@@ -79,7 +79,20 @@ pub struct Fetcher {
 /// Whether a name from a profile is one harmless part of a path, on every system and in a URL.
 pub fn is_plain_name(name: &str) -> bool {
     let is_special = |c: char| c.is_control() || "/\\:*?\"<>|".contains(c);
-    (1..=200).contains(&name.len()) && !name.ends_with(['.', ' ']) && !name.contains(is_special)
+    !(cfg!(windows) && is_windows_device(name))
+        && (1..=200).contains(&name.len())
+        && !name.ends_with(['.', ' '])
+        && !name.contains(is_special)
+}
+
+/// Before Windows 11, `con.pdb` is the console, in whatever folder.
+fn is_windows_device(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or(name).trim_end().to_ascii_uppercase();
+    matches!(&*stem, "CON" | "PRN" | "AUX" | "NUL")
+        || matches!(
+            stem.as_bytes(),
+            [b'C', b'O', b'M', b'0'..=b'9'] | [b'L', b'P', b'T', b'0'..=b'9']
+        )
 }
 
 impl Fetcher {

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::allowance::Allowance;
 use super::fault::{Result, bail};
 use super::input::HEAD;
 use super::labels::labelled_frame;
@@ -35,7 +36,8 @@ pub fn read(job: Job) -> Result<Recording> {
         recording.warnings.push(warning.to_owned());
     }
     let mut thread = Thread { name: "All threads".to_owned(), ..Thread::default() };
-    let mut stacks = Stacks::default();
+    let mut stacks =
+        Stacks { allowance: Allowance::new(job.input.size, job.profile), ..Stacks::default() };
     for_each_line(job.input.text()?, |line| {
         if is_blank_or_comment(line.text) {
             return Ok(());
@@ -76,6 +78,7 @@ struct Stacks {
     frames: FxHashMap<Box<[u8]>, FrameId>,
     /// The previous line's frames, each with the stack that ends in it. Sorted lines share most.
     path: Vec<(FrameId, StackId)>,
+    allowance: Allowance,
 }
 
 impl Stacks {
@@ -98,6 +101,7 @@ impl Stacks {
             stack = Some(self.path[depth].1);
             depth += 1;
         }
+        self.allowance.spend(depth, profile)?;
         Ok(stack)
     }
 }

@@ -19,7 +19,7 @@ pub type Stream<'a> = Box<dyn BufRead + Send + 'a>;
 /// A file that can be read from its start any number of times.
 pub struct Input<'a> {
     file: File,
-    size: u64,
+    pub size: u64,
     /// Told the share of the file that a pass has read.
     progress: &'a (dyn Fn(f64) + Sync),
 }
@@ -35,7 +35,9 @@ impl<'a> Input<'a> {
         } else {
             spool(File::open(path)?)?
         };
-        Ok(Self { size: file.metadata()?.len(), file, progress })
+        let input = Self { size: file.metadata()?.len(), file, progress };
+        limits::refuse_bomb(input.bytes()?, &input.file)?;
+        Ok(input)
     }
 
     /// The content with compression undone.

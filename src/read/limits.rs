@@ -1,8 +1,10 @@
 //! Bounds on input, each well above real use. `docs/limits.md` lists them.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Read, Seek};
 
 use super::fault::{Result, bail};
+pub use crate::inflation::inflated_size;
 use crate::profile::Time;
 
 /// Layers of compression that are looked into, the plain content included.
@@ -30,21 +32,29 @@ pub const SLAB_NESTING: usize = 32;
 /// The window of a zstd frame, as a power of two: what `zstd --long=31` needs.
 pub const ZSTD_WINDOW_LOG: u32 = 31;
 
-const INFLATED_FLOOR: u64 = 256 << 20;
-const INFLATED_RATIO: u64 = 500;
-
-/// How far a compressed file may grow. Profiles shrink by a factor of 5 to 50.
-pub fn inflated_size(compressed: u64) -> u64 {
-    compressed.saturating_mul(INFLATED_RATIO).max(INFLATED_FLOOR)
+pub fn inflates_too_far() -> io::Error {
+    let limit = crate::inflation::passes_limit();
+    let message = format!("it {limit}; if it really is a profile, decompress it first");
+    io::Error::new(io::ErrorKind::FileTooLarge, message)
 }
 
-pub fn inflates_too_far() -> io::Error {
-    let message = format!(
-        "it passes the limit on decompressed size ({} MiB, or {INFLATED_RATIO} times the file); \
-         if it really is a profile, decompress it first",
-        INFLATED_FLOOR >> 20
-    );
-    io::Error::new(io::ErrorKind::FileTooLarge, message)
+/// Reads ahead for as long as a file grows as a bomb does. That reaches the limit on decompressed
+/// size far sooner than parsing would, and without the memory.
+pub fn refuse_bomb(mut content: impl Read, mut file: &File) -> io::Result<()> {
+    const STEP: u64 = 1 << 20;
+    const SUSPICIOUS_RATIO: u64 = 100;
+    /// What may have been read from the file, and not yet decompressed.
+    const BUFFERED: u64 = 256 << 10;
+    let mut inflated = 0;
+    while inflated / SUSPICIOUS_RATIO >= file.stream_position()?.saturating_sub(BUFFERED) {
+        match io::copy(&mut content.by_ref().take(STEP), &mut io::sink()) {
+            Ok(STEP) => inflated += STEP,
+            Err(error) if error.kind() == io::ErrorKind::FileTooLarge => return Err(error),
+            // Any other fault is for the format's reader to judge.
+            _ => break,
+        }
+    }
+    Ok(())
 }
 
 pub fn check_name(name: &[u8]) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Reads profiles of any format into one `Profile`, checking every cross-reference on the way.
 
+mod allowance;
 mod chrome;
 mod column;
 mod detect;

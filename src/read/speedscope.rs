@@ -1,7 +1,10 @@
 //! speedscope's own JSON: shared frames, and for each thread either samples or open and close events.
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 
+use super::allowance::Allowance;
 use super::column::Column;
 use super::fault::{Fault, Result, bail};
 use super::json::{self, Number, Outline, Scalar, Text};
@@ -63,13 +66,17 @@ pub fn recognises(outline: &Outline) -> bool {
 
 pub fn read(job: Job, mut outline: Outline) -> Result<Recording> {
     let Job { input, profile, .. } = job;
-    let Some(shared) = outline.take::<Shared>("shared")? else { bail!("`shared` is null") };
+    let allowance = Allowance::new(input.size, profile);
+    let Some(shared) = outline.take::<Box<RawValue>>("shared")? else { bail!("`shared` is null") };
+    let shared: Shared =
+        parse(shared.get().as_bytes(), allowance).map_err(|fault| fault.within("shared"))?;
     let frames: Vec<_> =
         shared.frames.iter().map(|raw| add_frame(raw, profile)).collect::<Result<_>>()?;
     let (mut units, mut tids) = (Units::default(), 0u64..);
     let add_thread = |raw: RawThread| {
+        limits::check_name(raw.unit.as_bytes())?;
         let (unit, millis) = unit(&raw.unit);
-        let mut track = Track { frames: &frames, millis, samples: Samples::default() };
+        let mut track = Track { frames: &frames, millis, samples: Samples::default(), allowance };
         match (&*raw.kind, &raw.samples, &raw.weights, &raw.events) {
             ("sampled", Some(samples), Some(weights), _) => track.add_samples(
                 samples,
@@ -83,18 +90,24 @@ pub fn read(job: Job, mut outline: Outline) -> Result<Recording> {
             }
         }
         let (name, tid) = (raw.name.to_string(), tids.next().unwrap_or(0).to_string());
+        limits::check_name(name.as_bytes())?;
         if track.samples.len() > 0 && units.admits(unit, &name) {
             profile.threads.push(Thread { name, tid, samples: track.samples, ..Thread::default() });
         }
         Ok(())
     };
-    json::for_each_element(input, &["profiles"], |_, text| json::parse(text), add_thread)?;
+    json::for_each_element(input, &["profiles"], |_, text| parse(text, allowance), add_thread)?;
     let mut recording = Recording { format: "speedscope".to_owned(), ..Recording::default() };
     units.describe(&mut recording);
     if recording.unit.quantity != Quantity::Milliseconds {
         recording.timeless = Some("this speedscope profile does not measure time".to_owned());
     }
     Ok(recording)
+}
+
+fn parse<T: DeserializeOwned>(text: &[u8], allowance: Allowance) -> Result<T> {
+    allowance.check_json(text)?;
+    json::parse(text)
 }
 
 fn add_frame(raw: &RawFrame, profile: &mut Profile) -> Result<FrameId> {
@@ -127,6 +140,7 @@ struct Track<'a> {
     frames: &'a [FrameId],
     millis: Option<f64>,
     samples: Samples,
+    allowance: Allowance,
 }
 
 impl Track<'_> {
@@ -141,12 +155,14 @@ impl Track<'_> {
             bail!("it has {} samples but {} weights", samples.len(), weights.len());
         }
         for (row, indexes) in samples.iter().enumerate() {
+            limits::check_depth(indexes.len())?;
             let mut stack = None;
             for depth in 0..indexes.len() {
                 let index = Column::new("frame", indexes).index(depth, self.frames.len());
                 let index = index.map_err(|fault| fault.within(format!("samples[{row}]")))?;
                 stack = Some(profile.stacks.child(stack, self.frames[index]));
             }
+            self.allowance.spend(indexes.len(), profile)?;
             // Elsewhere null weighs 1, but here that could be a whole second.
             if weights[row].get().is_none() {
                 bail!("weights[{row}] is null");

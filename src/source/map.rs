@@ -9,6 +9,9 @@ use super::{Missing, Origin, Sources, text};
 use crate::paths;
 use crate::profile::{Profile, SourceId};
 
+/// A segment can take two bytes in the file, and thirty in memory.
+const MOST_SEGMENTS: usize = 30_000_000;
+
 pub struct SourceMap {
     map: sourcemap::SourceMap,
     /// What the map's `sources` are relative to.
@@ -70,6 +73,9 @@ impl Sources {
                 }
             }
         };
+        if memchr::memchr2_iter(b',', b';', json.as_bytes()).nth(MOST_SEGMENTS).is_some() {
+            return Err(format!("it passes the limit on segments ({MOST_SEGMENTS})"));
+        }
         let map = match sourcemap::decode_slice(json.as_bytes()) {
             Ok(DecodedMap::Regular(map)) => Ok(map),
             Ok(DecodedMap::Index(index)) => index.flatten(),
@@ -138,7 +144,9 @@ fn original(token: Token<'_>) -> Option<Original<'static>> {
 
 /// The URL in the last `//# sourceMappingURL=` comment, which must end the script.
 fn mapping_comment(script: &str) -> Option<&str> {
-    script.rmatch_indices(" sourceMappingURL=").find_map(|(at, marker)| {
+    // Each try can read to the end of the script.
+    const MOST_TRIES: usize = 20;
+    script.rmatch_indices(" sourceMappingURL=").take(MOST_TRIES).find_map(|(at, marker)| {
         let is_comment = ["//#", "//@", "/*#"].iter().any(|start| script[..at].ends_with(start));
         let url =
             script[at + marker.len()..].lines().next()?.trim_end().trim_end_matches("*/").trim();

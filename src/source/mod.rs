@@ -13,6 +13,7 @@ mod trust;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
@@ -104,16 +105,19 @@ pub struct Sources {
     remote: Remote,
     server_failures: Mutex<BTreeSet<String>>,
     loaded: Mutex<FxHashMap<SourceId, Arc<OnceLock<Loaded>>>>,
+    /// The columns at which the embedded scripts so far start, each of which takes a byte.
+    padding: AtomicU64,
 }
 
 impl Sources {
     pub fn new(options: &Options) -> Self {
-        let (server_failures, loaded) = Default::default();
+        let (server_failures, loaded, padding) = Default::default();
         Self {
             locator: Locator::new(options),
             remote: Remote::new(options),
             server_failures,
             loaded,
+            padding,
         }
     }
 
@@ -143,6 +147,8 @@ impl Sources {
         let loaded = cell.get_or_init(|| {
             let source = &profile.sources[id];
             if let Some(text) = &source.script.text {
+                self.reserve_padding(source.script.column_offset)
+                    .map_err(|cause| Missing::Unreadable(profile.source_path(id).into(), cause))?;
                 let text =
                     SourceText::new(text, source.script.line_offset, source.script.column_offset);
                 let (origin, fidelity) = (Origin::Embedded, Fidelity::Unverified);
@@ -151,6 +157,15 @@ impl Sources {
             self.read(profile.source_path(id), source.in_debug_info, &expected()).map(Arc::new)
         });
         loaded.clone()
+    }
+
+    fn reserve_padding(&self, columns: u32) -> Result<(), String> {
+        const MOST: u64 = 256 << 20;
+        let columns = u64::from(columns.min(text::WIDEST_PADDING));
+        if columns > 0 && self.padding.fetch_add(columns, Ordering::Relaxed) + columns > MOST {
+            return Err(format!("the scripts' start columns pass their limit ({MOST} in all)"));
+        }
+        Ok(())
     }
 
     fn read(

@@ -12,6 +12,7 @@ use crate::text::decode_name;
 
 /// Larger than any real source file or source map.
 const LARGEST_FILE: u64 = 512 << 20;
+pub const WIDEST_PADDING: u32 = 1 << 24;
 
 pub fn read(path: &Path) -> Result<String, Missing> {
     read_bytes(path).map(|bytes| decode(&bytes))
@@ -65,7 +66,7 @@ pub struct SourceText {
 impl SourceText {
     pub fn new(text: &str, line_offset: u32, column_offset: u32) -> Self {
         // Padding keeps the columns of the page valid on an inline script's first line.
-        let padding = " ".repeat(column_offset.min(1 << 24) as usize);
+        let padding = " ".repeat(column_offset.min(WIDEST_PADDING) as usize);
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let text = padding + &text.replace("\r\n", "\n").replace('\r', "\n");
         let ends = memchr::memchr_iter(b'\n', text.as_bytes())

@@ -6,11 +6,13 @@ mod support;
 mod chrome;
 mod files;
 mod folded;
+mod limits;
 mod mutation;
 mod perf_data;
 mod perf_file;
 mod perf_script;
 mod pprof;
+mod pprof_file;
 mod speedscope;
 
 /// The message with which a profile is refused.

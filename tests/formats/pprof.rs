@@ -1,19 +1,6 @@
+use crate::pprof_file::{nested, numbers, varint};
 use crate::support::{Scratch, fixture, report_of};
 use crate::{HASH_RANGE, assert_says, demo_folder, refusal};
-
-fn varint(value: u64) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    prost::encoding::encode_varint(value, &mut bytes);
-    bytes
-}
-
-fn nested(field: u64, content: &[u8]) -> Vec<u8> {
-    [&varint(field << 3 | 2), &varint(content.len() as u64), content].concat()
-}
-
-fn numbers(fields: &[(u64, u64)]) -> Vec<u8> {
-    fields.iter().flat_map(|&(field, value)| [varint(field << 3), varint(value)].concat()).collect()
-}
 
 /// Two objects of 4096 bytes in all, allocated at one location. Location 1 is `inner` inlined into
 /// `outer`, and location 2 is only an address in `demo`.

@@ -5,6 +5,7 @@ mod support;
 
 mod answers;
 mod assembly;
+mod bombs;
 mod damage;
 mod formats;
 mod loopback;

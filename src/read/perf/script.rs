@@ -9,6 +9,7 @@ use crate::binary::Locator;
 use crate::profile::{
     Address, CodeLocation, Frame, LibraryId, Position, Profile, Recording, Time, Unit,
 };
+use crate::read::allowance::Allowance;
 use crate::read::fault::{Result, bail};
 use crate::read::image::{Image, library_at};
 use crate::read::labels::Mode;
@@ -33,6 +34,7 @@ pub fn recognises(head: &[u8]) -> bool {
 pub fn read(job: Job) -> Result<Recording> {
     let mut script = Script {
         locator: Locator::new(job.options),
+        allowance: Allowance::new(job.input.size, job.profile),
         profile: job.profile,
         images: FxHashMap::default(),
         known_frames: FxHashMap::default(),
@@ -75,10 +77,13 @@ pub fn read(job: Job) -> Result<Recording> {
     Ok(recording)
 }
 
+/// How many messages of perf's become warnings.
+const MOST_MESSAGES: usize = 20;
 const UNNAMED_EVENT: &str = "samples";
 
 struct Script<'a> {
     locator: Locator<'a>,
+    allowance: Allowance,
     profile: &'a mut Profile,
     images: FxHashMap<LibraryId, Image>,
     /// By their line, since the same few come again and again.
@@ -122,6 +127,7 @@ impl Script<'_> {
                 let command = decode_name(command);
                 self.recording.product = Some(super::data::workload(command.split(' ')));
             } else if let Some(fields) = bytes.strip_prefix(b"# event : name = ") {
+                limits::check_name(fields)?;
                 limits::check_events(self.declared_events.len() + 1)?;
                 self.declared_events
                     .extend(decode_name(fields).split(", ").next().map(super::event_name));
@@ -147,7 +153,10 @@ impl Script<'_> {
             if !is_message.iter().any(|start| line.starts_with(start)) {
                 bail!("{} is neither the start of a sample nor one of its frames", quote(bytes));
             }
-            self.recording.warnings.push(format!("perf said: {}", line.trim()));
+            let warnings = &mut self.recording.warnings;
+            if warnings.len() < MOST_MESSAGES {
+                warnings.push(format!("perf said: {}", line.trim()));
+            }
         } else if let Some(parsed) = FrameLine::parse(&line) {
             let frame = self.frame(&parsed);
             self.known_frames.insert(bytes.into(), frame);
@@ -167,6 +176,10 @@ impl Script<'_> {
     }
 
     fn start_sample(&mut self, header: &Header) -> Result<()> {
+        if let Some((word, what)) = header.impossible {
+            bail!("{} is not a possible {what}", quote(word.as_bytes()));
+        }
+        self.allowance.spend(self.chain.len(), self.profile)?;
         self.end_sample();
         let entry = self.events.entry(super::event_name(header.event.unwrap_or(UNNAMED_EVENT)));
         let (index, event) = (entry.index(), entry.or_default());

@@ -13,6 +13,8 @@ pub struct Header<'a> {
     pub event: Option<&'a str>,
     /// The only frame if there is no call chain, or the fields of a tracepoint.
     pub rest: &'a str,
+    /// A number that is out of range, and what it stands for.
+    pub impossible: Option<(&'a str, &'static str)>,
 }
 
 impl<'a> Header<'a> {
@@ -24,6 +26,10 @@ impl<'a> Header<'a> {
         if let Some((start, word, rest)) = find_word(line, |word| time(word).is_some()) {
             (before, header.time, header.rest) = (start, time(word), rest);
             let (first, after_first) = first_word(rest);
+            let is_digits = first.bytes().all(|byte| byte.is_ascii_digit());
+            if is_digits && first.parse::<u64>().is_err() && is_event(first_word(after_first).0) {
+                header.impossible = Some((first, "weight"));
+            }
             let after_period = if first.parse::<u64>().is_ok() { after_first } else { rest };
             let (second, after_second) = first_word(after_period);
             if is_event(second) {
@@ -34,7 +40,12 @@ impl<'a> Header<'a> {
                 header.period = first.parse().ok();
                 header.rest = after_period;
             }
-        } else if let Some((start, word, rest)) = find_word(line, is_event) {
+        } else if let Some((start, word, rest)) =
+            find_word(line, |word| is_event(word) || is_meant_as_time(word))
+        {
+            if is_meant_as_time(word) {
+                return Some(Self { impossible: Some((word, "time")), ..header });
+            }
             (before, header.event, header.rest) = (start, word.strip_suffix(':'), rest);
             let (earlier, last) = last_word(before);
             let (_, previous) = last_word(earlier);
@@ -61,7 +72,7 @@ impl<'a> Header<'a> {
 
     /// Whether the line cannot be anything but a header.
     pub fn is_certain(&self) -> bool {
-        self.time.is_some() || self.event.is_some()
+        self.time.is_some() || self.event.is_some() || self.impossible.is_some()
     }
 }
 
@@ -114,6 +125,11 @@ fn time(word: &str) -> Option<Time> {
     let scale = 10i64.pow(9u32.checked_sub(u32::try_from(fraction.len()).ok()?)?);
     let (seconds, fraction) = (seconds.parse::<u32>().ok()?, fraction.parse::<u32>().ok()?);
     Some(Time(i64::from(seconds) * 1_000_000_000 + i64::from(fraction) * scale))
+}
+
+fn is_meant_as_time(word: &str) -> bool {
+    let number = word.strip_suffix(':').and_then(|number| number.parse::<f64>().ok());
+    number.is_some_and(|number| word.contains('.') || !number.is_finite())
 }
 
 fn ids(word: &str) -> Option<(Option<i32>, i32)> {

@@ -9,6 +9,7 @@ use crate::binary::Locator;
 use crate::profile::{
     Address, CodeLocation, Frame, FrameId, LibraryId, Position, Profile, StackId,
 };
+use crate::read::allowance::Allowance;
 use crate::read::fault::{Fault, Result, bail};
 use crate::read::image::{Image, Mapping, RuntimeAddress, library_at};
 use crate::read::limits;
@@ -25,10 +26,11 @@ pub struct Locations<'a> {
     images: FxHashMap<LibraryId, Image>,
     /// Each location's frames, outermost first, and whether each is to be cut off.
     frames: FxHashMap<u64, Vec<(FrameId, bool)>>,
+    allowance: Allowance,
 }
 
 impl<'a> Locations<'a> {
-    pub fn new(tables: &'a Tables, options: &'a Options) -> Result<Self> {
+    pub fn new(tables: &'a Tables, options: &'a Options, allowance: Allowance) -> Result<Self> {
         let pattern = |index| match &*tables.string(index)? {
             "" => Ok(None),
             text => Regex::new(&format!("^(?:{text})$"))
@@ -45,12 +47,13 @@ impl<'a> Locations<'a> {
             keep: pattern(tables.keep_frames)?,
             images: FxHashMap::default(),
             frames: FxHashMap::default(),
+            allowance,
         })
     }
 
     pub fn stack(&mut self, leaf_first: &[u64], profile: &mut Profile) -> Result<Option<StackId>> {
         let (mut stack, mut depth, mut has_kept_frame) = (None, 0, false);
-        for &id in leaf_first.iter().rev() {
+        'stack: for &id in leaf_first.iter().rev() {
             if !self.frames.contains_key(&id) {
                 let frames = self.convert(id, profile)?;
                 self.frames.insert(id, frames);
@@ -58,7 +61,7 @@ impl<'a> Locations<'a> {
             for &(frame, is_dropped) in &self.frames[&id] {
                 // As in pprof, a match at the root does not remove the whole stack.
                 if is_dropped && has_kept_frame {
-                    return Ok(stack);
+                    break 'stack;
                 }
                 has_kept_frame |= !is_dropped;
                 depth += 1;
@@ -66,6 +69,7 @@ impl<'a> Locations<'a> {
                 stack = Some(profile.stacks.child(stack, frame));
             }
         }
+        self.allowance.spend(depth, profile)?;
         Ok(stack)
     }
 

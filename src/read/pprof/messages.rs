@@ -1,9 +1,12 @@
 //! The parts of pprof's `profile.proto` that are read. Strings are indexes into `strings`.
 
 use prost::Message;
-use prost::encoding::{WireType, decode_key, decode_varint};
+use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
 
+pub const SAMPLE_TYPE_FIELD: u32 = 1;
 pub const SAMPLE_FIELD: u32 = 2;
+pub const LOCATION_FIELD: u32 = 4;
+pub const STRING_FIELD: u32 = 6;
 
 /// `Profile` without its samples, which are decoded one at a time.
 #[derive(Message)]
@@ -102,6 +105,17 @@ pub struct Function {
     pub file: i64,
     #[prost(int64, tag = "5")]
     pub start_line: i64,
+}
+
+/// How many lines an encoded `Location` has, up to the first damage, or just past `most`.
+pub fn count_lines(mut location: &[u8], most: usize) -> usize {
+    const LINE_FIELD: u32 = 4;
+    let fields = std::iter::from_fn(|| {
+        let (field, wire_type) = decode_key(&mut location).ok()?;
+        skip_field(wire_type, field, &mut location, DecodeContext::default()).ok()?;
+        Some(field)
+    });
+    fields.filter(|&field| field == LINE_FIELD).take(most.saturating_add(1)).count()
 }
 
 /// Takes the next field of a `Profile`: its number and, unless it is a number itself, its bytes.

@@ -8,7 +8,11 @@ use std::borrow::Cow;
 use prost::Message;
 
 use self::locations::Locations;
-use self::messages::{SAMPLE_FIELD, Sample, Tables, ValueType, next_field};
+use self::messages::{
+    LOCATION_FIELD, SAMPLE_FIELD, SAMPLE_TYPE_FIELD, STRING_FIELD, Sample, Tables, ValueType,
+    count_lines, next_field,
+};
+use super::allowance::Allowance;
 use super::fault::{Fault, Result, bail};
 use super::{Job, events, limits};
 use crate::profile::{Profile, Quantity, Recording, Samples, Thread, Time, Unit, file_name};
@@ -33,11 +37,12 @@ pub fn recognises(mut head: &[u8]) -> bool {
 
 pub fn read(job: Job) -> Result<Recording> {
     let data = job.input.mapped()?;
+    let allowance = Allowance::new(job.input.size, job.profile);
+    check_sizes(&data, allowance)?;
     let tables = Tables::decode(&data[..]).map_err(damaged)?;
     if tables.sample_types.is_empty() || tables.strings.is_empty() {
         bail!("this pprof profile is cut short: it has no sample types or no strings");
     }
-    limits::check_events(tables.sample_types.len())?;
     let names: Vec<_> =
         tables.sample_types.iter().map(|kind| tables.string(kind.name)).collect::<Result<_>>()?;
     let names: Vec<&str> = names.iter().map(|name| &**name).collect();
@@ -47,7 +52,7 @@ pub fn read(job: Job) -> Result<Recording> {
     let (unit, factor) = unit(&tables, &tables.sample_types[choice.index])?;
 
     let mut counter = Counter {
-        locations: Locations::new(&tables, job.options)?,
+        locations: Locations::new(&tables, job.options, allowance)?,
         values: names.len(),
         chosen: choice.index,
         factor,
@@ -57,9 +62,6 @@ pub fn read(job: Job) -> Result<Recording> {
     let fields = std::iter::from_fn(|| next_field(&mut rest));
     for (row, (_, bytes)) in fields.filter(|&(field, _)| field == SAMPLE_FIELD).enumerate() {
         counter.add(bytes, job.profile).map_err(|fault| fault.within(format!("sample {row}")))?;
-    }
-    if !rest.is_empty() {
-        bail!("this pprof profile is damaged at byte {}", data.len() - rest.len());
     }
     // A heap in which everything was freed has nothing in use, but can still show what was allocated.
     if counter.samples.len() == 0 && job.options.profiles.len() == 1 {
@@ -80,6 +82,29 @@ pub fn read(job: Job) -> Result<Recording> {
         remarks: choice.remarks,
         ..Recording::default()
     })
+}
+
+/// Decoding makes a row fifty times its size, so rows are counted first.
+fn check_sizes(data: &[u8], allowance: Allowance) -> Result<()> {
+    /// The most that a frame takes, with room for the sample's values and labels.
+    const BYTES_PER_FRAME: usize = 16;
+    let (mut rest, mut sample_types, mut rows) = (data, 0, 0);
+    while !rest.is_empty() {
+        let offset = data.len() - rest.len();
+        let Some((field, bytes)) = next_field(&mut rest) else {
+            bail!("this pprof profile is damaged or cut short at byte {offset}");
+        };
+        match field {
+            SAMPLE_TYPE_FIELD => sample_types += 1,
+            SAMPLE_FIELD => limits::check_depth(bytes.len() / BYTES_PER_FRAME)?,
+            LOCATION_FIELD => rows += 1 + count_lines(bytes, allowance.rows),
+            ..=STRING_FIELD => rows += 1,
+            _ => {}
+        }
+        limits::check_events(sample_types)?;
+        allowance.check_rows(rows)?;
+    }
+    Ok(())
 }
 
 impl Tables {

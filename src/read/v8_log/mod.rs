@@ -3,12 +3,15 @@
 mod code_map;
 mod fields;
 mod positions;
+mod sizes;
 
 use self::code_map::CodeMap;
 use self::fields::{Fields, parse_address};
 use self::positions::Site;
 use super::Job;
+use super::allowance::Allowance;
 use super::fault::{Result, bail};
+use super::limits;
 use super::lines::for_each_line;
 use crate::profile::{
     CategoryRole, Deopt, DeoptKind, DeoptSubject, Frame, Position, Profile, Recording, ScriptPlace,
@@ -20,9 +23,10 @@ pub fn recognises(head: &[u8]) -> bool {
 }
 
 pub fn read(job: Job) -> Result<Recording> {
-    let mut log = Log::default();
+    let mut log = Log { allowance: Allowance::new(job.input.size, job.profile), ..Log::default() };
     log.recording.format = "V8 log".to_owned();
     for_each_line(job.input.text()?, |line| {
+        sizes::check(line.text)?;
         let text = crate::text::decode_name(line.text);
         // `process.exit` leaves no closing line, so only half a line shows a cut.
         log.is_cut = !line.is_ended && line.text != b"profiler,end";
@@ -32,7 +36,7 @@ pub fn read(job: Job) -> Result<Recording> {
             added => added,
         }
     })?;
-    let Log { code, mut thread, mut recording, is_cut } = log;
+    let Log { code, mut thread, mut recording, is_cut, .. } = log;
     if is_cut {
         let warning = "The V8 log ends in the middle of a line: the process was killed, or the file is cut short.";
         recording.warnings.push(warning.to_owned());
@@ -55,6 +59,7 @@ struct Log {
     thread: Thread,
     recording: Recording,
     is_cut: bool,
+    allowance: Allowance,
 }
 
 impl Log {
@@ -112,6 +117,7 @@ impl Log {
         let mut frames = Vec::new();
         for &address in callers.iter().rev() {
             self.code.caller_frames_at(address, &mut frames, profile);
+            limits::check_depth(frames.len())?;
         }
         let callers = frames.len();
         self.code.frames_at(if in_callback { top } else { pc }, &mut frames, profile);
@@ -121,6 +127,7 @@ impl Log {
         if let Some(leaf) = frames.last_mut() {
             classify(leaf, state, profile);
         }
+        self.allowance.spend(frames.len(), profile)?;
         let frames: Vec<_> = frames.into_iter().map(|frame| profile.add_frame(frame)).collect();
         self.thread.samples.push(profile.stacks.extend(None, frames), Some(time(fields, 2)?), 1.0);
         Ok(())

@@ -44,9 +44,9 @@ impl<'a> Bytes<'a> {
         crate::text::decode_name(&self.rest[..end]).into_owned()
     }
 
-    /// A length of 32 bits, then padded text.
+    /// A length of 32 bits, then padded text. One past the limit on names counts as damage.
     pub fn counted_text(&mut self) -> Option<String> {
-        let length = self.u32()?;
+        let length = self.u32().filter(|&length| length as usize <= crate::read::limits::NAME)?;
         self.take(length.into()).map(Self::text)
     }
 

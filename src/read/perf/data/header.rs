@@ -157,8 +157,9 @@ impl Header {
             feature::PROCESSOR => self.processor = content.counted_text(),
             feature::DIRECTORY => self.is_part_of_folder = true,
             feature::COMMAND_LINE => {
-                self.command_line =
-                    (0..content.u32()?).map_while(|_| content.counted_text()).collect();
+                // Only the words up to the program's name are of use.
+                let words = content.u32()?.min(100_000);
+                self.command_line = (0..words).map_while(|_| content.counted_text()).collect();
             }
             feature::EVENT_NAMES => {
                 let (count, size) = (content.u32()?, content.u32()?);

@@ -35,7 +35,7 @@ pub fn recognises(head: &[u8]) -> bool {
 pub fn read(job: Job) -> Result<Recording> {
     let file = job.input.mapped()?;
     let (mut header, data) = Header::parse(&file)?;
-    let (sampled, unread) = survey(&mut header, data)?;
+    let (sampled, unread) = survey(&mut header, data, job.input.size)?;
     if header.is_part_of_folder {
         bail!(
             "`perf record --threads` spread its samples over several files. Give the output of `perf script`"
@@ -58,10 +58,13 @@ pub fn read(job: Job) -> Result<Recording> {
 
     let mut replay = Replay::new(&header, sampled[choice.index], job.options, job.profile);
     let mut order = TimeOrder::default();
-    for_each_record(data, |record, share| {
+    for_each_record(data, job.input.size, |record, share| {
         if record.kind == kind::FINISHED_ROUND {
             job.input.report_progress(share);
             order.end_round().try_for_each(|record| replay.play(&record))?;
+        } else if record.kind < kind::ATTRIBUTES && record.body().rest.is_empty() {
+            // It has no time to wait for, and waiting would take five times its size.
+            replay.play(&record)?;
         } else if record.kind < kind::ATTRIBUTES {
             let time = header.attribute(&record)?.1.timestamp();
             order.push(time, record);
@@ -74,9 +77,9 @@ pub fn read(job: Job) -> Result<Recording> {
 }
 
 /// The events that have samples, and how many bytes at the end are no records.
-fn survey(header: &mut Header, data: Bytes) -> Result<(BTreeSet<usize>, usize)> {
+fn survey(header: &mut Header, data: Bytes, saved_size: u64) -> Result<(BTreeSet<usize>, usize)> {
     let mut sampled = BTreeSet::new();
-    let unread = for_each_record(data, |record, _| {
+    let unread = for_each_record(data, saved_size, |record, _| {
         if record.kind != kind::SAMPLE {
             return header.add_record(&record);
         }

@@ -62,13 +62,15 @@ impl<'a> Record<'a> {
 }
 
 /// Visits the records in the file's order, each with the share of the data that precedes it.
+/// `saved_size` is that of the file, which may have been compressed once more.
 /// Returns how many bytes at the end could not be read.
 pub fn for_each_record<'a>(
     mut data: Bytes<'a>,
+    saved_size: u64,
     mut visit: impl FnMut(Record<'a>, f64) -> Result<()>,
 ) -> Result<usize> {
     let size = data.rest.len();
-    let mut allowance = limits::inflated_size(size as u64);
+    let mut allowance = limits::inflated_size(saved_size);
     // All compressed records form one zstd stream, and a record can straddle two of them.
     let (mut decoder, mut inflated, mut block) = (Decoder::new()?, Vec::new(), vec![0; 128 << 10]);
     while let Some(record) = Record::take(&mut data) {
