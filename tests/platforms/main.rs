@@ -3,6 +3,10 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[allow(dead_code)]
+#[path = "../formats/perf_file.rs"]
+mod perf_file;
+
 mod answers;
 mod assembly;
 mod bombs;
@@ -11,3 +15,5 @@ mod formats;
 mod loopback;
 mod servers;
 mod sources;
+#[cfg(unix)]
+mod special_files;

@@ -51,7 +51,10 @@ pub fn name_addresses(profile_path: &Path, profile: &mut Profile) -> Option<Stri
 fn apply(path: &Path, profile: &mut Profile) -> Result<()> {
     let mut text = Vec::new();
     Input::open(path, &|_| ())?.text()?.read_to_end(&mut text)?;
-    let sidecar: Sidecar = json::parse(&text)?;
+    // The parser's complaint would quote the file, which may be a link to a secret.
+    let Ok(sidecar) = json::parse::<Sidecar>(&text) else {
+        bail!("it is damaged, or not samply's")
+    };
     let libraries: FxHashMap<_, _> = (profile.libraries.iter())
         .filter_map(|(id, library)| Some((library.breakpad_id.as_deref()?, id)))
         .collect();
