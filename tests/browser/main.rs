@@ -3,7 +3,14 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[allow(dead_code)]
+#[path = "../formats/perf_file.rs"]
+mod perf_file;
+#[path = "../formats/pprof_file.rs"]
+mod pprof_file;
+
 mod hosts;
+mod markup;
 mod pages;
 mod selection;
 
