@@ -19,7 +19,8 @@ const PARKING: &str = "earlier";
 
 pub struct Staging {
     folder: PathBuf,
-    lock: File,
+    /// `None` only while the folder is being removed.
+    lock: Option<File>,
 }
 
 impl Staging {
@@ -35,14 +36,15 @@ impl Staging {
             .path()
             .to_owned();
         let lock = File::create_new(folder.join(LOCK));
-        let mut staging =
-            Self { lock: lock.inspect_err(|_| drop(fs::remove_dir(&folder)))?, folder };
-        // Before the lock is signed, since a full disk may be full of leftovers.
-        staging.clear_abandoned(parent);
+        let mut staging = Self { folder, lock: None };
+        let mut lock = &*staging.lock.insert(lock?);
         // Where files cannot be locked, a folder stays unsigned, and no other run touches it.
-        if staging.lock.lock().is_ok() {
-            staging.lock.write_all(SIGNATURE)?;
-        }
+        let signature = if lock.lock().is_ok() { SIGNATURE } else { &[] };
+        let signed = lock.write_all(signature);
+        staging.clear_abandoned(parent);
+        // A full disk may have been full of leftovers.
+        signed
+            .or_else(|_| staging.lock.iter().try_for_each(|mut lock| lock.write_all(signature)))?;
         Ok(staging)
     }
 
@@ -76,7 +78,7 @@ impl Staging {
             (File::options().read(true).write(true).open(path).ok()?, Vec::new());
         lock.try_lock().ok()?;
         (&lock).take(SIGNATURE.len() as u64 + 1).read_to_end(&mut text).ok()?;
-        (text == SIGNATURE).then(|| Self { folder, lock })
+        (text == SIGNATURE).then(|| Self { folder, lock: Some(lock) })
     }
 
     /// In a shared folder, another user could forge leftovers.
@@ -92,7 +94,7 @@ impl Staging {
     }
 
     /// The lock goes last, so that a later run can finish what this leaves undone.
-    fn clear(&self) -> io::Result<()> {
+    fn clear(&mut self) -> io::Result<()> {
         let parking = self.folder.join(PARKING);
         if self.content().exists() && parking.symlink_metadata().is_ok_and(|it| it.is_dir()) {
             for parked in fs::read_dir(&parking)? {
@@ -106,7 +108,9 @@ impl Staging {
         }
         remove(&parking)?;
         remove(&self.content())?;
-        fs::remove_file(self.folder.join(LOCK))?;
+        // On NFS and Windows, a deleted file keeps its folder in place for as long as it is open.
+        self.lock = None;
+        remove(&self.folder.join(LOCK))?;
         fs::remove_dir(&self.folder)
     }
 }
@@ -149,8 +153,8 @@ mod tests {
         staging
     }
 
-    fn kill(staging: Staging) {
-        staging.lock.unlock().unwrap();
+    fn kill(mut staging: Staging) {
+        staging.lock = None;
         std::mem::forget(staging);
     }
 

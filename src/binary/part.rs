@@ -38,7 +38,9 @@ impl Format {
 
     pub fn of_file(path: &Path) -> Option<Self> {
         let mut start = [0; 16];
-        path.is_file().then(|| std::fs::File::open(path))?.ok()?.read_exact(&mut start).ok()?;
+        // Some files of `/proc` block like a pipe, but pass for regular ones of no size.
+        let has_content = path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
+        has_content.then(|| std::fs::File::open(path))?.ok()?.read_exact(&mut start).ok()?;
         Self::of(&start)
     }
 

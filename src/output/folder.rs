@@ -144,7 +144,8 @@ fn wait_for_turn(target: &Path) -> io::Result<fs::File> {
         fs::File::open(target.parent().unwrap_or(target))?
     } else {
         // Windows cannot lock a folder, but its temporary folder is the user's own.
-        fs::File::create(std::env::temp_dir().join("stillframe.lock"))?
+        let path = std::env::temp_dir().join("stillframe.lock");
+        fs::File::options().write(true).create(true).truncate(false).open(path)?
     };
     file.lock().map(|()| file)
 }

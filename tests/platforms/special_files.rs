@@ -43,7 +43,7 @@ fn as_a_binary_or_its_symbols() {
     let names =
         ["libwork.so", "libwork.so.sym", "deep/recorded", "deep/debug", &by_id, "p.syms.json"];
     for report in reports(&answers.scratch(), &names) {
-        assert!(report.warns("No symbols for libwork.so"), "{}", report.stderr);
+        assert!(report.names().iter().all(|name| name.starts_with("libwork.so+0x")));
     }
 }
 

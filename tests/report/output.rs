@@ -3,7 +3,7 @@
 use std::process::Stdio;
 
 use crate::support::sketch::sketch;
-use crate::support::{Run, Scratch, attributes, c_recursion, gzip, with};
+use crate::support::{Scratch, attributes, c_recursion, gzip, with};
 
 fn scratch() -> Scratch {
     let scratch = Scratch::new();
@@ -165,7 +165,7 @@ fn a_full_disk_or_a_kill_in_mid_write_leaves_the_earlier_report() {
             assert_eq!(scratch.run(&["old.json", "-o", output]).status, 0);
             let earlier = scratch.read(page);
             let script = format!("{trap} ulimit -f 20; exec \"$0\" new.json -o {output}");
-            let run = Run::of(
+            let run = crate::support::Run::of(
                 std::process::Command::new("sh")
                     .args(["-c", &script, env!("CARGO_BIN_EXE_stillframe")])
                     .current_dir(scratch.path("")),

@@ -43,7 +43,10 @@ pub fn name_addresses(profile_path: &Path, profile: &mut Profile) -> Option<Stri
     let stem = profile_path.with_extension("");
     let paths = [profile_path, &stem].map(|path| path.with_extension("syms.json"));
     let appended = profile_path.with_added_extension("syms.json");
-    let path = paths.into_iter().chain([appended]).find(|path| path.is_file())?;
+    let path = paths
+        .into_iter()
+        .chain([appended])
+        .find(|path| path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0))?;
     let fault = apply(&path, profile).err()?;
     Some(format!("The names in {} were not used: {fault}.", path.display()))
 }
