@@ -3,10 +3,17 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[allow(dead_code)]
+#[path = "../formats/perf_file.rs"]
+mod perf_file;
+
 mod answers;
 mod assembly;
+mod bombs;
 mod damage;
 mod formats;
 mod loopback;
 mod servers;
 mod sources;
+#[cfg(unix)]
+mod special_files;
