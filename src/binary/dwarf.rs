@@ -142,6 +142,7 @@ impl<'a> Index<'a> {
             scopes.clear();
         }
         scopes.reverse();
+        names.bare.qualify(&mut scopes);
         Ok(scopes)
     }
 }

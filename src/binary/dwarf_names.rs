@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::demangle::demangle;
 use super::dwarf::Reader;
+use super::rust_names::{BareNames, is_unnumbered_closure, number_closures};
 use super::{CompiledFile, Declaration};
 use crate::paths;
 use crate::source::Checksum;
@@ -22,6 +23,7 @@ type Dwarf<'a> = gimli::Dwarf<Reader<'a>>;
 
 #[derive(Default)]
 pub struct Names<'a> {
+    pub bare: BareNames,
     declarations: FxHashMap<(UnitKey, UnitOffset), Option<Arc<Declaration>>>,
     paths: FxHashMap<Box<str>, Arc<str>>,
     files: FxHashMap<Arc<str>, CompiledFile>,
@@ -48,6 +50,8 @@ struct Found {
     name: Option<String>,
     file: Option<Arc<str>>,
     line: Option<u32>,
+    /// For a Rust closure, its own name and those around it, innermost first.
+    closure_names: Vec<String>,
 }
 
 impl<'a> Names<'a> {
@@ -98,9 +102,9 @@ impl<'a> Names<'a> {
         }
         let mut found = Found::default();
         self.gather(unit, entry, &mut found, MOST_HOPS);
-        let Found { linkage_name, name, file, line } = found;
+        let Found { linkage_name, name, file, line, closure_names } = found;
         let abbreviated = linkage_name.is_none() && line.is_none();
-        let name = linkage_name.as_deref().map(demangle).or(name);
+        let name = linkage_name.map(|it| number_closures(&demangle(&it), closure_names)).or(name);
         let declaration = name.map(|name| Arc::new(Declaration { name, file, line, abbreviated }));
         self.declarations.insert(key, declaration.clone());
         declaration
@@ -122,6 +126,9 @@ impl<'a> Names<'a> {
         if found.linkage_name.is_none() {
             found.linkage_name = string(gimli::DW_AT_linkage_name)
                 .or_else(|| string(gimli::DW_AT_MIPS_linkage_name));
+            if found.linkage_name.as_deref().is_some_and(is_unnumbered_closure) {
+                found.closure_names = self.names_outwards(unit, offset);
+            }
         }
         if found.file.is_none() {
             found.file = number(gimli::DW_AT_decl_file).and_then(|index| self.file(unit, index));
@@ -188,6 +195,16 @@ impl<'a> Names<'a> {
         Some(self.path(&path))
     }
 
+    fn names_outwards(&mut self, unit: UnitRef<Reader<'a>>, offset: UnitOffset) -> Vec<String> {
+        let parents = self.parents.entry(unit_key(unit)).or_insert_with(|| scope_parents(unit));
+        let names =
+            std::iter::successors(Some(&offset), |scope| parents.get(scope)).map_while(|&scope| {
+                let name = unit.entry(scope).ok()?.attr_value(gimli::DW_AT_name)?;
+                Some(decode_name(unit.attr_string(name).ok()?.slice()).into_owned())
+            });
+        names.collect()
+    }
+
     /// Adds the enclosing namespaces, classes and functions. GCC gives no linkage name to C++
     /// functions that are local to their file, and `operator()` alone says little.
     fn qualify(
@@ -196,6 +213,9 @@ impl<'a> Names<'a> {
         offset: UnitOffset,
         mut name: String,
     ) -> String {
+        if !is_cpp(unit) {
+            return name;
+        }
         let parents = self.parents.entry(unit_key(unit)).or_insert_with(|| scope_parents(unit));
         for scope in std::iter::successors(parents.get(&offset), |scope| parents.get(scope)) {
             let Ok(entry) = unit.entry(*scope) else { break };
@@ -229,24 +249,23 @@ fn unit_key(unit: UnitRef<Reader>) -> UnitKey {
     (section_key(unit.dwarf), unit.header.offset().0)
 }
 
-/// For each namespace, type and function of a C++ unit, the one that encloses it.
+fn is_cpp(unit: UnitRef<Reader>) -> bool {
+    let root = unit.entry(unit.header.root_offset()).ok();
+    matches!(
+        root.and_then(|root| root.attr_value(gimli::DW_AT_language)),
+        Some(AttributeValue::Language(language))
+            if language.static_string().is_some_and(|name| name.contains("C_plus_plus"))
+    )
+}
+
+/// For each namespace, type and function of a unit, the one that encloses it.
 fn scope_parents(unit: UnitRef<Reader>) -> FxHashMap<UnitOffset, UnitOffset> {
     use gimli::{
         DW_TAG_class_type, DW_TAG_namespace, DW_TAG_structure_type, DW_TAG_subprogram,
         DW_TAG_union_type,
     };
     let mut parents = FxHashMap::default();
-    let language = unit
-        .entry(unit.header.root_offset())
-        .ok()
-        .and_then(|root| root.attr_value(gimli::DW_AT_language));
-    let is_cpp = |language: gimli::DwLang| {
-        language.static_string().is_some_and(|name| name.contains("C_plus_plus"))
-    };
     let Ok(mut entries) = unit.entries_raw(None) else { return parents };
-    if !matches!(language, Some(AttributeValue::Language(language)) if is_cpp(language)) {
-        return parents;
-    }
     let mut open: Vec<(isize, UnitOffset)> = Vec::new();
     while !entries.is_empty() {
         let (depth, offset) = (entries.next_depth(), entries.next_offset());

@@ -22,6 +22,7 @@ mod part;
 mod pdb;
 mod pe;
 mod plt;
+mod rust_names;
 mod servers;
 mod split_dwarf;
 mod symbols;
@@ -35,6 +36,7 @@ pub use contain::contain;
 pub use demangle::demangle;
 pub use disassemble::Instruction;
 pub use locate::{Locator, Search};
+pub use rust_names::number_closures;
 pub use symbols::{NativeSymbol, Pointee};
 
 use self::code::Code;

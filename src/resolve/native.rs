@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rewrite::{Replacements, rewrite_stacks};
-use crate::binary::{Binaries, Binary, Locator, NativeSymbol, Scope, Search};
+use crate::binary::{Binaries, Binary, Locator, NativeSymbol, Scope, Search, number_closures};
 use crate::profile::{
     Address, CodeLocation, Frame, FunctionId, FunctionKind, LibraryId, Position, Profile, SourceId,
     SymbolId, Table, file_name,
@@ -152,6 +152,8 @@ impl Rewriter<'_> {
         let recorded_name = (function.kind == FunctionKind::Named)
             .then(|| self.profile.strings[function.name].to_owned());
         let symbol_name = site.symbol.as_ref().and_then(|symbol| symbol.name.as_deref());
+        let emitted = site.scopes.first().and_then(|scope| scope.function.as_ref());
+        let symbol_name = symbol_name.map(|name| number_closures(name, emitted.map(|it| &it.name)));
         let unknown = [Scope::default()];
         let scopes = if site.scopes.is_empty() { &unknown } else { &site.scopes[..] };
         let frames = scopes.iter().enumerate().map(|(depth, scope)| {
@@ -161,7 +163,7 @@ impl Rewriter<'_> {
                     .or(declared
                         .filter(|declared| !declared.abbreviated)
                         .map(|declared| declared.name.as_str()))
-                    .or(symbol_name),
+                    .or(symbol_name.as_deref()),
                 _ => None,
             };
             let name = name.or(declared.map(|declared| declared.name.as_str()));
