@@ -1,8 +1,8 @@
-//! Totals by thread, library and category, and signs that the stacks are incomplete.
+//! Totals by thread, library and category.
 
 use std::collections::BTreeMap;
 
-use super::call_trees::Calls;
+use super::cut_stacks::CutStacks;
 use super::weighed::{Stacks, heaviest_first};
 use super::{Cost, dedup};
 use crate::profile::{CategoryId, FunctionKind, LibraryId, Samples, Table, ThreadId};
@@ -15,8 +15,7 @@ pub struct Breakdown {
     pub outside_libraries: f64,
     /// By the category of the leaf.
     pub categories: Vec<(Option<CategoryId>, f64)>,
-    /// The weight of stacks that seem to have lost their outer frames.
-    pub cut_stacks: f64,
+    pub cut_stacks: CutStacks,
     pub has_callers: bool,
 }
 
@@ -50,7 +49,7 @@ pub fn scale(samples: &Table<ThreadId, Samples>) -> f64 {
 }
 
 impl Breakdown {
-    pub(super) fn new(stacks: &Stacks, calls: &Calls, threads: Table<ThreadId, f64>) -> Self {
+    pub(super) fn new(stacks: &Stacks, threads: Table<ThreadId, f64>) -> Self {
         let profile = stacks.profile;
         let library_of = profile.frames.map(|frame| {
             frame.code.map(|code| code.library).or(profile.functions[frame.function].library)
@@ -90,21 +89,8 @@ impl Breakdown {
             libraries,
             outside_libraries,
             categories: heaviest_first(categories, |&(_, weight)| weight),
-            cut_stacks: cut_stacks(calls),
+            cut_stacks: CutStacks::new(stacks),
             has_callers: stacks.tree.ids().any(|stack| stacks.tree.parent(stack).is_some()),
         }
     }
-}
-
-/// A stack seems cut if its root has callers under another root.
-fn cut_stacks(calls: &Calls) -> f64 {
-    use crate::profile::Id;
-    let tree = &calls.weighed.tree;
-    let is_called_elsewhere = |&root: &_| {
-        let own = tree.subtree(root);
-        calls.weighed.of_function(tree.key(root)).iter().any(|call| !own.contains(&call.index()))
-    };
-    tree.children(None)
-        .filter(is_called_elsewhere)
-        .fold(0.0, |sum, root| sum + calls.weighed.total[root].abs())
 }

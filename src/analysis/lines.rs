@@ -1,11 +1,15 @@
 //! Self and total of each line of each function, and the hottest lines of the profile.
 
+use std::collections::BTreeMap;
+
 use super::weighed::{Groups, Stacks, heaviest_first};
 use super::{Cost, dedup};
 use crate::profile::{Frame, FrameId, FunctionId, FunctionKind, Pool, Position, Table, ids};
 
 const HOTTEST: usize = 7;
-const CALLERS: usize = 32;
+/// With fewer pages, their order by self and total decides alone.
+const MANY_PAGES: usize = 100;
+const CALLERS: usize = 64;
 /// A line with less than this share of the hottest one's weight is not hot.
 const LUKEWARM: f64 = 0.01;
 
@@ -31,13 +35,70 @@ pub struct HotLine {
     /// The column with most of the weight.
     pub column: Option<u32>,
     pub weight: f64,
-    /// The lines that lead to it on its heaviest stack, innermost first.
+    /// The lines that lead to it on its heaviest stack, innermost first, but the program's own before
+    /// those of its dependencies.
     pub callers: Vec<(FunctionId, Position)>,
 }
 
 /// The row that a position counts towards. A function has one row for all that has no line.
 pub fn row_of(position: Position) -> Position {
     if position.line.is_some() { position.without_column() } else { Position::default() }
+}
+
+fn is_dependency(path: &str) -> bool {
+    const FOLDERS: [&str; 8] = [
+        "/rustc/",
+        "/rust/deps/",
+        "/rustlib/",
+        "/registry/src/",
+        "/node_modules/",
+        "/site-packages/",
+        "/pkg/mod/",
+        "/usr/include/",
+    ];
+    path.starts_with("node:") || FOLDERS.iter().any(|folder| path.contains(folder))
+}
+
+/// The functions that have weight but no recorded position at all, such as those of one line in V8.
+fn unplaced_functions(
+    stacks: &Stacks,
+    weights: &Table<FrameId, f64>,
+) -> impl Iterator<Item = (FunctionId, f64)> + use<> {
+    let frames = || stacks.profile.frames.iter().filter(|&(id, _)| weights[id] != 0.0);
+    let mut unplaced = BTreeMap::new();
+    for (id, frame) in frames().filter(|(_, frame)| frame.position_assumed) {
+        *unplaced.entry(frame.function).or_insert(0.0) += weights[id];
+    }
+    for (_, frame) in frames().filter(|(_, frame)| !frame.position_assumed) {
+        unplaced.remove(&frame.function);
+    }
+    unplaced.into_iter()
+}
+
+impl HotLines {
+    /// Those that the list may link to: each line's own, and the caller whose code may stand in for it.
+    pub(super) fn functions(&self) -> impl Iterator<Item = FunctionId> {
+        self.lines.iter().flat_map(|line| {
+            std::iter::once(line.function).chain(line.callers.first().map(|caller| caller.0))
+        })
+    }
+
+    /// Gives the last places among the rows that get a page to hot lines' functions that have none.
+    pub(super) fn admit(
+        &self,
+        mut paged: Vec<usize>,
+        rows: &Table<FunctionId, Option<usize>>,
+    ) -> Vec<usize> {
+        let places = paged.len();
+        let hot = self.functions().filter_map(|function| rows[function]);
+        for row in hot.filter(|_| places >= MANY_PAGES) {
+            if !paged.contains(&row) {
+                paged.insert(0, row);
+            }
+        }
+        paged.truncate(places);
+        paged
+    }
 }
 
 impl Lines {
@@ -106,7 +167,14 @@ impl Lines {
                 HotLine { function, position, column, weight, callers: Vec::new() }
             },
         );
-        let mut lines = heaviest_first(lines, |line| line.weight);
+        let unplaced = unplaced_functions(stacks, &weights).map(|(function, weight)| HotLine {
+            function,
+            position: Position::default(),
+            column: None,
+            weight,
+            callers: Vec::new(),
+        });
+        let mut lines = heaviest_first(lines.chain(unplaced), |line| line.weight);
         lines.truncate(HOTTEST);
         let least = lines.first().map_or(0.0, |line| line.weight.abs() * LUKEWARM);
         lines.retain(|line| line.weight.abs() >= least);
@@ -126,6 +194,9 @@ impl Lines {
             line.callers = callers
                 .map(|node| (stacks.function(node), row_of(stacks.frame(node).position)))
                 .collect();
+            line.callers.sort_by_key(|(_, line)| {
+                line.source.is_none_or(|source| is_dependency(profile.source_path(source)))
+            });
         }
         HotLines { lines, includes_native_leaves }
     }

@@ -8,6 +8,7 @@ mod activity;
 mod breakdown;
 mod call_trees;
 mod chart;
+mod cut_stacks;
 mod dedup;
 mod detail;
 mod lines;
@@ -24,6 +25,7 @@ use rayon::prelude::*;
 pub use breakdown::{Breakdown, LibraryCost};
 pub use call_trees::{CallTree, NodeKind, TreeNode};
 pub use chart::{Activity, Buckets, Chart, SampleStrip};
+pub use cut_stacks::starts_threads;
 pub use detail::{CallPath, Detail, Edge, LineDetail, Site};
 pub use lines::HotLines;
 pub use live::LiveData;
@@ -118,7 +120,8 @@ pub fn analyse(profile: &Profile, selection: Selection, pages: Pages) -> Analysi
     functions.iter().enumerate().for_each(|(row, function)| rows[function.id] = Some(row));
 
     let hot_lines = lines.hottest(&stacks);
-    let paged = by_importance(rank(&functions, pages), &functions, &hot_lines);
+    let paged =
+        by_importance(hot_lines.admit(rank(&functions, pages), &rows), &functions, &hot_lines);
     paged.iter().enumerate().for_each(|(place, &row)| functions[row].detail = Some(place));
 
     let charts = Charts::new(&index, &facts);
@@ -147,7 +150,7 @@ pub fn analyse(profile: &Profile, selection: Selection, pages: Pages) -> Analysi
         sample_count: sample_count(profile, &facts, scale),
         instructions: instruction_costs(&stacks),
         hot_lines,
-        breakdown: Breakdown::new(&stacks, &calls, threads),
+        breakdown: Breakdown::new(&stacks, threads),
         timeline: charts.as_ref().map(|charts| charts.whole_profile(&stacks)),
         facts,
         functions,
@@ -202,7 +205,7 @@ fn function_rows(
             } else {
                 Vec::new()
             };
-            let verdict = Verdict::new(&runs, index, deopts.get(&id));
+            let verdict = Verdict::new(stacks, &runs, index, deopts.get(&id));
             FunctionRow {
                 id,
                 cost: costs[id],
@@ -247,7 +250,7 @@ fn by_importance(mut rows: Vec<usize>, functions: &[FunctionRow], hot: &HotLines
     const WORTH_OF_TOTAL: f64 = 0.005;
     let worth = |row: usize| {
         let FunctionRow { id, cost, verdict, .. } = &functions[row];
-        let is_named = hot.lines.iter().any(|line| line.function == *id);
+        let is_named = hot.functions().any(|function| function == *id);
         let own = cost.own.abs().max(verdict.map_or(0.0, |verdict| verdict.weight));
         (is_named, own + cost.total.abs() * WORTH_OF_TOTAL)
     };

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::sample_index::SampleIndex;
 use super::tiers::Run;
+use super::weighed::Stacks;
 use crate::profile::{
-    DeoptKind, DeoptSubject, FunctionId, Position, Profile, StringId, Strings, ThreadId, Tier,
-    TierLevel, Time,
+    CategoryRole, DeoptKind, DeoptSubject, Frame, FunctionId, Id, Position, Profile, StackId,
+    StringId, Strings, ThreadId, Tier, TierLevel, Time,
 };
 
 /// With fewer samples of a known tier there is no verdict.
@@ -18,6 +19,10 @@ const STAY: usize = 3;
 const FALLS: usize = 3;
 /// The last part of a function's samples, which tells where it ended up: a quarter.
 const TAIL: usize = 4;
+/// No tier would speed up a function that has more than this share in native calls.
+const MOSTLY_NATIVE: f64 = 0.75;
+/// An engine's helpers, such as inline caches, are never this many frames deep.
+const HELPER_DEPTH: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VerdictKind {
@@ -105,7 +110,12 @@ pub fn deopts_by_function(profile: &Profile) -> BTreeMap<FunctionId, Deopts> {
 }
 
 impl Verdict {
-    pub(super) fn new(runs: &[Run], index: &SampleIndex, deopts: Option<&Deopts>) -> Option<Self> {
+    pub(super) fn new(
+        stacks: &Stacks,
+        runs: &[Run],
+        index: &SampleIndex,
+        deopts: Option<&Deopts>,
+    ) -> Option<Self> {
         let mut samples: Vec<(ThreadId, Time, TierLevel)> = Vec::new();
         let (mut weight, mut lower_weight) = (0.0, 0.0);
         for run in runs {
@@ -143,9 +153,46 @@ impl Verdict {
             _ if mostly(TierLevel::Baseline) => VerdictKind::StuckInBaseline,
             _ => VerdictKind::StuckInInterpreter,
         };
+        if kind != VerdictKind::Oscillating && native_weight(stacks, runs) > weight * MOSTLY_NATIVE
+        {
+            return None;
+        }
         let invalidations = deopts.map_or(0, |deopts| deopts.invalidations.len());
         Some(Self { kind, lower_weight, weight, falls, invalidations, optimised })
     }
+}
+
+/// The weight that is spent in native calls, the compiler or the collector, and not in running the
+/// function's own statements.
+fn native_weight(stacks: &Stacks, runs: &[Run]) -> f64 {
+    let profile = stacks.profile;
+    let is_in_native_call = |&leaf: &StackId| {
+        let frames = stacks.tree.ancestry(leaf).map(|stack| stacks.frame(stack));
+        let below = frames.take_while(|frame| !profile.is_javascript(frame.function));
+        below
+            .enumerate()
+            .any(|(depth, frame)| depth >= HELPER_DEPTH || leaves_script(profile, frame))
+    };
+    let tiered = runs.iter().filter(|run| run.tier.and_then(Tier::level).is_some());
+    let leaves = tiered.flat_map(|run| run.stacks.clone()).map(StackId::new);
+    let sampled = leaves.filter(|&leaf| stacks.own[leaf] != 0.0);
+    sampled.filter(is_in_native_call).map(|leaf| stacks.own[leaf].abs()).sum()
+}
+
+fn leaves_script(profile: &Profile, frame: &Frame) -> bool {
+    const CATEGORIES: [&str; 10] = [
+        "Kernel", "External", "DOM", "Layout", "Graphics", "Network", "IPC", "Media", "Profiler",
+        "Other",
+    ];
+    // perf knows no categories but the kernel's. These are V8's ways out.
+    const GATES: [&str; 4] =
+        ["Builtins_CallApi", "HandleApiCall", "Runtime_CompileLazy", "Heap::CollectGarbage"];
+    let name = profile.function_name(frame.function);
+    GATES.iter().any(|gate| name.contains(gate))
+        || frame.category.map(|category| profile.categories[category]).is_some_and(|category| {
+            let category_name = &profile.strings[category.name];
+            category.role != CategoryRole::Other || CATEGORIES.contains(&category_name)
+        })
 }
 
 /// How often a stay in optimised code is followed by a stay outside it.

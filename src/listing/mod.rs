@@ -3,6 +3,7 @@
 mod assembly;
 mod excerpt;
 mod extent;
+mod file_names;
 mod libraries;
 mod line_hash;
 mod privacy;
@@ -16,6 +17,7 @@ use rayon::prelude::*;
 
 pub use assembly::{Assembly, LineCode, ListedInstruction, Target};
 pub use excerpt::{Excerpt, Mark};
+pub use file_names::FileNames;
 pub use libraries::LibraryStatus;
 pub use line_hash::line_hash;
 pub use source::{Block, FileListing, Line};
@@ -38,6 +40,7 @@ pub struct Listings {
     pub warnings: Vec<String>,
     /// For each sampled line whose text seems to be the one that ran.
     pub line_hashes: BTreeMap<Position, String>,
+    pub file_names: FileNames,
     /// Every file that was read for the listings.
     pub files_read: Vec<PathBuf>,
 }
@@ -127,6 +130,7 @@ pub fn list(
         .filter(|(_, listing)| listing.files.iter().all(|file| file.doubts.is_empty()));
     let sampled =
         trusted.flat_map(|(detail, _)| detail.lines.keys()).filter(|_| !options.no_source);
+    let file_names = FileNames::new(profile);
     let mut listings = Listings {
         line_hashes: sampled
             .filter_map(|&line| Some((line, line_hash(profile, sources, line)?)))
@@ -138,7 +142,12 @@ pub fn list(
             .iter()
             .map(|library| libraries::status(inputs, library.id))
             .collect(),
-        warnings: warnings::collect(inputs, if options.no_source { &[] } else { &functions }),
+        warnings: warnings::collect(
+            inputs,
+            if options.no_source { &[] } else { &functions },
+            &file_names,
+        ),
+        file_names,
         files_read,
         functions,
         assembly,

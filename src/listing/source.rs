@@ -174,10 +174,10 @@ impl FunctionInFile<'_> {
         }
     }
 
-    /// A jitdump has no inlined frames: a function's code simply carries the lines of others.
+    /// A jitdump or `.cpuprofile` has no inlined frames: a function's code simply carries the lines of others.
     fn is_inlined(&self, number: u32, body: Option<&RangeInclusive<u32>>) -> bool {
         let has_jit_lines = self.inputs.profile.is_javascript(self.detail.function)
-            && !self.detail.sites.is_empty();
+            && (!self.detail.sites.is_empty() || self.inputs.profile.recording.has_inlined_lines);
         has_jit_lines
             && self
                 .definition

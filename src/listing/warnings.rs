@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{FunctionListing, Inputs, libraries};
+use super::{FileNames, FunctionListing, Inputs, libraries};
 use crate::analysis::LibraryCost;
-use crate::profile::{Unit, file_name};
+use crate::profile::Unit;
 use crate::source::Missing;
 use crate::text::{counted, listed, percent};
 
@@ -14,11 +14,24 @@ const NOTABLE_CUT_STACKS: f64 = 0.02;
 /// How many files or libraries a warning names.
 const NAMES: usize = 4;
 
-pub(super) fn collect(inputs: Inputs, functions: &[FunctionListing]) -> Vec<String> {
+/// A warning, after the share of the profile that it concerns.
+type Ranked = (f64, String);
+
+/// For what is wrong rather than missing, which comes first.
+fn urgent(warning: String) -> Ranked {
+    (f64::INFINITY, warning)
+}
+
+pub(super) fn collect(
+    inputs: Inputs,
+    functions: &[FunctionListing],
+    files: &FileNames,
+) -> Vec<String> {
     let mut warnings = inputs.profile.recording.warnings.clone();
     warnings.extend(about_samples(inputs));
-    warnings.extend(about_libraries(inputs));
-    warnings.extend(about_sources(inputs, functions));
+    let mut ranked = [about_libraries(inputs), about_sources(inputs, functions, files)].concat();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    warnings.extend(ranked.into_iter().map(|(_, warning)| warning));
     warnings.extend(about_servers(inputs));
     warnings
 }
@@ -58,12 +71,8 @@ fn about_samples(inputs: Inputs) -> Vec<String> {
             percent(analysis.share(facts.asleep))
         ));
     }
-    let cut = analysis.share(analysis.breakdown.cut_stacks);
-    if cut > NOTABLE_CUT_STACKS {
-        warnings.push(format!(
-            "At least {} of the stacks seem to be cut short, so the totals of outer functions may be too low. Build with frame pointers, or record with deeper or DWARF stacks.",
-            percent(cut)
-        ));
+    if let Some(warning) = about_cut_stacks(inputs) {
+        warnings.push(warning);
     } else if !analysis.breakdown.has_callers && analysis.functions.len() > 1 {
         warnings.push(
             "The samples have no call stacks, so each total is just the self weight.".to_owned(),
@@ -72,7 +81,30 @@ fn about_samples(inputs: Inputs) -> Vec<String> {
     warnings
 }
 
-fn about_libraries(inputs: Inputs) -> Vec<String> {
+fn about_cut_stacks(Inputs { profile, analysis, .. }: Inputs) -> Option<String> {
+    let cut = &analysis.breakdown.cut_stacks;
+    let share = analysis.share(cut.weight);
+    if share <= NOTABLE_CUT_STACKS || profile.recording.is_unwound {
+        return None;
+    }
+    let names: Vec<_> = cut.libraries.iter().map(|&id| &profile.libraries[id].name).collect();
+    let remedy = if cut.too_deep * 2.0 > cut.weight {
+        "Most are as deep as the recorder goes: for perf, raise `sysctl kernel.perf_event_max_stack`.".to_owned()
+    } else if names.is_empty() {
+        "Build with frame pointers, or record with deeper or DWARF stacks.".to_owned()
+    } else {
+        format!(
+            "They break off in {}: build with frame pointers, or record DWARF stacks (`perf record --call-graph dwarf`).",
+            listed(&names, NAMES)
+        )
+    };
+    Some(format!(
+        "At least {} of the stacks seem to be cut short, so outer functions have too little total weight. {remedy}",
+        percent(share)
+    ))
+}
+
+fn about_libraries(inputs: Inputs) -> Vec<Ranked> {
     let Inputs { profile, analysis, binaries, .. } = inputs;
     let name = |library: &LibraryCost| profile.libraries[library.id].name.as_str();
     let (mut warnings, mut unnamed, mut codeless, mut lineless, mut unverified) =
@@ -84,11 +116,11 @@ fn about_libraries(inputs: Inputs) -> Vec<String> {
         let search = &binaries[library.id];
         match &search.binary {
             None if !search.refused.is_empty() => {
-                warnings.push(format!(
+                warnings.push(urgent(format!(
                     "No binary was used for {}: {}",
                     name(library),
                     libraries::why_missing(inputs, library.id)
-                ));
+                )));
             }
             None if libraries::is_kernel(name(library)) => {
                 kernel.extend((library.unnamed.own != 0.0).then_some(library))
@@ -100,7 +132,7 @@ fn about_libraries(inputs: Inputs) -> Vec<String> {
                 let refusals = libraries::refusals(search).filter(|_| is_partial);
                 let causes = binary.damage().into_iter().chain(refusals);
                 warnings.extend(
-                    causes.map(|cause| format!("{} lacks detail: {cause}.", name(library))),
+                    causes.map(|cause| urgent(format!("{} lacks detail: {cause}.", name(library)))),
                 );
                 lineless.extend(
                     (!binary.has_debug_info() && library.cost.own != 0.0).then_some(library),
@@ -110,19 +142,19 @@ fn about_libraries(inputs: Inputs) -> Vec<String> {
             }
         }
     }
-    let mut warn = |libraries: &[&LibraryCost], problem: &str, remedy: &str| {
-        let names: Vec<_> = libraries.iter().map(|library| name(library)).collect();
-        let share = analysis.share(libraries.iter().map(|library| library.cost.own).sum());
-        let share = if share == 0.0 {
-            "callers only".to_owned()
-        } else {
-            format!("{} of the self weight", percent(share))
+    let mut warn =
+        |libraries: &[&LibraryCost], problem: &str, remedy: &str| {
+            let names: Vec<_> = libraries.iter().map(|library| name(library)).collect();
+            let share = analysis.share(libraries.iter().map(|library| library.cost.own).sum());
+            let extent = if share == 0.0 {
+                "callers only".to_owned()
+            } else {
+                format!("{} of the self weight", percent(share))
+            };
+            warnings.extend((!names.is_empty()).then(|| {
+                (share, format!("{problem} {} ({extent}). {remedy}", listed(&names, NAMES)))
+            }));
         };
-        warnings.extend(
-            (!names.is_empty())
-                .then(|| format!("{problem} {} ({share}). {remedy}", listed(&names, NAMES))),
-        );
-    };
     warn(
         &kernel,
         "No symbols for",
@@ -137,7 +169,7 @@ fn about_libraries(inputs: Inputs) -> Vec<String> {
     warn(
         &lineless,
         "No debug information for",
-        "Build with -g, or give a folder that holds it with --binaries DIR.",
+        "Build with -g, or supply it with --binaries DIR or --debuginfod URL.",
     );
     warn(
         &unverified,
@@ -147,7 +179,7 @@ fn about_libraries(inputs: Inputs) -> Vec<String> {
     warnings
 }
 
-fn about_sources(inputs: Inputs, functions: &[FunctionListing]) -> Vec<String> {
+fn about_sources(inputs: Inputs, functions: &[FunctionListing], files: &FileNames) -> Vec<Ranked> {
     let Inputs { profile, analysis, sources, .. } = inputs;
     let (mut missing, mut doubts) = (BTreeMap::new(), BTreeMap::new());
     for (detail, function) in analysis.details.iter().zip(functions) {
@@ -183,32 +215,44 @@ fn about_sources(inputs: Inputs, functions: &[FunctionListing]) -> Vec<String> {
         .into_iter()
         .map(|(source, (_, why))| format!("No source for {}: {why}", profile.source_path(source)));
     warnings.extend(some_of(troubled.collect(), "other files are ambiguous or unreadable too."));
+    let mut warnings: Vec<_> = warnings.into_iter().map(urgent).collect();
+    // Node's own modules are inside its binary, so no folder holds them.
+    let mut absent: Vec<_> = (absent.into_iter().map(|(source, (own, _))| (source, own)))
+        .filter(|&(source, _)| !profile.source_path(source).starts_with("node:"))
+        .collect();
+    absent.sort_by(|a, b| b.1.total_cmp(&a.1));
     let (forbidden, absent): (Vec<_>, Vec<_>) = absent
         .into_iter()
         .partition(|&(source, _)| matches!(sources.load(profile, source), Err(Missing::Forbidden)));
     if !forbidden.is_empty() {
         let paths: Vec<_> =
             forbidden.iter().map(|&(source, _)| profile.source_path(source)).collect();
-        warnings.push(format!("Not quoted, because a profile may name only source code in trusted folders: {}. Allow a folder with --sources DIR.", listed(&paths, 2)));
+        warnings.push(urgent(format!("Not quoted, because a profile may name only source code in trusted folders: {}. Allow a folder with --sources DIR.", listed(&paths, 2))));
     }
+    let (standard, others): (Vec<_>, Vec<_>) = absent
+        .into_iter()
+        .partition(|&(source, _)| profile.source_path(source).starts_with("/rustc/"));
     let is_fetchable = |&(source, _): &(_, _)| {
         matches!(sources.load(profile, source), Err(Missing::Unfetched { unknown_host: None }))
     };
-    let or_fetch = if absent.iter().any(is_fetchable) {
-        ", or download them with --fetch-sources"
-    } else {
-        ""
-    };
-    let mut absent: Vec<_> = absent
-        .into_iter()
-        .map(|(source, (own, _))| (own, file_name(profile.source_path(source))))
-        .collect();
-    absent.sort_by(|a, b| b.0.total_cmp(&a.0));
-    if !absent.is_empty() {
-        let share = percent(analysis.share(absent.iter().map(|(own, _)| own).sum()));
-        let names =
-            Vec::from_iter(absent.iter().map(|&(_, name)| name).collect::<indexmap::IndexSet<_>>());
-        warnings.push(format!("No source for {} ({share} of the self weight). Give a folder that holds the files with --sources DIR{or_fetch}.", listed(&names, NAMES)));
+    for (absent, remedy) in [
+        (others, "Give a folder that holds the files with --sources DIR"),
+        (standard, "Run `rustup component add rust-src`, give --sources DIR"),
+    ] {
+        let or_fetch = if absent.iter().any(is_fetchable) {
+            ", or download them with --fetch-sources"
+        } else {
+            ""
+        };
+        let share = analysis.share(absent.iter().map(|(_, own)| own).sum());
+        let names: indexmap::IndexSet<_> =
+            absent.iter().map(|&(source, _)| files.of(profile, source)).collect();
+        if !names.is_empty() {
+            let names = listed(&Vec::from_iter(names), NAMES);
+            let extent = format!("{} of the self weight", percent(share));
+            warnings
+                .push((share, format!("No source for {names} ({extent}). {remedy}{or_fetch}.")));
+        }
     }
     warnings
 }

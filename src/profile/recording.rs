@@ -18,6 +18,10 @@ pub struct Recording {
     pub cpu_unit: Option<Unit>,
     /// Why the samples have no times, if they have none.
     pub timeless: Option<String>,
+    /// A function's lines include those of what the engine inlined into it.
+    pub has_inlined_lines: bool,
+    /// stillframe walked the stacks itself, and has warned if they are cut.
+    pub is_unwound: bool,
     /// What else the reader of the report should know, such as the events that were not counted.
     pub remarks: Vec<String>,
     pub warnings: Vec<String>,

@@ -90,6 +90,12 @@ impl Image {
         }
     }
 
+    /// Whether the code ends in the page before a file offset, as it does in a mapping of this build.
+    pub fn code_ends_at(&self, offset: u64) -> bool {
+        let last = self.at_file_offset(offset.saturating_sub(PAGE)).0;
+        self.code_pages.as_ref().is_some_and(|pages| pages.end == last.saturating_add(PAGE))
+    }
+
     pub fn has_function_at(&self, address: Address) -> bool {
         let starts = self.function_starts.get_or_init(|| {
             let mut starts = FxHashSet::default();

@@ -128,6 +128,8 @@ fn merge(all: &mut Recording, next: Recording) -> Result<()> {
     all.product = all.product.take().or(next.product);
     all.platform = all.platform.take().or(next.platform);
     all.timeless = all.timeless.take().or(next.timeless);
+    all.has_inlined_lines |= next.has_inlined_lines;
+    all.is_unwound &= next.is_unwound;
     add_new(&mut all.remarks, next.remarks);
     add_new(&mut all.warnings, next.warnings);
     Ok(())

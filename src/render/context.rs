@@ -7,7 +7,7 @@ use super::markup::Markup;
 use super::plan::Plan;
 use super::{Report, names};
 use crate::analysis::Cost;
-use crate::profile::{FunctionId, Position, Quantity, file_name};
+use crate::profile::{FunctionId, Position, Quantity};
 use crate::text::{abridged, grouped, percent};
 
 /// A tooltip is no place for more. The function's page has the whole name.
@@ -151,7 +151,9 @@ impl<'a> Context<'a> {
     /// `main.c:14`, with the whole path as its tooltip.
     pub fn place(&self, position: Position) -> Link {
         let path = position.source.map(|source| self.report.profile.source_path(source));
-        let name = abridged(path.map_or("", file_name), 60);
+        let name =
+            position.source.map(|it| self.report.listings.file_names.of(self.report.profile, it));
+        let name = abridged(name.unwrap_or_default(), 60);
         let text = match position.line {
             Some(line) if path.is_some() => format!("{name}:{line}"),
             Some(line) => format!("line {line}"),

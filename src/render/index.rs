@@ -13,6 +13,8 @@ use crate::text::{abridged, counted};
 
 /// Further warnings fold, so that they do not push the hottest lines off the screen.
 const OPEN_WARNINGS: usize = 2;
+/// Unless a function loses this share of the profile to lower tiers, their list is folded.
+const NOTABLY_UNOPTIMISED: f64 = 0.05;
 const MOST_THREADS: usize = 200;
 
 #[derive(Template)]
@@ -25,12 +27,14 @@ struct Index<'a> {
     selection: Option<String>,
     warnings: Vec<String>,
     more_warnings: Vec<String>,
-    omissions: Vec<String>,
+    /// In a word, and in full.
+    omissions: Option<(String, String)>,
     notes: Option<Markup>,
     changes: Option<Markup>,
     hot_lines: Vec<HotLine>,
     hot_lines_include_native: bool,
     unoptimised: Vec<jit::Unoptimised>,
+    is_unoptimised_open: bool,
     timeline: Option<Markup>,
     no_timeline: Option<&'a str>,
     live: Markup,
@@ -53,6 +57,10 @@ struct HotLine {
 }
 
 impl HotLine {
+    fn has_no_code(&self) -> bool {
+        self.code.is_none()
+    }
+
     fn has_no_line(&self) -> bool {
         self.place.as_str().is_empty()
     }
@@ -78,8 +86,6 @@ pub fn page(context: Context) -> Markup {
     let Report { profile, analysis, listings, notes, .. } = context.report;
     let breakdown = &analysis.breakdown;
     let mut warnings = listings.warnings.clone();
-    let omissions =
-        [overview::omitted_pages(context), overview::cuts(context)].into_iter().flatten();
 
     let more_warnings = warnings.split_off(if warnings.len() > OPEN_WARNINGS + 1 {
         OPEN_WARNINGS
@@ -115,12 +121,14 @@ pub fn page(context: Context) -> Markup {
         selection: overview::selection(context),
         warnings,
         more_warnings,
-        omissions: omissions.collect(),
+        omissions: overview::omissions(context),
         notes: notes.map(notes::render),
         changes: changes::summary(context),
         hot_lines: hot_lines(context),
         hot_lines_include_native: analysis.hot_lines.includes_native_leaves,
         unoptimised: jit::unoptimised(context),
+        is_unoptimised_open: jit::most_unoptimised(analysis)
+            .any(|(_, verdict)| analysis.share(verdict.lower_weight) >= NOTABLY_UNOPTIMISED),
         timeline: analysis.timeline.as_ref().map(|timeline| chart::timeline(context, timeline)),
         no_timeline: profile.recording.timeless.as_deref(),
         live: live::controls(context),

@@ -140,7 +140,7 @@ fn slug(profile: &Profile, id: FunctionId) -> String {
     let place = file
         .or(function.library.map(|library| &*profile.libraries[library].name))
         .unwrap_or_default();
-    let short = super::names::short(name);
+    let short = super::names::collapsed(name);
     let mut slug = String::new();
     for word in short
         .rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_')

@@ -8,6 +8,7 @@ mod calls;
 mod changes;
 mod chart;
 mod chart_backend;
+mod conduits;
 mod context;
 mod flame;
 mod function;
@@ -30,6 +31,7 @@ mod site;
 mod source;
 mod summary;
 mod table;
+mod title;
 mod tree;
 
 pub use markdown::markdown;

@@ -1,6 +1,9 @@
 //! Function names, shortened for reading.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use crate::text::abridged;
 
@@ -8,8 +11,22 @@ use crate::text::abridged;
 const COMFORTABLE: usize = 64;
 const LONGEST: usize = 140;
 
-/// Collapses generic arguments and parameters, the most deeply nested first.
+/// A name that is still long without its arguments loses the modules of its types and traits.
 pub fn short(name: &str) -> Cow<'_, str> {
+    static MODULES: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(<|&|&mut |<impl | as | for |dyn )(?:[a-z_][a-z0-9_]*::)+([A-Z])")
+            .expect("a valid pattern")
+    });
+    match collapsed(name) {
+        Cow::Owned(long) if long.chars().count() > COMFORTABLE => {
+            Cow::Owned(collapsed(&MODULES.replace_all(name, "$1$2")).into_owned())
+        }
+        short => short,
+    }
+}
+
+/// Collapses generic arguments and parameters, the most deeply nested first. Anchors are made from this.
+pub fn collapsed(name: &str) -> Cow<'_, str> {
     if name.len() <= COMFORTABLE {
         return Cow::Borrowed(name);
     }
@@ -75,6 +92,10 @@ mod tests {
             (
                 "core::slice::sort::run::<some::long::module::Item, fn(&u8) -> bool, other::Thing>",
                 "core::slice::sort::run::<…>",
+            ),
+            (
+                "<core::iter::adapters::map::Map<I,F> as core::iter::traits::iterator::Iterator>::fold",
+                "<Map<I,F> as Iterator>::fold",
             ),
             (
                 "std::map<std::basic_string<char>, int>::operator<<(std::basic_string<char> const&)",

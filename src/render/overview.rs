@@ -2,6 +2,7 @@
 
 use super::Report;
 use super::context::Context;
+pub use super::title::title;
 use crate::profile::{Time, Unit};
 use crate::text::{counted, duration};
 use crate::{Options, Weight};
@@ -11,17 +12,7 @@ pub struct Fact {
     pub value: String,
 }
 
-pub fn title(report: Report) -> String {
-    let product = report
-        .profile
-        .recording
-        .product
-        .as_deref()
-        .map(|product| crate::text::abridged(product, 100).into_owned());
-    report.options.title.clone().or(product).unwrap_or_else(|| file_names(report.options))
-}
-
-fn file_names(options: &Options) -> String {
+pub fn file_names(options: &Options) -> String {
     let name = |path: &std::path::PathBuf| match path.file_name() {
         Some(name) if name != "-" => name.to_string_lossy().into_owned(),
         _ => "standard input".to_owned(),
@@ -61,7 +52,7 @@ pub fn headline(context: Context) -> Vec<Fact> {
 /// Where the recording comes from.
 pub fn origin(report: Report) -> Vec<String> {
     let recording = &report.profile.recording;
-    let product = recording.product.clone().filter(|_| report.options.title.is_some());
+    let product = recording.product.clone().filter(|product| *product != title(report));
     let file = format!("{} ({})", file_names(report.options), recording.format);
     [product, recording.started.and_then(utc_date), recording.platform.clone(), Some(file)]
         .into_iter()
@@ -84,6 +75,20 @@ pub fn selection(context: Context) -> Option<String> {
         }),
     ];
     sentences.into_iter().flatten().reduce(|first, second| format!("{first} {second}"))
+}
+
+/// What the report lacks, in a word and in full.
+pub fn omissions(context: Context) -> Option<(String, String)> {
+    let (pages, cuts) = (omitted_pages(context), cuts(context));
+    let gist = match (&pages, &cuts) {
+        (None, None) => return None,
+        (Some(_), None) => "Cold functions have no page",
+        (None, Some(_)) => "The file was shortened to fit its size limit",
+        (Some(_), Some(_)) => {
+            "Cold functions have no page, and the file was shortened to fit its size limit"
+        }
+    };
+    Some((gist.to_owned(), Vec::from_iter(pages.into_iter().chain(cuts)).join(" ")))
 }
 
 /// How many functions have no page, if any, and what the others cover.

@@ -3,6 +3,7 @@
 use askama::Template;
 use serde::Serialize;
 
+use super::conduits::is_conduit;
 use super::context::{Amount, Context, Link};
 use super::jit;
 use super::links::Page;
@@ -13,6 +14,8 @@ use crate::text::grouped;
 
 /// Further rows are in the page but hidden at first, since laying out 20,000 takes seconds.
 const FIRST_ROWS: usize = 60;
+/// A table of up to this many rows is taken in at a glance, and nothing in it is folded.
+const SHORT_TABLE: usize = 24;
 
 #[derive(Template)]
 #[template(path = "table.html")]
@@ -25,6 +28,8 @@ struct FunctionTable<'a> {
     first: Vec<Row<'a>>,
     more: Vec<Row<'a>>,
     count: String,
+    /// How many of the first rows are folded.
+    conduits: usize,
     /// The self weight and the number of the functions that have no row.
     remainder: Option<(Amount, String)>,
     figures: Option<Markup>,
@@ -37,6 +42,7 @@ struct Row<'a> {
     tiers: Markup,
     file: Link,
     library: &'a str,
+    is_conduit: bool,
 }
 
 /// The exact figures of the rows, by which the script sorts.
@@ -102,9 +108,19 @@ fn table(
             tiers: jit::tier_bar(context, &row.tiers),
             file: context.place(function.definition),
             library: function.library.map_or("", |library| &profile.libraries[library].name),
+            is_conduit: false,
         }
     };
-    let (first, more) = rows.split_at(rows.len().min(FIRST_ROWS));
+    let folds = context.page != Page::BySelf && rows.len() > SHORT_TABLE;
+    let (mut first, mut conduits) = (Vec::new(), 0);
+    for function in rows {
+        if first.len() - conduits == FIRST_ROWS {
+            break;
+        }
+        let is_conduit = folds && is_conduit(context.report, function);
+        conduits += usize::from(is_conduit);
+        first.push(Row { is_conduit, ..row(function) });
+    }
     Markup::of(&FunctionTable {
         context,
         is_by_self: context.page == Page::BySelf,
@@ -114,8 +130,9 @@ fn table(
             .href(context.page, Page::Index, Some("functions"))
             .unwrap_or_default(),
         has_tiers: rows.iter().any(|row| !row.tiers.is_empty()),
-        first: first.iter().map(row).collect(),
-        more: more.iter().map(row).collect(),
+        more: rows[first.len()..].iter().map(row).collect(),
+        first,
+        conduits,
         remainder: (!cut.is_empty()).then(|| {
             (
                 context.amount(cut.iter().map(|row| row.cost.own).sum()),

@@ -56,6 +56,13 @@ pub fn apply(profile: &mut Profile, sources: &Sources) {
 fn find_map(profile: &mut Profile, sources: &Sources, script: SourceId) -> Option<SourceMap> {
     sources.source_map(profile, script).unwrap_or_else(|cause| {
         let script = profile.source_path(script);
+        // Packages are often published without the maps that they name, and the user cannot help it.
+        if script.contains("/node_modules/") && cause.contains("was not found") {
+            let name = crate::profile::file_name(script);
+            let remark = format!("{name} is shown as generated: its package has no source map.");
+            profile.recording.remarks.push(remark);
+            return None;
+        }
         let warning = format!(
             "The source map of {script} was not used: {cause}. The generated code is shown instead."
         );

@@ -3,7 +3,7 @@
 //! They are mostly a JIT's stubs. Apart they are hundreds of rows that tell a reader nothing.
 
 use super::rewrite::{Replacements, rewrite_stacks};
-use crate::profile::{Frame, Function, FunctionKind, Position, Profile};
+use crate::profile::{Frame, FrameId, Function, FunctionKind, Position, Profile, Table};
 
 pub fn merge_addresses(profile: &mut Profile) {
     let (name, kind) = (profile.strings.intern("(unknown code)"), FunctionKind::Unnamed);
@@ -22,5 +22,20 @@ pub fn merge_addresses(profile: &mut Profile) {
                 .then(|| vec![profile.add_frame(Frame { function: unknown, ..frame })])
         })
         .collect();
-    rewrite_stacks(profile, &replacements, |_, _| false);
+    let is_stray = strays(profile, &replacements);
+    rewrite_stacks(profile, &replacements, |caller, _| is_stray[caller]);
+}
+
+/// Firefox's walk takes one step past a thread's start, and records the word that it finds there as
+/// a caller. Such a frame is met only directly under `(root)`.
+fn strays(profile: &Profile, unknown: &Replacements) -> Table<FrameId, bool> {
+    let stacks = &profile.stacks;
+    let mut is_stray = unknown.values().iter().map(Option::is_some).collect::<Table<FrameId, _>>();
+    for stack in stacks.ids() {
+        is_stray[stacks.key(stack)] = is_stray[stacks.key(stack)]
+            && stacks.parent(stack).is_some_and(|caller| {
+                profile.function_name(profile.frames[stacks.key(caller)].function) == "(root)"
+            });
+    }
+    is_stray
 }

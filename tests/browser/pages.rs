@@ -231,3 +231,32 @@ fn a_long_table_shows_its_other_rows_on_request() {
         assert_eq!(names(&mut browser), report.names());
     }
 }
+
+#[test]
+fn conduits_unfold_and_the_table_starts_on_the_first_screen() {
+    let scratch = Scratch::new();
+    let drawing: String =
+        (0..30).map(|leaf| format!("9x _start > main > run > f{leaf}:2\n")).collect();
+    scratch
+        .write("p", sketch(&drawing).to_string())
+        .write("main.c", "{\n  work();\n}")
+        .report(&["p"]);
+    for with_script in [true, false] {
+        let Some(mut browser) = Browser::start(with_script) else { return };
+        browser.call(
+            "Emulation.setDeviceMetricsOverride",
+            json!({ "width": 1366, "height": 650, "deviceScaleFactor": 1, "mobile": false }),
+        );
+        browser.open(&scratch.path("report.html"), "");
+        assert_eq!(names(&mut browser)[..2], ["run", "f0"]);
+        let bottom = browser.eval("shown('.functions tbody tr')[2].getBoundingClientRect().bottom");
+        assert!(bottom.as_f64().unwrap() < 650.0, "{bottom}");
+        browser.click("#conduits", "");
+        assert_eq!(names(&mut browser)[..3], ["_start", "main", "run"]);
+        if with_script {
+            browser.click("#conduits", "");
+            browser.type_into("#filter", "_start");
+            assert_eq!(names(&mut browser), ["_start"]);
+        }
+    }
+}

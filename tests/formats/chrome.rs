@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::support::report_of;
+use crate::support::{Scratch, report_of, text_of};
 use crate::{assert_says, refusal};
 
 /// Node 2 is `work`, defined on line 10 as people count, and node 3 is idle.
@@ -80,4 +80,27 @@ fn whole_numbers_may_have_a_point() {
     let text = cpuprofile(&[2], &[0], 4000).to_string().replace("\"id\":2", "\"id\":2.0");
     let report = report_of(text.replace("\"ticks\":3", "\"ticks\":3.0"), &[]);
     assert_eq!(report.lines("work"), [(11, (3.0, 3.0)), (12, (1.0, 1.0))].into());
+}
+
+#[test]
+fn hits_on_the_declaration_and_in_inlined_functions_are_labelled() {
+    let mut profile = cpuprofile(&[2], &[0], 10_000);
+    profile["nodes"][1]["positionTicks"] =
+        json!([{"line": 2, "ticks": 1}, {"line": 10, "ticks": 6}, {"line": 11, "ticks": 3}]);
+    let script = "function add(a) {\n  return a + 1;\n}\n\n\n\n\n\n\nfunction work(n) {\n  return add(n);\n}";
+    let report =
+        Scratch::new().write("p", profile.to_string()).write("app.js", script).report(&["p"]);
+    let (page, index) = (report.page_text("work"), text_of(report.section("index")));
+    assert!(page.contains("function work(n) { position not recorded"), "{page}");
+    assert!(page.contains("return a + 1; inlined from another function"), "{page}");
+    assert!(index.contains("return add(n);") && !index.contains("function work"), "{index}");
+}
+
+#[test]
+fn a_function_without_any_recorded_position_can_be_the_hottest() {
+    let mut profile = cpuprofile(&[2], &[0], 10_000);
+    profile["nodes"][1]["positionTicks"] = json!([{"line": 10, "ticks": 6}]);
+    let report = report_of(profile.to_string(), &[]);
+    assert!(text_of(report.section("index")).contains("Function 10 100% work"));
+    assert!(report.html.contains("<h1>app.js</h1>"));
 }

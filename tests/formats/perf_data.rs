@@ -26,6 +26,23 @@ fn stacks_without_frame_pointers_are_unwound() {
 }
 
 #[test]
+fn a_launcher_does_not_name_the_report() {
+    let text = "# cmdline : /usr/bin/perf record -g timeout 5 xz\n\
+                xz 7 1.0: 9 cycles:\n\t10 pack (/gone/xz)\n\n\
+                timeout 6 1.1: 1 cycles:\n\t20 wait (/gone/timeout)\n\n\
+                xz 7 1.2: 9 cycles:\n\t10 pack (/gone/xz)\n\n";
+    assert!(report_of(text, &[]).html.contains("<h1>xz</h1>"));
+}
+
+#[test]
+fn stacks_that_reach_no_start_are_cut_and_their_library_is_named() {
+    let text = "app 7 1.0: 1 cycles:\n\t10 run+0x1 (/gone/app)\n\t20 _start+0x1 (/gone/app)\n\n\
+                app 7 1.1: 3 cycles:\n\t30 pack+0x1 (/gone/libz.so)\n\n";
+    let report = report_of(text, &[]);
+    assert!(report.warns("75.0% of the stacks") && report.warns("break off in libz.so"));
+}
+
+#[test]
 fn only_return_addresses_step_back() {
     let chain = [KERNEL, u64::MAX << 16, USER, 0x7010, 0x7020];
     let report = report_of(app().sample(1, 5, &chain).pipe(), &[]);

@@ -60,6 +60,14 @@ fn a_function_that_keeps_falling_out_oscillates() {
 }
 
 #[test]
+fn time_in_a_native_call_gives_no_verdict() {
+    let below = |callee| verdict(&format!("2x run@interpreter\n 28x run@interpreter > {callee}")).0;
+    assert_eq!(below("Builtins_CallApiCallbackGeneric > read"), None);
+    assert_eq!(below("gc > sweep"), None);
+    assert_eq!(below("Builtins_LoadIC").as_deref(), Some("stuck-in-interpreter"));
+}
+
+#[test]
 fn few_samples_give_no_verdict() {
     assert_eq!(verdict("19x run@interpreter").0, None);
 }

@@ -9,6 +9,7 @@ mod charts;
 mod comparison;
 mod counting;
 mod firefox;
+mod first_screen;
 mod javascript;
 mod listing;
 mod markdown;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Scratch, report_of};
+use crate::support::{Scratch, fixture, report_of};
 
 const SCRIPT: &str =
     "function add(a) {\n  return a + 1;\n}\nfunction run(n) {\n  return add(n);\n}\n";
@@ -174,4 +174,17 @@ profiler,end
     assert_eq!(report.function("run")["invalidations"], 1);
     assert!(report.section("index").contains("Garbage collection"));
     assert!(report_of(&log[..log.len() - 30], &[]).warns("cut short"));
+}
+
+#[test]
+fn native_code_in_a_v8_log_is_named_if_the_local_file_fits_the_mapping() {
+    let names = |end: &str| {
+        let log = format!(
+            "v8-version,13,6,233,17,-node.49,0\nv8-platform,linux,linux\n\
+             shared-library,/gone/demo,0x70000,{end},0\ntick,0x712b2,1000,0,0x0,0\n"
+        );
+        report_of(log, &["--binaries", &fixture("c-recursion/bin")]).names().join(" ")
+    };
+    assert!(names("0x72000").contains("hash_range"));
+    assert_eq!(names("0x75000"), "demo+0x12b2");
 }

@@ -107,3 +107,17 @@ fn a_broken_map_gives_a_warning_and_the_generated_source() {
         assert!(report.warns("The source map of") && report.page_text("a").contains(GENERATED));
     }
 }
+
+#[test]
+fn a_package_without_its_map_is_no_cause_for_a_warning() {
+    let report = |folder: &str| {
+        let scratch = Scratch::new();
+        let script = format!("{folder}/lib/app.js");
+        let stack = format!("JS:*run {}:1:13 5", scratch.path(&script).display());
+        scratch.write(&script, "function run() {}\n//# sourceMappingURL=app.js.map");
+        scratch.write("p", stack).report(&["p"])
+    };
+    assert!(report("mine").warns("The source map of"));
+    let published = report("node_modules");
+    assert!(!published.warns("source map") && published.html.contains("package has no source map"));
+}

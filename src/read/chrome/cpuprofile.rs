@@ -25,6 +25,7 @@ pub fn read(job: Job, _: Outline) -> Result<Recording> {
         recording.unit = Unit::milliseconds();
         raw.timed_samples(job.profile)?
     };
+    recording.has_inlined_lines = true;
     recording.remarks.extend(raw.remark_on_lines());
     job.profile.threads.push(Thread {
         name: "JavaScript".to_owned(),

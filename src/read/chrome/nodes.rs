@@ -121,7 +121,9 @@ impl CallTree {
             return Some(stack);
         }
         let position = Position::new(leaf.position.source, line, None);
-        let leaf = profile.add_frame(Frame { position, ..leaf });
+        // V8 counts a hit on the function's own line whenever its code has no position.
+        let position_assumed = line == profile.functions[leaf.function].definition.line;
+        let leaf = profile.add_frame(Frame { position, position_assumed, ..leaf });
         Some(profile.stacks.child(profile.stacks.parent(stack), leaf))
     }
 }

@@ -165,7 +165,13 @@ impl Trace {
             profile.threads.push(thread);
         }
         let format = "Chrome trace".to_owned();
-        Ok(Recording { format, unit: Unit::milliseconds(), remarks, ..Recording::default() })
+        Ok(Recording {
+            format,
+            unit: Unit::milliseconds(),
+            remarks,
+            has_inlined_lines: true,
+            ..Recording::default()
+        })
     }
 }
 

@@ -5,11 +5,9 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::fields::{Fields, parse_address};
+use super::libraries::Libraries;
 use super::positions::{LoggedScript, Site, SourceInfo};
-use crate::profile::{
-    Address, Frame, FunctionId, JitName, Library, LibraryId, Position, Profile, Script,
-    ScriptPlace, Tier,
-};
+use crate::profile::{Frame, FunctionId, JitName, Position, Profile, Script, ScriptPlace, Tier};
 use crate::read::fault::Result;
 
 struct Code {
@@ -21,15 +19,9 @@ struct Code {
     info: SourceInfo,
 }
 
-struct Mapping {
-    end: u64,
-    library: LibraryId,
-}
-
-#[derive(Default)]
-pub struct CodeMap {
+pub struct CodeMap<'a> {
     code: BTreeMap<u64, Code>,
-    libraries: BTreeMap<u64, Mapping>,
+    pub libraries: Libraries<'a>,
     /// By the address of V8's own record of the function.
     functions: FxHashMap<u64, FunctionId>,
     scripts: FxHashMap<i64, LoggedScript>,
@@ -37,12 +29,10 @@ pub struct CodeMap {
     pub has_positions: bool,
 }
 
-impl CodeMap {
-    /// `shared-library,path,start,end,slide`
-    pub fn add_library(&mut self, fields: &Fields, profile: &mut Profile) -> Result<()> {
-        let library = profile.add_library(Library { path: fields.text(1), ..Library::default() });
-        self.libraries.insert(fields.address(2)?, Mapping { end: fields.address(3)?, library });
-        Ok(())
+impl<'a> CodeMap<'a> {
+    pub fn new(libraries: Libraries<'a>) -> Self {
+        let (code, functions, scripts, script_of) = Default::default();
+        Self { code, libraries, functions, scripts, script_of, has_positions: false }
     }
 
     /// `code-creation,type,kind,time,address,size,name[,function,tier mark]`
@@ -125,14 +115,7 @@ impl CodeMap {
     /// Adds the frames at an address, outermost first.
     pub fn frames_at(&self, address: u64, frames: &mut Vec<Frame>, profile: &mut Profile) {
         let Some((start, code)) = self.code_at(address) else {
-            let mapping = self.libraries.range(..=address).next_back();
-            // The log has neither build ids nor file offsets, so no address in a library can be named.
-            if let Some((start, mapping)) = mapping.filter(|(_, mapping)| address < mapping.end) {
-                let function =
-                    profile.add_unnamed_function(Some(mapping.library), Address(address - start));
-                frames.push(Frame::of(function));
-            }
-            return;
+            return frames.extend(self.libraries.frame_at(address, profile));
         };
         let Some(owner) = code.function else {
             return frames.push(profile.label_frame(&code.name));

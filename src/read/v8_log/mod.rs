@@ -2,10 +2,12 @@
 
 mod code_map;
 mod fields;
+mod libraries;
 mod positions;
 
 use self::code_map::CodeMap;
 use self::fields::{Fields, parse_address};
+use self::libraries::Libraries;
 use self::positions::Site;
 use super::Job;
 use super::fault::{Result, bail};
@@ -20,7 +22,9 @@ pub fn recognises(head: &[u8]) -> bool {
 }
 
 pub fn read(job: Job) -> Result<Recording> {
-    let mut log = Log::default();
+    let (thread, recording) = Default::default();
+    let code = CodeMap::new(Libraries::new(job.options));
+    let mut log = Log { code, thread, recording, is_cut: false };
     log.recording.format = "V8 log".to_owned();
     for_each_line(job.input.text()?, |line| {
         let text = crate::text::decode_name(line.text);
@@ -49,15 +53,14 @@ pub fn read(job: Job) -> Result<Recording> {
     Ok(recording)
 }
 
-#[derive(Default)]
-struct Log {
-    code: CodeMap,
+struct Log<'a> {
+    code: CodeMap<'a>,
     thread: Thread,
     recording: Recording,
     is_cut: bool,
 }
 
-impl Log {
+impl Log<'_> {
     fn add(&mut self, fields: &Fields, profile: &mut Profile) -> Result<()> {
         match fields.raw(0) {
             "tick" => self.tick(fields, profile)?,
@@ -68,12 +71,15 @@ impl Log {
             "sfi-move" => self.code.move_function(fields)?,
             "code-deopt" => self.deopt(fields, profile)?,
             "script-source" => self.code.add_script(fields, profile)?,
-            "shared-library" => self.code.add_library(fields, profile)?,
+            "shared-library" => self.code.libraries.add(fields, profile)?,
             "v8-version" => {
                 let version = [1, 2, 3, 4].map(|index| fields.raw(index)).join(".");
                 self.recording.product = Some(format!("V8 {version}{}", fields.raw(5)));
             }
-            "v8-platform" => self.recording.platform = Some(fields.text(1)),
+            "v8-platform" => {
+                self.code.libraries.is_linux = fields.raw(1) == "linux";
+                self.recording.platform = Some(fields.text(1));
+            }
             "profiler" if fields.raw(1).trim_matches('"') == "begin" => {
                 // Older versions give milliseconds, and the shortest interval is 50 µs.
 

@@ -185,6 +185,7 @@ impl<'a> Replay<'a> {
         }
         recording.warnings.extend(self.machine.warning_of_missing_jitdumps());
         recording.warnings.extend(self.stacks.warnings());
+        recording.is_unwound = self.stacks.were_unwound();
         recording.timeless = self.lacks_times.then(|| "perf recorded no times".to_owned());
         self.threads.add_to(self.profile);
     }

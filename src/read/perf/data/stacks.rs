@@ -14,6 +14,8 @@ use crate::read::labels::Mode;
 /// A call chain's entries from here up say where the following addresses lie.
 const FIRST_CONTEXT: u64 = -4095i64 as u64;
 const USER_CONTEXTS: [u64; 2] = [-512i64 as u64, -2560i64 as u64];
+/// About as much of a stack as fits into a record beside the registers.
+const LARGEST_COPY: usize = 60_000;
 
 #[derive(Default)]
 pub struct Stacks {
@@ -26,7 +28,10 @@ pub struct Stacks {
     places: Vec<(Place, Mode)>,
     walks: u64,
     cut_walks: u64,
+    walks_without_binary: u64,
     impossible_walks: u64,
+    /// In bytes, of any sample's stack.
+    largest_copy: usize,
 }
 
 /// A sample, and what is needed to make sense of its addresses.
@@ -102,6 +107,8 @@ impl Stacks {
             return;
         };
         self.walks += 1;
+        self.largest_copy = self.largest_copy.max(state.stack.rest.len());
+        let mut lacks_binary = false;
         // Every frame but the leaf takes at least a word of the stack.
         for depth in 0..state.stack.rest.len() / 8 + 2 {
             let place = moment.locate(address.0, Mode::User, depth > 0);
@@ -116,6 +123,7 @@ impl Stacks {
                 if self.known_to_unwinder.insert(library) {
                     self.unwinder.add_library(library, image);
                 }
+                lacks_binary = image.files.is_empty();
                 code = Some((library, address));
             }
             match self.unwinder.step(&mut walk, code, depth == 0) {
@@ -125,14 +133,25 @@ impl Stacks {
             }
         }
         self.cut_walks += 1;
+        self.walks_without_binary += u64::from(lacks_binary);
+    }
+
+    pub fn were_unwound(&self) -> bool {
+        self.walks + self.impossible_walks > 0
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         let cut = (self.cut_walks * 100 > self.walks).then(|| {
+            let remedy = match self.walks_without_binary * 2 > self.cut_walks {
+                true => "Most end in code whose binary is missing: give it with --binaries DIR.",
+                false if self.largest_copy < LARGEST_COPY => {
+                    "Copy more of the stack with `perf record --call-graph dwarf,65528`."
+                }
+                false => "perf can copy no more of the stack: build with frame pointers, and record with `perf record -g`.",
+            };
             format!(
                 "{} of {} stacks could not be unwound to their root, so outer functions have too \
-                 little total weight. Give missing binaries with --binaries DIR, or copy more of \
-                 the stack with `perf record --call-graph dwarf,65528`.",
+                 little total weight. {remedy}",
                 self.cut_walks, self.walks
             )
         });

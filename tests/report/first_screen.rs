@@ -1,0 +1,45 @@
+//! What the index says first.
+
+use crate::support::{Report, drawn, report_of, text_of};
+
+fn conduits(report: &Report) -> Vec<String> {
+    let rows = report.section("index").split("<tr class=\"conduit\">").skip(1);
+    rows.map(|row| text_of(row.split("<td>").nth(1).unwrap())).collect()
+}
+
+#[test]
+fn functions_that_only_pass_time_on_are_folded() {
+    let leaves: String = (0..30).map(|leaf| format!("_start;main;run;leaf{leaf} 10\n")).collect();
+    let report = report_of(leaves + "_start;sort;std::sort;std::swap 100", &[]);
+    // `run` is where the time divides, and `sort` is the last function before the runtime.
+    assert_eq!(conduits(&report), ["_start", "main", "std::sort"]);
+    assert!(conduits(&drawn("9x _start > main > run", &[])).is_empty());
+}
+
+#[test]
+fn files_get_as_many_folders_as_tell_them_apart() {
+    let files = ["/a/fmt/mod.rs", "/a/iter/map.rs", "/a/hash/map.rs", "/a/b/c/only.rs"];
+    let stacks: String = files.map(|file| format!("work ({file}:7) 1\n")).concat();
+    let index = text_of(report_of(stacks, &[]).section("index"));
+    for name in [" fmt/mod.rs:7", " iter/map.rs:7", " hash/map.rs:7", " only.rs:7"] {
+        assert!(index.contains(name), "{name} in {index}");
+    }
+}
+
+#[test]
+fn a_root_that_calls_from_several_lines_is_not_cut() {
+    assert!(!drawn("5x main:1 > a\n 5x main:2 > b", &[]).warns("cut short"));
+}
+
+#[test]
+fn stacks_at_the_depth_limit_are_told_from_those_without_frame_pointers() {
+    let deep = vec!["walk"; 127].join(" > ");
+    assert!(drawn(&format!("5x main > walk\n 5x {deep}"), &[]).warns("perf_event_max_stack"));
+    assert!(drawn("5x main > walk\n 5x walk", &[]).warns("frame pointers"));
+}
+
+#[test]
+fn the_word_beyond_a_threads_start_is_no_caller() {
+    let report = drawn("5x (root) > 0x7ffd659a > main\n 2x (root) > main > 0x1234 > run", &[]);
+    assert_eq!((report.cost("(unknown code)"), report.cost("main")), ((0.0, 2.0), (5.0, 7.0)));
+}
