@@ -65,6 +65,10 @@ impl CutStacks {
                 .code
                 .map(|code| code.library)
                 .or(profile.functions[function].library);
+            // V8 logs only JavaScript callers, so native code outside any script stands alone.
+            if library.is_some() && profile.recording.format == "V8 log" {
+                continue;
+            }
             let is_called_elsewhere = *called_elsewhere.entry(function).or_insert_with(|| {
                 let mut outermost = stacks.outermost(stacks.of_function(function).iter().copied());
                 outermost.any(|call| tree.parent(call).is_some())

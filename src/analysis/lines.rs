@@ -178,7 +178,8 @@ impl Lines {
         lines.truncate(HOTTEST);
         let least = lines.first().map_or(0.0, |line| line.weight.abs() * LUKEWARM);
         lines.retain(|line| line.weight.abs() >= least);
-        for line in &mut lines {
+        // A script's own page has its text, and a caller's line would only be mistaken for it.
+        for line in lines.iter_mut().filter(|line| !profile.is_javascript(line.function)) {
             let nodes = stacks
                 .of_function(line.function)
                 .iter()

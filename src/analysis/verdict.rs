@@ -188,7 +188,9 @@ fn leaves_script(profile: &Profile, frame: &Frame) -> bool {
     const GATES: [&str; 4] =
         ["Builtins_CallApi", "HandleApiCall", "Runtime_CompileLazy", "Heap::CollectGarbage"];
     let name = profile.function_name(frame.function);
+    let library = frame.code.map(|code| code.library).or(profile.functions[frame.function].library);
     GATES.iter().any(|gate| name.contains(gate))
+        || library.is_some_and(|library| profile.libraries[library].name.starts_with("libc.so"))
         || frame.category.map(|category| profile.categories[category]).is_some_and(|category| {
             let category_name = &profile.strings[category.name];
             category.role != CategoryRole::Other || CATEGORIES.contains(&category_name)

@@ -94,7 +94,7 @@ fn about_cut_stacks(Inputs { profile, analysis, .. }: Inputs) -> Option<String> 
         "Build with frame pointers, or record with deeper or DWARF stacks.".to_owned()
     } else {
         format!(
-            "They break off in {}: build with frame pointers, or record DWARF stacks (`perf record --call-graph dwarf`).",
+            "They break off in {}: build with frame pointers, or use `perf record --call-graph dwarf`.",
             listed(&names, NAMES)
         )
     };
