@@ -11,6 +11,11 @@
  * @property {number} y
  */
 
+const CHARACTER_PIXELS = 6.8;
+
+/** A name's outermost module, unless only a closure or arguments follow it. As `tail` in names.rs. */
+const OUTER_MODULE = /^\w+::(?!\{|<…)/;
+
 class FlameGraph {
   /** @param {Element} container */
   constructor(container) {
@@ -56,6 +61,7 @@ class FlameGraph {
     this.zoomed = target;
     this.reset.disabled = !target;
     const { x, width, y } = target ?? { x: 0, width: 100, y: 0 };
+    const characters = this.svg.clientWidth / CHARACTER_PIXELS;
     for (const frame of this.frames()) {
       const isAbove = frame.y < y;
       // Edges are rounded, so a frame is placed by its middle.
@@ -68,7 +74,7 @@ class FlameGraph {
       frame.link.classList.toggle("above", isAbove);
       frame.box.setAttribute("x", `${isAbove ? 0 : ((frame.x - x) / width) * 100}%`);
       frame.box.setAttribute("width", `${share}%`);
-      if (share >= 1.5 && !frame.box.querySelector("text")) this.label(frame);
+      if (share >= 1.5) this.label(frame, (share / 100) * characters);
     }
     const href = target?.link.getAttribute("href");
     this.status.replaceChildren(
@@ -76,12 +82,18 @@ class FlameGraph {
     );
   }
 
-  /** @param {FlameFrame} frame */
-  label(frame) {
-    const text = frame.box.appendChild(document.createElementNS(SVG, "text"));
+  /**
+   * @param {FlameFrame} frame
+   * @param {number} room In characters.
+   */
+  label(frame, room) {
+    let { name } = frame;
+    while (name.length > room && OUTER_MODULE.test(name)) name = name.replace(OUTER_MODULE, "");
+    const text =
+      frame.box.querySelector("text") ?? frame.box.appendChild(document.createElementNS(SVG, "text"));
     text.setAttribute("x", "4");
     text.setAttribute("y", "13");
-    text.textContent = frame.name;
+    text.textContent = name;
   }
 
   /** @param {string} wanted */

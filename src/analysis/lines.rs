@@ -45,7 +45,7 @@ pub fn row_of(position: Position) -> Position {
     if position.line.is_some() { position.without_column() } else { Position::default() }
 }
 
-fn is_dependency(path: &str) -> bool {
+pub(super) fn is_dependency(path: &str) -> bool {
     const FOLDERS: [&str; 8] = [
         "/rustc/",
         "/rust/deps/",
@@ -56,7 +56,9 @@ fn is_dependency(path: &str) -> bool {
         "/pkg/mod/",
         "/usr/include/",
     ];
-    path.starts_with("node:") || FOLDERS.iter().any(|folder| path.contains(folder))
+    // System libraries record relative paths, and Node its own scheme.
+    !(crate::paths::is_absolute(path) || path.contains("://"))
+        || FOLDERS.iter().any(|folder| path.contains(folder))
 }
 
 /// The functions that have weight but no recorded position at all, such as those of one line in V8.

@@ -120,8 +120,12 @@ pub fn analyse(profile: &Profile, selection: Selection, pages: Pages) -> Analysi
     functions.iter().enumerate().for_each(|(row, function)| rows[function.id] = Some(row));
 
     let hot_lines = lines.hottest(&stacks);
-    let paged =
-        by_importance(hot_lines.admit(rank(&functions, pages), &rows), &functions, &hot_lines);
+    let paged = by_importance(
+        profile,
+        hot_lines.admit(rank(&functions, pages), &rows),
+        &functions,
+        &hot_lines,
+    );
     paged.iter().enumerate().for_each(|(place, &row)| functions[row].detail = Some(place));
 
     let charts = Charts::new(&index, &facts);
@@ -246,13 +250,23 @@ pub fn rank(functions: &[FunctionRow], pages: Pages) -> Vec<usize> {
 
 /// The order in which a size limit keeps pages: what the first screen names, then mostly by self
 /// weight, since a function that only calls others has little to show.
-fn by_importance(mut rows: Vec<usize>, functions: &[FunctionRow], hot: &HotLines) -> Vec<usize> {
+fn by_importance(
+    profile: &Profile,
+    mut rows: Vec<usize>,
+    functions: &[FunctionRow],
+    hot: &HotLines,
+) -> Vec<usize> {
     const WORTH_OF_TOTAL: f64 = 0.005;
+    // Compiled code leaves its self weight to what it inlines, so the program's own has little.
+    const WORTH_OF_OWN_CODE: f64 = 0.2;
     let worth = |row: usize| {
         let FunctionRow { id, cost, verdict, .. } = &functions[row];
         let is_named = hot.functions().any(|function| function == *id);
         let own = cost.own.abs().max(verdict.map_or(0.0, |verdict| verdict.weight));
-        (is_named, own + cost.total.abs() * WORTH_OF_TOTAL)
+        let source =
+            profile.functions[*id].definition.source.filter(|_| !profile.is_javascript(*id));
+        let is_own = source.is_some_and(|it| !lines::is_dependency(profile.source_path(it)));
+        (is_named, own + cost.total.abs() * if is_own { WORTH_OF_OWN_CODE } else { WORTH_OF_TOTAL })
     };
     rows.sort_by(|&a, &b| worth(b).0.cmp(&worth(a).0).then(worth(b).1.total_cmp(&worth(a).1)));
     rows

@@ -13,6 +13,8 @@ use crate::text::{abridged, counted, percent};
 
 /// A longer stack loses its middle.
 const STACK_FRAMES: usize = 40;
+/// A longer name does not fit where callers and callees stand side by side.
+const HALF_PAGE_NAME: usize = 40;
 const PATH_FRAMES: usize = 8;
 const PATH_ROWS: usize = 40;
 
@@ -22,6 +24,7 @@ struct CallsSection<'a> {
     context: Context<'a>,
     callers: Option<Markup>,
     callees: Option<Markup>,
+    has_long_names: bool,
     is_recursive: bool,
     stack: Vec<Step>,
     stack_weight: String,
@@ -85,6 +88,11 @@ pub fn section(context: Context, detail: &Detail, listing: &FunctionListing, cos
         context,
         callers: render(&detail.caller_tree, &callers),
         callees: render(&detail.callee_tree, &callees),
+        has_long_names: detail
+            .callers
+            .iter()
+            .chain(&detail.callees)
+            .any(|edge| context.report.profile.function_name(edge.function).len() > HALF_PAGE_NAME),
         is_recursive: detail.is_recursive,
         stack: steps(context, stack, STACK_FRAMES, detail.function),
         stack_weight: format!(

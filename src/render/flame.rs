@@ -2,6 +2,7 @@
 
 use askama::Template;
 
+use super::conduits::is_runtime;
 use super::context::Context;
 use super::links::Page;
 use super::markup::Markup;
@@ -14,6 +15,8 @@ use crate::text::counted;
 const ROW_PIXELS: usize = 19;
 /// A narrower frame has no room for a name until the script zooms in.
 const NAMED_SHARE: f64 = 0.015;
+/// How many characters fit across the graph in a laptop's window.
+const CHARACTERS: f64 = 190.0;
 
 // All light enough for dark text in either theme.
 const SCRIPT: &str = "#f3d98b";
@@ -48,7 +51,8 @@ struct Frame {
     name: String,
     figures: String,
     href: Option<String>,
-    shows_name: bool,
+    label: Option<String>,
+    is_runtime: bool,
 }
 
 pub fn page(context: Context) -> Markup {
@@ -134,10 +138,13 @@ fn graph<'a>(
                 width: percent(width),
                 y: node.depth * ROW_PIXELS,
                 colour,
+                label: (width >= NAMED_SHARE)
+                    .then(|| names::tail(&name, (width * CHARACTERS) as usize).to_owned()),
+                is_runtime: context.page == Page::Flame
+                    && matches!(node.kind, NodeKind::Function(id) if is_runtime(profile, id)),
                 name,
                 figures,
                 href,
-                shows_name: width >= NAMED_SHARE,
             }
         });
     let frames: Vec<_> = frames.collect();

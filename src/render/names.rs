@@ -40,6 +40,22 @@ pub fn collapsed(name: &str) -> Cow<'_, str> {
     Cow::Owned(abridged(&collapsed, LONGEST).into_owned())
 }
 
+/// Drops outer modules until the name fits or has none. `flame.js` does the same.
+pub fn tail(mut name: &str, room: usize) -> &str {
+    let is_module = |text: &str| {
+        !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    while name.len() > room
+        && let Some((module, rest)) = name.split_once("::")
+        && is_module(module)
+        && !rest.starts_with('{')
+        && !rest.starts_with("<…")
+    {
+        name = rest;
+    }
+    name
+}
+
 /// Keeps `depth` levels of arguments. The brackets of Rust's `<Type as Trait>::method` and of
 /// `(anonymous namespace)` follow no name, and hold no arguments.
 fn collapse(name: &str, depth: usize) -> String {
@@ -79,7 +95,17 @@ fn collapse(name: &str, depth: usize) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::short;
+    use super::{short, tail};
+
+    #[test]
+    fn a_narrow_frame_shows_the_end_of_a_path() {
+        let tails = [30, 16, 3].map(|room| tail("app::render::page::{closure#1}", room));
+        assert_eq!(
+            tails,
+            ["app::render::page::{closure#1}", "page::{closure#1}", "page::{closure#1}"]
+        );
+        assert_eq!(tail("<a::B as c::D>::run", 3), "<a::B as c::D>::run");
+    }
 
     #[test]
     fn long_names_lose_their_arguments_but_not_their_shape() {

@@ -16,6 +16,9 @@ use crate::text::{abridged, counted, percent};
 
 /// How many callees a line names.
 const NAMED: usize = 4;
+/// A listing of more rows starts with links to its hottest lines.
+const SCREENFUL: usize = 20;
+const SHORTCUTS: usize = 5;
 
 #[derive(Template)]
 #[template(path = "source.html")]
@@ -23,6 +26,8 @@ struct SourceSection<'a> {
     context: Context<'a>,
     has_tiers: bool,
     has_marks: bool,
+    /// Each with its share of the function.
+    shortcuts: Vec<(Markup, String)>,
     files: Vec<FileView<'a>>,
     no_lines: Option<&'a str>,
 }
@@ -94,8 +99,17 @@ pub fn section(context: Context, detail: &Detail, listing: &FunctionListing, cos
         let row = Row { placeholder: Some("no line".to_owned()), ..rows.row(nowhere) };
         last.blocks.push(BlockView { gap: None, rows: vec![row] });
     }
+    let blocks = files.iter().flat_map(|file| &file.blocks).filter(|block| block.gap.is_none());
+    let is_long = blocks.map(|block| block.rows.len()).sum::<usize>() > SCREENFUL;
+    let mut by_heat: Vec<_> =
+        known().filter(|(_, line)| is_long && heat(line) > cost.total.abs() * 1e-9).collect();
+    by_heat.sort_by(|a, b| heat(b.1).total_cmp(&heat(a.1)));
+    let shortcuts = by_heat.into_iter().take(SHORTCUTS).map(|(&position, line)| {
+        (context.line_link(detail.function, position), percent(heat(line) / cost.total.abs()))
+    });
     Markup::of(&SourceSection {
         context,
+        shortcuts: shortcuts.collect(),
         has_tiers: detail.lines.values().any(|line| !line.tiers.is_empty()),
         has_marks: hottest_column > 0.0 && listing.files.iter().any(|file| file.provenance.is_ok()),
         files,
@@ -191,7 +205,7 @@ impl<'a> Rows<'a> {
         row.of_profile = context.amount(line.cost.total).share.text;
         row.tiers = jit::tier_bar(context, &line.tiers);
         if line.assumed != 0.0 {
-            let part = if line.assumed == line.cost.total {
+            let part = if (line.assumed / line.cost.total - 1.0).abs() < 1e-9 {
                 String::new()
             } else {
                 format!(" for {}", context.weight_with_unit(line.assumed))

@@ -2,6 +2,7 @@
 
 use askama::Template;
 
+use super::conduits::is_runtime;
 use super::context::{Context, Share};
 use super::links::Page;
 use super::markup::Markup;
@@ -31,6 +32,7 @@ struct Node {
     function: Option<Markup>,
     remark: Option<String>,
     place: Option<Markup>,
+    is_runtime: bool,
     has_children: bool,
     is_open: bool,
     /// How many enclosing lists end after it.
@@ -136,6 +138,7 @@ pub fn render(context: Context, tree: &CallTree, style: &TreeStyle) -> Markup {
             function: function.map(|function| context.function_link_at(function, own_line)),
             remark,
             place: line.map(|(owner, line)| context.line_link(owner, line)),
+            is_runtime: function.is_some_and(|it| is_runtime(context.report.profile, it)),
             has_children: next_depth > node.depth,
             is_open: share.abs() >= style.opens.0 && node.depth < style.opens.1,
             closes: node.depth.saturating_sub(next_depth),

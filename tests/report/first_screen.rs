@@ -1,6 +1,6 @@
 //! What the index says first.
 
-use crate::support::{Report, drawn, report_of, text_of};
+use crate::support::{Report, Scratch, drawn, report_of, text_of};
 
 fn conduits(report: &Report) -> Vec<String> {
     let rows = report.section("index").split("<tr class=\"conduit\">").skip(1);
@@ -42,4 +42,26 @@ fn stacks_at_the_depth_limit_are_told_from_those_without_frame_pointers() {
 fn the_word_beyond_a_threads_start_is_no_caller() {
     let report = drawn("5x (root) > 0x7ffd659a > main\n 2x (root) > main > 0x1234 > run", &[]);
     assert_eq!((report.cost("(unknown code)"), report.cost("main")), ((0.0, 2.0), (5.0, 7.0)));
+}
+
+#[test]
+fn a_line_without_source_stands_under_the_programs_own_code() {
+    let scratch = Scratch::new();
+    let [own, library] = ["app.py", "site-packages/lib.py"].map(|name| scratch.path(name));
+    let stack = format!("run ({}:1);helper ({}:1);native 5", own.display(), library.display());
+    scratch.write("app.py", "mine()").write("site-packages/lib.py", "theirs()").write("p", stack);
+    let index = text_of(scratch.report(&["p"]).section("index"));
+    assert!(index.contains("under app.py:1: mine() native"), "{index}");
+}
+
+#[test]
+fn the_function_of_a_hot_line_gets_a_page_whatever_its_rank() {
+    // `run` has no self weight, and its total is below that of 120 callers.
+    let callers: Vec<_> = (0..120).map(|depth| format!("c{depth}")).collect();
+    let report = drawn(
+        &format!("1x {0}\n 9x {0} > run@ion:2 > native", callers.join(" > ")),
+        &["--pages", "100"],
+    );
+    assert!(report.function("run")["page"].is_string());
+    assert_eq!(report.functions().iter().filter(|row| row["page"].is_string()).count(), 100);
 }

@@ -73,3 +73,15 @@ fn notes_are_markdown_without_html_or_script_links() {
             && index.contains("<h1>A &#60;slow&#62; start</h1>")
     );
 }
+
+#[test]
+fn a_long_listing_starts_with_links_to_its_hottest_lines() {
+    let report = |drawing| {
+        let profile = sketch(drawing).to_string();
+        let source = "step();\n".repeat(40);
+        Scratch::new().write("p", profile).write("main.c", source).report(&["p"])
+    };
+    let long = report("1x run:5\n 1x run:15\n 6x run:25\n 2x run:35").page_text("run");
+    assert!(long.contains("Hottest: main.c:25 60.0% · main.c:35 20.0%"), "{long}");
+    assert!(!report("1x run:5").page_text("run").contains("Hottest"));
+}
