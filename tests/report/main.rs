@@ -11,6 +11,7 @@ mod counting;
 #[cfg(unix)]
 mod faults;
 mod firefox;
+mod first_screen;
 mod javascript;
 mod listing;
 mod markdown;
