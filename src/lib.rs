@@ -14,6 +14,7 @@
 mod analysis;
 mod binary;
 mod compare;
+mod contain;
 mod error;
 mod fetch;
 mod inflation;
@@ -61,6 +62,9 @@ pub struct Outcome {
 }
 
 /// Reads the profiles and writes the report.
+///
+/// The first call that meets a binary wraps the process's panic hook, so that a parser's panic on a
+/// corrupt file is silent. All other panics reach the hook as before.
 pub fn generate(options: &Options) -> Result<Outcome, Error> {
     options.check()?;
     let patterns = select::Patterns::new(options)?;
@@ -68,17 +72,17 @@ pub fn generate(options: &Options) -> Result<Outcome, Error> {
     let side_outputs: Vec<&Path> =
         options.json.iter().chain(&options.markdown).map(PathBuf::as_path).collect();
     let inputs = options.profiles.iter().chain(&options.notes).chain(&options.baseline);
-    let mut inputs: Vec<&Path> = inputs.map(PathBuf::as_path).collect();
+    let mut inputs: Vec<PathBuf> = inputs.cloned().collect();
     destination.check(&side_outputs, &inputs)?;
     let mut notes = options.notes.as_deref().map(read::read_text).transpose()?;
-    let baseline = options
-        .baseline
-        .as_deref()
-        .map(|path| load_baseline(path, &patterns, options))
-        .transpose()?;
+    let load = |path| load_baseline(path, &patterns, options, &mut inputs);
+    let baseline = options.baseline.as_deref().map(load).transpose()?;
 
-    let mut run = Run::new(read::read(options)?, &patterns, options)?;
+    let locator = binary::Locator::new(options);
+    let mut run = Run::new(read::read(options, &locator)?, &locator, &patterns, options)?;
     let mut comparison = baseline.map(|baseline| run.compare(&baseline, options)).transpose()?;
+    inputs.append(&mut run.files_read);
+    destination.check(&side_outputs, &inputs)?;
     let mut shown_options = options.clone();
     if options.redact_paths {
         let redactor = redact::Redactor::new(&run.profile);
@@ -98,9 +102,12 @@ pub fn generate(options: &Options) -> Result<Outcome, Error> {
     let json = options.json.as_deref().map(|path| (path, render::summary(report, &site)));
     let markdown = options.markdown.as_deref().map(|path| (path, render::markdown(report, &site)));
 
-    inputs.extend(listings.files_read.iter().map(PathBuf::as_path));
-    destination.check(&side_outputs, &inputs)?;
-    destination.write(&site.files, &Vec::from_iter(json.into_iter().chain(markdown)), options)?;
+    let files = site.files.iter().map(|file| (file.name.as_str(), file.content.as_bytes()));
+    destination.write(
+        &Vec::from_iter(files),
+        &Vec::from_iter(json.into_iter().chain(markdown)),
+        options,
+    )?;
     let printable = |text: &str| text::printable(text).into_owned();
     let regressions = comparison.into_iter().flat_map(Comparison::regressions);
     Ok(Outcome {
@@ -130,33 +137,41 @@ struct Run {
     sources: source::Sources,
     analysis: analysis::Analysis,
     listings: listing::Listings,
+    /// Besides the profile itself.
+    files_read: Vec<PathBuf>,
 }
 
 impl Run {
     fn new(
         mut profile: profile::Profile,
+        locator: &binary::Locator,
         patterns: &select::Patterns,
         options: &Options,
     ) -> Result<Self, Error> {
         let sources = source::Sources::new(options);
-        let binaries = resolve::resolve(&mut profile, &sources, options);
+        let binaries = resolve::resolve(&mut profile, locator, &sources, options);
         options.report_progress(Progress::Analysing);
         let selection = select::select(&mut profile, patterns, options)?;
         let analysis = analysis::analyse(&profile, selection, options.pages);
         options.report_progress(Progress::Listing);
         let listings = listing::list(&profile, &analysis, &binaries, &sources, options);
-        Ok(Self { profile, sources, analysis, listings })
+        let opened =
+            binaries.into_iter().filter_map(|search| search.binary).flat_map(|binary| binary.files);
+        let files_read =
+            opened.chain(sources.files_read()).chain(profile.companions.clone()).collect();
+        Ok(Self { profile, sources, analysis, listings, files_read })
     }
 
     fn as_baseline(&self) -> Baseline {
         Baseline::from_analysis(&self.profile, &self.analysis, &self.listings)
     }
 
-    fn compare(&self, baseline: &Baseline, options: &Options) -> Result<Comparison, Error> {
+    fn compare(&mut self, baseline: &Baseline, options: &Options) -> Result<Comparison, Error> {
         let current = self.as_baseline();
         baseline
             .check_comparable(&current)
             .map_err(|cause| Error::input(options.baseline.clone().unwrap_or_default(), cause))?;
+        self.listings.warnings.extend(baseline.own_warnings(&current.warnings));
         Ok(compare::compare(
             (&self.profile, &self.analysis, &self.sources),
             &current,
@@ -166,23 +181,24 @@ impl Run {
     }
 }
 
-/// A profile gets the same selection as this run's. A file that is none may be an earlier summary.
+/// A profile gets the same selection as this run's. What is read for it joins `inputs`.
 fn load_baseline(
     path: &Path,
     patterns: &select::Patterns,
     options: &Options,
+    inputs: &mut Vec<PathBuf>,
 ) -> Result<Baseline, Error> {
-    const LARGEST_SUMMARY: u64 = 1 << 30;
     let options = Options { profiles: vec![path.to_owned()], ..options.clone() };
-    match read::read(&options) {
-        Ok(profile) => Ok(Run::new(profile, patterns, &options)
-            .map_err(|error| Error::input(path, error))?
-            .as_baseline()),
-        Err(no_profile) => {
-            let could_be =
-                path.metadata().is_ok_and(|file| file.is_file() && file.len() < LARGEST_SUMMARY);
-            let text = could_be.then(|| read::read_text(path).ok()).flatten();
-            text.and_then(|text| Baseline::from_summary(&text, path)).unwrap_or(Err(no_profile))
+    let locator = binary::Locator::new(&options);
+    match read::read_earlier(path, &options, &locator)? {
+        read::Earlier::Summary(json) => {
+            Baseline::from_summary(&json).map_err(|cause| Error::input(path, cause))
+        }
+        read::Earlier::Profile(profile) => {
+            let run = Run::new(*profile, &locator, patterns, &options);
+            let mut run = run.map_err(|error| Error::input(path, error))?;
+            inputs.append(&mut run.files_read);
+            Ok(run.as_baseline())
         }
     }
 }

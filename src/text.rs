@@ -84,6 +84,30 @@ pub fn duration(millis: f64) -> String {
     format!("{} {unit}", three_digits(value))
 }
 
+/// `2026-03-01 14:05 UTC`, if the number is a Unix time and not some other clock's.
+pub fn utc_date(millis: f64) -> Option<String> {
+    let minutes = (1e12..1e13).contains(&millis).then_some((millis / 60_000.0) as u64)?;
+    let is_leap = |year: u64| {
+        year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400))
+    };
+    let mut day = minutes / (24 * 60);
+    for year in 1970.. {
+        let february = 28 + u64::from(is_leap(year));
+        for (month, length) in (1..).zip([31, february, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]) {
+            if day < length {
+                return Some(format!(
+                    "{year}-{month:02}-{:02} {:02}:{:02} UTC",
+                    day + 1,
+                    minutes / 60 % 24,
+                    minutes % 60
+                ));
+            }
+            day -= length;
+        }
+    }
+    None
+}
+
 /// Bytes in decimal units, as hosts state their limits: `312 KB`.
 pub fn size(bytes: f64) -> String {
     let units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "KB")];

@@ -87,6 +87,12 @@ struct Grown {
     at_root: f64,
 }
 
+/// What is still to be written out of a grown tree.
+enum Pending {
+    Grown(usize),
+    Folded(TreeNode),
+}
+
 impl Calls {
     pub fn new(stacks: &Stacks) -> Self {
         let mut merged = PrefixTree::default();
@@ -280,11 +286,11 @@ impl Calls {
 
     fn flatten(&self, growth: Growth, mut grown: Vec<Grown>) -> CallTree {
         let mut tree = CallTree::new();
-        let mut pending = vec![Ok(0)];
+        let mut pending = vec![Pending::Grown(0)];
         while let Some(next) = pending.pop() {
             let index = match next {
-                Ok(index) => index,
-                Err(folded) => {
+                Pending::Grown(index) => index,
+                Pending::Folded(folded) => {
                     tree.push(folded);
                     continue;
                 }
@@ -292,7 +298,7 @@ impl Calls {
             let Grown { node, children, waiting, at_root, .. } = &mut grown[index];
             tree.extend(node.depth.checked_sub(1).map(|depth| TreeNode { depth, ..*node }));
             let mut fold = |kind, total| {
-                pending.push(Err(TreeNode {
+                pending.push(Pending::Folded(TreeNode {
                     depth: node.depth,
                     kind,
                     cost: Cost { own: 0.0, total },
@@ -307,7 +313,7 @@ impl Calls {
                     left.iter().flat_map(|branch| &branch.cursors).copied().collect();
                 fold(NodeKind::Remainder(left.len()), self.cost(growth, &mut cursors).total);
             }
-            pending.extend(children.iter().rev().map(|&child| Ok(child)));
+            pending.extend(children.iter().rev().map(|&child| Pending::Grown(child)));
         }
         tree
     }

@@ -5,13 +5,14 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
 use super::sample_index::SampleIndex;
 use super::tiers::Run;
 use super::weighed::Stacks;
+use crate::contain::lock;
 use crate::profile::{CategoryId, CategoryRole, FunctionId, Id, Table, ThreadId, Tier, Time};
 use crate::select::Facts;
 
@@ -177,7 +178,7 @@ impl<'a> Charts<'a> {
     }
 
     fn denominators(&self, threads: Vec<ThreadId>) -> Arc<[f64]> {
-        let mut known = self.denominators.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&self.denominators);
         let sums = known.entry(threads).or_insert_with_key(|threads| {
             let mut sums = vec![0.0; self.index.grid.cells];
             for (first, weights) in threads.iter().map(|&thread| &self.index.activity[thread]) {

@@ -13,6 +13,7 @@ mod dedup;
 mod detail;
 mod lines;
 mod live;
+mod prune;
 mod sample_index;
 mod tiers;
 mod verdict;
@@ -27,10 +28,11 @@ pub use call_trees::{CallTree, NodeKind, TreeNode};
 pub use chart::{Activity, Buckets, Chart, SampleStrip};
 pub use cut_stacks::starts_threads;
 pub use detail::{CallPath, Detail, Edge, LineDetail, Site};
-pub use lines::HotLines;
+pub use lines::{HotLine, HotLines};
 pub use live::LiveData;
+pub use prune::pruned;
 pub use tiers::{Scope, TierWeights};
-pub use verdict::{Deopts, Verdict, VerdictKind};
+pub use verdict::{Bailout, Deopts, Verdict, VerdictKind};
 
 use self::call_trees::Calls;
 use self::chart::Charts;
@@ -40,7 +42,7 @@ use self::sample_index::SampleIndex;
 use self::weighed::Stacks;
 use crate::Pages;
 use crate::profile::{
-    Address, FunctionId, Pool, Profile, Quantity, Recording, SymbolId, Table, Unit, ids,
+    Address, FunctionId, Pool, Profile, Quantity, Recording, SymbolId, Table, ids,
 };
 use crate::select::{Facts, Selection};
 
@@ -57,8 +59,8 @@ pub struct Analysis {
     pub total: f64,
     /// What shares are shares of: the total, or the sum of sizes if some weights are negative.
     pub scale: f64,
-    /// How many independent samples the weights rest on.
-    pub sample_count: f64,
+    /// How many independent samples the weights rest on, if the format tells.
+    pub sample_count: Option<f64>,
     /// Every function with weight, by falling total.
     pub functions: Vec<FunctionRow>,
     /// Each function's index in `functions`.
@@ -178,6 +180,36 @@ impl Analysis {
         Some(&self.details[self.function(id)?.detail?])
     }
 
+    /// There are never fewer samples than distinct stacks.
+    pub fn least_sample_count(&self) -> f64 {
+        self.sample_count.unwrap_or(self.facts.sample_count as f64)
+    }
+
+    /// The functions with self weight, the most first.
+    pub fn by_self(&self) -> Vec<&FunctionRow> {
+        weighed::heaviest_first(self.functions.iter().filter(|row| row.cost.own != 0.0), |row| {
+            row.cost.own
+        })
+    }
+
+    /// So many of the functions, and the others. A high rank by self counts as much as one by total.
+    pub fn hottest(&self, count: usize) -> (Vec<&FunctionRow>, Vec<&FunctionRow>) {
+        let mut is_kept = vec![count >= self.functions.len(); self.functions.len()];
+        if is_kept.contains(&false) {
+            rank(&self.functions, Pages::Top(count))
+                .into_iter()
+                .for_each(|row| is_kept[row] = true);
+        }
+        let mut is_kept = is_kept.into_iter();
+        self.functions.iter().partition(|_| is_kept.next().unwrap_or(false))
+    }
+
+    /// The self weight of the functions of the first so many details.
+    pub fn covered_by(&self, pages: usize) -> f64 {
+        let rows = self.details[..pages].iter().filter_map(|detail| self.function(detail.function));
+        rows.fold(0.0, |sum, row| sum + row.cost.own.abs())
+    }
+
     /// A weight as a share of the profile.
     pub fn share(&self, weight: f64) -> f64 {
         if weight == 0.0 { 0.0 } else { weight / self.scale }
@@ -185,13 +217,14 @@ impl Analysis {
 }
 
 /// Formats without time merge equal stacks, so their rows are fewer than their samples.
-fn sample_count(profile: &Profile, facts: &Facts, scale: f64) -> f64 {
+fn sample_count(profile: &Profile, facts: &Facts, scale: f64) -> Option<f64> {
     let Recording { unit, interval, timeless, .. } = &profile.recording;
-    match (unit.quantity, interval.filter(|_| timeless.is_some())) {
-        _ if *unit == Unit::default() => scale,
-        (Quantity::Nanoseconds, Some(interval)) => (scale / interval.0 as f64).round(),
-        (Quantity::Milliseconds, Some(interval)) => (scale / interval.millis()).round(),
-        _ => facts.sample_count as f64,
+    match (unit.quantity, interval) {
+        _ if unit.counts_samples() => Some(scale),
+        _ if timeless.is_none() => Some(facts.sample_count as f64),
+        (Quantity::Nanoseconds, Some(interval)) => Some((scale / interval.0 as f64).round()),
+        (Quantity::Milliseconds, Some(interval)) => Some((scale / interval.millis()).round()),
+        _ => None,
     }
 }
 
@@ -231,7 +264,7 @@ fn function_rows(
 }
 
 /// The rows that get a page, by the better of their ranks by self and by total.
-pub fn rank(functions: &[FunctionRow], pages: Pages) -> Vec<usize> {
+fn rank(functions: &[FunctionRow], pages: Pages) -> Vec<usize> {
     let order = |weight: fn(Cost) -> f64| {
         let mut rows: Vec<usize> = (0..functions.len()).collect();
         rows.sort_by(|&a, &b| {

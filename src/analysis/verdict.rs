@@ -60,11 +60,19 @@ pub struct Verdict {
 /// A function's bailouts and invalidations.
 #[derive(Clone, Default)]
 pub struct Deopts {
-    /// Each with its line and the engine's reason, in order of time.
-    pub bailouts: Vec<(Time, Position, StringId)>,
+    /// In order of time.
+    pub bailouts: Vec<Bailout>,
     pub invalidations: Vec<Time>,
     /// Threads and processes compile for themselves, so one invalidation in each is no oscillation.
     most_invalidations_on_a_thread: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Bailout {
+    pub time: Time,
+    pub line: Position,
+    /// In the engine's words.
+    pub reason: StringId,
 }
 
 impl Deopts {
@@ -74,7 +82,7 @@ impl Deopts {
         strings: &'a Strings,
     ) -> BTreeMap<Position, BTreeMap<&'a str, usize>> {
         let mut lines: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
-        for &(_, line, reason) in &self.bailouts {
+        for &Bailout { line, reason, .. } in &self.bailouts {
             *lines.entry(line).or_default().entry(&strings[reason]).or_default() += 1;
         }
         lines
@@ -89,9 +97,11 @@ pub fn deopts_by_function(profile: &Profile) -> BTreeMap<FunctionId, Deopts> {
             let DeoptSubject::Function(function) = deopt.subject else { continue };
             let deopts = all.entry(function).or_default();
             match deopt.kind {
-                DeoptKind::Bailout(reason) => {
-                    deopts.bailouts.push((deopt.time, super::lines::row_of(deopt.position), reason))
-                }
+                DeoptKind::Bailout(reason) => deopts.bailouts.push(Bailout {
+                    time: deopt.time,
+                    line: super::lines::row_of(deopt.position),
+                    reason,
+                }),
                 DeoptKind::Invalidation => {
                     deopts.invalidations.push(deopt.time);
                     let count =

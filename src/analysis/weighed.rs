@@ -101,7 +101,7 @@ impl<'a> Stacks<'a> {
         let own = sums(|weight| weight);
         // Counts of samples, and the rows of formats without time, are sums of many samples.
         let are_single =
-            profile.recording.timeless.is_none() && profile.recording.unit != Default::default();
+            profile.recording.timeless.is_none() && !profile.recording.unit.counts_samples();
         let squares = are_single.then(|| {
             let own = sums(|weight| weight * weight);
             let mut total = own.clone();

@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::contain::{Failure, lock};
 use super::demangle::demangle;
 use super::identity::{Identity, Scheme};
 use super::part::Part;
 use super::symbols::RawSymbol;
 use super::{DebugInfo, Declaration, Scope};
+use crate::contain::{Failure, lock};
 use crate::paths;
 use crate::profile::Address;
 use crate::text::decode_name;

@@ -9,11 +9,11 @@ use object::{Architecture, Object, ObjectSection, ObjectSymbol};
 use rustc_hash::FxHashMap;
 
 use super::code::map;
-use super::contain::{Failure, contain};
 use super::dwarf::Dwarf;
 use super::folders::Nearby;
 use super::part::Part;
 use super::{CompiledFile, DebugInfo, Scope, macho};
+use crate::contain::{Failure, contain};
 use crate::profile::Address;
 use crate::text::decode_name;
 

@@ -1,40 +1,55 @@
 //! Lines and inlined frames from DWARF, through addr2line.
 
-use std::borrow::Cow;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
+use std::sync::{Arc, Mutex};
 
 use gimli::{EndianSlice, RunTimeEndian};
 use object::{Object, ObjectSection};
+use rustc_hash::FxHashMap;
 use self_cell::self_cell;
 use typed_arena::Arena;
 
 use super::code::Mapped;
-use super::contain::{Failure, lock};
 use super::dwarf_names::Names;
 use super::folders::Nearby;
 use super::part::Part;
 use super::split_dwarf::SplitUnits;
 use super::{CompiledFile, DebugInfo, Scope};
+use crate::contain::{Failure, lock};
 use crate::inflation;
 use crate::profile::Address;
 
 pub type Reader<'a> = EndianSlice<'a, RunTimeEndian>;
 
+/// addr2line parses as it is asked, and serves one thread at a time. So the addresses are dealt out
+/// in stripes to several indexes, each of which parses only the units that it meets.
+const INDEXES: usize = 4;
+pub const STRIPE: u64 = 1 << 20;
+
 /// addr2line's own loader hides the entries, and with them the file that declares a function.
 pub struct Dwarf {
     /// The address that the file gives to the library's base.
     base: u64,
-    parsed: Mutex<Parsed>,
-    first_error: OnceLock<String>,
+    files: Arc<Files>,
+    /// Each is made when it is first needed.
+    indexes: [Mutex<Option<Parsed>>; INDEXES],
+    errors: Mutex<BTreeSet<String>>,
+}
+
+struct Files {
+    part: Part,
+    supplement: Option<Part>,
+    nearby: Nearby,
+    /// By the address of the compressed bytes.
+    inflated: Mutex<FxHashMap<usize, Arc<Vec<u8>>>>,
 }
 
 /// Everything that the parsed entries borrow from.
 pub struct Storage {
-    part: Part,
-    supplement: Option<Part>,
-    pub nearby: Nearby,
+    files: Arc<Files>,
     pub split_files: Arena<Mapped>,
-    inflated: Arena<Vec<u8>>,
+    inflated: Arena<Arc<Vec<u8>>>,
 }
 
 struct Index<'a> {
@@ -58,17 +73,48 @@ impl Dwarf {
         nearby: &Nearby,
         base: u64,
     ) -> Result<Self, Failure> {
-        let storage = Storage {
-            part: part.clone(),
-            supplement: supplement.cloned(),
-            nearby: nearby.clone(),
-            split_files: Arena::new(),
-            inflated: Arena::new(),
+        let (part, supplement, nearby) = (part.clone(), supplement.cloned(), nearby.clone());
+        let files = Arc::new(Files { part, supplement, nearby, inflated: Mutex::default() });
+        let indexes: [Mutex<_>; INDEXES] = Default::default();
+        *lock(&indexes[0]) = Some(Parsed::of(&files)?);
+        Ok(Self { base, files, indexes, errors: Mutex::default() })
+    }
+
+    fn ask_all<T>(&self, question: impl Fn(&Index) -> T) -> Vec<T> {
+        let ask = |index| {
+            lock::<Option<Parsed>>(index)
+                .as_ref()
+                .map(|parsed| parsed.with_dependent(|_, index| question(index)))
         };
-        let parsed = Parsed::try_new(storage, |storage| {
-            let file = storage.part.object()?;
+        self.indexes.iter().filter_map(ask).collect()
+    }
+
+    fn try_scopes(&self, address: Address) -> Result<Vec<Scope>, Failure> {
+        let mut slot = lock(&self.indexes[(address.0 / STRIPE) as usize % INDEXES]);
+        let parsed = match &mut *slot {
+            Some(parsed) => parsed,
+            empty => empty.insert(Parsed::of(&self.files)?),
+        };
+        let probe = self.base.wrapping_add(address.0);
+        Ok(parsed.with_dependent_mut(|storage, index| index.scopes(storage, probe))?)
+    }
+}
+
+impl Files {
+    fn holds(&self, bytes: &[u8]) -> bool {
+        let mut parts = [&self.part].into_iter().chain(&self.supplement);
+        parts.any(|part| part.data().as_ptr_range().contains(&bytes.as_ptr()))
+    }
+}
+
+impl Parsed {
+    fn of(files: &Arc<Files>) -> Result<Self, Failure> {
+        let storage =
+            Storage { files: files.clone(), split_files: Arena::new(), inflated: Arena::new() };
+        Self::try_new(storage, |storage| {
+            let file = storage.files.part.object()?;
             let mut dwarf = gimli::Dwarf::load(|id| storage.section(&file, id, Some(id.name())))?;
-            if let Some(supplement) = &storage.supplement {
+            if let Some(supplement) = &storage.files.supplement {
                 let file = supplement.object()?;
                 dwarf.load_sup(|id| storage.section(&file, id, Some(id.name())))?;
             } else if let Some((path, _)) = super::elf::supplement_link(&file) {
@@ -78,13 +124,8 @@ impl Dwarf {
             dwarf.populate_abbreviations_cache(gimli::AbbreviationsCacheStrategy::Duplicates);
             let dwarf = Arc::new(dwarf);
             let context = addr2line::Context::from_arc_dwarf(dwarf.clone())?;
-            Ok::<_, Failure>(Index {
-                context,
-                names: Names::default(),
-                split: SplitUnits::new(dwarf),
-            })
-        })?;
-        Ok(Self { base, parsed: Mutex::new(parsed), first_error: OnceLock::new() })
+            Ok(Index { context, names: Names::default(), split: SplitUnits::new(dwarf) })
+        })
     }
 }
 
@@ -92,15 +133,30 @@ pub fn endian(file: &object::File) -> RunTimeEndian {
     if file.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big }
 }
 
-fn decompressed<'a>(section: &object::Section<'a, '_>) -> Result<Cow<'a, [u8]>, Failure> {
-    let packed = section.compressed_data()?;
-    if packed.uncompressed_size > inflation::inflated_size(packed.data.len() as u64) {
-        return Err(format!("{} {}", section.name()?, inflation::passes_limit()).into());
-    }
-    Ok(packed.decompress()?)
-}
-
 impl Storage {
+    pub fn nearby(&self) -> &Nearby {
+        &self.files.nearby
+    }
+
+    fn decompressed<'a>(&'a self, section: &object::Section<'a, '_>) -> Result<&'a [u8], Failure> {
+        let packed = section.compressed_data()?;
+        if packed.format == object::CompressionFormat::None {
+            return Ok(packed.data);
+        }
+        if packed.uncompressed_size > inflation::inflated_size(packed.data.len() as u64) {
+            return Err(format!("{} {}", section.name()?, inflation::passes_limit()).into());
+        }
+        let inflate = || packed.decompress().map(|data| Arc::new(data.into_owned()));
+        // Split files come and go, so their addresses tell nothing.
+        let is_shared = self.files.holds(packed.data);
+        let data = match lock(&self.files.inflated).entry(packed.data.as_ptr().addr()) {
+            _ if !is_shared => inflate()?,
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new.insert(inflate()?).clone(),
+        };
+        Ok(self.inflated.alloc(data))
+    }
+
     pub fn section<'a>(
         &'a self,
         file: &object::File<'a>,
@@ -115,11 +171,7 @@ impl Storage {
             DebugLoc | DebugLocLists | DebugMacinfo | DebugMacro | DebugNames | DebugTypes
         ) && name == Some(id.name());
         let section = name.filter(|_| !unused).and_then(|name| file.section_by_name(name));
-        let data = match section.map(|section| decompressed(&section)).transpose()? {
-            Some(Cow::Borrowed(data)) => data,
-            Some(Cow::Owned(data)) => self.inflated.alloc(data),
-            None => &[],
-        };
+        let data = section.map_or(Ok(&[][..]), |section| self.decompressed(&section))?;
         Ok(EndianSlice::new(data, endian(file)))
     }
 }
@@ -158,24 +210,28 @@ impl<'a> Index<'a> {
 
 impl DebugInfo for Dwarf {
     fn scopes(&self, address: Address) -> Vec<Scope> {
-        lock(&self.parsed).with_dependent_mut(|storage, index| {
-            index.scopes(storage, self.base.wrapping_add(address.0)).unwrap_or_else(|error| {
-                let path = storage.part.path.display();
-                self.first_error
-                    .get_or_init(|| format!("parts of {path} are unreadable ({error})"));
-                Vec::new()
-            })
+        self.try_scopes(address).unwrap_or_else(|error| {
+            // The same one, whichever thread comes first.
+            let mut errors = lock(&self.errors);
+            errors.insert(error.to_string());
+            while errors.len() > 1 {
+                errors.pop_last();
+            }
+            Vec::new()
         })
     }
 
     fn file(&self, path: &str) -> Option<CompiledFile> {
-        lock(&self.parsed).with_dependent(|_, index| index.names.compiled_file(path))
+        let known = self.ask_all(|index| index.names.compiled_file(path)).into_iter().flatten();
+        known.max_by_key(|file| file.checksum.is_some())
     }
 
     fn problems(&self) -> Vec<String> {
-        let mut problems =
-            lock(&self.parsed).with_dependent(|_, index| index.split.problems.clone());
-        problems.extend(self.first_error.get().cloned());
+        let path = self.files.part.path.display();
+        let mut problems = self.ask_all(|index| index.split.problems.clone()).concat();
+        let errors = lock(&self.errors);
+        problems
+            .extend(errors.iter().map(|error| format!("parts of {path} are unreadable ({error})")));
         problems
     }
 }

@@ -9,12 +9,12 @@ use object::{
 };
 
 use super::code::Mode;
-use super::contain::Failure;
 use super::dwarf::endian;
 use super::identity::Identity;
 use super::join::Tables;
 use super::part::is_code;
 use super::symbols::{Pointee, RawSymbol};
+use crate::contain::Failure;
 use crate::profile::Address;
 use crate::text::decode_name;
 

@@ -47,8 +47,7 @@ impl Identity {
         let by_code = library.code_id.as_ref().zip(self.code_id.as_ref()).map(|(wanted, own)| {
             match self.scheme {
                 Scheme::Both => wanted.eq_ignore_ascii_case(own),
-                // perf pads short build ids with zeros.
-                _ => wanted.trim_end_matches('0').eq_ignore_ascii_case(own.trim_end_matches('0')),
+                _ => crate::profile::is_same_build_id(wanted, own),
             }
         });
         let by_breakpad = (library.breakpad_id.as_ref().zip(self.breakpad_id.as_ref()))

@@ -82,8 +82,7 @@ impl Locator<'_> {
     pub fn jitdump(&self, path: &str) -> Option<JitDump> {
         let name = file_name(path).to_owned();
         let library = Library { name, path: path.to_owned(), ..Library::default() };
-        let (_, file) =
-            self.local_files(&library).into_iter().find(|(_, file)| recognises(file))?;
+        let (_, file) = self.files(&library).into_iter().find(|(_, file)| recognises(file))?;
         let Identity { breakpad_id, code_id, .. } = identity(&file).ok()?;
         let library = Library { breakpad_id, code_id, ..library };
         Some(JitDump { library, placements: placements(&file) })

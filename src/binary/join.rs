@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::breakpad::Breakpad;
 use super::code::{Code, Mode};
-use super::contain::{Contained, Failure, contain};
+use super::contained::Contained;
 use super::debug_map::DebugMap;
 use super::dwarf::{Dwarf, endian};
 use super::folders::Nearby;
@@ -14,6 +14,7 @@ use super::part::{Format, Part};
 use super::pdb::Pdb;
 use super::symbols::{Pointee, RawSymbol, SymbolTable};
 use super::{Binary, DebugInfo, elf, jitdump, macho, pe, plt};
+use crate::contain::{Failure, contain};
 use crate::profile::Address;
 
 /// What the headers and tables of a build's files say about its addresses.

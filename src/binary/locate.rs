@@ -7,13 +7,13 @@ use std::sync::Arc;
 use object::Object;
 
 use super::code::Mapped;
-use super::contain::contain;
 use super::folders::{Folders, Nearby};
 use super::gather::Gathered;
 use super::identity::plain_id;
 use super::part::{Format, Part};
 use super::servers::{Answers, Servers};
 use super::{Binary, elf, join};
+use crate::contain::contain;
 use crate::profile::{Library, file_name};
 use crate::text::{decode_name, hex};
 use crate::{Options, paths};
@@ -74,9 +74,12 @@ impl<'a> Locator<'a> {
         Search { was_sought: true, binary, refused: gathered.refused, servers, build_id }
     }
 
-    /// The library's files on this machine, the one with its code included, without parsing them.
-    pub fn local_files(&self, library: &Library) -> Vec<(PathBuf, Mapped)> {
-        self.gather(library).parts.into_iter().map(|part| (part.path, part.file)).collect()
+    /// The library's files, the one with its code included, without parsing them.
+    /// `search` will meet what goes wrong with a server again, and report it.
+    pub fn files(&self, library: &Library) -> Vec<(PathBuf, Mapped)> {
+        let mut gathered = self.gather(library);
+        self.servers.complete(&mut gathered, &mut Answers::default());
+        gathered.parts.into_iter().map(|part| (part.path, part.file)).collect()
     }
 
     fn gather(&self, library: &Library) -> Gathered {

@@ -9,11 +9,11 @@ use object::read::macho::{
 use object::{Architecture, FileKind, Object, ObjectSection, ObjectSymbol, SectionKind, macho};
 
 use super::code::Mode;
-use super::contain::Failure;
 use super::demangle::STUB_SUFFIX;
 use super::identity::{Identity, Scheme, breakpad_id};
 use super::join::Tables;
 use super::symbols::{Pointee, RawSymbol};
+use crate::contain::Failure;
 use crate::profile::Address;
 use crate::text::{decode_name, hex};
 

@@ -3,7 +3,7 @@
 mod branch;
 mod breakpad;
 mod code;
-mod contain;
+mod contained;
 mod debug_map;
 mod demangle;
 mod disassemble;
@@ -13,6 +13,7 @@ mod elf;
 mod folders;
 mod gather;
 mod identity;
+mod image;
 mod jitdump;
 mod join;
 mod length;
@@ -32,9 +33,10 @@ use std::sync::Arc;
 
 pub use branch::{Branch, Destination};
 pub use code::Mapped;
-pub use contain::contain;
 pub use demangle::demangle;
 pub use disassemble::Instruction;
+pub use dwarf::STRIPE;
+pub use image::{Image, Mapping, RuntimeAddress, library_at};
 pub use locate::{Locator, Search};
 pub use rust_names::number_closures;
 pub use symbols::{NativeSymbol, Pointee};

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use object::{Object, ObjectSection, SectionKind};
 
 use super::code::{Mapped, map};
-use super::contain::{Failure, contain};
 use super::identity::Identity;
 use super::{breakpad, elf, jitdump, macho, pdb, pe};
+use crate::contain::{Failure, contain};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {

@@ -10,11 +10,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self_cell::self_cell;
 
 use super::code::Mapped;
-use super::contain::{Failure, lock};
 use super::demangle::demangle;
 use super::identity::{Identity, Scheme, breakpad_id};
 use super::part::Part;
 use super::{CompiledFile, DebugInfo, Declaration, NativeSymbol, Scope};
+use crate::contain::{Failure, lock};
 use crate::paths;
 use crate::profile::Address;
 use crate::source::Checksum;

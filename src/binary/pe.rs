@@ -4,10 +4,10 @@ use object::read::pe::{ImageNtHeaders, ImageOptionalHeader, Import, PeFile};
 use object::{Architecture, LittleEndian, Object, ObjectSection, ObjectSymbol, SectionKind};
 
 use super::code::Mode;
-use super::contain::Failure;
 use super::identity::{Identity, Scheme, breakpad_id};
 use super::join::Tables;
 use super::symbols::{Pointee, RawSymbol};
+use crate::contain::Failure;
 use crate::profile::Address;
 use crate::text::decode_name;
 

@@ -8,9 +8,9 @@ use gimli::{DwarfPackage, DwoId, UnitHeader};
 use rustc_hash::FxHashMap;
 
 use super::code::map;
-use super::contain::{Failure, contain};
 use super::dwarf::{Reader, Storage, endian};
 use super::dwarf_names::Skeleton;
+use crate::contain::{Failure, contain};
 use crate::paths;
 use crate::text::decode_name;
 
@@ -61,7 +61,7 @@ impl<'a> SplitUnits<'a> {
         load: &SplitDwarfLoad<Reader<'a>>,
     ) -> Option<Dwarf<'a>> {
         let packages = self.packages.get_or_insert_with(|| {
-            let paths = storage.nearby.packages();
+            let paths = storage.nearby().packages();
             paths.iter().filter_map(|path| contain(|| package(storage, path)).ok()).collect()
         });
         let packaged =
@@ -73,7 +73,7 @@ impl<'a> SplitUnits<'a> {
             .map(|text| decode_name(text.map_or(&[], |text| text.slice())));
         let recorded = paths::join(&folder, &name);
         let mut problem = format!("the split DWARF in {recorded} was not found");
-        for path in storage.nearby.candidates(&recorded) {
+        for path in storage.nearby().candidates(&recorded) {
             match contain(|| unit(storage, &path, load)) {
                 Ok(dwarf) => return Some(dwarf),
                 Err(cause) => problem = format!("{} is unusable ({cause})", path.display()),

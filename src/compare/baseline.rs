@@ -1,18 +1,20 @@
 //! The earlier run: made from its analysis, or read from its summary JSON.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::Error;
 use crate::analysis::{Analysis, CallTree, Cost, NodeKind};
 use crate::listing::Listings;
 use crate::profile::{Position, Profile};
 
+const MOST_WARNINGS: usize = 4;
+
 /// The part of the summary JSON that a comparison needs. Unknown fields are ignored.
 #[derive(Deserialize)]
 pub struct Baseline {
+    #[serde(default)]
+    pub warnings: Vec<String>,
     pub unit: String,
     pub total: f64,
     /// How many independent samples the weights rest on.
@@ -66,18 +68,38 @@ pub struct TreeNode {
 }
 
 impl Baseline {
-    /// `None` if the text is not a summary at all.
-    pub fn from_summary(json: &str, path: &Path) -> Option<Result<Self, Error>> {
+    pub fn from_summary(json: &str) -> Result<Self, String> {
         #[derive(Deserialize)]
         struct Head {
             schema: u64,
         }
-        let parsed = match serde_json::from_str::<Head>(json).ok()?.schema {
-            1 => serde_json::from_str::<Self>(json)
-                .map_err(|error| format!("this summary is damaged: {error}")),
+        let damaged = |error| format!("this summary is damaged: {error}");
+        match serde_json::from_str::<Head>(json).map_err(damaged)?.schema {
+            1 => serde_json::from_str::<Self>(json).map_err(damaged)?.checked(),
             other => Err(format!("this summary has schema {other}, and only schema 1 is known")),
+        }
+    }
+
+    /// Those of its warnings that may explain a change: what was missing or refused only then.
+    pub fn own_warnings(&self, current: &[String]) -> Vec<String> {
+        const PREFIX: &str = "In the baseline: ";
+        // A warning's figures and names differ from run to run, but it starts with the same words.
+        let gist = |warning: &str| {
+            Vec::from_iter(
+                warning
+                    .split(' ')
+                    .take(2)
+                    .map(|word| word.replace(|c: char| c.is_ascii_digit(), "")),
+            )
         };
-        Some(parsed.and_then(Self::checked).map_err(|cause| Error::input(path, cause)))
+        let known: Vec<_> = current.iter().map(|warning| gist(warning)).collect();
+        let own = self
+            .warnings
+            .iter()
+            .filter(|warning| !warning.starts_with(PREFIX) && !known.contains(&gist(warning)));
+        own.take(MOST_WARNINGS)
+            .map(|warning| format!("{PREFIX}{}", crate::text::abridged(warning, 1000)))
+            .collect()
     }
 
     fn checked(self) -> Result<Self, String> {
@@ -150,9 +172,10 @@ impl Baseline {
             }
         }
         Self {
+            warnings: listings.warnings.clone(),
             unit: profile.recording.unit.name.clone(),
             total: analysis.total,
-            sample_count: Some(analysis.sample_count),
+            sample_count: Some(analysis.least_sample_count()),
             functions,
             tree: analysis.breakdown.has_callers.then(|| tree(analysis, &analysis.flame)),
         }

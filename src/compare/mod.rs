@@ -96,6 +96,16 @@ impl Comparison {
     }
 }
 
+/// Where a path of the current tree leads in the baseline's.
+#[derive(Clone, Copy)]
+struct Counterpart {
+    /// None for the empty path.
+    node: Option<usize>,
+    is_found: bool,
+    /// The most that the path could weigh there, if it is not found.
+    hidden: f64,
+}
+
 struct Comparer<'a> {
     profile: &'a Profile,
     analysis: &'a Analysis,
@@ -331,11 +341,11 @@ impl Comparer<'_> {
             .enumerate()
             .map(|(index, function)| (&*function.name, index))
             .collect();
-        // For each depth, the baseline's node, and the most that a missing one could weigh.
-        let mut path: Vec<(Option<Option<usize>>, f64)> = vec![(Some(None), 0.0)];
+        let mut path = vec![Counterpart { node: None, is_found: true, hidden: 0.0 }];
         let shifts = tree.iter().map(|node| {
             path.truncate(node.depth + 1);
-            let (parent, hidden) = path[node.depth];
+            let Counterpart { node: parent, is_found, hidden } = path[node.depth];
+            let parent = is_found.then_some(parent);
             let is_unnamed =
                 |row: usize| matching::unnamed_library(&current.functions[row]).is_some();
             let function = node.function.and_then(|row| {
@@ -358,7 +368,7 @@ impl Comparer<'_> {
             } else {
                 folded
             };
-            path.push((found.map(Some), hidden));
+            path.push(Counterpart { node: found, is_found: found.is_some(), hidden });
             let grain = |run: &Baseline, index: Option<usize>| {
                 index.map_or(0.0, |index| run.functions[index].sample_weight.total)
             };

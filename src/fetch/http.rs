@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
@@ -69,7 +69,7 @@ impl Client {
         progress: &dyn Fn(u64),
     ) -> Result<Option<Body>, String> {
         let server = request.server.to_string();
-        let failures = || self.failures.lock().unwrap_or_else(PoisonError::into_inner);
+        let failures = || lock(&self.failures);
         let message = |cause: &str| format!("{server} failed ({cause})");
         if let Some((MOST_FAILURES.., cause)) = failures().get(&server) {
             return Err(message(cause));

@@ -7,7 +7,7 @@ use std::path::Path;
 use flate2::read::MultiGzDecoder;
 
 use super::Kind;
-use crate::binary::contain;
+use crate::contain::contain;
 use crate::inflation;
 
 /// Whether `packed` was compressed, in which case `plain` now has its content.

@@ -22,6 +22,7 @@ pub struct Assembly {
     /// A symbolicated profile may spell names and paths differently from the debug information, so
     /// the two are matched where a sample shows both.
     functions: FxHashMap<Arc<Declaration>, FunctionId>,
+    declarations: FxHashMap<FunctionId, Vec<Arc<Declaration>>>,
     sources: FxHashMap<Arc<str>, SourceId>,
     /// The function that each symbol was emitted for.
     owners: FxHashMap<(LibraryId, Address), FunctionId>,
@@ -54,12 +55,13 @@ impl Assembly {
             .iter()
             .flat_map(|detail| detail.symbols.iter().take(SYMBOLS_PER_FUNCTION));
         let wanted: BTreeSet<SymbolId> = wanted.map(|&(symbol, _)| symbol).collect();
-        let symbols = wanted
+        let symbols = Vec::from_iter(wanted)
             .into_par_iter()
+            .with_max_len(8)
             .filter_map(|symbol| Some((symbol, instructions(inputs, symbol)?)))
             .collect();
-        let (functions, sources, owners) = Default::default();
-        let mut assembly = Self { symbols, functions, sources, owners };
+        let (functions, declarations, sources, owners) = Default::default();
+        let mut assembly = Self { symbols, functions, declarations, sources, owners };
         for detail in &analysis.details {
             detail.sites.iter().for_each(|site| assembly.learn(profile, detail.function, site));
         }
@@ -77,8 +79,11 @@ impl Assembly {
         let Some(scope) = scope.filter(|_| profile.functions[function].generated.is_none()) else {
             return;
         };
-        if let Some(declaration) = &scope.function {
-            self.functions.entry(declaration.clone()).or_insert(function);
+        if let Some(declaration) =
+            scope.function.as_ref().filter(|&it| !self.functions.contains_key(it))
+        {
+            self.functions.insert(declaration.clone(), function);
+            self.declarations.entry(function).or_default().push(declaration.clone());
         }
         if let Some((file, source)) =
             scope.file.clone().zip(site.line.source).filter(|_| scope.line == site.line.line)
@@ -96,29 +101,29 @@ impl Assembly {
     pub fn identify(&self, scope: &Scope) -> (Option<FunctionId>, Position) {
         let function =
             scope.function.as_ref().and_then(|declaration| self.functions.get(declaration));
+        (function.copied(), self.line_of(scope))
+    }
+
+    fn line_of(&self, scope: &Scope) -> Position {
         let source = scope.file.as_ref().and_then(|file| self.sources.get(file)).copied();
         let line = Position::new(source, scope.line, None);
-        (
-            function.copied(),
-            if line.source.is_some() && line.line.is_some() { line } else { Position::default() },
-        )
+        if line.source.is_some() && line.line.is_some() { line } else { Position::default() }
     }
 
     pub(super) fn uses(&self, profile: &Profile, detail: &Detail) -> Vec<SymbolUse> {
         let is_mapped = profile.functions[detail.function].generated.is_some();
+        let declarations = self.declarations.get(&detail.function).map_or(&[][..], Vec::as_slice);
         let uses =
             detail.symbols.iter().take(SYMBOLS_PER_FUNCTION).filter_map(|&(symbol, weight)| {
                 let instructions = self.symbols.get(&symbol)?;
                 let sites = || detail.sites.iter().filter(|site| site.symbol == symbol);
                 let is_own = sites().any(|site| site.inline_depth == 0);
                 let place = |instruction: &ListedInstruction| {
-                    let own =
-                        instruction.scopes.iter().enumerate().rev().find_map(|(depth, scope)| {
-                            let (function, line) = self.identify(scope);
-                            (function == Some(detail.function)
-                                || (depth == 0 && is_own && !is_mapped))
-                                .then_some((line, depth))
-                        });
+                    let own = instruction.scopes.iter().enumerate().rfind(|&(depth, scope)| {
+                        (depth == 0 && is_own && !is_mapped)
+                            || scope.function.as_ref().is_some_and(|it| declarations.contains(it))
+                    });
+                    let own = own.map(|(depth, scope)| (self.line_of(scope), depth));
                     own.or(is_own.then_some((Position::default(), 0)))
                 };
                 let mut places: Vec<_> = instructions.iter().map(place).collect();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::analysis::Cost;
-use crate::source::{SourceText, script};
+use crate::source::{SourceLine, script};
 
 /// A longer line is minified or generated, and is shown as windows around its hot columns.
 const LONGEST_LINE: usize = 400;
@@ -32,10 +32,11 @@ pub struct Mark {
 
 impl Excerpt {
     /// A line for a list of lines: without its indentation, and at most one window.
-    pub(super) fn around(line: &str, column: Option<u32>) -> Self {
-        let at = column.and_then(|column| SourceText::offset_in_line(line, column)).unwrap_or(0);
+    pub(super) fn around(source: SourceLine, column: Option<u32>) -> Self {
+        let line = source.text;
+        let at = column.and_then(|column| source.offset(column)).unwrap_or(0);
         let mut excerpt = Self::cut(
-            line,
+            source,
             if line.len() > BEFORE + AFTER { window(line, at) } else { 0..line.len() },
             &[],
         );
@@ -45,17 +46,17 @@ impl Excerpt {
 
     /// `start` is the column at which the function starts, if it does so on this line.
     pub(super) fn of_line(
-        line: &str,
+        source: SourceLine,
         columns: &BTreeMap<u32, Cost>,
         start: Option<u32>,
     ) -> Vec<Self> {
-        let marks = marks(line, columns);
+        let (line, marks) = (source.text, marks(source, columns));
         if line.len() <= LONGEST_LINE {
-            return vec![Self::cut(line, 0..line.len(), &marks)];
+            return vec![Self::cut(source, 0..line.len(), &marks)];
         }
         let mut hottest: Vec<&Mark> = marks.iter().collect();
         hottest.sort_by(|a, b| b.cost.total.abs().total_cmp(&a.cost.total.abs()));
-        let start = start.and_then(|column| SourceText::offset_in_line(line, column));
+        let start = start.and_then(|column| source.offset(column));
         let mut centres: Vec<usize> =
             hottest.iter().take(MOST_WINDOWS).map(|mark| mark.bytes.start).chain(start).collect();
         centres.sort_unstable();
@@ -69,18 +70,18 @@ impl Excerpt {
                 _ => windows.push(next),
             }
         }
-        windows.into_iter().map(|window| Self::cut(line, window, &marks)).collect()
+        windows.into_iter().map(|window| Self::cut(source, window, &marks)).collect()
     }
 
-    fn cut(line: &str, window: Range<usize>, marks: &[Mark]) -> Self {
+    fn cut(source: SourceLine, window: Range<usize>, marks: &[Mark]) -> Self {
+        let line = source.text;
         let inside = marks.iter().filter(|mark| window.contains(&mark.bytes.start));
         let shifted = |bytes: &Range<usize>| {
             bytes.start - window.start..bytes.end.min(window.end) - window.start
         };
         Self {
             text: line[window.clone()].to_owned(),
-            cut_at: (window.start > 0)
-                .then(|| line[..window.start].encode_utf16().count() as u32 + 1),
+            cut_at: (window.start > 0).then(|| source.column(window.start)),
             is_cut_at_end: window.end < line.len(),
             marks: inside.map(|mark| Mark { bytes: shifted(&mark.bytes), ..*mark }).collect(),
         }
@@ -95,9 +96,10 @@ fn window(line: &str, at: usize) -> Range<usize> {
 }
 
 /// Each expression ends where the next marked one starts, so that `a[i] + b.x` shows which half costs.
-fn marks(line: &str, columns: &BTreeMap<u32, Cost>) -> Vec<Mark> {
+fn marks(source: SourceLine, columns: &BTreeMap<u32, Cost>) -> Vec<Mark> {
+    let line = source.text;
     let starts = columns.iter().filter_map(|(&column, &cost)| {
-        let rest = &line[SourceText::offset_in_line(line, column)?..];
+        let rest = &line[source.offset(column)?..];
         Some((line.len() - rest.trim_start().len(), column, cost))
             .filter(|&(at, ..)| at < line.len())
     });

@@ -10,8 +10,7 @@ mod privacy;
 mod source;
 mod warnings;
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
@@ -23,10 +22,10 @@ pub use line_hash::line_hash;
 pub use source::{Block, FileListing, Line};
 
 use crate::Options;
-use crate::analysis::{Analysis, Detail};
+use crate::analysis::{Analysis, Detail, HotLine};
 use crate::binary::Binaries;
-use crate::profile::{FunctionId, Position, Profile, SymbolId};
-use crate::source::{Origin, Sources};
+use crate::profile::{FunctionId, Position, Profile, SourceId, SymbolId};
+use crate::source::{Expected, Loaded, Sources};
 
 pub struct Listings {
     /// In the order of `Analysis::details`.
@@ -41,8 +40,6 @@ pub struct Listings {
     /// For each sampled line whose text seems to be the one that ran.
     pub line_hashes: BTreeMap<Position, String>,
     pub file_names: FileNames,
-    /// Every file that was read for the listings.
-    pub files_read: Vec<PathBuf>,
 }
 
 /// A hot line's text. Where there is none, as for a library's inlined code, it is the nearest caller's.
@@ -84,6 +81,25 @@ struct Inputs<'a> {
     sources: &'a Sources,
 }
 
+impl Inputs<'_> {
+    /// A source file, held against what the sampled binaries record about it.
+    fn load(&self, source: SourceId) -> Loaded {
+        self.sources.load_expected(self.profile, source, || {
+            let path = crate::paths::normalise(self.profile.source_path(source));
+            let mut expected = Expected::default();
+            for search in self.binaries.values() {
+                if let Some(file) =
+                    search.binary.as_ref().and_then(|binary| binary.compiled_file(&path))
+                {
+                    expected.checksums.extend(file.checksum);
+                    expected.build_ids.extend(search.build_id.clone());
+                }
+            }
+            expected
+        })
+    }
+}
+
 pub fn list(
     profile: &Profile,
     analysis: &Analysis,
@@ -98,44 +114,25 @@ pub fn list(
         .par_iter()
         .map(|detail| function_listing(inputs, &assembly, detail))
         .collect();
-    let hot_lines = analysis.hot_lines.lines.iter().map(|hot| {
-        let own = (hot.function, Position { column: hot.column, ..hot.position });
-        std::iter::once(own).chain(hot.callers.iter().copied()).find_map(|(function, position)| {
-            let file = sources.load(profile, position.source?).ok()?;
-            Some(HotCode {
-                function,
-                line: position.without_column(),
-                excerpt: Excerpt::around(file.text.line(position.line?)?, position.column),
-            })
-        })
-    });
-    let sources_read = functions.iter().flat_map(|function| &function.files).filter_map(|file| {
-        match &sources.load(profile, file.source?).ok()?.origin {
-            Origin::Disk { path, .. } => Some(path.clone()),
-            Origin::Embedded => None,
-        }
-    });
-    let binaries_read = binaries
-        .values()
-        .iter()
-        .flat_map(|search| &search.binary)
-        .flat_map(|binary| binary.files.clone());
-    let mut files_read: Vec<PathBuf> = sources_read.chain(binaries_read).collect();
-    files_read.sort();
-    files_read.dedup();
+    let hot_lines =
+        Vec::from_iter(analysis.hot_lines.lines.iter().map(|hot| hot_code(inputs, hot)));
     let trusted = analysis
         .details
         .iter()
         .zip(&functions)
         .filter(|(_, listing)| listing.files.iter().all(|file| file.doubts.is_empty()));
-    let sampled =
-        trusted.flat_map(|(detail, _)| detail.lines.keys()).filter(|_| !options.no_source);
+    // In minified code, all functions share one long line.
+    let sampled: BTreeSet<_> = trusted
+        .flat_map(|(detail, _)| detail.lines.keys())
+        .filter(|_| !options.no_source)
+        .collect();
     let file_names = FileNames::new(profile);
     let mut listings = Listings {
         line_hashes: sampled
+            .into_iter()
             .filter_map(|&line| Some((line, line_hash(profile, sources, line)?)))
             .collect(),
-        hot_lines: hot_lines.collect(),
+
         libraries: analysis
             .breakdown
             .libraries
@@ -144,11 +141,11 @@ pub fn list(
             .collect(),
         warnings: warnings::collect(
             inputs,
-            if options.no_source { &[] } else { &functions },
+            if options.no_source { (&[], &[]) } else { (&functions, &hot_lines) },
             &file_names,
         ),
         file_names,
-        files_read,
+        hot_lines,
         functions,
         assembly,
     };
@@ -159,6 +156,15 @@ pub fn list(
         listings.remove_assembly();
     }
     listings
+}
+
+fn hot_code(inputs: Inputs, hot: &HotLine) -> Option<HotCode> {
+    let own = (hot.function, Position { column: hot.column, ..hot.position });
+    std::iter::once(own).chain(hot.callers.iter().copied()).find_map(|(function, position)| {
+        let file = inputs.load(position.source?).ok()?;
+        let excerpt = Excerpt::around(file.text.source_line(position.line?)?, position.column);
+        Some(HotCode { function, line: position.without_column(), excerpt })
+    })
 }
 
 fn function_listing(inputs: Inputs, assembly: &Assembly, detail: &Detail) -> FunctionListing {

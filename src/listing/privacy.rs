@@ -14,7 +14,10 @@ impl Listings {
                 .blocks
                 .drain(..)
                 .flat_map(|block| if let Block::Open(lines) = block { lines } else { Vec::new() });
-            let lines = blocks.map(|line| super::Line { excerpts: Vec::new(), ..line }).collect();
+            let lines = blocks
+                .filter(|line| line.is_sampled)
+                .map(|line| super::Line { excerpts: Vec::new(), ..line })
+                .collect();
             file.blocks = vec![Block::Open(lines)];
             file.provenance = Err("It is left out by --no-source.".to_owned());
             file.doubts.clear();

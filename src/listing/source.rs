@@ -7,8 +7,10 @@ use super::extent::{self, Showing};
 use super::{Excerpt, Inputs, LineCode};
 use crate::analysis::Detail;
 use crate::profile::{Position, SourceId, TOP_LEVEL};
-use crate::source::{Expected, Fidelity, Missing, Origin, Route, SourceText, script};
+use crate::source::{Fidelity, Missing, Origin, Route, SourceText, script};
 use crate::text::{counted, listed};
+
+pub(super) const CHANGED: &str = "its checksum shows that it has changed since the build";
 
 pub struct FileListing {
     /// `None` if the profile has lines but no file.
@@ -33,6 +35,8 @@ pub struct Line {
     pub excerpts: Vec<Excerpt>,
     /// The line belongs to another function, which a JIT inlined without saying so.
     pub is_inlined: bool,
+    /// Samples or bailouts fall on it. Without text, only such a line is listed.
+    pub is_sampled: bool,
 }
 
 impl FileListing {
@@ -51,7 +55,7 @@ pub(super) fn list(
     code: &BTreeMap<Position, LineCode>,
 ) -> Vec<FileListing> {
     let definition = inputs.profile.functions[detail.function].definition;
-    let bailouts = detail.deopts.bailouts.iter().map(|(_, line, _)| line);
+    let bailouts = detail.deopts.bailouts.iter().map(|bailout| &bailout.line);
     let mut sampled: BTreeMap<Option<SourceId>, BTreeSet<u32>> = BTreeMap::new();
     for position in detail.lines.keys().chain(bailouts) {
         if let Some(line) = position.line {
@@ -88,10 +92,7 @@ struct FunctionInFile<'a> {
 
 impl FunctionInFile<'_> {
     fn listing(&self) -> FileListing {
-        let Inputs { profile, sources, .. } = self.inputs;
-        let load =
-            |source| sources.load_expected(profile, source, || expected(self.inputs, source));
-        let file = match self.source.map(load) {
+        let file = match self.source.map(|source| self.inputs.load(source)) {
             Some(Ok(file)) => file,
             Some(Err(missing)) => return self.without_text(explain(&missing)),
             None => return self.without_text("The profile gives lines, but no file.".to_owned()),
@@ -112,6 +113,7 @@ impl FunctionInFile<'_> {
                     numbers
                         .clone()
                         .map(|number| self.line(number, Some(text), body.as_ref()))
+                        .filter(|line| line.is_sampled || !line.excerpts.is_empty())
                         .collect()
                 };
                 match showing {
@@ -138,14 +140,14 @@ impl FunctionInFile<'_> {
         };
         let mut doubts = self.doubts(text, body.as_ref());
         if file.fidelity == Fidelity::Changed {
-            doubts.insert(0, "its checksum shows that it has changed since the build".to_owned());
+            doubts.insert(0, CHANGED.to_owned());
         }
         let provenance = Ok(format!("{label}, {whence}"));
         FileListing { source: self.source, provenance, doubts, blocks: blocks.collect() }
     }
 
     fn without_text(&self, why: String) -> FileListing {
-        let lines = self.sampled.union(&self.compiled).map(|&number| self.line(number, None, None));
+        let lines = self.sampled.iter().map(|&number| self.line(number, None, None));
         FileListing {
             source: self.source,
             provenance: Err(why),
@@ -167,9 +169,10 @@ impl FunctionInFile<'_> {
         Line {
             position,
             excerpts: text
-                .and_then(|text| text.line(number))
+                .and_then(|text| text.source_line(number))
                 .map(|line| Excerpt::of_line(line, columns, start))
                 .unwrap_or_default(),
+            is_sampled: self.sampled.contains(&number),
             is_inlined: self.sampled.contains(&number) && self.is_inlined(number, body),
         }
     }
@@ -236,7 +239,7 @@ impl FunctionInFile<'_> {
 
     /// Checks a JavaScript function against the script that ran, which is the generated one.
     fn misplaced(&self) -> Option<String> {
-        let Inputs { profile, sources, .. } = self.inputs;
+        let profile = self.inputs.profile;
         let function = profile.functions[self.detail.function];
         let (name, place) = function.generated.unwrap_or((function.name, function.definition));
         let name = &profile.strings[name];
@@ -247,7 +250,7 @@ impl FunctionInFile<'_> {
                 && is_written
                 && self.definition.line.is_some()
         })?;
-        let file = sources.load(profile, place.source?).ok()?;
+        let file = self.inputs.load(place.source?).ok()?;
         let fits = match place.column {
             Some(column) => file
                 .text
@@ -261,19 +264,6 @@ impl FunctionInFile<'_> {
         let file = crate::profile::file_name(profile.source_path(place.source?));
         (!fits).then(|| format!("{name} is not at its recorded position, {file}:{line}{column}"))
     }
-}
-
-/// What the sampled binaries record about a source file.
-fn expected(inputs: Inputs, source: SourceId) -> Expected {
-    let path = crate::paths::normalise(inputs.profile.source_path(source));
-    let mut expected = Expected::default();
-    for search in inputs.binaries.values() {
-        if let Some(file) = search.binary.as_ref().and_then(|binary| binary.compiled_file(&path)) {
-            expected.checksums.extend(file.checksum);
-            expected.build_ids.extend(search.build_id.clone());
-        }
-    }
-    expected
 }
 
 fn explain(missing: &Missing) -> String {

@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{FileNames, FunctionListing, Inputs, libraries};
+use super::{FileNames, FunctionListing, HotCode, Inputs, libraries};
 use crate::analysis::LibraryCost;
-use crate::profile::Unit;
-use crate::source::Missing;
+use crate::source::{Fidelity, Missing};
 use crate::text::{counted, listed, percent};
 
 /// With fewer, a share of 10% is uncertain by more than four points either way.
-const FEW_SAMPLES: usize = 200;
+const FEW_SAMPLES: f64 = 200.0;
 const NOTABLE_CUT_STACKS: f64 = 0.02;
 /// How many files or libraries a warning names.
 const NAMES: usize = 4;
@@ -22,14 +21,13 @@ fn urgent(warning: String) -> Ranked {
     (f64::INFINITY, warning)
 }
 
-pub(super) fn collect(
-    inputs: Inputs,
-    functions: &[FunctionListing],
-    files: &FileNames,
-) -> Vec<String> {
+/// The listings whose source the report quotes.
+type Quoted<'a> = (&'a [FunctionListing], &'a [Option<HotCode>]);
+
+pub(super) fn collect(inputs: Inputs, quoted: Quoted, files: &FileNames) -> Vec<String> {
     let mut warnings = inputs.profile.recording.warnings.clone();
     warnings.extend(about_samples(inputs));
-    let mut ranked = [about_libraries(inputs), about_sources(inputs, functions, files)].concat();
+    let mut ranked = [about_libraries(inputs), about_sources(inputs, quoted, files)].concat();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
     warnings.extend(ranked.into_iter().map(|(_, warning)| warning));
     warnings.extend(about_servers(inputs));
@@ -45,10 +43,8 @@ fn about_servers(inputs: Inputs) -> Vec<String> {
 }
 
 fn about_samples(inputs: Inputs) -> Vec<String> {
-    let Inputs { profile, analysis, .. } = inputs;
+    let analysis = inputs.analysis;
     let (facts, mut warnings) = (&analysis.facts, Vec::new());
-    let is_counted = profile.recording.unit == Unit::default();
-    let samples = if is_counted { analysis.scale as usize } else { facts.sample_count };
     if facts.sample_count == 0 && facts.idle != 0.0 {
         warnings.push(
             "Every sample of this profile is idle or has no stack. Count them with --include-idle."
@@ -56,10 +52,10 @@ fn about_samples(inputs: Inputs) -> Vec<String> {
         );
     } else if facts.sample_count == 0 {
         warnings.push("This profile has no samples.".to_owned());
-    } else if samples < FEW_SAMPLES && (is_counted || profile.recording.timeless.is_none()) {
+    } else if let Some(samples) = analysis.sample_count.filter(|&samples| samples < FEW_SAMPLES) {
         warnings.push(format!(
             "With only {}, shares are rough. Record for longer or at a higher rate.",
-            counted(samples, "sample")
+            counted(samples as usize, "sample")
         ));
     }
     if analysis.scale - analysis.total > analysis.scale * 1e-9 {
@@ -179,13 +175,13 @@ fn about_libraries(inputs: Inputs) -> Vec<Ranked> {
     warnings
 }
 
-fn about_sources(inputs: Inputs, functions: &[FunctionListing], files: &FileNames) -> Vec<Ranked> {
-    let Inputs { profile, analysis, sources, .. } = inputs;
+fn about_sources(inputs: Inputs, (functions, hot_lines): Quoted, files: &FileNames) -> Vec<Ranked> {
+    let Inputs { profile, analysis, .. } = inputs;
     let (mut missing, mut doubts) = (BTreeMap::new(), BTreeMap::new());
     for (detail, function) in analysis.details.iter().zip(functions) {
         for (source, file) in function.files.iter().filter_map(|file| Some((file.source?, file))) {
             if let Some(doubt) = file.doubts.first() {
-                doubts.entry(source).or_insert(doubt);
+                doubts.entry(source).or_insert(doubt.as_str());
             }
             if let Err(why) = &file.provenance {
                 let own: f64 = detail
@@ -198,6 +194,11 @@ fn about_sources(inputs: Inputs, functions: &[FunctionListing], files: &FileName
             }
         }
     }
+    for source in hot_lines.iter().flatten().filter_map(|code| code.line.source) {
+        if inputs.load(source).is_ok_and(|file| file.fidelity == Fidelity::Changed) {
+            doubts.insert(source, super::source::CHANGED);
+        }
+    }
     let doubts = doubts.into_iter().map(|(source, doubt)| {
         format!(
             "{} does not seem to be the version that ran: {doubt}.",
@@ -207,7 +208,7 @@ fn about_sources(inputs: Inputs, functions: &[FunctionListing], files: &FileName
     let mut warnings = some_of(doubts.collect(), "other files also seem to differ from what ran.");
     let (absent, troubled): (Vec<_>, Vec<_>) = missing.into_iter().partition(|&(source, _)| {
         matches!(
-            sources.load(profile, source),
+            inputs.load(source),
             Err(Missing::NotFound | Missing::Forbidden | Missing::Unfetched { .. })
         )
     });
@@ -223,7 +224,7 @@ fn about_sources(inputs: Inputs, functions: &[FunctionListing], files: &FileName
     absent.sort_by(|a, b| b.1.total_cmp(&a.1));
     let (forbidden, absent): (Vec<_>, Vec<_>) = absent
         .into_iter()
-        .partition(|&(source, _)| matches!(sources.load(profile, source), Err(Missing::Forbidden)));
+        .partition(|&(source, _)| matches!(inputs.load(source), Err(Missing::Forbidden)));
     if !forbidden.is_empty() {
         let paths: Vec<_> =
             forbidden.iter().map(|&(source, _)| profile.source_path(source)).collect();
@@ -233,7 +234,7 @@ fn about_sources(inputs: Inputs, functions: &[FunctionListing], files: &FileName
         .into_iter()
         .partition(|&(source, _)| profile.source_path(source).starts_with("/rustc/"));
     let is_fetchable = |&(source, _): &(_, _)| {
-        matches!(sources.load(profile, source), Err(Missing::Unfetched { unknown_host: None }))
+        matches!(inputs.load(source), Err(Missing::Unfetched { unknown_host: None }))
     };
     for (absent, remedy) in [
         (others, "Give a folder that holds the files with --sources DIR"),

@@ -46,32 +46,6 @@ impl Lookup {
             None => Ok(()),
         }
     }
-
-    /// The flags that give these settings, each with its value, for the command that a report shows.
-    pub(crate) fn flags(&self) -> Vec<(&'static str, Option<String>)> {
-        let folder = |flag| move |path: &PathBuf| (flag, Some(path.display().to_string()));
-        let maps = self
-            .path_maps
-            .iter()
-            .map(|map| ("--path-map", Some(format!("{}={}", map.from, map.to.display()))));
-        let server = |flag| move |server: &Server| (flag, Some(server.to_string()));
-        let hosts = self
-            .source_hosts
-            .iter()
-            .map(|host| ("--source-host", Some(format!("{}={}", host.name, host.server))));
-        let is_att = self.asm_syntax == AsmSyntax::Att;
-        self.binaries
-            .iter()
-            .map(folder("--binaries"))
-            .chain(self.sources.iter().map(folder("--sources")))
-            .chain(maps)
-            .chain(is_att.then(|| ("--asm-syntax", Some("att".to_owned()))))
-            .chain(self.symbol_servers.iter().map(server("--symbol-server")))
-            .chain(self.debuginfod.iter().map(server("--debuginfod")))
-            .chain(self.fetch_sources.then_some(("--fetch-sources", None)))
-            .chain(hosts)
-            .collect()
-    }
 }
 
 /// Replaces the start of a recorded path or URL by a local folder.

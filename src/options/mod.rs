@@ -1,5 +1,6 @@
 //! What to read, what to count and what to write.
 
+pub(crate) mod flags;
 mod lookup;
 
 use std::fmt;

@@ -14,13 +14,7 @@ use crate::staging::Staging;
 /// Lists the files that stillframe wrote, which are the only ones that it may delete.
 const MANIFEST: &str = ".stillframe-files";
 
-pub struct SiteFile {
-    /// Relative to the folder, with `/` between the parts.
-    pub name: String,
-    pub content: String,
-}
-
-pub fn check(folder: &Path, inputs: &[&Path]) -> Result<(), Error> {
+pub fn check(folder: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
     let refuse = |cause: &str| Err(Error::output(folder, cause));
     if !folder.exists() {
         return Ok(());

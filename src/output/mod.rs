@@ -6,14 +6,15 @@ mod stream;
 
 use std::path::{Path, PathBuf};
 
-pub use folder::SiteFile;
-
 use self::file::StagedFile;
 use self::folder::StagedFolder;
 use crate::{Error, Options, Progress};
 
 /// How a report declares what made it, near its start.
 const SIGNATURE: &str = r#"<meta name="generator" content="stillframe"#;
+
+/// A name relative to the report's folder, and the content.
+type ReportFile<'a> = (&'a str, &'a [u8]);
 
 /// Where the report goes.
 pub struct Destination {
@@ -35,7 +36,7 @@ impl Destination {
     }
 
     /// Refuses outputs that would destroy an input, each other, or a file that is no report.
-    pub fn check(&self, others: &[&Path], inputs: &[&Path]) -> Result<(), Error> {
+    pub fn check(&self, others: &[&Path], inputs: &[PathBuf]) -> Result<(), Error> {
         let outputs: Vec<&Path> = others
             .iter()
             .copied()
@@ -69,11 +70,11 @@ impl Destination {
     /// Streams come last: they cannot be taken back, and their reader may keep the run waiting.
     pub fn write(
         &self,
-        report: &[SiteFile],
+        report: &[ReportFile],
         others: &[(&Path, Vec<u8>)],
         options: &Options,
     ) -> Result<(), Error> {
-        let single = (!self.is_folder).then(|| (self.path.as_path(), report[0].content.as_bytes()));
+        let single = (!self.is_folder).then(|| (self.path.as_path(), report[0].1));
         let others = others.iter().map(|(path, content)| (*path, &content[..]));
         let (streams, files): (Vec<_>, Vec<_>) =
             single.into_iter().chain(others).partition(|(path, _)| stream::is_stream(path));
@@ -86,7 +87,7 @@ impl Destination {
     }
 
     /// Writes everything aside first, so that a failure leaves all earlier outputs as they were.
-    fn replace(&self, report: &[SiteFile], files: &[(&Path, &[u8])]) -> Result<(), Error> {
+    fn replace(&self, report: &[ReportFile], files: &[(&Path, &[u8])]) -> Result<(), Error> {
         let inside =
             |path: &Path| self.is_folder.then(|| file::place_in(&self.path, path)).flatten();
         let (within, beside): (Vec<_>, Vec<_>) =
@@ -96,8 +97,7 @@ impl Destination {
             .map(|(path, content)| StagedFile::new(path, content))
             .collect::<Result<_, _>>()?;
         if self.is_folder {
-            let report =
-                report.iter().map(|file| (PathBuf::from(&file.name), file.content.as_bytes()));
+            let report = report.iter().map(|&(name, content)| (PathBuf::from(name), content));
             let within =
                 within.into_iter().filter_map(|(path, content)| Some((inside(path)?, content)));
             StagedFolder::new(&self.path, report.collect(), within.collect())?.commit()?;

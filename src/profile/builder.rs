@@ -74,6 +74,13 @@ impl Profile {
         self.add_function(Function { name, kind, definition, library, generated: None })
     }
 
+    /// The stand-in for all code that lies in no library.
+    pub fn unknown_function(&mut self) -> FunctionId {
+        let (name, kind) = (self.strings.intern("(unknown code)"), FunctionKind::Unnamed);
+        let definition = Position::default();
+        self.add_function(Function { name, kind, definition, library: None, generated: None })
+    }
+
     /// A frame that is known only by its address in a library.
     pub fn unnamed_frame(&mut self, library: LibraryId, address: Address) -> Frame {
         let code = Some(CodeLocation { library, address, symbol: None });
@@ -87,7 +94,7 @@ impl Profile {
 
     pub fn add_symbol(&mut self, library: LibraryId, address: Address, name: &str) -> SymbolId {
         let name = self.strings.intern(name);
-        self.symbols.intern((library, address), Symbol { library, address, name })
+        self.symbols.intern((library, address), Symbol { library, address, name, tier: None })
     }
 
     pub fn add_category(&mut self, name: &str, role: CategoryRole) -> CategoryId {

@@ -139,12 +139,19 @@ pub struct Library {
     pub code_id: Option<String>,
 }
 
+/// perf pads short build ids with zeros.
+pub fn is_same_build_id(one: &str, other: &str) -> bool {
+    one.trim_end_matches('0').eq_ignore_ascii_case(other.trim_end_matches('0'))
+}
+
 /// A function that a compiler really emitted.
 #[derive(Clone, Copy, Debug)]
 pub struct Symbol {
     pub library: LibraryId,
     pub address: Address,
     pub name: StringId,
+    /// For code that a JIT generated.
+    pub tier: Option<Tier>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

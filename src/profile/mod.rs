@@ -36,6 +36,9 @@ pub struct Profile {
     pub symbols: Pool<SymbolId, (LibraryId, Address), Symbol>,
     pub categories: Pool<CategoryId, Category, Category>,
     pub frames: Pool<FrameId, Frame, Frame>,
+    /// The files beside the profile that its reader has used.
+    pub companions: Vec<std::path::PathBuf>,
+    /// `select` takes these, and the threads' samples, so later stages find them empty.
     pub stacks: PrefixTree<StackId, FrameId>,
     pub threads: Table<ThreadId, Thread>,
 }

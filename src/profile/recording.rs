@@ -16,6 +16,8 @@ pub struct Recording {
     pub unit: Unit,
     /// The unit of `Samples::cpu`.
     pub cpu_unit: Option<Unit>,
+    /// Rows of one thread at one time are parts of one sample.
+    pub splits_samples: bool,
     /// Why the samples have no times, if they have none.
     pub timeless: Option<String>,
     /// A function's lines include those of what the engine inlined into it.
@@ -45,6 +47,10 @@ pub enum Quantity {
 impl Unit {
     pub fn new(name: &str, quantity: Quantity) -> Self {
         Self { name: name.to_owned(), quantity }
+    }
+
+    pub fn counts_samples(&self) -> bool {
+        *self == Self::default()
     }
 
     pub fn milliseconds() -> Self {

@@ -1,6 +1,7 @@
 //! Tells formats apart by their content, and hands each to its reader.
 
 use super::fault::{Result, bail};
+use super::input::Input;
 use super::json::{self, Outline};
 use super::{Job, chrome, firefox, folded, perf, pprof, speedscope, v8_log};
 use crate::profile::Recording;
@@ -19,8 +20,9 @@ enum Reader {
     Binary(fn(&[u8]) -> bool, fn(Job) -> Result<Recording>),
     /// Tested by the start of the text, as UTF-8.
     Text(fn(&[u8]) -> bool, fn(Job) -> Result<Recording>),
-    /// Tested by the keys of a JSON object.
-    Json(fn(&Outline) -> bool, fn(Job, Outline) -> Result<Recording>),
+    /// Tested by the keys of a JSON object. Key order is free, so the members that others depend
+    /// on are named here, and read ahead into the outline.
+    Json(&'static [&'static str], fn(&Outline) -> bool, fn(Job, Outline) -> Result<Recording>),
 }
 
 /// Every format. The first that recognises a file reads it, so those without a signature are last.
@@ -33,7 +35,11 @@ const FORMATS: &[Format] = &[
     Format {
         name: "Firefox Profiler and samply JSON",
         has_events: false,
-        reader: Reader::Json(firefox::recognises, firefox::read),
+        reader: Reader::Json(
+            &["meta", "libs", "shared", "sources", "profile"],
+            firefox::recognises,
+            firefox::read,
+        ),
     },
     Format {
         name: "JsonSlabs",
@@ -43,12 +49,12 @@ const FORMATS: &[Format] = &[
     Format {
         name: ".cpuprofile",
         has_events: false,
-        reader: Reader::Json(chrome::cpuprofile::recognises, chrome::cpuprofile::read),
+        reader: Reader::Json(&[], chrome::cpuprofile::recognises, chrome::cpuprofile::read),
     },
     Format {
         name: "Chrome traces",
         has_events: false,
-        reader: Reader::Json(chrome::trace::recognises_object, chrome::trace::read_object),
+        reader: Reader::Json(&[], chrome::trace::recognises_object, chrome::trace::read_object),
     },
     Format {
         name: "Chrome traces",
@@ -58,7 +64,7 @@ const FORMATS: &[Format] = &[
     Format {
         name: "speedscope JSON",
         has_events: false,
-        reader: Reader::Json(speedscope::recognises, speedscope::read),
+        reader: Reader::Json(&["shared"], speedscope::recognises, speedscope::read),
     },
     Format {
         name: "V8 logs",
@@ -82,39 +88,61 @@ const FORMATS: &[Format] = &[
     },
 ];
 
-pub fn read(job: Job) -> Result<Recording> {
-    let (bytes, text) = (job.input.head()?, job.input.text_head()?);
+/// What a file's content shows it to be.
+pub struct Detected {
+    format: Option<&'static Format>,
+    outline: Option<Outline>,
+}
+
+pub fn detect(input: &Input) -> Result<Detected> {
+    let (bytes, text) = (input.head()?, input.text_head()?);
     if text.trim_ascii().is_empty() {
         bail!("the file is empty");
     }
-    let mut outline = json::starts_object(&text).then(|| Outline::read(job.input)).transpose()?;
+    let outline = json::starts_object(&text).then(|| outline(input)).transpose()?;
     let format = FORMATS.iter().find(|format| match (&format.reader, &outline) {
         (Reader::Binary(recognises, _), None) => recognises(&bytes),
         (Reader::Text(recognises, _), None) => recognises(&text),
-        (Reader::Json(recognises, _), Some(outline)) => recognises(outline),
+        (Reader::Json(_, recognises, _), Some(outline)) => recognises(outline),
         _ => false,
     });
-    let Some(format) = format else {
-        if outline.as_ref().is_some_and(firefox::is_sidecar) {
-            bail!("this is samply's file of symbols. Give the profile that lies beside it");
-        }
-        let what = if outline.is_some() { "JSON, but not" } else { "not" };
-        bail!(
-            "this is {what} a profile in a known format. Supported are {}, each plain or \
-             compressed with gzip or zstd",
-            names(|_| true)
-        );
-    };
-    if job.options.event.is_some() && !format.has_events {
-        bail!(
-            "--event has nothing to choose from in {}. It applies to {}",
-            format.name,
-            names(|format| format.has_events)
-        );
+    Ok(Detected { format, outline })
+}
+
+pub fn outline(input: &Input) -> Result<Outline> {
+    let wants = |format: &Format, key: &str| matches!(format.reader, Reader::Json(keys, ..) if keys.contains(&key));
+    Outline::read(input, |key| FORMATS.iter().any(|format| wants(format, key)))
+}
+
+impl Detected {
+    /// Whether it is what `--json` writes.
+    pub fn is_summary(&self) -> bool {
+        self.format.is_none() && self.outline.as_ref().is_some_and(|outline| outline.has("schema"))
     }
-    match format.reader {
-        Reader::Binary(_, read) | Reader::Text(_, read) => read(job),
-        Reader::Json(_, read) => read(job, outline.take().unwrap_or_default()),
+
+    pub fn read(self, job: Job) -> Result<Recording> {
+        let Some(format) = self.format else {
+            if self.outline.as_ref().is_some_and(firefox::is_sidecar) {
+                bail!("this is samply's file of symbols. Give the profile that lies beside it");
+            }
+            let what = if self.outline.is_some() { "JSON, but not" } else { "not" };
+            bail!(
+                "this is {what} a profile in a known format. Supported are {}, each plain or \
+                 compressed with gzip or zstd",
+                names(|_| true)
+            );
+        };
+        if job.options.event.is_some() && !format.has_events {
+            bail!(
+                "--event has nothing to choose from in {}. It applies to {}",
+                format.name,
+                names(|format| format.has_events)
+            );
+        }
+        match format.reader {
+            Reader::Binary(_, read) | Reader::Text(_, read) => read(job),
+            Reader::Json(_, _, read) => read(job, self.outline.unwrap_or_default()),
+        }
     }
 }
 

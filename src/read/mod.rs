@@ -8,7 +8,6 @@ mod events;
 mod fault;
 mod firefox;
 mod folded;
-mod image;
 mod input;
 mod json;
 mod labels;
@@ -23,8 +22,10 @@ mod v8_log;
 use std::io::Read;
 use std::path::Path;
 
+use self::detect::Detected;
 use self::fault::{Result, bail};
 use self::input::Input;
+use crate::binary::Locator;
 use crate::profile::{Profile, Recording, Thread, Time};
 use crate::{Error, Options, Progress};
 
@@ -34,13 +35,24 @@ struct Job<'a> {
     profile: &'a mut Profile,
     path: &'a Path,
     options: &'a Options,
+    /// For formats whose addresses mean nothing without the binaries' layout or unwind tables.
+    locator: &'a Locator<'a>,
 }
 
-pub fn read(options: &Options) -> std::result::Result<Profile, Error> {
+/// What `--baseline` can name.
+pub enum Earlier {
+    Profile(Box<Profile>),
+    Summary(String),
+}
+
+pub fn read(options: &Options, locator: &Locator) -> std::result::Result<Profile, Error> {
+    let progress = |share| options.report_progress(Progress::Reading(share));
     let mut profile = Profile::default();
     for (index, path) in options.profiles.iter().enumerate() {
         let add = |profile: &mut Profile| {
-            let recording = read_file(path, options, profile)?;
+            let input = &Input::open(path, &progress)?;
+            let recording =
+                read_file(detect::detect(input)?, Job { input, profile, path, options, locator })?;
             if index == 0 {
                 profile.recording = recording;
                 return Ok(());
@@ -49,30 +61,59 @@ pub fn read(options: &Options) -> std::result::Result<Profile, Error> {
         };
         add(&mut profile).map_err(|fault| Error::input(path, fault))?;
     }
+    Ok(finish(profile))
+}
+
+pub fn read_earlier(
+    path: &Path,
+    options: &Options,
+    locator: &Locator,
+) -> std::result::Result<Earlier, Error> {
+    let progress = |share| options.report_progress(Progress::Reading(share));
+    let read = || {
+        let input = &Input::open(path, &progress)?;
+        let (detected, mut profile) = (detect::detect(input)?, Profile::default());
+        if detected.is_summary() {
+            return whole_text(input).map(Earlier::Summary);
+        }
+        profile.recording =
+            read_file(detected, Job { input, profile: &mut profile, path, options, locator })?;
+        Ok(Earlier::Profile(Box::new(finish(profile))))
+    };
+    read().map_err(|fault| Error::input(path, fault))
+}
+
+/// A whole text file, however it was saved.
+pub fn read_text(path: &Path) -> std::result::Result<String, Error> {
+    let text = Input::open(path, &|_| ()).and_then(|input| whole_text(&input));
+    text.map_err(|fault| Error::input(path, fault))
+}
+
+fn whole_text(input: &Input) -> Result<String> {
+    let mut bytes = Vec::new();
+    input.text()?.read_to_end(&mut bytes)?;
+    Ok(crate::text::decode_name(&bytes).into_owned())
+}
+
+/// Either all samples have times, or none.
+fn finish(mut profile: Profile) -> Profile {
+    let lacks_times = |thread: &Thread| thread.samples.times.len() < thread.samples.len();
+    if profile.threads.values().iter().any(lacks_times) {
+        profile.recording.timeless.get_or_insert_with(|| "its format records none".to_owned());
+    }
     if profile.recording.timeless.is_some() {
         for thread in profile.threads.values_mut() {
             thread.samples.times = Vec::new();
             thread.deopts.clear();
         }
     }
-    Ok(profile)
+    profile
 }
 
-/// A whole text file, however it was saved.
-pub fn read_text(path: &Path) -> std::result::Result<String, Error> {
-    let read = || -> Result<String> {
-        let mut bytes = Vec::new();
-        Input::open(path, &|_| ())?.text()?.read_to_end(&mut bytes)?;
-        Ok(crate::text::decode_name(&bytes).into_owned())
-    };
-    read().map_err(|fault| Error::input(path, fault))
-}
-
-fn read_file(path: &Path, options: &Options, profile: &mut Profile) -> Result<Recording> {
-    let progress = |share| options.report_progress(Progress::Reading(share));
-    let input = Input::open(path, &progress)?;
+fn read_file(detected: Detected, job: Job) -> Result<Recording> {
+    let Job { profile, .. } = job;
     let first_thread = profile.threads.len();
-    let recording = detect::read(Job { input: &input, profile, path, options })?;
+    let recording = detected.read(Job { profile, ..job })?;
     start_at_zero(&mut profile.threads.values_mut()[first_thread..])?;
     if profile.threads.values().iter().map(|thread| thread.samples.len()).sum::<usize>()
         > limits::ROWS
@@ -115,7 +156,7 @@ fn merge(all: &mut Recording, next: Recording) -> Result<()> {
     }
     if all.interval != next.interval {
         all.interval = None;
-        if all.unit == Default::default() {
+        if all.unit.counts_samples() {
             all.warnings.push(
                 "The merged profiles were sampled at different intervals, so their samples do not \
                  all stand for the same time."
@@ -130,6 +171,7 @@ fn merge(all: &mut Recording, next: Recording) -> Result<()> {
     all.platform = all.platform.take().or(next.platform);
     all.timeless = all.timeless.take().or(next.timeless);
     all.has_inlined_lines |= next.has_inlined_lines;
+    all.splits_samples |= next.splits_samples;
     all.is_unwound &= next.is_unwound;
     add_new(&mut all.remarks, next.remarks);
     add_new(&mut all.warnings, next.warnings);

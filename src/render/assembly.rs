@@ -1,6 +1,7 @@
 //! Instructions: those of one line, and each symbol in address order.
 
 use askama::Template;
+use rustc_hash::FxHashSet;
 
 use super::context::{Context, Gutter, Link, Share, name_link};
 use super::jumps::{self, Jump};
@@ -8,7 +9,7 @@ use super::links::Page;
 use super::markup::Markup;
 use crate::analysis::{Cost, Detail};
 use crate::listing::{FunctionListing, LineCode, ListedInstruction, SymbolUse, Target};
-use crate::profile::{JitName, Strings, SymbolId, file_name};
+use crate::profile::{SymbolId, file_name};
 use crate::text::counted;
 
 /// Past these, only sampled instructions and their neighbours are listed.
@@ -70,6 +71,15 @@ struct Row<'a> {
     origin: Vec<Markup>,
 }
 
+/// The machine code of one function's page.
+pub struct MachineCode<'a> {
+    context: Context<'a>,
+    detail: &'a Detail,
+    listing: &'a FunctionListing,
+    /// In the order of the listing's symbols.
+    listers: Vec<Lister<'a>>,
+}
+
 /// Lists instructions of one symbol for one function.
 struct Lister<'a> {
     context: Context<'a>,
@@ -86,67 +96,73 @@ pub fn symbol_link(context: Context, id: SymbolId) -> Markup {
     let owner = context.report.listings.assembly.owner(symbol.library, symbol.address);
     let owner = owner.map(Page::Function).filter(|&page| page != context.page);
     // One function's compilations all have the same name.
-    let (name, mut strings) = (&profile.strings[symbol.name], Strings::default());
-    let compilation = JitName::parse(name, &mut strings)
-        .and_then(|jit| jit.tier)
-        .map(|tier| format!("{} code at {}", tier.name(&strings), symbol.address));
+    let name = &profile.strings[symbol.name];
+    let compilation = symbol
+        .tier
+        .map(|tier| format!("{} code at {}", tier.name(&profile.strings), symbol.address));
     name_link(compilation.as_deref().unwrap_or(name), owner.and_then(|page| context.href(page)))
 }
 
-pub fn section(context: Context, detail: &Detail, listing: &FunctionListing, cost: Cost) -> Markup {
-    let profile = context.report.profile;
-    let symbols = listing.symbols.iter().map(|used| {
-        let (lister, symbol) =
-            (Lister::new(context, detail, used, cost), profile.symbols[used.symbol]);
-        SymbolView {
-            name: symbol_link(context, used.symbol),
-            library: &profile.libraries[symbol.library].name,
-            address: symbol.address.to_string(),
-            weight: context.weight_with_unit(used.weight),
-            size: counted(used.places.iter().flatten().count(), "instruction"),
-            is_own: used.is_own,
-            table: Markup::of(&InstructionTable {
-                is_whole: true,
-                blocks: lister.in_address_order(),
-            }),
-        }
-    });
-    Markup::of(&AssemblySection {
-        context,
-        symbols: symbols.collect(),
-        unlisted: if listing.symbols.is_empty() {
-            0
-        } else {
-            detail.symbols.len() - listing.symbols.len()
-        },
-        no_assembly: listing.no_assembly.as_deref(),
-    })
-}
-
-pub fn of_line(
-    context: Context,
-    detail: &Detail,
-    listing: &FunctionListing,
-    code: &LineCode,
-    cost: Cost,
-) -> Markup {
-    let mut blocks = Vec::new();
-    for (symbol, indexes) in code {
-        let Some(used) = listing.symbols.iter().find(|used| used.symbol == *symbol) else {
-            continue;
-        };
-        let lister = Lister::new(context, detail, used, cost);
-        let shown = lister.around_samples(indexes, MOST_OF_LINE / code.len());
-        let heading =
-            (listing.symbols.len() > 1 || !used.is_own).then(|| symbol_link(context, *symbol));
-        blocks.push(Block { heading, gap: None, rows: lister.rows(&shown, false) });
-        let rest = indexes.len() - shown.len();
-        blocks.extend((rest > 0).then(|| Block {
-            gap: Some(format!("and {} without samples", counted(rest, "instruction"))),
-            ..Block::default()
-        }));
+impl<'a> MachineCode<'a> {
+    pub fn new(
+        context: Context<'a>,
+        detail: &'a Detail,
+        listing: &'a FunctionListing,
+        cost: Cost,
+    ) -> Self {
+        let listers = listing.symbols.iter().map(|used| Lister::new(context, detail, used, cost));
+        Self { context, detail, listing, listers: listers.collect() }
     }
-    Markup::of(&InstructionTable { is_whole: false, blocks })
+
+    pub fn section(&self) -> Markup {
+        let Self { context, detail, listing, .. } = *self;
+        let profile = context.report.profile;
+        let symbols = self.listers.iter().map(|lister| {
+            let (used, symbol) = (lister.used, profile.symbols[lister.used.symbol]);
+            SymbolView {
+                name: symbol_link(context, used.symbol),
+                library: &profile.libraries[symbol.library].name,
+                address: symbol.address.to_string(),
+                weight: context.weight_with_unit(used.weight),
+                size: counted(used.places.iter().flatten().count(), "instruction"),
+                is_own: used.is_own,
+                table: Markup::of(&InstructionTable {
+                    is_whole: true,
+                    blocks: lister.in_address_order(),
+                }),
+            }
+        });
+        Markup::of(&AssemblySection {
+            context,
+            symbols: symbols.collect(),
+            unlisted: if listing.symbols.is_empty() {
+                0
+            } else {
+                detail.symbols.len() - listing.symbols.len()
+            },
+            no_assembly: listing.no_assembly.as_deref(),
+        })
+    }
+
+    pub fn of_line(&self, code: &LineCode) -> Markup {
+        let mut blocks = Vec::new();
+        for (symbol, indexes) in code {
+            let Some(lister) = self.listers.iter().find(|lister| lister.used.symbol == *symbol)
+            else {
+                continue;
+            };
+            let shown = lister.around_samples(indexes, MOST_OF_LINE / code.len());
+            let heading = (self.listers.len() > 1 || !lister.used.is_own)
+                .then(|| symbol_link(self.context, *symbol));
+            blocks.push(Block { heading, gap: None, rows: lister.rows(&shown, false) });
+            let rest = indexes.len() - shown.len();
+            blocks.extend((rest > 0).then(|| Block {
+                gap: Some(format!("and {} without samples", counted(rest, "instruction"))),
+                ..Block::default()
+            }));
+        }
+        Markup::of(&InstructionTable { is_whole: false, blocks })
+    }
 }
 
 impl<'a> Lister<'a> {
@@ -252,17 +268,12 @@ impl<'a> Lister<'a> {
     }
 
     fn rows(&self, indexes: &[usize], is_whole: bool) -> Vec<Row<'a>> {
-        let targets: Vec<usize> = self
-            .instructions
-            .iter()
-            .filter(|_| is_whole)
-            .filter_map(|instruction| match instruction.target {
-                Some(Target::Within(target)) => Some(target),
-                _ => None,
-            })
-            .collect::<std::collections::BTreeSet<_>>()
-            .into_iter()
-            .collect();
+        let jumping = if is_whole { self.instructions } else { &[] };
+        let targets = jumping.iter().filter_map(|instruction| match instruction.target {
+            Some(Target::Within(target)) => Some(target),
+            _ => None,
+        });
+        let targets: FxHashSet<usize> = targets.collect();
         let whence = |index: usize| {
             (
                 self.used.places[index],
@@ -277,8 +288,7 @@ impl<'a> Lister<'a> {
             let (mnemonic, operands) =
                 instruction.text.split_once(' ').unwrap_or((&instruction.text, ""));
             let is_new_origin = place == 0 || whence(indexes[place - 1]) != whence(index);
-            let is_linkable =
-                is_whole && (self.is_sampled(index) || targets.binary_search(&index).is_ok());
+            let is_linkable = is_whole && (self.is_sampled(index) || targets.contains(&index));
             Row {
                 id: is_linkable.then(|| self.id(index)).flatten(),
                 gutter: self.context.gutter(instruction.cost),

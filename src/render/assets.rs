@@ -6,8 +6,10 @@ use std::sync::LazyLock;
 use base64::Engine;
 use sha2::{Digest, Sha256};
 
+use super::links::Page;
 use super::markup::Markup;
 use super::palette;
+use super::views::VIEWS;
 
 const STYLES: [&str; 4] = [
     include_str!("../../static/base.css"),
@@ -24,7 +26,7 @@ const INDEX: [&str; 5] = [
     include_str!("../../static/selection.js"),
     include_str!("../../static/index.js"),
 ];
-const VIEWS: [&str; 2] =
+const OTHERS: [&str; 2] =
     [include_str!("../../static/flame.js"), include_str!("../../static/packed.js")];
 
 pub struct Asset {
@@ -42,12 +44,18 @@ pub static STYLE: LazyLock<Asset> = LazyLock::new(|| {
     for colour in palette::all() {
         let _ = write!(css, ".{}{{--colour:{colour}}}", colour.class);
     }
+    for view in VIEWS {
+        if let (Page::View(name), Page::View(tab)) = (view.page, view.under.unwrap_or(view.page)) {
+            let _ =
+                write!(css, ".single:has(>main>#{name}:target) .to-{tab}{{--tab:var(--accent)}}");
+        }
+    }
     Asset::new(css)
 });
 
 /// For the single file, the index and the flame graph.
 pub static FULL_SCRIPT: LazyLock<Asset> =
-    LazyLock::new(|| script(&[&COMMON[..], &INDEX, &VIEWS].concat()));
+    LazyLock::new(|| script(&[&COMMON[..], &INDEX, &OTHERS].concat()));
 /// For the other pages of a folder.
 pub static PAGE_SCRIPT: LazyLock<Asset> = LazyLock::new(|| script(&COMMON));
 
@@ -64,11 +72,12 @@ fn script(files: &[&str]) -> Asset {
 
 /// Drops indentation and the lines that hold only a comment.
 fn condense(files: &[&str]) -> String {
-    let is_comment = |line: &str| {
-        line.starts_with("//")
-            || line.starts_with("* ")
-            || matches!(line, "*" | "*/")
-            || (line.starts_with("/*") && line.find("*/").is_none_or(|end| end + 2 == line.len()))
+    let mut in_comment = false;
+    let mut is_comment = |line: &str| {
+        let is_block = in_comment || line.starts_with("/*");
+        let end = line.find("*/");
+        in_comment = is_block && end.is_none();
+        line.starts_with("//") || (is_block && end.is_none_or(|end| end + 2 == line.len()))
     };
     let lines = files
         .iter()

@@ -43,7 +43,7 @@ pub fn fit(context: Context, limit: usize) -> Result<(Plan, String), Error> {
     };
     let without_pages = |draft: &Draft| {
         let live = live.as_ref().filter(|_| draft.context.plan.live);
-        draft.size_without_pages() + live.map_or(0, String::len)
+        draft.size_without_pages() + live.map_or(0, |live| live.as_str().len())
     };
 
     let stages =
@@ -71,7 +71,7 @@ pub fn fit(context: Context, limit: usize) -> Result<(Plan, String), Error> {
     });
     // The sizes above are close estimates; only the finished file is proof.
     loop {
-        let html = draft.finish(plan, live.as_deref());
+        let html = draft.finish(plan, live.as_ref());
         if html.len() <= limit {
             return Ok((plan, html));
         }
@@ -110,7 +110,7 @@ fn fill(draft: &mut Draft, room: usize) -> Plan {
         let plain: usize = pages.iter().map(Section::size).sum();
         // Packing every page just to learn its size would double the cost, so it is sampled.
         if sizes.len().is_multiple_of(PAGES_PER_PACK * 4) {
-            ratio = single_file::pack(pages).len() as f64 / plain as f64 * 1.03;
+            ratio = single_file::pack(pages).as_str().len() as f64 / plain as f64 * 1.03;
         }
         for page in pages {
             let packed = (page.size() as f64 * ratio) as usize + STUB_BYTES;

@@ -2,13 +2,13 @@
 
 use askama::Template;
 
-use super::context::{Context, Gutter, Share};
+use super::context::{Context, Gutter, Share, name_link};
 use super::highlight::Highlighter;
 use super::markup::Markup;
 use super::tree::{self, TreeStyle};
 use crate::analysis::{CallPath, Cost, Detail, Edge};
 use crate::listing::{Excerpt, FunctionListing};
-use crate::profile::{FunctionId, FunctionKind, Position};
+use crate::profile::{Address, FunctionId, FunctionKind, Position};
 use crate::text::{abridged, counted, percent};
 
 /// A longer stack loses its middle.
@@ -171,41 +171,41 @@ fn path_view(
         code,
         instruction,
     };
-    let mut rows = Vec::new();
-    for (&line, &line_cost) in &path.lines {
-        let place = match line.line {
-            Some(_) => context.line_link(detail.function, line),
-            None => Markup::of(&super::context::Link {
-                text: "no line".to_owned(),
-                ..Default::default()
-            }),
-        };
-        rows.push((
-            line_cost,
-            row(line_cost, place, code_of(context, detail, listing, line), None),
-        ));
-        for (&(_, symbol, address), &cost) in
-            path.instructions.iter().filter(|((own, ..), _)| *own == line)
-        {
-            let listed = assembly.symbols.get(&symbol).and_then(|all| {
-                Some(&all[all.binary_search_by_key(&address, |one| one.address).ok()?])
-            });
-            let text = listed.map(|instruction| format!("{:x}  {}", address.0, instruction.text));
-            rows.extend(
-                text.map(|text| {
-                    (cost, row(cost, Markup::default(), Markup::default(), Some(text)))
-                }),
-            );
-        }
-    }
+    let text_of = |symbol, address: Address| {
+        let all = assembly.symbols.get(&symbol)?;
+        Some(&all[all.binary_search_by_key(&address, |one| one.address).ok()?].text)
+    };
+    let lines = path.lines.iter().map(|(&line, &cost)| (line, cost, None));
+    let instructions = path.instructions.iter().filter_map(|(&(line, symbol, address), &cost)| {
+        Some((line, cost, Some((address, text_of(symbol, address)?))))
+    });
+    let mut all = Vec::from_iter(lines.chain(instructions));
+    all.sort_by_key(|&(line, ..)| line);
     // Of very many rows the heaviest stay. A line is never lighter than its instructions.
-    let mut weights: Vec<f64> = rows.iter().map(|(cost, _)| cost.total.abs()).collect();
+    let mut weights: Vec<f64> = all.iter().map(|(_, cost, _)| cost.total.abs()).collect();
     weights.sort_by(|a, b| b.total_cmp(a));
     let least = weights.get(PATH_ROWS).copied().unwrap_or(-1.0);
-    rows.retain(|(cost, _)| {
+    all.retain(|(_, cost, _)| {
         cost.total.abs() > least || (cost.total.abs() == weights[0] && least == weights[0])
     });
-    rows.truncate(PATH_ROWS);
+    let rows = all.into_iter().take(PATH_ROWS).map(|(line, cost, instruction)| match instruction {
+        Some((address, text)) => row(
+            cost,
+            Markup::default(),
+            Markup::default(),
+            Some(format!("{:x}  {text}", address.0)),
+        ),
+        None if line.line.is_none() => {
+            row(cost, name_link("no line", None), Markup::default(), None)
+        }
+        None => row(
+            cost,
+            context.line_link(detail.function, line),
+            code_of(context, detail, listing, line),
+            None,
+        ),
+    });
+    let rows = Vec::from_iter(rows);
     let nearest = path.callers.iter().rev().take(3).map(|&caller| {
         abridged(&super::names::short(profile.function_name(caller)), 50).into_owned()
     });
@@ -225,7 +225,7 @@ fn path_view(
         weight: context.weight(path.cost.total),
         share: Share::new(path.cost.total / cost.total),
         more_rows: weights.len() - rows.len(),
-        rows: rows.into_iter().map(|(_, row)| row).collect(),
+        rows,
     }
 }
 

@@ -4,8 +4,8 @@ use askama::Template;
 
 use super::context::{Context, name_link};
 use super::flame;
-use super::links::Page;
 use super::markup::Markup;
+use super::views;
 use crate::compare::{Change, Comparison, Presence, Shift};
 use crate::profile::{FunctionId, file_name};
 use crate::text::{abridged, counted, grouped, percent};
@@ -148,7 +148,7 @@ pub fn summary(context: Context) -> Option<Markup> {
     let table = (!notable.is_empty()).then(|| table(context, &notable, INDEX_ROWS));
     Some(Markup::of(&Overview {
         table,
-        more: context.href(Page::Changes),
+        more: context.href(views::CHANGES),
         ..overview(context, comparison)
     }))
 }

@@ -7,7 +7,7 @@ use super::markup::Markup;
 use super::names;
 use super::palette::{self, Colour};
 use super::plot::{self, Plot};
-use crate::analysis::{Activity, Chart, Deopts, Detail, Scope};
+use crate::analysis::{Activity, Bailout, Chart, Deopts, Detail, Scope};
 use crate::profile::Time;
 use crate::text::{abridged, counted, duration, listed, percent};
 
@@ -255,7 +255,7 @@ fn level(
         });
         markers.collect()
     };
-    let bailouts = deopts.bailouts.iter().map(|&(time, position, reason)| {
+    let bailouts = deopts.bailouts.iter().map(|&Bailout { time, line: position, reason }| {
         let line = position.line.map(|line| format!(" on line {line}")).unwrap_or_default();
         (time, Some(format!("{}{line}", &context.report.profile.strings[reason])))
     });

@@ -5,6 +5,7 @@ use askama::Template;
 use super::links::{Links, Page};
 use super::markup::Markup;
 use super::plan::Plan;
+use super::views;
 use super::{Report, names};
 use crate::analysis::Cost;
 use crate::profile::{FunctionId, Position, Quantity};
@@ -83,7 +84,7 @@ impl<'a> Context<'a> {
             10.0..1000.0 => 2,
             _ => 1,
         };
-        Self { report, links, page: Page::Index, plan, divisor, decimals, unit_words }
+        Self { report, links, page: views::INDEX, plan, divisor, decimals, unit_words }
     }
 
     pub fn on(self, page: Page) -> Self {

@@ -6,8 +6,9 @@ use super::conduits::is_runtime;
 use super::context::Context;
 use super::links::Page;
 use super::markup::Markup;
-use super::{changes, names, tree};
-use crate::analysis::NodeKind;
+use super::views;
+use super::{changes, names};
+use crate::analysis::{NodeKind, pruned};
 use crate::compare::Shift;
 use crate::profile::{FunctionId, FunctionKind};
 use crate::text::counted;
@@ -106,11 +107,11 @@ fn graph<'a>(
     paint: impl Fn(usize, FunctionId) -> (&'static str, String),
 ) -> Markup {
     let (profile, analysis) = (context.report.profile, context.report.analysis);
+    let is_differential = context.page == views::CHANGES;
     // For each depth on the current path, where the next frame starts and where its parent ends.
     let mut room = vec![(0.0, 1.0f64)];
-    let frames = tree::pruned(&analysis.flame, context.plan.tree_nodes.saturating_mul(2))
-        .into_iter()
-        .map(|(index, node)| {
+    let frames =
+        pruned(&analysis.flame, context.plan.flame_nodes()).into_iter().map(|(index, node)| {
             room.truncate(node.depth + 1);
             let (start, end) = room[node.depth];
             let width = analysis.share(node.cost.total).abs().min(end - start);
@@ -140,7 +141,7 @@ fn graph<'a>(
                 colour,
                 label: (width >= NAMED_SHARE)
                     .then(|| names::tail(&name, (width * CHARACTERS) as usize).to_owned()),
-                is_runtime: context.page == Page::Flame
+                is_runtime: !is_differential
                     && matches!(node.kind, NodeKind::Function(id) if is_runtime(profile, id)),
                 name,
                 figures,
@@ -149,7 +150,7 @@ fn graph<'a>(
         });
     let frames: Vec<_> = frames.collect();
     let is_used = |&(_, colour): &(&str, &str)| {
-        context.page != Page::Flame || frames.iter().any(|frame| frame.colour == colour)
+        is_differential || frames.iter().any(|frame| frame.colour == colour)
     };
     let legend = legend.into_iter().filter(is_used).collect();
     Markup::of(&Graph {

@@ -2,6 +2,7 @@
 
 use askama::Template;
 
+use super::assembly::MachineCode;
 use super::context::{Amount, Context};
 use super::jit::{self, VerdictView};
 use super::markup::Markup;
@@ -45,6 +46,7 @@ pub fn page(context: Context, detail: &Detail, listing: &FunctionListing) -> Mar
     let short = names::short(name).into_owned();
     let is_only_inlined =
         !detail.sites.is_empty() && detail.sites.iter().all(|site| site.inline_depth > 0);
+    let code = MachineCode::new(context, detail, listing, cost);
     Markup::of(&FunctionPage {
         context,
         full_name: (short != name).then(|| abridged(name, LONGEST_NAME).into_owned()),
@@ -69,9 +71,9 @@ pub fn page(context: Context, detail: &Detail, listing: &FunctionListing) -> Mar
             .and_then(|comparison| changes::jit_change(comparison.of(detail.function)?)),
         chart: chart::of_function(context, detail),
         has_tiers: detail.tiers.iter().any(|(_, tiers)| !tiers.is_empty()),
-        source: source::section(context, detail, listing, cost),
+        source: source::section(context, detail, listing, &code, cost),
         calls: calls::section(context, detail, listing, cost),
-        assembly: assembly::section(context, detail, listing, cost),
+        assembly: code.section(),
     })
 }
 

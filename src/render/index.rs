@@ -121,7 +121,7 @@ pub fn page(context: Context) -> Markup {
         selection: overview::selection(context),
         warnings,
         more_warnings,
-        omissions: overview::omissions(context),
+        omissions: super::omissions::all(context),
         notes: notes.map(notes::render),
         changes: changes::summary(context),
         hot_lines: hot_lines(context),

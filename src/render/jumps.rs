@@ -2,6 +2,8 @@
 
 /// More lanes would crowd the code. Jumps that do not fit are still links.
 const LANES: usize = 4;
+/// Nobody follows a line over more rows, and thousands of such jumps would take long to draw.
+const LONGEST: usize = 5000;
 
 /// A jump between two rows of a listing.
 pub struct Jump {
@@ -28,7 +30,7 @@ pub fn draw(rows: usize, mut jumps: Vec<Jump>) -> Vec<String> {
     let mut is_target = vec![false; rows];
     // For each lane and row, the target of the jump that uses it. Jumps to one target share a lane.
     let mut users = vec![[None; LANES]; rows];
-    for jump in jumps.iter().filter(|jump| jump.from != jump.to) {
+    for jump in jumps.iter().filter(|jump| (1..=LONGEST).contains(&length(jump))) {
         let (top, bottom) = (jump.from.min(jump.to), jump.from.max(jump.to));
         let is_free = |&lane: &usize| {
             users[top..=bottom].iter().all(|row| row[lane].is_none_or(|target| target == jump.to))

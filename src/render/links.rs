@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::Report;
 use super::plan::Plan;
+use super::views;
 use crate::profile::{FunctionId, Position, Profile, Table, file_name};
 use crate::text::hex;
 
@@ -16,12 +17,8 @@ const SLUG_LENGTH: usize = 32;
 /// A page of the report.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Page {
-    Index,
-    Changes,
-    BySelf,
-    TopDown,
-    BottomUp,
-    Flame,
+    /// By its name in `views::VIEWS`.
+    View(&'static str),
     Function(FunctionId),
 }
 
@@ -56,11 +53,7 @@ impl Links {
         let mut listed_lines = FxHashSet::default();
         for (detail, listing) in analysis.details.iter().zip(&listings.functions) {
             let lines = listing.files.iter().flat_map(|file| file.lines());
-            listed_lines.extend(
-                lines
-                    .filter(|line| super::source::is_shown(line, detail))
-                    .map(|line| (detail.function, line.position)),
-            );
+            listed_lines.extend(lines.map(|line| (detail.function, line.position)));
         }
         Self { is_folder, slugs, owners, listed_lines, packed: FxHashSet::default() }
     }
@@ -89,19 +82,14 @@ impl Links {
     /// The page's id in a single file, and its file's stem in a folder. `None` if there is no such page.
     pub fn name(&self, page: Page) -> Option<&str> {
         Some(match page {
-            Page::Index => "index",
-            Page::Changes => "changes",
-            Page::BySelf => "by-self",
-            Page::TopDown => "top-down",
-            Page::BottomUp => "bottom-up",
-            Page::Flame => "flame-graph",
+            Page::View(name) => name,
             Page::Function(function) => self.slugs[function].as_ref()?,
         })
     }
 
     /// Relative to the report's folder, or a fragment of the single file.
     pub fn path(&self, page: Page) -> Option<String> {
-        self.href(Page::Index, page, None)
+        self.href(views::INDEX, page, None)
     }
 
     /// The id of an element of a page.

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::context::{Context, LONGEST_TITLE};
 use super::markup::Markup;
-use super::{Report, overview};
+use super::{Report, command};
 use crate::profile::Id;
 
 #[derive(Template)]
@@ -68,7 +68,7 @@ pub fn controls(context: Context) -> Markup {
             to_ms: options.range.map(|range| range.to).filter(|to| to.is_finite()),
             unit: context.unit(),
             threads: threads.collect(),
-            command: overview::command(options),
+            command: command::whole(options),
             thread_patterns: &options.threads,
             exact_names: exact_names(context.report),
         })

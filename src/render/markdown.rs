@@ -27,8 +27,7 @@ pub fn markdown(report: Report, site: &Site) -> Vec<u8> {
     }
     compared(context, &mut text);
 
-    let mut by_self: Vec<_> = analysis.functions.iter().filter(|row| row.cost.own != 0.0).collect();
-    by_self.sort_by(|a, b| b.cost.own.abs().total_cmp(&a.cost.own.abs()));
+    let by_self = analysis.by_self();
     let share = |weight| prose(&context.amount(weight).share.text);
     let functions = by_self.iter().take(FUNCTIONS).map(|row| {
         let place = code(&context.place(report.profile.functions[row.id].definition).text);

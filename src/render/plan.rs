@@ -12,7 +12,7 @@ pub struct Plan {
     pub fine_charts: bool,
     /// Whether long symbols are listed whole, and not only around their samples.
     pub whole_assembly: bool,
-    /// The most functions in each whole-profile tree, and half the most in a flame graph.
+    /// The most functions in each whole-profile tree.
     pub tree_nodes: usize,
     pub live: bool,
     /// The most rows in the function table, and in the one by self weight.
@@ -21,6 +21,11 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// A frame of a flame graph takes half the room of a node of a tree.
+    pub fn flame_nodes(&self) -> usize {
+        self.tree_nodes.saturating_mul(2)
+    }
+
     pub fn everything(report: Report) -> Self {
         let pages = report.analysis.details.len();
         Self {

@@ -15,6 +15,7 @@ use super::markup::Markup;
 use super::plan::Plan;
 use super::relink::relink;
 use super::site::{self, Data, Section};
+use super::views;
 use super::{Report, index, names};
 use crate::text::printable;
 
@@ -62,14 +63,14 @@ impl<'a> Draft<'a> {
     }
 
     /// The file. `plan` may differ from the draft's own only in its numbers of pages.
-    pub fn finish(&self, plan: Plan, live: Option<&str>) -> String {
+    pub fn finish(&self, plan: Plan, live: Option<&Markup>) -> String {
         let report = self.context.report;
         let links = self.context.links.within(report, plan);
         let context = Context::new(report, &links, plan);
         let adapt = |section: &Section<'a>| {
             let body = match section.page {
                 // It says what is left out.
-                Page::Index if plan != self.context.plan => index::page(context),
+                page if page == views::INDEX && plan != self.context.plan => index::page(context),
                 page => relink(&section.body, page, &links),
             };
             Section { body, ..*section }
@@ -100,7 +101,7 @@ impl<'a> Draft<'a> {
 }
 
 /// The data for live selection, unless it would leave the pages too little of the limit.
-pub fn live_data(report: Report, limit: usize) -> Option<String> {
+pub fn live_data(report: Report, limit: usize) -> Option<Markup> {
     let data = report.analysis.live.as_ref()?;
     // Judged by the number of records, because packing millions just to measure them takes a while.
     (data.records < 100_000 || data.records < limit / 4)
@@ -108,15 +109,15 @@ pub fn live_data(report: Report, limit: usize) -> Option<String> {
 }
 
 /// The pages' markup, each followed by a NUL, which none of them holds.
-pub fn pack(pages: &[Section]) -> String {
+pub fn pack(pages: &[Section]) -> Markup {
     let pages: Vec<_> = pages.iter().map(|page| printable(page.body.as_str())).collect();
     deflate(pages.iter().flat_map(|page| [page.as_bytes(), b"\0"]))
 }
 
 /// Deflated, in base64.
-fn deflate<'a>(mut parts: impl Iterator<Item = &'a [u8]>) -> String {
+fn deflate<'a>(mut parts: impl Iterator<Item = &'a [u8]>) -> Markup {
     let mut encoder = DeflateEncoder::new(Vec::new(), Compression::new(4));
     let written = parts.try_for_each(|part| encoder.write_all(part));
     let deflated = written.and_then(|()| encoder.finish()).expect("writing to memory cannot fail");
-    base64::engine::general_purpose::STANDARD.encode(deflated)
+    Markup::trusted(base64::engine::general_purpose::STANDARD.encode(deflated))
 }

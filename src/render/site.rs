@@ -10,11 +10,9 @@ use super::context::Context;
 use super::links::{Links, Page};
 use super::markup::Markup;
 use super::plan::Plan;
-use super::{
-    Report, budget, changes, flame, function, index, names, overview, single_file, table, tree,
-};
+use super::views::{self, View};
+use super::{Report, budget, function, index, names, omissions, overview, single_file};
 use crate::Error;
-use crate::output::SiteFile;
 use crate::text::printable;
 
 const STYLESHEET: &str = "style.css";
@@ -30,6 +28,12 @@ pub struct Site {
     pub cuts: Option<String>,
     pub(super) links: Links,
     pub(super) plan: Plan,
+}
+
+pub struct SiteFile {
+    /// Relative to the folder, with `/` between the parts.
+    pub name: String,
+    pub content: String,
 }
 
 #[derive(Template)]
@@ -73,7 +77,7 @@ impl Section<'_> {
 /// Compressed data for the script.
 pub struct Data<'a> {
     pub id: String,
-    pub text: &'a str,
+    pub text: &'a Markup,
 }
 
 pub fn site(report: Report, is_folder: bool) -> Result<Site, Error> {
@@ -90,7 +94,7 @@ pub fn site(report: Report, is_folder: bool) -> Result<Site, Error> {
     let context = Context::new(report, &links, plan);
     let (quoted, cuts) = (
         index::quoted_lines(context),
-        overview::cuts(context)
+        omissions::cuts(context)
             .filter(|_| Plan { plain_pages: plan.pages, ..plan } != Plan::everything(report)),
     );
     Ok(Site {
@@ -111,7 +115,7 @@ fn folder(context: Context) -> Vec<SiteFile> {
         || rayon::join(|| view_sections(context), || function_sections(context, 0..plan.pages)),
     );
     let pages = views.into_par_iter().chain(functions).map(|section| {
-        let data = live_block(live.as_deref().filter(|_| section.page == Page::Index));
+        let data = live_block(live.as_ref().filter(|_| section.page == views::INDEX));
         SiteFile {
             name: links.path(section.page).unwrap_or_default(),
             content: document(context, &[section], data.as_slice()),
@@ -125,36 +129,18 @@ fn folder(context: Context) -> Vec<SiteFile> {
     files
 }
 
-pub fn live_block(text: Option<&str>) -> Option<Data<'_>> {
+pub fn live_block(text: Option<&Markup>) -> Option<Data<'_>> {
     Some(Data { id: "live-data".to_owned(), text: text? })
 }
 
-/// The pages that are not about one function, each with its name. The index comes first.
-fn views(report: Report) -> impl Iterator<Item = (Page, &'static str)> {
-    let views = [
-        (Page::Index, "Functions"),
-        (Page::Changes, "Changes"),
-        (Page::BySelf, "By self"),
-        (Page::TopDown, "Top down"),
-        (Page::BottomUp, "Bottom up"),
-        (Page::Flame, "Flame graph"),
-    ];
-    views.into_iter().filter(move |&(page, _)| page != Page::Changes || report.comparison.is_some())
-}
-
 pub fn view_sections(context: Context<'_>) -> Vec<Section<'_>> {
-    let pages: Vec<_> = views(context.report).collect();
-    let sections = pages.into_par_iter().with_max_len(1).map(|(page, _)| {
-        let context = context.on(page);
-        let body = match page {
-            Page::Changes => changes::page(context),
-            Page::BySelf => table::by_self_page(context),
-            Page::TopDown | Page::BottomUp => tree::page(context),
-            Page::Flame => flame::page(context),
-            _ => index::page(context),
-        };
-        Section { page, id: context.links.name(page).unwrap_or_default(), body }
-    });
+    let views: Vec<_> = views::of(context.report).collect();
+    let sections =
+        views.into_par_iter().with_max_len(1).map(|&View { page, render, .. }| Section {
+            page,
+            id: context.links.name(page).unwrap_or_default(),
+            body: render(context.on(page)),
+        });
     sections.collect()
 }
 
@@ -176,32 +162,32 @@ pub fn function_sections(context: Context<'_>, details: Range<usize>) -> Vec<Sec
 pub fn document(context: Context, sections: &[Section], data: &[Data]) -> String {
     let (report, first) = (context.report, sections[0].page);
     let (context, report_title) = (context.on(first), overview::title(report));
+    let view = views::of(report).find(|view| view.page == first);
     let title = match first {
-        Page::Index => report_title.clone(),
         Page::Function(function) => {
             format!("{} · {report_title}", names::short(report.profile.function_name(function)))
         }
-        _ => format!(
-            "{} · {report_title}",
-            views(report).find(|view| view.0 == first).map_or("", |view| view.1)
-        ),
+        _ if first == views::INDEX => report_title.clone(),
+        _ => format!("{} · {report_title}", view.map_or("", |view| view.label)),
     };
     let is_single_file = !context.links.is_folder;
-    let tabs = views(report).filter(|&(page, _)| page != Page::BySelf).map(|(page, label)| Tab {
-        label,
-        name: context.links.name(page).unwrap_or_default().to_owned(),
-        href: context.href(page).unwrap_or_default(),
-        is_current: page == first && !is_single_file,
-    });
+    let tabs = views::of(report).filter(|view| view.under.is_none()).map(
+        |&View { page, label, .. }| Tab {
+            label,
+            name: context.links.name(page).unwrap_or_default().to_owned(),
+            href: context.href(page).unwrap_or_default(),
+            is_current: page == first && !is_single_file,
+        },
+    );
     let up = if matches!(first, Page::Function(_)) { "../" } else { "" };
     let document = Document {
         title,
         report_title: &report_title,
-        home: context.href(Page::Index).unwrap_or_default(),
+        home: context.href(views::INDEX).unwrap_or_default(),
         tabs: tabs.collect(),
         style: &assets::STYLE,
         stylesheet: report.options.linked_assets.then(|| format!("{up}{STYLESHEET}")),
-        script: if matches!(first, Page::Index | Page::Flame | Page::Changes) {
+        script: if view.is_some_and(|view| view.is_interactive) {
             &assets::FULL_SCRIPT
         } else {
             &assets::PAGE_SCRIPT

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use askama::Template;
 
+use super::assembly::MachineCode;
 use super::changes::{self, ShiftView};
 use super::context::{Context, Gutter, Share};
 use super::highlight::{Heat, Highlighter};
+use super::jit;
 use super::markup::Markup;
-use super::{assembly, jit};
 use crate::analysis::{Cost, Detail, LineDetail};
 use crate::listing::{Block, FileListing, FunctionListing, Line, Mark};
 use crate::profile::Position;
@@ -68,6 +69,7 @@ struct Rows<'a> {
     context: Context<'a>,
     detail: &'a Detail,
     listing: &'a FunctionListing,
+    code: &'a MachineCode<'a>,
     cost: Cost,
     hottest: Option<Position>,
     /// The total of the hottest expression.
@@ -75,7 +77,13 @@ struct Rows<'a> {
     bailouts: BTreeMap<Position, BTreeMap<&'a str, usize>>,
 }
 
-pub fn section(context: Context, detail: &Detail, listing: &FunctionListing, cost: Cost) -> Markup {
+pub fn section(
+    context: Context,
+    detail: &Detail,
+    listing: &FunctionListing,
+    code: &MachineCode,
+    cost: Cost,
+) -> Markup {
     let profile = context.report.profile;
     let known = || detail.lines.iter().filter(|(position, _)| position.line.is_some());
     let heat = |line: &LineDetail| (line.cost.total - line.assumed).abs();
@@ -89,7 +97,7 @@ pub fn section(context: Context, detail: &Detail, listing: &FunctionListing, cos
         .map(|cost| cost.total.abs())
         .fold(0.0, f64::max);
     let bailouts = detail.deopts.bailouts_by_line(&profile.strings);
-    let rows = Rows { context, detail, listing, cost, hottest, hottest_column, bailouts };
+    let rows = Rows { context, detail, listing, code, cost, hottest, hottest_column, bailouts };
     let mut files: Vec<_> = listing.files.iter().map(|file| rows.file(file)).collect();
     let nowhere = Position::default();
     if let Some(last) = files
@@ -117,13 +125,6 @@ pub fn section(context: Context, detail: &Detail, listing: &FunctionListing, cos
     })
 }
 
-/// Without text, a line is worth a row only if something happened on it.
-pub fn is_shown(line: &Line, detail: &Detail) -> bool {
-    !line.excerpts.is_empty()
-        || detail.lines.contains_key(&line.position)
-        || detail.deopts.bailouts.iter().any(|bailout| bailout.1 == line.position)
-}
-
 impl<'a> Rows<'a> {
     fn file(&self, listing: &'a FileListing) -> FileView<'a> {
         let profile = self.context.report.profile;
@@ -139,7 +140,7 @@ impl<'a> Rows<'a> {
                     (&[][..], Some(format!("{} left out", counted(*count as usize, "line"))))
                 }
             };
-            let rows = lines.iter().filter(|line| is_shown(line, self.detail)).map(|line| {
+            let rows = lines.iter().map(|line| {
                 let code = (!line.excerpts.is_empty()).then(|| {
                     let highlighter = highlighter.get_or_insert_with(|| {
                         Highlighter::new(profile, listing.source, self.detail.function)
@@ -184,21 +185,18 @@ impl<'a> Rows<'a> {
 
     fn row(&self, position: Position) -> Row {
         let context = self.context;
-        let mut row =
-            Row {
-                instructions: self.listing.code.get(&position).map(|code| {
-                    assembly::of_line(context, self.detail, self.listing, code, self.cost)
-                }),
-                is_hottest: self.hottest == Some(position),
-                bailouts: self.bailouts_at(position),
-                change: context.report.comparison.and_then(|comparison| {
-                    Some(changes::shift(
-                        context,
-                        comparison.of(self.detail.function)?.lines.get(&position)?,
-                    ))
-                }),
-                ..Row::default()
-            };
+        let mut row = Row {
+            instructions: self.listing.code.get(&position).map(|code| self.code.of_line(code)),
+            is_hottest: self.hottest == Some(position),
+            bailouts: self.bailouts_at(position),
+            change: context.report.comparison.and_then(|comparison| {
+                Some(changes::shift(
+                    context,
+                    comparison.of(self.detail.function)?.lines.get(&position)?,
+                ))
+            }),
+            ..Row::default()
+        };
         let Some(line) = self.detail.lines.get(&position) else { return row };
         row.gutter = context.gutter(line.cost);
         row.of_function = Share::new(line.cost.total / self.cost.total);

@@ -180,7 +180,7 @@ pub fn summary(report: Report, site: &Site) -> Vec<u8> {
         schema: 1,
         unit: &profile.recording.unit.name,
         total: Number(analysis.total),
-        sample_count: Number(analysis.sample_count),
+        sample_count: Number(analysis.least_sample_count()),
         warnings: &listings.warnings,
         functions: analysis.functions.iter().map(|row| function(report, site, row)).collect(),
         symbols,

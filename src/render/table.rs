@@ -6,9 +6,9 @@ use serde::Serialize;
 use super::conduits::is_conduit;
 use super::context::{Amount, Context, Link};
 use super::jit;
-use super::links::Page;
 use super::markup::Markup;
 use super::summary::Number;
+use super::views;
 use crate::analysis::FunctionRow;
 use crate::text::grouped;
 
@@ -58,7 +58,7 @@ struct Figures {
 }
 
 pub fn by_total(context: Context) -> Markup {
-    let (rows, cut) = hottest_rows(context);
+    let (rows, cut) = context.report.analysis.hottest(context.plan.rows);
     let figures = Figures {
         own: rows.iter().map(|row| Number(row.cost.own)).collect(),
         total: rows.iter().map(|row| Number(row.cost.total)).collect(),
@@ -72,24 +72,9 @@ pub fn by_total(context: Context) -> Markup {
 
 /// The other order, for readers without script.
 pub fn by_self_page(context: Context) -> Markup {
-    let mut rows: Vec<_> =
-        context.report.analysis.functions.iter().filter(|row| row.cost.own != 0.0).collect();
-    rows.sort_by(|a, b| b.cost.own.total_cmp(&a.cost.own));
+    let rows = context.report.analysis.by_self();
     let (rows, cut) = rows.split_at(rows.len().min(context.plan.rows_by_self));
     table(context, rows, cut, None)
-}
-
-/// The rows that the plan has room for, and the others. A high rank by self counts as much as one by total.
-fn hottest_rows(context: Context<'_>) -> (Vec<&FunctionRow>, Vec<&FunctionRow>) {
-    let functions = &context.report.analysis.functions;
-    let mut is_kept = vec![context.plan.rows >= functions.len(); functions.len()];
-    if is_kept.contains(&false) {
-        crate::analysis::rank(functions, crate::Pages::Top(context.plan.rows))
-            .into_iter()
-            .for_each(|row| is_kept[row] = true);
-    }
-    let mut is_kept = is_kept.into_iter();
-    functions.iter().partition(|_| is_kept.next().unwrap_or(false))
 }
 
 fn table(
@@ -111,7 +96,7 @@ fn table(
             is_conduit: false,
         }
     };
-    let folds = context.page != Page::BySelf && rows.len() > SHORT_TABLE;
+    let folds = context.page != views::BY_SELF && rows.len() > SHORT_TABLE;
     let (mut first, mut conduits) = (Vec::new(), 0);
     for function in rows {
         if first.len() - conduits == FIRST_ROWS {
@@ -123,11 +108,11 @@ fn table(
     }
     Markup::of(&FunctionTable {
         context,
-        is_by_self: context.page == Page::BySelf,
-        by_self: context.href(Page::BySelf).unwrap_or_default(),
+        is_by_self: context.page == views::BY_SELF,
+        by_self: context.href(views::BY_SELF).unwrap_or_default(),
         by_total: context
             .links
-            .href(context.page, Page::Index, Some("functions"))
+            .href(context.page, views::INDEX, Some("functions"))
             .unwrap_or_default(),
         has_tiers: rows.iter().any(|row| !row.tiers.is_empty()),
         more: rows[first.len()..].iter().map(row).collect(),

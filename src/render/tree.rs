@@ -4,9 +4,8 @@ use askama::Template;
 
 use super::conduits::is_runtime;
 use super::context::{Context, Share};
-use super::links::Page;
 use super::markup::Markup;
-use crate::analysis::{CallTree, Cost, NodeKind, TreeNode};
+use crate::analysis::{CallTree, NodeKind, pruned};
 use crate::profile::{FunctionId, Position};
 use crate::text::counted;
 
@@ -49,8 +48,16 @@ pub struct TreeStyle<'a> {
     pub line: &'a dyn Fn(FunctionId, Option<FunctionId>) -> Option<(FunctionId, Position)>,
 }
 
-pub fn page(context: Context) -> Markup {
-    let (analysis, is_top_down) = (context.report.analysis, context.page == Page::TopDown);
+pub fn top_down(context: Context) -> Markup {
+    page(context, true)
+}
+
+pub fn bottom_up(context: Context) -> Markup {
+    page(context, false)
+}
+
+fn page(context: Context, is_top_down: bool) -> Markup {
+    let analysis = context.report.analysis;
     let (tree, opens) =
         if is_top_down { (&analysis.top_down, (0.1, 40)) } else { (&analysis.bottom_up, (0.2, 2)) };
     let style =
@@ -64,50 +71,6 @@ pub fn page(context: Context) -> Markup {
             &style,
         ),
     })
-}
-
-/// A whole-profile tree with at most `most` functions, each node with its index in the original.
-/// The others join their parent's remainder, so the sums still hold.
-pub fn pruned(tree: &CallTree, most: usize) -> Vec<(usize, TreeNode)> {
-    let is_function = |node: &TreeNode| matches!(node.kind, NodeKind::Function(_));
-    let mut by_weight: Vec<usize> =
-        (0..tree.len()).filter(|&index| is_function(&tree[index])).collect();
-    // The sort is stable, so a parent comes before a child of equal weight.
-    by_weight.sort_by(|&a, &b| tree[b].cost.total.abs().total_cmp(&tree[a].cost.total.abs()));
-    let mut is_kept = vec![false; tree.len()];
-    by_weight.into_iter().take(most).for_each(|index| is_kept[index] = true);
-    let mut kept: Vec<(usize, TreeNode)> = Vec::new();
-    let mut skipped_depth = usize::MAX;
-    for (index, &node) in tree.iter().enumerate() {
-        if node.depth > skipped_depth {
-            continue;
-        }
-        skipped_depth = if is_kept[index] { usize::MAX } else { node.depth };
-        let count = match node.kind {
-            NodeKind::Remainder(count) => count,
-            NodeKind::Function(_) if !is_kept[index] => 1,
-            _ => 0,
-        };
-        // Siblings come heaviest first, so those to fold are neighbours.
-        match kept.last_mut() {
-            _ if count == 0 => kept.push((index, node)),
-            Some((_, TreeNode { depth, kind: NodeKind::Remainder(folded), cost }))
-                if *depth == node.depth =>
-            {
-                *folded += count;
-                cost.total += node.cost.total;
-            }
-            _ => kept.push((
-                index,
-                TreeNode {
-                    kind: NodeKind::Remainder(count),
-                    cost: Cost { own: 0.0, ..node.cost },
-                    ..node
-                },
-            )),
-        }
-    }
-    kept
 }
 
 pub fn render(context: Context, tree: &CallTree, style: &TreeStyle) -> Markup {

@@ -27,7 +27,12 @@ pub fn join_frames(profile: &mut Profile) {
                 (Part::Label, ScriptPlace::parse(name.trim_start_matches('\'')), frame.tier)
             }
             FunctionKind::Named => match JitName::parse(&name, &mut profile.strings) {
-                Some(jit) => (Part::Code, jit.function, jit.tier.or(frame.tier)),
+                Some(jit) => {
+                    if let Some(symbol) = frame.code.and_then(|code| code.symbol) {
+                        profile.symbols[symbol].tier = jit.tier;
+                    }
+                    (Part::Code, jit.function, jit.tier.or(frame.tier))
+                }
                 None => continue,
             },
             _ => continue,

@@ -7,7 +7,9 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rewrite::{Replacements, rewrite_stacks};
-use crate::binary::{Binaries, Binary, Locator, NativeSymbol, Scope, Search, number_closures};
+use crate::binary::{
+    Binaries, Binary, Locator, NativeSymbol, STRIPE, Scope, Search, number_closures,
+};
 use crate::profile::{
     Address, CodeLocation, Frame, FunctionId, FunctionKind, LibraryId, Position, Profile, SourceId,
     SymbolId, Table, file_name,
@@ -55,13 +57,13 @@ fn sampled_code(profile: &Profile) -> Table<LibraryId, Sampled> {
     libraries
 }
 
-pub fn symbolicate(profile: &mut Profile, options: &Options) -> Binaries {
+pub fn symbolicate(profile: &mut Profile, locator: &Locator, options: &Options) -> Binaries {
     // Addresses for which the profile's own symbolication went as far as inlined frames.
     let expanded: FxHashSet<_> = (profile.frames.iter())
         .filter_map(|(_, frame)| frame.code.filter(|_| frame.inline_depth > 0))
         .map(|code| (code.library, code.address))
         .collect();
-    let locator = Locator::new(options);
+
     let libraries: Vec<_> =
         profile.libraries.iter().map(|(_, library)| library).zip(sampled_code(profile)).collect();
     let (searches, sites): (Vec<Search>, Vec<_>) = libraries
@@ -104,6 +106,13 @@ fn look_up(binary: &mut Binary, sampled: Sampled) -> FxHashMap<Address, Site> {
     // From the last address down, so that a symbol is decoded no further than it was sampled.
     addresses.sort_unstable_by(|a, b| b.cmp(a));
     addresses.dedup();
+    let stripes = Vec::from_iter(addresses.chunk_by(|a, b| a.0 / STRIPE == b.0 / STRIPE));
+    let sites =
+        stripes.into_par_iter().with_max_len(1).flat_map_iter(|stripe| sites(binary, stripe));
+    sites.collect()
+}
+
+fn sites(binary: &Binary, addresses: &[Address]) -> Vec<(Address, Site)> {
     let mut symbols: BTreeMap<Address, (Arc<NativeSymbol>, Vec<Address>)> = BTreeMap::new();
     let site = |address: Address| {
         let scopes = binary.scopes(address);
@@ -118,7 +127,7 @@ fn look_up(binary: &mut Binary, sampled: Sampled) -> FxHashMap<Address, Site> {
         let instruction = starts[..before].last().copied().unwrap_or(address);
         (address, Site { instruction, symbol: Some(symbol.clone()), scopes })
     };
-    addresses.into_iter().map(site).collect()
+    addresses.iter().copied().map(site).collect()
 }
 
 struct Rewriter<'a> {

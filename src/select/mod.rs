@@ -62,7 +62,7 @@ pub fn select(
     }
     let range = time_range(profile, options)?;
     let mut resolution = Time(1);
-    if profile.recording.unit == Default::default() {
+    if profile.recording.unit.counts_samples() {
         resolution = sleep::spread(samples.values_mut(), interval, &range, recorded_span.end);
     }
     if options.range.is_some() {
@@ -87,6 +87,7 @@ pub fn select(
 
     let mut used = Table::filled(false, stacks.len());
     for samples in samples.values_mut() {
+        let mut latest = None;
         for index in 0..samples.len() {
             let (stack, weight) =
                 (samples.stacks[index].filter(|&stack| !idle[stack]), samples.weight(index));
@@ -94,7 +95,9 @@ pub fn select(
             samples.stacks[index] = stack.filter(|&stack| passes[stack] && weight != 0.0);
             if let Some(stack) = samples.stacks[index] {
                 used[stack] = true;
-                facts.sample_count += 1;
+                let time = samples.times.get(index).filter(|_| profile.recording.splits_samples);
+                facts.sample_count +=
+                    usize::from(time.is_none() || std::mem::replace(&mut latest, time) != time);
                 facts.asleep += if samples.cpu.get(index) == Some(&0.0) { weight } else { 0.0 };
             }
         }

@@ -56,7 +56,8 @@ impl Sources {
             });
             match near
                 .map_or_else(|| self.locator.find(&map_url, false), Ok)
-                .and_then(|(path, _)| text::read(&path))
+                .and_then(|(path, _)| self.read_bytes(&path))
+                .map(|bytes| text::decode(&bytes))
             {
                 Ok(json) => (json, map_url),
                 Err(_) if named.is_none() || file.is_none() => return Ok(None),

@@ -2,6 +2,7 @@
 
 mod checksum;
 mod hosts;
+mod lines;
 mod locate;
 mod map;
 mod recorded_path;
@@ -14,17 +15,18 @@ mod trust;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
 pub use checksum::Checksum;
+pub use lines::{SourceLine, SourceText};
 pub use map::{Original, SourceMap};
-pub use text::SourceText;
 
 use self::locate::Locator;
 use self::remote::Remote;
 use crate::Options;
+use crate::contain::lock;
 use crate::profile::{Profile, SourceId};
 
 pub struct SourceFile {
@@ -104,6 +106,7 @@ pub struct Sources {
     locator: Locator,
     remote: Remote,
     server_failures: Mutex<BTreeSet<String>>,
+    files_read: Mutex<BTreeSet<PathBuf>>,
     loaded: Mutex<FxHashMap<SourceId, Arc<OnceLock<Loaded>>>>,
     /// The columns at which the embedded scripts so far start, each of which takes a byte.
     padding: AtomicU64,
@@ -111,11 +114,12 @@ pub struct Sources {
 
 impl Sources {
     pub fn new(options: &Options) -> Self {
-        let (server_failures, loaded, padding) = Default::default();
+        let (server_failures, files_read, loaded, padding) = Default::default();
         Self {
             locator: Locator::new(options),
             remote: Remote::new(options),
             server_failures,
+            files_read,
             loaded,
             padding,
         }
@@ -123,7 +127,17 @@ impl Sources {
 
     /// What went wrong in fetching the files so far.
     pub fn server_failures(&self) -> BTreeSet<String> {
-        self.server_failures.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        lock(&self.server_failures).clone()
+    }
+
+    /// The source files and source maps so far, which no output may replace.
+    pub fn files_read(&self) -> BTreeSet<PathBuf> {
+        lock(&self.files_read).clone()
+    }
+
+    fn read_bytes(&self, path: &Path) -> Result<Vec<u8>, Missing> {
+        lock(&self.files_read).insert(path.to_owned());
+        text::read_bytes(path)
     }
 
     pub fn load(&self, profile: &Profile, id: SourceId) -> Loaded {
@@ -137,13 +151,7 @@ impl Sources {
         id: SourceId,
         expected: impl FnOnce() -> Expected,
     ) -> Loaded {
-        let cell = self
-            .loaded
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(id)
-            .or_default()
-            .clone();
+        let cell = lock(&self.loaded).entry(id).or_default().clone();
         let loaded = cell.get_or_init(|| {
             let source = &profile.sources[id];
             if let Some(text) = &source.script.text {
@@ -161,7 +169,7 @@ impl Sources {
 
     fn reserve_padding(&self, columns: u32) -> Result<(), String> {
         const MOST: u64 = 256 << 20;
-        let columns = u64::from(columns.min(text::WIDEST_PADDING));
+        let columns = u64::from(columns.min(lines::WIDEST_PADDING));
         if columns > 0 && self.padding.fetch_add(columns, Ordering::Relaxed) + columns > MOST {
             return Err(format!("the scripts' start columns pass their limit ({MOST} in all)"));
         }
@@ -175,7 +183,7 @@ impl Sources {
         expected: &Expected,
     ) -> Result<SourceFile, Missing> {
         let open = |path: PathBuf, route| {
-            let bytes = text::read_bytes(&path)?;
+            let bytes = self.read_bytes(&path)?;
             let text = SourceText::new(&text::decode(&bytes), 0, 0);
             Ok(SourceFile {
                 text,
@@ -191,7 +199,7 @@ impl Sources {
         }
         let mut failures = Vec::new();
         let fetched = self.remote.fetch(recorded, expected, &mut failures);
-        self.server_failures.lock().unwrap_or_else(PoisonError::into_inner).extend(failures);
+        lock(&self.server_failures).extend(failures);
         match (fetched, local) {
             (Ok(path), _) => open(path, Route::Fetched),
             (Err(why), Err(Missing::NotFound)) => Err(why),

@@ -22,7 +22,7 @@ pub fn read(job: Job, _: Outline) -> Result<Recording> {
         recording.timeless = Some("the profile has hit counts but no samples".to_owned());
         raw.hit_counts(job.profile)?
     } else {
-        recording.unit = Unit::milliseconds();
+        (recording.unit, recording.splits_samples) = (Unit::milliseconds(), true);
         raw.timed_samples(job.profile)?
     };
     recording.has_inlined_lines = true;

@@ -170,6 +170,7 @@ impl Trace {
             unit: Unit::milliseconds(),
             remarks,
             has_inlined_lines: true,
+            splits_samples: true,
             ..Recording::default()
         })
     }

@@ -47,6 +47,7 @@ pub fn name_addresses(profile_path: &Path, profile: &mut Profile) -> Option<Stri
         .into_iter()
         .chain([appended])
         .find(|path| path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0))?;
+    profile.companions.push(path.clone());
     let fault = apply(&path, profile).err()?;
     Some(format!("The names in {} were not used: {fault}.", path.display()))
 }

@@ -9,8 +9,7 @@ use regex::bytes::Regex;
 
 use crate::profile::Recording;
 use crate::read::fault::{Fault, Result, bail};
-use crate::read::json::Outline;
-use crate::read::{Job, limits};
+use crate::read::{Job, detect, limits};
 
 pub fn recognises(head: &[u8]) -> bool {
     head.starts_with(&json_slabs::MAGIC)
@@ -31,7 +30,7 @@ pub fn read(job: Job) -> Result<Recording> {
     let json = expansion.out.into_inner().map_err(|error| error.into_error())?;
     drop(data);
     let input = job.input.converted(json)?;
-    let outline = Outline::read(&input)?;
+    let outline = detect::outline(&input)?;
     if !super::recognises(&outline) {
         bail!("this is a JsonSlabs file, but what it holds is not a Firefox profile");
     }

@@ -19,9 +19,6 @@ pub use values::{Number, Scalar, Text};
 use super::fault::{Fault, Result};
 use super::input::Input;
 
-/// Members that other members depend on. Key order is free, so they are read ahead.
-const READ_AHEAD: [&str; 5] = ["meta", "libs", "shared", "sources", "profile"];
-
 /// Whether text starts like a JSON object. A folded stack can start with `{closure}`.
 pub fn starts_object(head: &[u8]) -> bool {
     let rest = head.trim_ascii_start().strip_prefix(b"{");
@@ -33,11 +30,11 @@ pub fn starts_object(head: &[u8]) -> bool {
 pub struct Outline(BTreeMap<String, Vec<u8>>);
 
 impl Outline {
-    pub fn read(input: &Input) -> Result<Self> {
+    pub fn read(input: &Input, is_read_ahead: impl Fn(&str) -> bool) -> Result<Self> {
         let mut members = BTreeMap::new();
         let mut scanner = Scanner::new(input.text()?);
         scanner.members(|scanner, key| {
-            let text = match READ_AHEAD.contains(&key) {
+            let text = match is_read_ahead(key) {
                 true => scanner.take()?,
                 false => scanner.skip().map(|()| Vec::new())?,
             };

@@ -5,13 +5,12 @@ use rustc_hash::FxHashMap;
 
 use super::script_lines::{FrameLine, Header, source_line};
 use super::{ThreadKey, Threads};
-use crate::binary::Locator;
+use crate::binary::{Image, Locator, library_at};
 use crate::profile::{
     Address, CodeLocation, Frame, LibraryId, Position, Profile, Recording, Time, Unit,
 };
 use crate::read::allowance::Allowance;
 use crate::read::fault::{Result, bail};
-use crate::read::image::{Image, library_at};
 use crate::read::labels::Mode;
 use crate::read::lines::{for_each_line, head_lines, is_blank_or_comment, quote};
 use crate::read::{Job, events, limits};
@@ -33,7 +32,7 @@ pub fn recognises(head: &[u8]) -> bool {
 
 pub fn read(job: Job) -> Result<Recording> {
     let mut script = Script {
-        locator: Locator::new(job.options),
+        locator: job.locator,
         allowance: Allowance::new(job.input.size, job.profile),
         profile: job.profile,
         images: FxHashMap::default(),
@@ -82,7 +81,7 @@ const MOST_MESSAGES: usize = 20;
 const UNNAMED_EVENT: &str = "samples";
 
 struct Script<'a> {
-    locator: Locator<'a>,
+    locator: &'a Locator<'a>,
     allowance: Allowance,
     profile: &'a mut Profile,
     images: FxHashMap<LibraryId, Image>,
@@ -214,7 +213,7 @@ impl Script<'_> {
     fn end_sample(&mut self) {
         let Some(sample) = self.sample.take() else { return };
         if self.chain.is_empty() {
-            let frame = self.profile.label_frame("(unknown code)");
+            let frame = Frame::of(self.profile.unknown_function());
             self.chain.push(ChainFrame { frame, address: 0, is_inlined: false });
         }
         let mut stack = None;
@@ -260,7 +259,7 @@ impl Script<'_> {
     fn code(&mut self, library: LibraryId, line: &FrameLine) -> Option<CodeLocation> {
         let offset = line.offset?;
         let image = (self.images.entry(library))
-            .or_insert_with(|| Image::find(&self.locator, &self.profile.libraries[library]));
+            .or_insert_with(|| Image::find(self.locator, &self.profile.libraries[library]));
         let readings =
             [image.at_file_offset(line.address), Address(line.address.wrapping_sub(image.base))];
         let fits =

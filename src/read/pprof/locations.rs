@@ -4,19 +4,17 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::messages::{self, Tables};
-use crate::Options;
-use crate::binary::Locator;
+use crate::binary::{Image, Locator, Mapping, RuntimeAddress, library_at};
 use crate::profile::{
     Address, CodeLocation, Frame, FrameId, LibraryId, Position, Profile, StackId,
 };
 use crate::read::allowance::Allowance;
 use crate::read::fault::{Fault, Result, bail};
-use crate::read::image::{Image, Mapping, RuntimeAddress, library_at};
 use crate::read::limits;
 
 pub struct Locations<'a> {
     tables: &'a Tables,
-    locator: Locator<'a>,
+    locator: &'a Locator<'a>,
     locations: FxHashMap<u64, &'a messages::Location>,
     functions: FxHashMap<u64, &'a messages::Function>,
     mappings: FxHashMap<u64, &'a messages::Mapping>,
@@ -30,7 +28,7 @@ pub struct Locations<'a> {
 }
 
 impl<'a> Locations<'a> {
-    pub fn new(tables: &'a Tables, options: &'a Options, allowance: Allowance) -> Result<Self> {
+    pub fn new(tables: &'a Tables, locator: &'a Locator<'a>, allowance: Allowance) -> Result<Self> {
         let pattern = |index| match &*tables.string(index)? {
             "" => Ok(None),
             text => Regex::new(&format!("^(?:{text})$"))
@@ -39,7 +37,7 @@ impl<'a> Locations<'a> {
         };
         Ok(Self {
             tables,
-            locator: Locator::new(options),
+            locator,
             locations: by_id("location", &tables.locations, |row| row.id)?,
             functions: by_id("function", &tables.functions, |row| row.id)?,
             mappings: by_id("mapping", &tables.mappings, |row| row.id)?,
@@ -131,7 +129,7 @@ impl<'a> Locations<'a> {
         let id = id.bytes().all(|digit| digit.is_ascii_hexdigit()).then(|| id.to_lowercase());
         let library = profile.add_library(library_at(&path, id));
         let image = (self.images.entry(library))
-            .or_insert_with(|| Image::find(&self.locator, &profile.libraries[library]));
+            .or_insert_with(|| Image::find(self.locator, &profile.libraries[library]));
         let mapping = Mapping {
             start: RuntimeAddress(raw.start),
             length: raw.limit - raw.start,

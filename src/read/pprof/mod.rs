@@ -52,7 +52,7 @@ pub fn read(job: Job) -> Result<Recording> {
     let (unit, factor) = unit(&tables, &tables.sample_types[choice.index])?;
 
     let mut counter = Counter {
-        locations: Locations::new(&tables, job.options, allowance)?,
+        locations: Locations::new(&tables, job.locator, allowance)?,
         values: names.len(),
         chosen: choice.index,
         factor,

@@ -4,11 +4,9 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use super::fields::Fields;
-use crate::Options;
-use crate::binary::Locator;
+use crate::binary::{Image, Locator};
 use crate::profile::{Address, Frame, Library, LibraryId, Profile};
 use crate::read::fault::Result;
-use crate::read::image::Image;
 
 struct Mapping {
     end: u64,
@@ -18,15 +16,15 @@ struct Mapping {
 }
 
 pub struct Libraries<'a> {
-    locator: Locator<'a>,
+    locator: &'a Locator<'a>,
     /// On Linux a mapping's start is that of the file. Elsewhere addresses stay unnamed.
     pub is_linux: bool,
     by_start: BTreeMap<u64, Mapping>,
 }
 
 impl<'a> Libraries<'a> {
-    pub fn new(options: &'a Options) -> Self {
-        Self { locator: Locator::new(options), is_linux: false, by_start: BTreeMap::new() }
+    pub fn new(locator: &'a Locator<'a>) -> Self {
+        Self { locator, is_linux: false, by_start: BTreeMap::new() }
     }
 
     /// `shared-library,path,start,end,slide`
@@ -41,7 +39,7 @@ impl<'a> Libraries<'a> {
         let (start, mapping) =
             self.by_start.range(..=address).next_back().filter(|(_, it)| address < it.end)?;
         let image = mapping.image.get_or_init(|| {
-            let find = || Image::find(&self.locator, &profile.libraries[mapping.library]);
+            let find = || Image::find(self.locator, &profile.libraries[mapping.library]);
             self.is_linux.then(find).filter(|image| image.code_ends_at(mapping.end - start))
         });
         let (library, offset) = (mapping.library, address - start);

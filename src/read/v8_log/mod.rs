@@ -27,7 +27,7 @@ pub fn recognises(head: &[u8]) -> bool {
 pub fn read(job: Job) -> Result<Recording> {
     let (thread, recording) = Default::default();
     let (code, allowance) =
-        (CodeMap::new(Libraries::new(job.options)), Allowance::new(job.input.size, job.profile));
+        (CodeMap::new(Libraries::new(job.locator)), Allowance::new(job.input.size, job.profile));
     let mut log = Log { code, thread, recording, is_cut: false, allowance };
     log.recording.format = "V8 log".to_owned();
     for_each_line(job.input.text()?, |line| {
@@ -129,7 +129,7 @@ impl Log<'_> {
         let callers = frames.len();
         self.code.frames_at(if in_callback { top } else { pc }, &mut frames, profile);
         if frames.len() == callers {
-            frames.push(profile.label_frame("(unknown code)"));
+            frames.push(Frame::of(profile.unknown_function()));
         }
         if let Some(leaf) = frames.last_mut() {
             classify(leaf, state, profile);

@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::ranges::Ranges;
 use crate::Options;
-use crate::binary::Locator;
+use crate::binary::{Locator, RuntimeAddress};
 use crate::profile::{Address, LibraryId, Profile, StringId};
-use crate::read::image::RuntimeAddress;
 use crate::read::lines::for_each_line;
 use crate::text::decode_name;
 
@@ -59,6 +58,7 @@ pub fn perf_map(pid: i32, options: &Options, profile: &mut Profile) -> Option<Ra
     let mut paths = folders.chain([Path::new("/tmp")]).map(|it| it.join(format!("perf-{pid}.map")));
     // Anyone can write to /tmp, so a link there is not followed.
     let path = paths.find(|path| path.symlink_metadata().is_ok_and(|file| file.is_file()))?;
+    profile.companions.push(path.clone());
     let mut entries: Vec<(u64, u64, String)> = Vec::new();
     let add = |text: &str, entries: &mut Vec<_>| {
         let number = |digits: &str| u64::from_str_radix(digits.trim_start_matches("0x"), 16).ok();

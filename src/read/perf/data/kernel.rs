@@ -3,7 +3,7 @@
 use linux_perf_data::Endianness;
 
 use super::bytes::Bytes;
-use crate::read::image::RuntimeAddress;
+use crate::binary::RuntimeAddress;
 use crate::text::hex;
 
 /// perf's name for the kernel. Its mapping adds the symbol from which addresses count.
@@ -20,7 +20,7 @@ impl KernelSymbols {
     /// `anchor` is a symbol, with the address that it had in the recording.
     pub fn of_running_kernel(build_id: &str, anchor: (&str, u64)) -> Option<Self> {
         let running = build_id_in(&std::fs::read("/sys/kernel/notes").ok()?)?;
-        if running.trim_end_matches('0') != build_id.trim_end_matches('0') {
+        if !crate::profile::is_same_build_id(&running, build_id) {
             return None;
         }
         Self::parse(&std::fs::read_to_string("/proc/kallsyms").ok()?, anchor)

@@ -56,7 +56,8 @@ pub fn read(job: Job) -> Result<Recording> {
     let mut recording = describe(&header, sampled[choice.index], unread);
     recording.remarks = choice.remarks;
 
-    let mut replay = Replay::new(&header, sampled[choice.index], job.options, job.profile);
+    let machine = machine::Machine::new(&header, job.options, job.locator);
+    let mut replay = Replay::new(&header, sampled[choice.index], machine, job.profile);
     let mut order = TimeOrder::default();
     for_each_record(data, job.input.size, |record, share| {
         if record.kind == kind::FINISHED_ROUND {

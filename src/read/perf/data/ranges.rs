@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::read::image::RuntimeAddress;
+use crate::binary::RuntimeAddress;
 
 /// Values by the start of their range, each with its end.
 #[derive(Clone)]

@@ -10,10 +10,9 @@ use super::machine::Machine;
 use super::records::{Record, kind};
 use super::sample::Sample;
 use super::stacks::{Moment, Stacks};
-use crate::Options;
+use crate::binary::{Mapping, RuntimeAddress};
 use crate::profile::{Profile, Recording, Time};
 use crate::read::fault::{Fault, Result, bail};
-use crate::read::image::{Mapping, RuntimeAddress};
 use crate::read::labels::Mode;
 use crate::read::limits;
 use crate::read::perf::{ThreadKey, Threads};
@@ -43,14 +42,14 @@ impl<'a> Replay<'a> {
     pub fn new(
         header: &'a Header,
         chosen: &'a Event,
-        options: &'a Options,
+        machine: Machine<'a>,
         profile: &'a mut Profile,
     ) -> Self {
         Self {
             header,
             chosen,
             profile,
-            machine: Machine::new(header, options),
+            machine,
             stacks: Stacks::new(header.architecture.clone()),
             threads: Threads::default(),
             readings: FxHashMap::default(),

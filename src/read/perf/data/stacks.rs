@@ -5,10 +5,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::machine::{Machine, Place};
 use super::sample::{Sample, UserState};
 use super::unwind::{Step, Unwinder, Walk};
+use crate::binary::RuntimeAddress;
 use crate::profile::{
     Address, CodeLocation, Frame, FrameId, LibraryId, Position, Profile, StackId,
 };
-use crate::read::image::RuntimeAddress;
 use crate::read::labels::Mode;
 
 /// A call chain's entries from here up say where the following addresses lie.

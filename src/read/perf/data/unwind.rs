@@ -11,9 +11,8 @@ use framehop::{ExplicitModuleSectionInfo, FrameAddress, Module, Unwinder as Fram
 use object::{Object, ObjectSection};
 
 use super::sample::UserState;
-use crate::binary::Mapped;
+use crate::binary::{Image, Mapped, RuntimeAddress};
 use crate::profile::{Address, Id, LibraryId};
-use crate::read::image::{Image, RuntimeAddress};
 
 const LIBRARY_SPACING: u64 = 1 << 36;
 /// Lies in no library, so that it is unwound by the frame pointer.

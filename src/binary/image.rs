@@ -6,7 +6,7 @@ use std::ops::Range;
 use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol};
 use rustc_hash::FxHashSet;
 
-use crate::binary::{Locator, Mapped};
+use super::{Locator, Mapped};
 use crate::profile::{Address, Library, file_name};
 
 const PAGE: u64 = 4096;
@@ -33,7 +33,7 @@ pub fn library_at(path: &str, code_id: Option<String>) -> Library {
     }
 }
 
-/// A library's files on this machine, if there are any, and how it is laid out in memory.
+/// A library's files, if there are any, and how it is laid out in memory.
 #[derive(Default)]
 pub struct Image {
     pub files: Vec<Mapped>,
@@ -48,8 +48,7 @@ pub struct Image {
 
 impl Image {
     pub fn find(locator: &Locator, library: &Library) -> Self {
-        let files: Vec<_> =
-            locator.local_files(library).into_iter().map(|(_, data)| data).collect();
+        let files: Vec<_> = locator.files(library).into_iter().map(|(_, data)| data).collect();
         let mut image = Self::default();
         for file in files.iter().filter_map(|data| object::File::parse(&data[..]).ok()) {
             let Some(text) = file.section_by_name(".text") else { continue };

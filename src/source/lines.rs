@@ -1,0 +1,143 @@
+//! Source text cut into lines, and the way between columns and bytes.
+
+use std::ops::RangeInclusive;
+
+pub const WIDEST_PADDING: u32 = 1 << 24;
+/// A minified line has megabytes, which must not be counted through for each column.
+const CHECKPOINT_BYTES: usize = 256;
+
+pub struct SourceText {
+    /// With every line end as `\n`.
+    text: String,
+    line_starts: Vec<usize>,
+    /// Byte offsets, each with the UTF-16 units before it. Empty if the text is ASCII.
+    checkpoints: Vec<(usize, usize)>,
+    /// The number of the first line, which is not 1 for a script inside a page.
+    first_line: u32,
+}
+
+impl SourceText {
+    pub fn new(text: &str, line_offset: u32, column_offset: u32) -> Self {
+        // Padding keeps the columns of the page valid on an inline script's first line.
+        let padding = " ".repeat(column_offset.min(WIDEST_PADDING) as usize);
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let text = padding + &text.replace("\r\n", "\n").replace('\r', "\n");
+        let ends = memchr::memchr_iter(b'\n', text.as_bytes())
+            .map(|at| at + 1)
+            .filter(|&at| at < text.len());
+        let line_starts = std::iter::once(0).chain(ends).collect();
+        Self {
+            checkpoints: checkpoints(&text),
+            text,
+            line_starts,
+            first_line: line_offset.min(u32::MAX / 2) + 1,
+        }
+    }
+
+    pub fn all(&self) -> &str {
+        &self.text
+    }
+
+    pub fn line_numbers(&self) -> RangeInclusive<u32> {
+        self.first_line..=self.first_line + (self.line_starts.len() as u32 - 1)
+    }
+
+    pub fn line(&self, number: u32) -> Option<&str> {
+        let index = number.checked_sub(self.first_line)? as usize;
+        let end = self.line_starts.get(index + 1).copied().unwrap_or(self.text.len());
+        Some(self.text[*self.line_starts.get(index)?..end].trim_end_matches('\n'))
+    }
+
+    pub fn source_line(&self, number: u32) -> Option<SourceLine<'_>> {
+        let text = self.line(number)?;
+        Some(SourceLine {
+            text,
+            start: self.line_starts[(number - self.first_line) as usize],
+            file: self,
+        })
+    }
+
+    /// Where in `all` a position lies, if the text reaches that far.
+    pub fn offset(&self, line: u32, column: u32) -> Option<usize> {
+        let line = self.source_line(line)?;
+        Some(line.start + line.offset(column)?)
+    }
+
+    /// The line and column of an offset in `all`.
+    pub fn position(&self, offset: usize) -> (u32, u32) {
+        let index = self.line_starts.partition_point(|&start| start <= offset) - 1;
+        let units = self.units_before(offset) - self.units_before(self.line_starts[index]);
+        (self.first_line + index as u32, units as u32 + 1)
+    }
+
+    fn units_before(&self, offset: usize) -> usize {
+        match self.checkpoints[..self.checkpoints.partition_point(|point| point.0 <= offset)].last()
+        {
+            Some(&(start, units)) => units + self.text[start..offset].encode_utf16().count(),
+            None => offset,
+        }
+    }
+
+    /// The first character that has at least so many UTF-16 units before it.
+    fn offset_after(&self, wanted: usize) -> Option<usize> {
+        let earlier =
+            &self.checkpoints[..self.checkpoints.partition_point(|point| point.1 <= wanted)];
+        let Some(&(start, mut units)) = earlier.last() else { return Some(wanted) };
+        for (at, character) in self.text[start..].char_indices() {
+            if units >= wanted {
+                return Some(start + at);
+            }
+            units += character.len_utf16();
+        }
+        (units >= wanted).then_some(self.text.len())
+    }
+}
+
+fn checkpoints(text: &str) -> Vec<(usize, usize)> {
+    let next = |&(start, units): &(usize, usize)| {
+        let end = text.floor_char_boundary(start + CHECKPOINT_BYTES);
+        (end < text.len()).then(|| (end, units + text[start..end].encode_utf16().count()))
+    };
+    std::iter::successors((!text.is_ascii()).then_some((0, 0)), next).collect()
+}
+
+#[derive(Clone, Copy)]
+pub struct SourceLine<'a> {
+    pub text: &'a str,
+    start: usize,
+    file: &'a SourceText,
+}
+
+impl SourceLine<'_> {
+    /// The byte at which a column starts. The column just past the end counts as within the line.
+    pub fn offset(&self, column: u32) -> Option<usize> {
+        let wanted = self.file.units_before(self.start) + column.saturating_sub(1) as usize;
+        Some(self.file.offset_after(wanted)? - self.start).filter(|&at| at <= self.text.len())
+    }
+
+    pub fn column(&self, offset: usize) -> u32 {
+        self.file.position(self.start + offset).1
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_match_a_naive_count() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let mut line =
+            || String::from_iter((0..700).map(|_| ['a', 'é', '語', '😀'][random.usize(..4)]));
+        let lines = [line(), "plain".to_owned(), line()];
+        let text = SourceText::new(&lines.join("\n"), 0, 0);
+        for (number, line) in (1..).zip(&lines) {
+            let found = text.source_line(number).unwrap();
+            for at in line.char_indices().map(|(at, _)| at).chain([line.len()]) {
+                let column = line[..at].encode_utf16().count() as u32 + 1;
+                assert_eq!((found.offset(column), found.column(at)), (Some(at), column));
+            }
+            assert_eq!(found.offset(line.encode_utf16().count() as u32 + 2), None);
+        }
+    }
+}
