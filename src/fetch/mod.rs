@@ -79,10 +79,10 @@ pub struct Fetcher {
 /// Whether a name from a profile is one harmless part of a path, on every system and in a URL.
 pub fn is_plain_name(name: &str) -> bool {
     let is_special = |c: char| c.is_control() || "/\\:*?\"<>|".contains(c);
-    !(cfg!(windows) && is_windows_device(name))
-        && (1..=200).contains(&name.len())
-        && !name.ends_with(['.', ' '])
-        && !name.contains(is_special)
+    if cfg!(windows) && is_windows_device(name) {
+        return false;
+    }
+    (1..=200).contains(&name.len()) && !name.ends_with(['.', ' ']) && !name.contains(is_special)
 }
 
 /// Before Windows 11, `con.pdb` is the console, in whatever folder.
