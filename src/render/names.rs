@@ -1,6 +1,9 @@
 //! Function names, shortened for reading.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use crate::text::abridged;
 
@@ -8,8 +11,22 @@ use crate::text::abridged;
 const COMFORTABLE: usize = 64;
 const LONGEST: usize = 140;
 
-/// Collapses generic arguments and parameters, the most deeply nested first.
+/// A name that is still long without its arguments loses the modules of its types and traits.
 pub fn short(name: &str) -> Cow<'_, str> {
+    static MODULES: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(<|&|&mut |<impl | as | for |dyn )(?:[a-z_][a-z0-9_]*::)+([A-Z])")
+            .expect("a valid pattern")
+    });
+    match collapsed(name) {
+        Cow::Owned(long) if long.chars().count() > COMFORTABLE => {
+            Cow::Owned(collapsed(&MODULES.replace_all(name, "$1$2")).into_owned())
+        }
+        short => short,
+    }
+}
+
+/// Collapses generic arguments and parameters, the most deeply nested first. Anchors are made from this.
+pub fn collapsed(name: &str) -> Cow<'_, str> {
     if name.len() <= COMFORTABLE {
         return Cow::Borrowed(name);
     }
@@ -21,6 +38,22 @@ pub fn short(name: &str) -> Cow<'_, str> {
         }
     }
     Cow::Owned(abridged(&collapsed, LONGEST).into_owned())
+}
+
+/// Drops outer modules until the name fits or has none. `flame.js` does the same.
+pub fn tail(mut name: &str, room: usize) -> &str {
+    let is_module = |text: &str| {
+        !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    while name.len() > room
+        && let Some((module, rest)) = name.split_once("::")
+        && is_module(module)
+        && !rest.starts_with('{')
+        && !rest.starts_with("<…")
+    {
+        name = rest;
+    }
+    name
 }
 
 /// Keeps `depth` levels of arguments. The brackets of Rust's `<Type as Trait>::method` and of
@@ -62,7 +95,17 @@ fn collapse(name: &str, depth: usize) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::short;
+    use super::{short, tail};
+
+    #[test]
+    fn a_narrow_frame_shows_the_end_of_a_path() {
+        let tails = [30, 16, 3].map(|room| tail("app::render::page::{closure#1}", room));
+        assert_eq!(
+            tails,
+            ["app::render::page::{closure#1}", "page::{closure#1}", "page::{closure#1}"]
+        );
+        assert_eq!(tail("<a::B as c::D>::run", 3), "<a::B as c::D>::run");
+    }
 
     #[test]
     fn long_names_lose_their_arguments_but_not_their_shape() {
@@ -75,6 +118,10 @@ mod tests {
             (
                 "core::slice::sort::run::<some::long::module::Item, fn(&u8) -> bool, other::Thing>",
                 "core::slice::sort::run::<…>",
+            ),
+            (
+                "<core::iter::adapters::map::Map<I,F> as core::iter::traits::iterator::Iterator>::fold",
+                "<Map<I,F> as Iterator>::fold",
             ),
             (
                 "std::map<std::basic_string<char>, int>::operator<<(std::basic_string<char> const&)",
