@@ -31,15 +31,9 @@ fn the_default_is_named_after_the_profile_and_replaces_only_a_report() {
     for _ in 0..2 {
         let run = scratch.run(&["runs/start.json.gz"]);
         let size = scratch.read("start.html").len() as f64 / 1e3;
-        assert!(
-            run.stderr
-                .lines()
-                .last()
-                .unwrap()
-                .starts_with(&format!("Wrote start.html ({}", size.round() as u32 / 10)),
-            "{}",
-            run.stderr
-        );
+        let last = run.stderr.lines().last().unwrap();
+        let (said, _) = last.strip_prefix("Wrote start.html (").unwrap().split_once(" KB").unwrap();
+        assert!((said.parse::<f64>().unwrap() - size).abs() <= 0.5, "{size}: {last}");
     }
     assert_eq!(scratch.run(&["runs/start.json.gz", "--quiet"]).stderr, "");
     scratch.write("start.html", "my page");
