@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use ureq::Agent;
 
 use super::Request;
+use crate::contain::lock;
 
 const ATTEMPTS: u32 = 3;
 const FIRST_PAUSE: Duration = Duration::from_millis(200);

@@ -19,10 +19,15 @@ pub struct Allowance {
 impl Allowance {
     /// `size` is that of the file as it was saved.
     pub fn new(size: u64, profile: &Profile) -> Self {
+        Self { earlier_stacks: profile.stacks.len(), ..Self::for_rows(size) }
+    }
+
+    /// For checks that come before any stack is added.
+    pub fn for_rows(size: u64) -> Self {
         let rows = usize::try_from(size).unwrap_or(usize::MAX).saturating_mul(ROWS_PER_BYTE);
         Self {
             rows: rows.max(ROWS_FLOOR),
-            earlier_stacks: profile.stacks.len(),
+            earlier_stacks: 0,
             frames_left: limits::inflated_size(size),
         }
     }

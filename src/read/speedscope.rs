@@ -1,8 +1,6 @@
 //! speedscope's own JSON: shared frames, and for each thread either samples or open and close events.
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::value::RawValue;
 
 use super::allowance::Allowance;
 use super::column::Column;
@@ -67,9 +65,7 @@ pub fn recognises(outline: &Outline) -> bool {
 pub fn read(job: Job, mut outline: Outline) -> Result<Recording> {
     let Job { input, profile, .. } = job;
     let allowance = Allowance::new(input.size, profile);
-    let Some(shared) = outline.take::<Box<RawValue>>("shared")? else { bail!("`shared` is null") };
-    let shared: Shared =
-        parse(shared.get().as_bytes(), allowance).map_err(|fault| fault.within("shared"))?;
+    let Some(shared) = outline.take::<Shared>("shared")? else { bail!("`shared` is null") };
     let frames: Vec<_> =
         shared.frames.iter().map(|raw| add_frame(raw, profile)).collect::<Result<_>>()?;
     let (mut units, mut tids) = (Units::default(), 0u64..);
@@ -96,18 +92,13 @@ pub fn read(job: Job, mut outline: Outline) -> Result<Recording> {
         }
         Ok(())
     };
-    json::for_each_element(input, &["profiles"], |_, text| parse(text, allowance), add_thread)?;
+    json::for_each_element(input, &["profiles"], |_, text| json::parse(text), add_thread)?;
     let mut recording = Recording { format: "speedscope".to_owned(), ..Recording::default() };
     units.describe(&mut recording);
     if recording.unit.quantity != Quantity::Milliseconds {
         recording.timeless = Some("this speedscope profile does not measure time".to_owned());
     }
     Ok(recording)
-}
-
-fn parse<T: DeserializeOwned>(text: &[u8], allowance: Allowance) -> Result<T> {
-    allowance.check_json(text)?;
-    json::parse(text)
 }
 
 fn add_frame(raw: &RawFrame, profile: &mut Profile) -> Result<FrameId> {

@@ -104,3 +104,9 @@ fn a_function_without_any_recorded_position_can_be_the_hottest() {
     assert!(text_of(report.section("index")).contains("Function 10 100% work"));
     assert!(report.html.contains("<h1>app.js</h1>"));
 }
+
+#[test]
+fn a_sample_that_is_shared_among_lines_counts_once() {
+    let report = report_of(cpuprofile(&[2, 2], &[0, 5000], 9000).to_string(), &[]);
+    assert_eq!((report.lines("work").len(), &report.json["sample_count"]), (2, &json!(2)));
+}

@@ -113,3 +113,15 @@ fn messages_of_perf() {
     let report = report_of(small("perf-script.txt") + &"Warning: lost\n".repeat(500), &[]);
     assert!((1..=20).contains(&report.stderr.matches("perf said").count()), "{}", report.stderr);
 }
+
+#[test]
+fn a_firefox_table_and_a_json_string() {
+    let start = r#"{"meta":{"preprocessedProfileVersion":49},"threads":[{"samples":{"stack":["#;
+    assert_says(refusal(bomb(start, b"0,", 24, "0]}}]}"), &[]), "limit on table length");
+    // Stored, not compressed, so that it is no bomb.
+    let mut file = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::none());
+    std::io::Write::write_all(&mut file, format!("{{\"a\":\"{}", "x".repeat(1 << 20)).as_bytes())
+        .unwrap();
+    let string = [file.finish().unwrap(), gzip(&[b'x'; 1 << 20]).repeat(256)].concat();
+    assert_says(refusal(string, &[]), "limit on string length");
+}

@@ -13,6 +13,8 @@ mod bombs;
 mod damage;
 mod formats;
 mod loopback;
+#[path = "../formats/pprof_file.rs"]
+mod pprof_file;
 mod servers;
 mod sources;
 #[cfg(unix)]

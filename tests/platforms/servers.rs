@@ -7,6 +7,7 @@ use serde_json::json;
 
 use crate::answers::{Answers, bin, bytes, index_text, source};
 use crate::loopback::{Loopback, Reply};
+use crate::pprof_file::{nested, numbers};
 use crate::sources::profile_in;
 use crate::support::{Report, Run, Scratch, gzip, program};
 
@@ -285,4 +286,23 @@ fn sources_are_fetched_from_hosts_that_the_user_added() {
         }
         assert_eq!(server.paths().len(), before + 1);
     }
+}
+
+#[test]
+fn a_downloaded_binary_tells_where_its_code_was_mapped() {
+    let answers = Answers::of("x86_64");
+    let id = answers.id("codeId");
+    let files = vec![(format!("/buildid/{id}/debuginfo"), bytes("x86_64/libwork.so"))];
+    // lld loads the code at offset 0x410 of the file to address 0x1410.
+    let profile = [
+        nested(1, &numbers(&[(1, 1), (2, 1)])),
+        nested(2, &numbers(&[(1, 1), (2, 7)])),
+        nested(3, &numbers(&[(1, 1), (2, 0x7000), (3, 0x8000), (4, 0), (5, 2), (6, 3)])),
+        nested(4, &numbers(&[(1, 1), (2, 1), (3, 0x7411)])),
+        ["", "count", "/gone/libwork.so", id].map(|text| nested(6, text.as_bytes())).concat(),
+    ];
+    let scratch = Scratch::new();
+    scratch.write("p.json", profile.concat());
+    let report = ask(&scratch, &["--debuginfod", &Loopback::with_files(files).url]);
+    assert_eq!(report.names(), ["hash_range"]);
 }

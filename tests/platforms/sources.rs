@@ -129,3 +129,11 @@ fn any_encoding_and_line_end_keeps_text_and_line_numbers() {
         assert!(page.contains(&format!("100% 2 int b; // {comment} 3 int c;")), "{page}");
     }
 }
+
+#[test]
+fn a_file_that_only_the_index_quotes_is_verified_too() {
+    let scratch = Answers::of("x86_64").scratch();
+    scratch.write("work.c", source("work.c") + "// edited").write("mix.h", source("mix.h"));
+    let flags = ["p.json", "--binaries", &bin("x86_64"), "--sources", ".", "--pages", "0"];
+    assert!(scratch.report(&flags).warns("work.c does not seem to be the version that ran"));
+}

@@ -164,3 +164,14 @@ fn one_heavy_sample_is_no_regression() {
         );
     }
 }
+
+#[test]
+fn what_was_missing_only_for_the_baseline_is_said() {
+    let scratch = Scratch::new();
+    let profile = fixture("c-recursion/samply.json.gz");
+    scratch.write("before.json", scratch.report(&[&profile]).json.to_string());
+    let binaries = fixture("c-recursion/bin");
+    let flags = [&profile, "--baseline", "before.json", "--binaries", &binaries];
+    assert!(scratch.report(&flags).warns("In the baseline: No symbols for demo"));
+    assert!(!scratch.report(&flags[..3]).warns("In the baseline"));
+}

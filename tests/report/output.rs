@@ -214,3 +214,19 @@ fn the_binary_describes_itself() {
         assert!(run.status == 0 && run.stdout.contains(expected), "{arguments:?}");
     }
 }
+
+#[test]
+fn nor_is_a_file_that_the_profile_led_to() {
+    let scratch = Scratch::new();
+    let map = r#"{"version":3,"sources":["a.ts"],"names":[],"mappings":"AAAA"}"#;
+    scratch.write("p", "work (app.py:1) 300").write("app.py", "work()");
+    scratch.write("js", "JS:*run a.js:1:1 300").write("a.js", "run()").write("a.js.map", map);
+    for (arguments, kept) in [
+        (&["p", "--pages", "0", "--json", "app.py"][..], "work()"),
+        (&["js", "--baseline", "p", "--json", "app.py"], "work()"),
+        (&["js", "--json", "a.js.map"], map),
+    ] {
+        assert!(scratch.failure(arguments).contains("it is an input"), "{arguments:?}");
+        assert_eq!(scratch.read(arguments[arguments.len() - 1]), kept);
+    }
+}

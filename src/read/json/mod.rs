@@ -16,6 +16,7 @@ pub use numbers::Numbers;
 pub use scanner::Scanner;
 pub use values::{Number, Scalar, Text};
 
+use super::allowance::Allowance;
 use super::fault::{Fault, Result};
 use super::input::Input;
 
@@ -31,13 +32,14 @@ pub struct Outline(BTreeMap<String, Vec<u8>>);
 
 impl Outline {
     pub fn read(input: &Input, is_read_ahead: impl Fn(&str) -> bool) -> Result<Self> {
-        let mut members = BTreeMap::new();
+        let (mut members, allowance) = (BTreeMap::new(), Allowance::for_rows(input.size));
         let mut scanner = Scanner::new(input.text()?);
         scanner.members(|scanner, key| {
             let text = match is_read_ahead(key) {
                 true => scanner.take()?,
                 false => scanner.skip().map(|()| Vec::new())?,
             };
+            allowance.check_json(&text).map_err(|fault| fault.within(key))?;
             members.insert(key.to_owned(), text);
             Ok(())
         })?;
@@ -74,7 +76,9 @@ pub fn for_each_element<T: Send>(
     mut visit: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
     let mut scanner = Scanner::new(input.text()?);
-    let parse = &parse;
+    let allowance = Allowance::for_rows(input.size);
+    let parse =
+        &|key: &str, text: &[u8]| allowance.check_json(text).and_then(|()| parse(key, text));
     std::thread::scope(|threads| {
         let (queue, pending) = mpsc::sync_channel(rayon::current_num_threads().min(4));
         let producer = threads.spawn(move || {
