@@ -172,6 +172,6 @@ fn what_was_missing_only_for_the_baseline_is_said() {
     scratch.write("before.json", scratch.report(&[&profile]).json.to_string());
     let binaries = fixture("c-recursion/bin");
     let flags = [&profile, "--baseline", "before.json", "--binaries", &binaries];
-    assert!(scratch.report(&flags).warns("In the baseline: No symbols for demo"));
+    assert!(scratch.report(&flags).warns("In the baseline: No symbols for libmatrix.so"));
     assert!(!scratch.report(&flags[..3]).warns("In the baseline"));
 }
