@@ -180,8 +180,10 @@ impl Lines {
         lines.truncate(HOTTEST);
         let least = lines.first().map_or(0.0, |line| line.weight.abs() * LUKEWARM);
         lines.retain(|line| line.weight.abs() >= least);
-        // A script's own page has its text, and a caller's line would only be mistaken for it.
-        for line in lines.iter_mut().filter(|line| !profile.is_javascript(line.function)) {
+        // Where a script's function has no line, a caller's would only be mistaken for it.
+        let shows_callers =
+            |line: &HotLine| line.position.line.is_some() || !profile.is_javascript(line.function);
+        for line in lines.iter_mut().filter(|line| shows_callers(line)) {
             let nodes = stacks
                 .of_function(line.function)
                 .iter()
