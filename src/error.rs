@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use crate::text::{abridged, printable};
 
-/// Why no report was written. Earlier output is left as it was.
+/// Why a run failed. Earlier output is left as it was, unless only a pipe or a device refused its
+/// output: those are written last.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

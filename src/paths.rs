@@ -72,6 +72,10 @@ fn separator_of(path: &str) -> &'static str {
     if path.contains('\\') && !path.starts_with('/') { "\\" } else { "/" }
 }
 
+pub fn modified(path: &std::path::Path) -> Option<std::time::SystemTime> {
+    path.metadata().ok()?.modified().ok()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

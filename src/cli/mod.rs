@@ -26,7 +26,7 @@ pub struct Cli {
     #[arg(required_unless_present_any = ["completions", "man", "licenses"], value_name = "PROFILE")]
     profiles: Vec<PathBuf>,
 
-    /// One file if the name ends in .html, else a folder of pages [default: named after the profile]
+    /// One file if the name ends in .html or .htm, else a folder of pages [default: named after the profile]
     #[arg(short, long, value_name = "OUT", help_heading = "Output")]
     output: Option<PathBuf>,
     /// Also write the analysis as JSON; `-` is standard output
@@ -44,7 +44,7 @@ pub struct Cli {
     /// Open the report in the default browser
     #[arg(long, help_heading = "Output")]
     pub open: bool,
-    /// Print nothing but errors
+    /// Print nothing but errors and regressions
     #[arg(short, long, help_heading = "Output")]
     pub quiet: bool,
 

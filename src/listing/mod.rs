@@ -88,12 +88,12 @@ impl Inputs<'_> {
             let path = crate::paths::normalise(self.profile.source_path(source));
             let mut expected = Expected::default();
             for search in self.binaries.values() {
-                if let Some(file) =
-                    search.binary.as_ref().and_then(|binary| binary.compiled_file(&path))
-                {
-                    expected.checksums.extend(file.checksum);
-                    expected.build_ids.extend(search.build_id.clone());
-                }
+                let Some(binary) = &search.binary else { continue };
+                let Some(file) = binary.compiled_file(&path) else { continue };
+                expected.checksums.extend(file.checksum);
+                expected.build_ids.extend(search.build_id.clone());
+                let written = binary.files.iter().filter_map(|file| crate::paths::modified(file));
+                expected.built = written.chain(expected.built).max();
             }
             expected
         })

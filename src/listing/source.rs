@@ -10,8 +10,6 @@ use crate::profile::{Position, SourceId, TOP_LEVEL};
 use crate::source::{Fidelity, Missing, Origin, Route, SourceText, script};
 use crate::text::{counted, listed};
 
-pub(super) const CHANGED: &str = "its checksum shows that it has changed since the build";
-
 pub struct FileListing {
     /// `None` if the profile has lines but no file.
     pub source: Option<SourceId>,
@@ -126,6 +124,7 @@ impl FunctionInFile<'_> {
         let label = match file.fidelity {
             Fidelity::Verified => "verified",
             Fidelity::Unverified => "unverified",
+            Fidelity::Newer => "saved after the build",
             Fidelity::Changed => "changed since the build",
         };
         let whence = match &file.origin {
@@ -139,9 +138,7 @@ impl FunctionInFile<'_> {
             Origin::Disk { route: Route::Fetched, .. } => "fetched from a server".to_owned(),
         };
         let mut doubts = self.doubts(text, body.as_ref());
-        if file.fidelity == Fidelity::Changed {
-            doubts.insert(0, CHANGED.to_owned());
-        }
+        doubts.splice(..0, doubt(file.fidelity).map(str::to_owned));
         let provenance = Ok(format!("{label}, {whence}"));
         FileListing { source: self.source, provenance, doubts, blocks: blocks.collect() }
     }
@@ -263,6 +260,14 @@ impl FunctionInFile<'_> {
         let column = place.column.map(|column| format!(":{column}")).unwrap_or_default();
         let file = crate::profile::file_name(profile.source_path(place.source?));
         (!fits).then(|| format!("{name} is not at its recorded position, {file}:{line}{column}"))
+    }
+}
+
+pub(super) fn doubt(fidelity: Fidelity) -> Option<&'static str> {
+    match fidelity {
+        Fidelity::Changed => Some("its checksum shows that it has changed since the build"),
+        Fidelity::Newer => Some("it was saved after the binary was built"),
+        Fidelity::Verified | Fidelity::Unverified => None,
     }
 }
 

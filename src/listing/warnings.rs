@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{FileNames, FunctionListing, HotCode, Inputs, libraries};
 use crate::analysis::LibraryCost;
-use crate::source::{Fidelity, Missing};
+use crate::source::Missing;
 use crate::text::{counted, listed, percent};
 
 /// With fewer, a share of 10% is uncertain by more than four points either way.
@@ -195,9 +195,8 @@ fn about_sources(inputs: Inputs, (functions, hot_lines): Quoted, files: &FileNam
         }
     }
     for source in hot_lines.iter().flatten().filter_map(|code| code.line.source) {
-        if inputs.load(source).is_ok_and(|file| file.fidelity == Fidelity::Changed) {
-            doubts.insert(source, super::source::CHANGED);
-        }
+        let doubt = inputs.load(source).ok().and_then(|file| super::source::doubt(file.fidelity));
+        doubts.extend(doubt.map(|doubt| (source, doubt)));
     }
     let doubts = doubts.into_iter().map(|(source, doubt)| {
         format!(

@@ -18,7 +18,7 @@ use crate::Error;
 pub struct Options {
     /// The profiles to merge; `-` is standard input.
     pub profiles: Vec<PathBuf>,
-    /// One file if the name ends in `.html`, otherwise a folder. By default, a file in the working
+    /// One file if the name ends in `.html` or `.htm`, otherwise a folder. By default, a file in the working
     /// directory that is named after the first profile.
     pub output: Option<PathBuf>,
     /// Where to write the analysis as JSON; `-` is standard output.

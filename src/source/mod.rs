@@ -16,6 +16,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::SystemTime;
 
 use rustc_hash::FxHashMap;
 
@@ -25,9 +26,9 @@ pub use map::{Original, SourceMap};
 
 use self::locate::Locator;
 use self::remote::Remote;
-use crate::Options;
 use crate::contain::lock;
 use crate::profile::{Profile, SourceId};
+use crate::{Options, paths};
 
 pub struct SourceFile {
     pub text: SourceText,
@@ -41,6 +42,8 @@ pub enum Fidelity {
     Verified,
     /// No checksum was recorded.
     Unverified,
+    /// No checksum was recorded, and the very file that was compiled has been saved since.
+    Newer,
     Changed,
 }
 
@@ -49,6 +52,8 @@ pub enum Fidelity {
 pub struct Expected {
     pub checksums: Vec<Checksum>,
     pub build_ids: Vec<String>,
+    /// When the latest of them was written.
+    pub built: Option<SystemTime>,
 }
 
 impl Expected {
@@ -58,6 +63,10 @@ impl Expected {
             Some(true) => Fidelity::Verified,
             Some(false) => Fidelity::Changed,
         }
+    }
+
+    fn predates(&self, path: &Path) -> bool {
+        self.built.zip(paths::modified(path)).is_some_and(|(built, saved)| built < saved)
     }
 
     fn accepts(&self, path: &Path) -> bool {
@@ -185,11 +194,18 @@ impl Sources {
         let open = |path: PathBuf, route| {
             let bytes = self.read_bytes(&path)?;
             let text = SourceText::new(&text::decode(&bytes), 0, 0);
-            Ok(SourceFile {
-                text,
-                origin: Origin::Disk { path, route },
-                fidelity: expected.fidelity(&bytes),
-            })
+            let fidelity = match expected.fidelity(&bytes) {
+                // A copy elsewhere has the time of its checkout, which tells nothing.
+                Fidelity::Unverified
+                    if path.is_absolute()
+                        && path == Path::new(recorded)
+                        && expected.predates(&path) =>
+                {
+                    Fidelity::Newer
+                }
+                fidelity => fidelity,
+            };
+            Ok(SourceFile { text, origin: Origin::Disk { path, route }, fidelity })
         };
         let local = self.locator.find_expected(recorded, in_debug_info, expected).and_then(
             |(path, by_suffix)| open(path, if by_suffix { Route::Suffix } else { Route::Recorded }),

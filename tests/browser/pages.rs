@@ -83,8 +83,11 @@ fn a_reader_gets_to_the_assembly_with_script_and_without() {
             browser.click(".tree summary", "");
             assert!(!browser.texts(".tree a").contains(&"multiply".to_owned()));
             browser.click("nav a", "Flame graph");
+            browser
+                .wait_until("document.readyState === 'complete' && shown('.flame').length === 1");
             browser.click(".flame a", "multiply");
             if with_script {
+                browser.wait_until("shown('.flame-graph button:enabled').length === 1");
                 browser.click(".flame a", "multiply");
             }
             browser.wait_until("shown('h1')[0]?.innerText === 'multiply'");

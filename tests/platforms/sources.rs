@@ -1,6 +1,6 @@
 //! Finding, decoding and verifying source files.
 
-use crate::answers::{Answers, bin, source};
+use crate::answers::{Answers, bin, bytes, source};
 use crate::support::sketch::sketch;
 use crate::support::{Report, Scratch};
 
@@ -136,4 +136,27 @@ fn a_file_that_only_the_index_quotes_is_verified_too() {
     scratch.write("work.c", source("work.c") + "// edited").write("mix.h", source("mix.h"));
     let flags = ["p.json", "--binaries", &bin("x86_64"), "--sources", ".", "--pages", "0"];
     assert!(scratch.report(&flags).warns("work.c does not seem to be the version that ran"));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_file_that_was_saved_after_the_build_is_doubted() {
+    // A folder whose name is as long as the recorded one can take its place in the binary.
+    let folder = tempfile::Builder::new().prefix("").rand_bytes(6).tempdir_in("/tmp").unwrap();
+    let (scratch, recorded) =
+        (Answers::of("gcc").scratch(), regex::bytes::Regex::new("/build/demo").unwrap());
+    for name in ["libwork.so", "shared.dwz"] {
+        let binary = bytes(&format!("dwz/{name}"));
+        scratch
+            .write(name, recorded.replace_all(&binary, folder.path().to_str().unwrap().as_bytes()));
+    }
+    let path = folder.path().join("work.c");
+    std::fs::write(&path, source("work.c")).unwrap();
+    let (now, hour) = (std::time::SystemTime::now(), std::time::Duration::from_secs(3600));
+    for (saved, label) in [(now - hour, "unverified"), (now + hour, "saved after the build")] {
+        std::fs::File::options().write(true).open(&path).unwrap().set_modified(saved).unwrap();
+        let report = scratch.report(&["p.json"]);
+        assert!(report.page_text("hash_range").contains(&format!("work.c {label}, read from")));
+        assert_eq!(report.warns("it was saved after the binary was built"), saved > now);
+    }
 }
