@@ -149,11 +149,11 @@ pub fn abridged(text: &str, most: usize) -> Cow<'_, str> {
 /// Replaces control characters by their pictures, so that they cannot steer a terminal or a parser.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let is_unsafe = |c: char| c.is_control() && c != '\n' && c != '\t';
-    let is_suspect =
-        |byte: u8| (byte < 9) | (byte > 10 && byte < 32) | (byte == 0x7f) | (byte == 0xc2);
+    let is_suspect = |byte: u8| (byte < 9) | (byte > 10 && byte < 32) | (byte == 0x7f);
     // Whole reports pass through here, and a fold over numbers is vectorised.
-    if text.bytes().fold(0, |any, byte| any | u8::from(is_suspect(byte))) == 0
-        || !text.contains(is_unsafe)
+    let has_ascii = text.bytes().fold(0, |any, byte| any | u8::from(is_suspect(byte))) != 0;
+    if !has_ascii
+        && !memchr::memchr_iter(0xc2, text.as_bytes()).any(|at| text[at..].starts_with(is_unsafe))
     {
         return Cow::Borrowed(text);
     }

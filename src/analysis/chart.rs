@@ -20,6 +20,7 @@ use crate::select::Facts;
 const BUCKETS: f64 = 100.0;
 /// The most samples that are drawn one by one.
 const STRIP_SAMPLES: usize = 4000;
+const COLD_STRIP_SAMPLES: usize = 500;
 /// A recording of up to this many intervals is drawn whole at the finest level.
 const WHOLE_STRIP: i64 = 1500;
 /// In a longer one, pauses of more than this many intervals are cut out.
@@ -130,26 +131,28 @@ pub struct Charts<'a> {
     facts: &'a Facts,
     /// The weight of all samples in each cell, for each set of threads that was asked for.
     denominators: Mutex<FxHashMap<Vec<ThreadId>, Arc<[f64]>>>,
-    /// How many threads have samples that count.
-    busy_threads: usize,
 }
 
 impl<'a> Charts<'a> {
     /// `None` if there is no time, or nothing to draw.
     pub fn new(index: &'a SampleIndex, facts: &'a Facts) -> Option<Self> {
-        let mut charts =
-            Self { index, facts, denominators: Mutex::default(), busy_threads: usize::MAX };
-        charts.busy_threads = charts.threads_of(std::iter::once(0..index.len())).len();
-        index.has_times().then_some(charts)
+        index.has_times().then(|| Self { index, facts, denominators: Mutex::default() })
     }
 
     /// The chart of some of a function's samples. `anywhere` are all that it is part of.
-    pub fn of_function(&self, runs: &[Run], anywhere: &[Run], by_tier: bool) -> Chart {
+    pub fn of_function(
+        &self,
+        runs: &[Run],
+        anywhere: &[Run],
+        by_tier: bool,
+        is_cold: bool,
+    ) -> Chart {
         let activity =
             |run: &Run| run.tier.filter(|_| by_tier).map_or(Activity::Unclassified, Activity::Tier);
         let parts: Vec<_> =
             runs.iter().map(|run| (self.index.of(&run.stacks), activity(run))).collect();
-        self.chart(&parts, self.threads_of(anywhere.iter().map(|run| self.index.of(&run.stacks))))
+        let threads = self.threads_of(anywhere.iter().map(|run| self.index.of(&run.stacks)));
+        self.chart(&parts, threads, if is_cold { COLD_STRIP_SAMPLES } else { STRIP_SAMPLES })
     }
 
     pub fn whole_profile(&self, stacks: &Stacks) -> Chart {
@@ -163,7 +166,7 @@ impl<'a> Charts<'a> {
                 _ => parts.push((samples, activity)),
             }
         }
-        self.chart(&parts, self.threads_of(std::iter::once(0..self.index.len())))
+        self.chart(&parts, self.index.busy_threads.clone(), STRIP_SAMPLES)
     }
 
     fn threads_of(&self, samples: impl Iterator<Item = Range<usize>>) -> Vec<ThreadId> {
@@ -171,7 +174,7 @@ impl<'a> Charts<'a> {
         let threads = samples.flat_map(|range| self.index.threads_of(range));
         let mut threads: Vec<_> = threads
             .filter(|&thread| !std::mem::replace(&mut seen[thread], true))
-            .take(self.busy_threads)
+            .take(self.index.busy_threads.len())
             .collect();
         threads.sort_unstable();
         threads
@@ -189,7 +192,12 @@ impl<'a> Charts<'a> {
         sums.clone()
     }
 
-    fn chart(&self, parts: &[(Range<usize>, Activity)], threads: Vec<ThreadId>) -> Chart {
+    fn chart(
+        &self,
+        parts: &[(Range<usize>, Activity)],
+        threads: Vec<ThreadId>,
+        most_marks: usize,
+    ) -> Chart {
         let (index, grid) = (self.index, &self.index.grid);
         let parts = || parts.iter().filter(|(samples, _)| !samples.is_empty());
         let mut activities =
@@ -219,7 +227,7 @@ impl<'a> Charts<'a> {
             *sum += count;
             Some(*sum - count)
         });
-        let cells_drawn = earlier.take_while(|&drawn| drawn < STRIP_SAMPLES).count();
+        let cells_drawn = earlier.take_while(|&drawn| drawn < most_marks).count();
         let (mut early, mut series) = (Vec::new(), Vec::new());
         for (samples, activity) in parts() {
             let cells = samples.clone().zip(&index.cells[samples.clone()]);
@@ -237,7 +245,7 @@ impl<'a> Charts<'a> {
         marks.sort_unstable_by_key(|&(time, thread, series)| {
             i128::from(time.0) << 64 | (thread.index() << 8 | usize::from(series)) as i128
         });
-        marks.truncate(STRIP_SAMPLES);
+        marks.truncate(most_marks);
         let strip = self.strip(&marks, counts.iter().sum::<usize>() - marks.len());
         let series = activities
             .iter()

@@ -12,7 +12,7 @@ use super::{Cost, Counts};
 use crate::profile::{Address, FunctionId, Id, Position, StackId, SymbolId};
 
 const CALL_PATHS: usize = 4;
-/// A function with less of the profile gets smaller trees.
+/// A function with less of the profile gets smaller trees, and fewer of its samples drawn.
 const COLD: f64 = 0.002;
 
 pub struct Detail {
@@ -86,16 +86,19 @@ impl Counts<'_> {
             _ => &[Scope::Total],
         };
         let anywhere = stacks.runs(function, Scope::Total);
+        let is_cold = cost.total.abs() < self.scale * COLD;
         let (mut tiers, mut charts) = (Vec::new(), Vec::new());
         for &scope in scopes {
             let runs = stacks.runs(function, scope);
             tiers.extend(is_script.then(|| (scope, stacks.tier_weights(&runs))));
             charts.extend(
-                self.charts.map(|charts| (scope, charts.of_function(&runs, &anywhere, is_script))),
+                self.charts.map(|charts| {
+                    (scope, charts.of_function(&runs, &anywhere, is_script, is_cold))
+                }),
             );
         }
         let lines = self.line_details(function, nodes);
-        let is_cold = cost.total.abs() < self.scale * COLD;
+
         let (callers, caller_tree) =
             self.calls.wing(function, Growth::Callers, cost.total, is_cold);
         let (callees, callee_tree) =

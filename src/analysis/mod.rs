@@ -107,21 +107,28 @@ pub fn analyse(profile: &Profile, selection: Selection, pages: Pages) -> Analysi
     let stacks = Stacks::new(profile, stacks, &samples);
     let threads = breakdown::by_thread(&samples);
     let scale = breakdown::scale(&samples);
-    let ((index, calls), (by_function, lines)) = rayon::join(
-        || (SampleIndex::new(samples, stacks.tree.len(), &facts), Calls::new(&stacks)),
+    let by_function = || {
+        let function_of = profile.frames.map(|frame| frame.function);
+        Deduplicated::new(&stacks, profile.functions.len(), |frame| Some(function_of[frame]))
+    };
+    let lines = || {
+        let lines = Lines::new(&stacks);
+        (lines.hottest(&stacks), lines)
+    };
+    let ((index, calls), (by_function, (hot_lines, lines))) = rayon::join(
         || {
-            let by_function = Deduplicated::new(&stacks, profile.functions.len(), |frame| {
-                Some(profile.frames[frame].function)
-            });
-            (by_function, Lines::new(&stacks))
+            rayon::join(
+                || SampleIndex::new(samples, stacks.tree.len(), &facts),
+                || Calls::new(&stacks),
+            )
         },
+        || rayon::join(by_function, lines),
     );
     let deopts = verdict::deopts_by_function(profile);
     let mut functions = function_rows(&stacks, &by_function.costs, &index, &deopts);
     let mut rows = profile.functions.map(|_| None);
     functions.iter().enumerate().for_each(|(row, function)| rows[function.id] = Some(row));
 
-    let hot_lines = lines.hottest(&stacks);
     let paged = by_importance(
         profile,
         hot_lines.admit(rank(&functions, pages), &rows),

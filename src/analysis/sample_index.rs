@@ -25,6 +25,8 @@ pub struct SampleIndex {
     /// Empty if every sample weighs 1.
     pub weights: Vec<f64>,
     pub grid: Grid,
+    /// The threads that have samples that count.
+    pub busy_threads: Vec<ThreadId>,
     /// For each thread, its first cell and from there the weight of all samples, counted or not.
     pub activity: Table<ThreadId, (usize, Vec<f64>)>,
 }
@@ -38,6 +40,8 @@ impl SampleIndex {
         let is_weighed = samples.values().iter().any(|samples| !samples.weights.is_empty());
         let (mut serials, mut weights) =
             (vec![0; count], vec![1.0; if is_weighed { count } else { 0 }]);
+        let is_busy = |&thread: &ThreadId| samples[thread].stacks.iter().any(Option::is_some);
+        let busy_threads = samples.ids().filter(is_busy).collect();
         let (mut threads, mut start) = (Vec::new(), 0);
         for samples in samples.values_mut() {
             let stacks = std::mem::take(&mut samples.stacks);
@@ -62,7 +66,7 @@ impl SampleIndex {
             cells = serials.par_iter().map(|&serial| cells[serial as usize]).collect();
         }
         let times = samples.into_iter().map(|samples| samples.times).collect();
-        Self { ends, serials, threads, times, cells, weights, grid, activity }
+        Self { ends, serials, threads, times, cells, weights, grid, busy_threads, activity }
     }
 
     pub fn len(&self) -> usize {

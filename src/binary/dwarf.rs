@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use gimli::{EndianSlice, RunTimeEndian};
 use object::{Object, ObjectSection};
@@ -25,7 +25,12 @@ pub type Reader<'a> = EndianSlice<'a, RunTimeEndian>;
 /// addr2line parses as it is asked, and serves one thread at a time. So the addresses are dealt out
 /// in stripes to several indexes, each of which parses only the units that it meets.
 const INDEXES: usize = 4;
-pub const STRIPE: u64 = 1 << 20;
+const STRIPE: u64 = 1 << 20;
+
+/// Addresses of different lanes can be looked up at the same time.
+pub fn lane(address: Address) -> usize {
+    (address.0 / STRIPE) as usize % INDEXES
+}
 
 /// addr2line's own loader hides the entries, and with them the file that declares a function.
 pub struct Dwarf {
@@ -43,6 +48,8 @@ struct Files {
     nearby: Nearby,
     /// By the address of the compressed bytes.
     inflated: Mutex<FxHashMap<usize, Arc<Vec<u8>>>>,
+    /// Those of C++ take a hundred kilobytes for each unit, so the indexes share them.
+    abbreviations: OnceLock<FxHashMap<usize, Arc<gimli::Abbreviations>>>,
 }
 
 /// Everything that the parsed entries borrow from.
@@ -74,7 +81,13 @@ impl Dwarf {
         base: u64,
     ) -> Result<Self, Failure> {
         let (part, supplement, nearby) = (part.clone(), supplement.cloned(), nearby.clone());
-        let files = Arc::new(Files { part, supplement, nearby, inflated: Mutex::default() });
+        let files = Arc::new(Files {
+            part,
+            supplement,
+            nearby,
+            inflated: Mutex::default(),
+            abbreviations: OnceLock::new(),
+        });
         let indexes: [Mutex<_>; INDEXES] = Default::default();
         *lock(&indexes[0]) = Some(Parsed::of(&files)?);
         Ok(Self { base, files, indexes, errors: Mutex::default() })
@@ -90,7 +103,7 @@ impl Dwarf {
     }
 
     fn try_scopes(&self, address: Address) -> Result<Vec<Scope>, Failure> {
-        let mut slot = lock(&self.indexes[(address.0 / STRIPE) as usize % INDEXES]);
+        let mut slot = lock(&self.indexes[lane(address)]);
         let parsed = match &mut *slot {
             Some(parsed) => parsed,
             empty => empty.insert(Parsed::of(&self.files)?),
@@ -121,12 +134,30 @@ impl Parsed {
                 let path = crate::text::decode_name(path);
                 return Err(format!("its supplementary file {path} was not found").into());
             }
-            dwarf.populate_abbreviations_cache(gimli::AbbreviationsCacheStrategy::Duplicates);
+            for (&offset, table) in
+                storage.files.abbreviations.get_or_init(|| abbreviations(&dwarf))
+            {
+                dwarf
+                    .abbreviations_cache
+                    .set::<Reader>(gimli::DebugAbbrevOffset(offset), table.clone());
+            }
             let dwarf = Arc::new(dwarf);
             let context = addr2line::Context::from_arc_dwarf(dwarf.clone())?;
             Ok(Index { context, names: Names::default(), split: SplitUnits::new(dwarf) })
         })
     }
+}
+
+/// By their offset. A broken table is met again, and reported, when its unit is read.
+fn abbreviations(dwarf: &gimli::Dwarf<Reader>) -> FxHashMap<usize, Arc<gimli::Abbreviations>> {
+    let (mut tables, mut headers) = (FxHashMap::default(), dwarf.units());
+    while let Ok(Some(header)) = headers.next() {
+        if let Entry::Vacant(new) = tables.entry(header.debug_abbrev_offset().0) {
+            let Ok(table) = dwarf.abbreviations(&header) else { break };
+            new.insert(table);
+        }
+    }
+    tables
 }
 
 pub fn endian(file: &object::File) -> RunTimeEndian {

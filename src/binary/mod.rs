@@ -35,7 +35,7 @@ pub use branch::{Branch, Destination};
 pub use code::Mapped;
 pub use demangle::demangle;
 pub use disassemble::Instruction;
-pub use dwarf::STRIPE;
+pub use dwarf::lane;
 pub use image::{Image, Mapping, RuntimeAddress, library_at};
 pub use locate::{Locator, Search};
 pub use rust_names::number_closures;

@@ -1,5 +1,6 @@
 //! Gives addresses their functions, lines and inlined frames, and moves each to the start of its instruction.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rewrite::{Replacements, rewrite_stacks};
 use crate::binary::{
-    Binaries, Binary, Locator, NativeSymbol, STRIPE, Scope, Search, number_closures,
+    Binaries, Binary, Locator, NativeSymbol, Scope, Search, lane, number_closures,
 };
 use crate::profile::{
     Address, CodeLocation, Frame, FunctionId, FunctionKind, LibraryId, Position, Profile, SourceId,
@@ -35,7 +36,8 @@ struct Sampled {
 
 fn sampled_code(profile: &Profile) -> Table<LibraryId, Sampled> {
     let mut is_leaf = Table::filled(false, profile.frames.len());
-    let stacks = profile.threads.values().iter().flat_map(|thread| &thread.samples.stacks);
+    let threads = profile.threads.values().iter().filter(|_| profile.libraries.len() > 0);
+    let stacks = threads.flat_map(|thread| &thread.samples.stacks);
     stacks.flatten().for_each(|&stack| is_leaf[profile.stacks.key(stack)] = true);
     let mut libraries: Table<LibraryId, _> = profile.libraries.map(|_| Sampled::default());
     // The frames that enclose an inlined leaf share its address.
@@ -104,11 +106,10 @@ fn look_up(binary: &mut Binary, sampled: Sampled) -> FxHashMap<Address, Site> {
     binary.learn_instruction_starts(instruction_starts);
     binary.learn_functions(symbols.into_iter());
     // From the last address down, so that a symbol is decoded no further than it was sampled.
-    addresses.sort_unstable_by(|a, b| b.cmp(a));
+    addresses.sort_unstable_by_key(|&address| (lane(address), Reverse(address)));
     addresses.dedup();
-    let stripes = Vec::from_iter(addresses.chunk_by(|a, b| a.0 / STRIPE == b.0 / STRIPE));
-    let sites =
-        stripes.into_par_iter().with_max_len(1).flat_map_iter(|stripe| sites(binary, stripe));
+    let lanes = Vec::from_iter(addresses.chunk_by(|&a, &b| lane(a) == lane(b)));
+    let sites = lanes.into_par_iter().with_max_len(1).flat_map_iter(|lane| sites(binary, lane));
     sites.collect()
 }
 

@@ -4,6 +4,10 @@ mod patterns;
 mod sleep;
 
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use rayon::prelude::*;
 
 pub use patterns::Patterns;
 
@@ -85,32 +89,55 @@ pub fn select(
         idle_stacks(profile, &stacks)
     };
 
-    let mut used = Table::filled(false, stacks.len());
-    for samples in samples.values_mut() {
-        let mut latest = None;
-        for index in 0..samples.len() {
-            let (stack, weight) =
-                (samples.stacks[index].filter(|&stack| !idle[stack]), samples.weight(index));
-            facts.idle += if stack.is_none() { weight } else { 0.0 };
-            samples.stacks[index] = stack.filter(|&stack| passes[stack] && weight != 0.0);
-            if let Some(stack) = samples.stacks[index] {
-                used[stack] = true;
-                let time = samples.times.get(index).filter(|_| profile.recording.splits_samples);
-                facts.sample_count +=
-                    usize::from(time.is_none() || std::mem::replace(&mut latest, time) != time);
-                facts.asleep += if samples.cpu.get(index) == Some(&0.0) { weight } else { 0.0 };
-            }
-        }
-        samples.cpu = Vec::new();
+    let used: Table<StackId, AtomicBool> = stacks.ids().map(|_| AtomicBool::new(false)).collect();
+    let sieve = Sieve { idle, passes, used, splits_samples: profile.recording.splits_samples };
+    let sifted: Vec<Facts> =
+        samples.values_mut().par_iter_mut().map(|samples| sieve.sift(samples)).collect();
+    for thread in sifted {
+        facts.sample_count += thread.sample_count;
+        facts.idle += thread.idle;
+        facts.asleep += thread.asleep;
     }
     if facts.sample_count == 0 && (options.range.is_some() || !patterns.is_empty()) {
         return Err(nothing_selected(options, &facts, &recorded_span));
     }
-    let (stacks, new_ids) = stacks.finish(|stack| used[stack]);
-    for stack in samples.values_mut().iter_mut().flat_map(|samples| &mut samples.stacks) {
-        *stack = stack.and_then(|stack| new_ids[stack]);
-    }
+    let (stacks, new_ids) = stacks.finish(|stack| sieve.used[stack].load(Relaxed));
+    samples.values_mut().par_iter_mut().for_each(|samples| {
+        samples.stacks.iter_mut().for_each(|stack| *stack = stack.and_then(|stack| new_ids[stack]));
+    });
     Ok(Selection { stacks, samples, facts })
+}
+
+struct Sieve {
+    idle: Table<StackId, bool>,
+    passes: Table<StackId, bool>,
+    /// Set for the stacks of the samples that count.
+    used: Table<StackId, AtomicBool>,
+    splits_samples: bool,
+}
+
+impl Sieve {
+    /// Takes the stacks from one thread's samples that do not count, and gives the thread's sums.
+    fn sift(&self, samples: &mut Samples) -> Facts {
+        let (mut facts, mut latest, cpu) =
+            (Facts::default(), None, std::mem::take(&mut samples.cpu));
+        for index in 0..samples.len() {
+            let stack = samples.stacks[index].filter(|&stack| !self.idle[stack]);
+            let weight = samples.weight(index);
+            facts.idle += if stack.is_none() { weight } else { 0.0 };
+            samples.stacks[index] = stack.filter(|&stack| self.passes[stack] && weight != 0.0);
+            let Some(stack) = samples.stacks[index] else { continue };
+            // Only reading leaves the cache line shared between cores.
+            if !self.used[stack].load(Relaxed) {
+                self.used[stack].store(true, Relaxed);
+            }
+            let time = samples.times.get(index).filter(|_| self.splits_samples);
+            facts.sample_count +=
+                usize::from(time.is_none() || std::mem::replace(&mut latest, time) != time);
+            facts.asleep += if cpu.get(index) == Some(&0.0) { weight } else { 0.0 };
+        }
+        facts
+    }
 }
 
 fn span(samples: &Table<ThreadId, Samples>) -> Range<Time> {

@@ -104,6 +104,9 @@ impl<'a> Import<'a> {
         if table.stack.len() > length && times.cells.len() > length {
             bail!("samples.length is {length}, but its columns have {} rows", table.stack.len());
         }
+        let reached = self.stacks.reached_by(column_of_stacks)?;
+        let frames = self.frames.of_stacks(&reached, profile)?;
+        self.stacks.copy(&reached, &frames, profile)?;
         let frame = |row, role, profile: &mut Profile| self.frames.of_stack(row, role, profile);
         let stacks = self.stacks.stacks(column_of_stacks, profile, frame)?;
         let columns = SampleColumns {

@@ -57,16 +57,35 @@ impl<'a> FrameImport<'a> {
         }
     }
 
+    /// The frames of callers. They are read in the order of their table, which memory serves fastest.
+    pub fn of_stacks(&mut self, stacks: &[usize], profile: &mut Profile) -> Result<Vec<FrameId>> {
+        let mut is_used = vec![false; if stacks.is_empty() { 0 } else { self.frames.len() }];
+        for &stack in stacks {
+            is_used[self.row_of(stack)?] = true;
+        }
+        for row in (0..is_used.len()).filter(|&row| is_used[row]) {
+            self.of_row(row, Role::Caller, profile)?;
+        }
+        stacks.iter().map(|&stack| self.of_stack(stack, Role::Caller, profile)).collect()
+    }
+
+    #[inline(always)]
+    fn row_of(&self, stack: usize) -> Result<usize> {
+        Column::new("stackTable.frame", &self.stacks.frame).index(stack, self.frames.len())
+    }
+
+    #[inline(always)]
+    fn of_row(&mut self, row: usize, role: Role, profile: &mut Profile) -> Result<FrameId> {
+        if let Some(id) = self.frames[row][role as usize] {
+            return Ok(id);
+        }
+        let frame = self.frame(row, role, profile)?;
+        Ok(*self.frames[row][role as usize].insert(profile.add_frame(frame)))
+    }
+
+    #[inline]
     pub fn of_stack(&mut self, stack: usize, role: Role, profile: &mut Profile) -> Result<FrameId> {
-        let row =
-            Column::new("stackTable.frame", &self.stacks.frame).index(stack, self.frames.len())?;
-        let id = match self.frames[row][role as usize] {
-            Some(id) => id,
-            None => {
-                let frame = self.frame(row, role, profile)?;
-                *self.frames[row][role as usize].insert(profile.add_frame(frame))
-            }
-        };
+        let id = self.of_row(self.row_of(stack)?, role, profile)?;
         if self.stacks.category.is_empty() || !self.tables.frame_table.category.is_empty() {
             return Ok(id);
         }
@@ -79,6 +98,7 @@ impl<'a> FrameImport<'a> {
         Ok(profile.add_frame(Frame { category, ..profile.frames[id] }))
     }
 
+    #[inline(never)]
     fn frame(&mut self, row: usize, role: Role, profile: &mut Profile) -> Result<Frame> {
         let table = &self.tables.frame_table;
         let func = Column::new("frameTable.func", &table.func).index(row, self.functions.len())?;

@@ -38,6 +38,47 @@ impl<'a> StackImport<'a> {
         Ok(Self { parents, rows, roles_differ, callers: vec![None; rows], pending: Vec::new() })
     }
 
+    /// The rows that the samples reach and that are still to be copied, in order. None if they
+    /// are too few to be worth a sweep over the whole table.
+    ///
+    /// A walk up from each sample jumps about in the columns, and waits for memory at every step.
+    pub fn reached_by(&self, samples: Column) -> Result<Vec<usize>> {
+        if self.roles_differ || samples.cells.len() < self.rows / 8 {
+            return Ok(Vec::new());
+        }
+        let mut is_reached = vec![false; self.rows];
+        for sample in 0..samples.cells.len() {
+            if let Some(row) = samples.optional_index(sample, self.rows)? {
+                is_reached[row] = true;
+            }
+        }
+        let mut rows = Vec::with_capacity(self.rows);
+        for row in (0..self.rows).rev() {
+            if is_reached[row] && self.callers[row].is_none() {
+                rows.push(row);
+                if let Some(parent) = self.parent(row)? {
+                    is_reached[parent] = true;
+                }
+            }
+        }
+        rows.reverse();
+        Ok(rows)
+    }
+
+    /// Copies what `reached_by` gave, with the frame of each.
+    pub fn copy(
+        &mut self,
+        rows: &[usize],
+        frames: &[FrameId],
+        profile: &mut Profile,
+    ) -> Result<()> {
+        for (&row, &frame) in rows.iter().zip(frames) {
+            let parent = self.parent(row)?.and_then(|parent| self.callers[parent]);
+            self.callers[row] = Some(profile.stacks.child(parent, frame));
+        }
+        Ok(())
+    }
+
     /// The stack of each sample. `frame` gives the frame of a row of the stack table.
     pub fn stacks(
         &mut self,
@@ -53,6 +94,7 @@ impl<'a> StackImport<'a> {
                     let leaf = frame(row, Role::Leaf, profile)?;
                     Some(profile.stacks.child(parent, leaf))
                 }
+                Some(row) if self.callers[row].is_some() => self.callers[row],
                 row => self.path(row, profile, &mut frame)?,
             });
         }
