@@ -33,7 +33,7 @@ const CASES: [(&str, &[(&str, &str)]); 7] = [
         "*.pprof",
         &[("pprof -weblist", r#"pprof -weblist . -output weblist.html "${0%.pprof}" "$0""#)],
     ),
-    ("perf.data", &[("perf report", r#"perf report --stdio --inline -i "$0""#)]),
+    ("*.data", &[("perf report", r#"perf report --stdio --inline -i "$0""#)]),
 ];
 
 fn main() {

@@ -155,10 +155,12 @@ impl Run {
         let analysis = analysis::analyse(&profile, selection, options.pages);
         options.report_progress(Progress::Listing);
         let listings = listing::list(&profile, &analysis, &binaries, &sources, options);
-        let opened =
-            binaries.into_iter().filter_map(|search| search.binary).flat_map(|binary| binary.files);
+        let opened = binaries.values().iter().flat_map(|search| &search.binary);
+        let opened = opened.flat_map(|binary| binary.files.clone());
         let files_read =
             opened.chain(sources.files_read()).chain(profile.companions.clone()).collect();
+        // Parsed debug information is millions of allocations.
+        rayon::spawn(move || drop(binaries));
         Ok(Self { profile, sources, analysis, listings, files_read })
     }
 

@@ -14,6 +14,7 @@ mod detail;
 mod lines;
 mod live;
 mod prune;
+mod ranking;
 mod sample_index;
 mod tiers;
 mod verdict;
@@ -38,6 +39,7 @@ use self::call_trees::Calls;
 use self::chart::Charts;
 use self::dedup::Deduplicated;
 use self::lines::Lines;
+use self::ranking::{by_importance, rank};
 use self::sample_index::SampleIndex;
 use self::weighed::Stacks;
 use crate::Pages;
@@ -129,14 +131,7 @@ pub fn analyse(profile: &Profile, selection: Selection, pages: Pages) -> Analysi
     let mut rows = profile.functions.map(|_| None);
     functions.iter().enumerate().for_each(|(row, function)| rows[function.id] = Some(row));
 
-    let paged = by_importance(
-        profile,
-        hot_lines.admit(rank(&functions, pages), &rows),
-        &functions,
-        &hot_lines,
-    );
-    paged.iter().enumerate().for_each(|(place, &row)| functions[row].detail = Some(place));
-
+    let paged = hot_lines.admit(rank(&functions, pages), &rows);
     let charts = Charts::new(&index, &facts);
     let counts = Counts {
         scale,
@@ -159,6 +154,11 @@ pub fn analyse(profile: &Profile, selection: Selection, pages: Pages) -> Analysi
     };
     let (details, ((live, (top_down, bottom_up, flame)), (instructions, breakdown, timeline))) =
         rayon::join(details, || rayon::join(|| rayon::join(live, trees), sums));
+    let details =
+        by_importance(profile, details, |id| &functions[rows[id].unwrap_or(0)], &hot_lines);
+    for (place, detail) in details.iter().enumerate() {
+        functions[rows[detail.function].unwrap_or(0)].detail = Some(place);
+    }
     Analysis {
         total,
         scale,
@@ -267,50 +267,6 @@ fn function_rows(
             .then(b.cost.own.total_cmp(&a.cost.own))
             .then_with(|| profile.function_name(a.id).cmp(profile.function_name(b.id)))
     });
-    rows
-}
-
-/// The rows that get a page, by the better of their ranks by self and by total.
-fn rank(functions: &[FunctionRow], pages: Pages) -> Vec<usize> {
-    let order = |weight: fn(Cost) -> f64| {
-        let mut rows: Vec<usize> = (0..functions.len()).collect();
-        rows.sort_by(|&a, &b| {
-            weight(functions[b].cost).abs().total_cmp(&weight(functions[a].cost).abs())
-        });
-        rows
-    };
-    let by_self = order(|cost| cost.own)
-        .into_iter()
-        .map(|row| Some(row).filter(|&row| functions[row].cost.own != 0.0));
-    let alternating = by_self
-        .zip(order(|cost| cost.total))
-        .flat_map(|(own, total)| own.into_iter().chain([total]));
-    let mut seen = vec![false; functions.len()];
-    let limit = if let Pages::Top(limit) = pages { limit } else { usize::MAX };
-    alternating.filter(|&row| !std::mem::replace(&mut seen[row], true)).take(limit).collect()
-}
-
-/// The order in which a size limit keeps pages: what the first screen names, then mostly by self
-/// weight, since a function that only calls others has little to show.
-fn by_importance(
-    profile: &Profile,
-    mut rows: Vec<usize>,
-    functions: &[FunctionRow],
-    hot: &HotLines,
-) -> Vec<usize> {
-    const WORTH_OF_TOTAL: f64 = 0.005;
-    // Compiled code leaves its self weight to what it inlines, so the program's own has little.
-    const WORTH_OF_OWN_CODE: f64 = 0.2;
-    let worth = |row: usize| {
-        let FunctionRow { id, cost, verdict, .. } = &functions[row];
-        let is_named = hot.functions().any(|function| function == *id);
-        let own = cost.own.abs().max(verdict.map_or(0.0, |verdict| verdict.weight));
-        let source =
-            profile.functions[*id].definition.source.filter(|_| !profile.is_javascript(*id));
-        let is_own = source.is_some_and(|it| !lines::is_dependency(profile.source_path(it)));
-        (is_named, own + cost.total.abs() * if is_own { WORTH_OF_OWN_CODE } else { WORTH_OF_TOTAL })
-    };
-    rows.sort_by(|&a, &b| worth(b).0.cmp(&worth(a).0).then(worth(b).1.total_cmp(&worth(a).1)));
     rows
 }
 

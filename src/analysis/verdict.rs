@@ -195,9 +195,15 @@ fn leaves_script(profile: &Profile, frame: &Frame) -> bool {
         "Kernel", "External", "DOM", "Layout", "Graphics", "Network", "IPC", "Media", "Profiler",
         "Other",
     ];
-    // perf knows no categories but the kernel's. These are V8's ways out.
-    const GATES: [&str; 4] =
-        ["Builtins_CallApi", "HandleApiCall", "Runtime_CompileLazy", "Heap::CollectGarbage"];
+    // perf knows no categories but the kernel's. These are V8's ways out; the last leads into an
+    // interpreted function that perf cannot name.
+    const GATES: [&str; 5] = [
+        "Builtins_CallApi",
+        "HandleApiCall",
+        "Runtime_CompileLazy",
+        "Heap::CollectGarbage",
+        "Builtins_InterpreterEntryTrampoline",
+    ];
     let name = profile.function_name(frame.function);
     let library = frame.code.map(|code| code.library).or(profile.functions[frame.function].library);
     GATES.iter().any(|gate| name.contains(gate))

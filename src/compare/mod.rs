@@ -79,7 +79,14 @@ impl std::fmt::Display for Change {
             out,
             "the self share of {name} went from {before} to {after} ({:+.1} points)",
             own.points()
-        )
+        )?;
+        // A share also rises when something else gets faster.
+        match own.after / own.before - 1.0 {
+            growth if growth.is_finite() => {
+                write!(out, "; its self weight changed by {:+.0}%", growth * 100.0)
+            }
+            _ => Ok(()),
+        }
     }
 }
 

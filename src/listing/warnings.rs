@@ -165,7 +165,7 @@ fn about_libraries(inputs: Inputs) -> Vec<Ranked> {
     warn(
         &lineless,
         "No debug information for",
-        "Build with -g, or supply it with --binaries DIR or --debuginfod URL.",
+        "Build with -g, or supply it with --binaries DIR, --debuginfod URL or --symbol-server URL.",
     );
     warn(
         &unverified,

@@ -54,6 +54,8 @@ struct HotLine {
     code: Option<Markup>,
     /// The line whose code is shown, if it is a caller's.
     under: Option<Markup>,
+    /// It is what remains of a function whose other weight has lines.
+    is_remainder: bool,
 }
 
 impl HotLine {
@@ -154,6 +156,8 @@ fn hot_lines(context: Context) -> Vec<HotLine> {
     let lines =
         analysis.hot_lines.lines.iter().zip(&listings.hot_lines).map(|(line, code)| HotLine {
             amount: context.amount(line.weight),
+            is_remainder: line.position.line.is_none()
+                && analysis.detail(line.function).is_some_and(|detail| detail.lines.len() > 1),
             function: context.function_link_at(line.function, line.position),
             place: if line.position.line.is_some() {
                 context.line_link(line.function, line.position)

@@ -108,7 +108,7 @@ impl Patterns {
         {
             let matches = |id| {
                 pattern.part.is_match(profile.function_name(id))
-                    || pattern.matches_qualified(&profile.qualified_name(id))
+                    || pattern.matches_qualified(profile, id)
             };
             let functions: Table<FunctionId, bool> = profile.functions.ids().map(matches).collect();
             let mut holds: Table<StackId, bool> = Table::default();
@@ -134,9 +134,18 @@ impl Patterns {
 
 impl Pattern {
     /// Only an anchored pattern is held against `name (file)`, or `.*util` would match by path.
-    fn matches_qualified(&self, qualified: &str) -> bool {
+    /// Any number of the file's folders may be left out.
+    fn matches_qualified(&self, profile: &Profile, id: FunctionId) -> bool {
         let text = self.part.as_str();
-        text.starts_with('^') && text.ends_with("\\)$") && self.whole.is_match(qualified)
+        if !(text.starts_with('^') && text.ends_with("\\)$")) {
+            return false;
+        }
+        let qualified = profile.qualified_name(id);
+        let (name, place) = qualified.split_at(profile.function_name(id).len() + " (".len());
+        let folders = place.match_indices(crate::paths::is_separator).map(|(at, _)| at + 1);
+        [0].into_iter()
+            .chain(folders)
+            .any(|start| self.whole.is_match(&[name, &place[start..]].concat()))
     }
 }
 

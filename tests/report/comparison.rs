@@ -52,7 +52,10 @@ fn the_gate_needs_both_the_points_and_significance() {
     let scratch = runs(BEFORE, AFTER);
     let failed = gate(&scratch, "5");
     assert!(
-        failed.status == 3 && failed.stderr.contains("parse went from 50.0% to 60.0%"),
+        failed.status == 3
+            && failed.stderr.contains(
+                "parse went from 50.0% to 60.0% (+10.0 points); its self weight changed by +20%"
+            ),
         "{}",
         failed.stderr
     );

@@ -64,6 +64,7 @@ fn time_in_a_native_call_gives_no_verdict() {
     let below = |callee| verdict(&format!("2x run@interpreter\n 28x run@interpreter > {callee}")).0;
     assert_eq!(below("Builtins_CallApiCallbackGeneric > read"), None);
     assert_eq!(below("gc > sweep"), None);
+    assert_eq!(below("Builtins_InterpreterEntryTrampoline > Builtins_LoadIC"), None);
     assert_eq!(below("Builtins_LoadIC").as_deref(), Some("stuck-in-interpreter"));
 }
 

@@ -66,3 +66,15 @@ fn cpu_time_ignores_the_first_delta_and_the_sleep() {
             .contains("lacks")
     );
 }
+
+#[test]
+fn a_namesake_is_chosen_by_the_end_of_its_path() {
+    let profile = "init (/app/src/db.c:1) 3\ninit (/app/src/mydb.c:1) 4";
+    for pattern in [r"^init \(db\.c\)$", r"^init \(src/db\.c\)$", r"^init \(/app/src/db\.c\)$"] {
+        assert_eq!(
+            crate::support::report_of(profile, &["--focus", pattern]).total(),
+            3.0,
+            "{pattern}"
+        );
+    }
+}

@@ -55,3 +55,14 @@ fn too_small_a_budget_names_one_that_would_do() {
     );
     scratch.failure(&with(&arguments, &["--max-size", &format!("{}KB", kilobytes - 3)]));
 }
+
+#[test]
+fn a_function_at_which_the_time_forks_keeps_its_page() {
+    // `fork` has no self weight and 2% of the total; each of 400 others has 0.25% of the self weight.
+    let others = (0..400).map(|index| format!("main;other{index} 50\n"));
+    let below = (0..20).map(|index| format!("main;through;fork;small{index} 21\n"));
+    let profile = String::from_iter(others.chain(below));
+    let report = crate::support::report_of(profile, &["--max-size", "200KB"]);
+    let has_page = |name| !report.function(name)["page"].is_null();
+    assert_eq!(["fork", "through", "other99"].map(has_page), [true, false, false]);
+}

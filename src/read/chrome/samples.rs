@@ -89,8 +89,9 @@ impl CpuProfile {
     }
 
     pub fn remark_on_lines(&self) -> Option<String> {
-        let remark = "V8 counts hits for each line but not when they fell, so a function's self \
-                      weight is shared among its lines in proportion to their hits.";
+        let remark = "V8 counts hits for each line but not when they fell, so the self weight of \
+                      each call path is shared among its lines by their hits. A sample weighs the \
+                      time until the next, so one pause can make a line look hot.";
         self.nodes.iter().any(|node| node.position_ticks.is_some()).then(|| remark.to_owned())
     }
 
