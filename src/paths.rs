@@ -1,5 +1,7 @@
 //! Paths and URLs as text. They come from other machines, so this one's rules do not apply.
 
+use std::path::Path;
+
 pub fn is_separator(c: char) -> bool {
     c == '/' || c == '\\'
 }
@@ -72,7 +74,16 @@ fn separator_of(path: &str) -> &'static str {
     if path.contains('\\') && !path.starts_with('/') { "\\" } else { "/" }
 }
 
-pub fn modified(path: &std::path::Path) -> Option<std::time::SystemTime> {
+/// Everything below a folder but folders and Git's own files, in an order that does not vary.
+pub fn files_under(folder: &Path) -> impl Iterator<Item = walkdir::DirEntry> {
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter();
+    entries
+        .filter_entry(|entry| entry.file_name() != ".git")
+        .flatten()
+        .filter(|entry| !entry.file_type().is_dir())
+}
+
+pub fn modified(path: &Path) -> Option<std::time::SystemTime> {
     path.metadata().ok()?.modified().ok()
 }
 

@@ -4,8 +4,6 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::chart::Grid;
 use super::weighed::sizes_to_starts;
 use crate::profile::{Id, Samples, StackId, Table, ThreadId, Time};
@@ -42,28 +40,27 @@ impl SampleIndex {
             (vec![0; count], vec![1.0; if is_weighed { count } else { 0 }]);
         let is_busy = |&thread: &ThreadId| samples[thread].stacks.iter().any(Option::is_some);
         let busy_threads = samples.ids().filter(is_busy).collect();
-        let (mut threads, mut start) = (Vec::new(), 0);
+        let (grid, mut cells) =
+            (Grid::new(facts), vec![0; if facts.span.is_empty() { 0 } else { count }]);
+        let (mut threads, mut activity, mut start) = (Vec::new(), Table::default(), 0);
         for samples in samples.values_mut() {
+            let mut own_cells = Vec::with_capacity(samples.times.len());
+            activity.push(place_in_time(samples, &grid, &mut own_cells));
             let stacks = std::mem::take(&mut samples.stacks);
             for (row, stack) in stacks.iter().enumerate() {
                 let Some(stack) = stack else { continue };
                 let place = ends[stack.index()] as usize;
                 ends[stack.index()] += 1;
                 serials[place] = start + row as u32;
+                if let Some(&cell) = own_cells.get(row) {
+                    cells[place] = cell;
+                }
                 if let Some(&weight) = samples.weights.get(row) {
                     weights[place] = weight;
                 }
             }
             threads.push(start..start + stacks.len() as u32);
             start += stacks.len() as u32;
-        }
-        let grid = Grid::new(facts);
-        let mut cells = Vec::with_capacity(if facts.span.is_empty() { 0 } else { start as usize });
-        let activity =
-            samples.values().iter().map(|samples| place_in_time(samples, &grid, &mut cells));
-        let activity = activity.collect();
-        if !cells.is_empty() {
-            cells = serials.par_iter().map(|&serial| cells[serial as usize]).collect();
         }
         let times = samples.into_iter().map(|samples| samples.times).collect();
         Self { ends, serials, threads, times, cells, weights, grid, busy_threads, activity }

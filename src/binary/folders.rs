@@ -47,11 +47,7 @@ impl Folders {
         self.by_name.get_or_init(|| {
             let mut by_name = FxHashMap::<_, Vec<_>>::default();
             for folder in &self.named {
-                let entries = WalkDir::new(folder)
-                    .sort_by_file_name()
-                    .into_iter()
-                    .filter_entry(|entry| entry.file_name() != ".git");
-                for entry in entries.flatten().filter(|entry| !entry.file_type().is_dir()) {
+                for entry in crate::paths::files_under(folder) {
                     by_name
                         .entry(entry.file_name().to_owned())
                         .or_default()

@@ -6,13 +6,13 @@ use object::read::macho::{
     FatArch, LoadCommandVariant, MachHeader, MachOFatFile32, MachOFatFile64, MachOFile, Nlist,
     Section,
 };
-use object::{Architecture, FileKind, Object, ObjectSection, ObjectSymbol, SectionKind, macho};
+use object::{Architecture, FileKind, Object, ObjectSection, ObjectSymbol, macho};
 
 use super::code::Mode;
 use super::demangle::STUB_SUFFIX;
 use super::identity::{Identity, Scheme, breakpad_id};
 use super::join::Tables;
-use super::symbols::{Pointee, RawSymbol};
+use super::symbols::{Pointee, RawSymbol, TextSections};
 use crate::contain::Failure;
 use crate::profile::Address;
 use crate::text::{decode_name, hex};
@@ -56,14 +56,9 @@ pub fn read<Mach: MachHeader>(
     if file.architecture() == Architecture::Arm {
         tables.modes.push((Address(0), Mode::Thumb));
     }
-    let text = file.sections().filter(|section| section.kind() == SectionKind::Text);
-    let text: Vec<_> =
-        text.map(|text| text.address()..text.address().saturating_add(text.size())).collect();
-    let function = |address: u64, name: String, is_global| {
-        let section = text.iter().find(|section| section.contains(&address))?;
-        let (start, limit) = (Address(address.checked_sub(base)?), Address(section.end - base));
-        Some(RawSymbol { start, size: 0, limit, name: name.into(), is_global })
-    };
+    let text = TextSections::of(file, base);
+    let function =
+        |address, name: String, is_global| text.function(address, name.into(), is_global);
     tables.symbols.extend(file.symbols().filter_map(|symbol| {
         let name = symbol.name_bytes().ok().filter(|name| !name.starts_with(b"ltmp"))?;
         symbol.section_index()?;

@@ -1,12 +1,12 @@
 //! Windows executables and DLLs.
 
 use object::read::pe::{ImageNtHeaders, ImageOptionalHeader, Import, PeFile};
-use object::{Architecture, LittleEndian, Object, ObjectSection, ObjectSymbol, SectionKind};
+use object::{Architecture, LittleEndian, Object, ObjectSymbol};
 
 use super::code::Mode;
 use super::identity::{Identity, Scheme, breakpad_id};
 use super::join::Tables;
-use super::symbols::{Pointee, RawSymbol};
+use super::symbols::{Pointee, RawSymbol, TextSections};
 use crate::contain::Failure;
 use crate::profile::Address;
 use crate::text::decode_name;
@@ -35,14 +35,10 @@ pub fn read<Pe: ImageNtHeaders>(file: &PeFile<Pe>, tables: &mut Tables) -> Resul
     if architecture == Architecture::Arm {
         tables.modes.push((Address(0), Mode::Thumb));
     }
-    let text = file.sections().filter(|section| section.kind() == SectionKind::Text);
-    let text: Vec<_> =
-        text.map(|text| text.address()..text.address().saturating_add(text.size())).collect();
+    let (text, thumb_bit) =
+        (TextSections::of(file, base), u64::from(architecture == Architecture::Arm));
     let function = |address: u64, name: &[u8], is_global| {
-        let address = address & !u64::from(architecture == Architecture::Arm);
-        let section = text.iter().find(|section| section.contains(&address))?;
-        let (start, limit) = (Address(address.checked_sub(base)?), Address(section.end - base));
-        Some(RawSymbol { start, size: 0, limit, name: decode_name(name).into(), is_global })
+        text.function(address & !thumb_bit, decode_name(name).into(), is_global)
     };
     // MinGW leaves a COFF symbol table, in which sections have symbols too.
     tables.symbols.extend(file.symbols().filter_map(|symbol| {

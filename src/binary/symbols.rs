@@ -1,5 +1,8 @@
 //! Which emitted function an address belongs to.
 
+use std::ops::Range;
+
+use object::{Object, ObjectSection, SectionKind};
 use rustc_hash::FxHashMap;
 
 use super::demangle::demangle;
@@ -28,6 +31,28 @@ impl RawSymbol {
     pub fn unnamed(start: Address, size: u64) -> Self {
         let limit = Address(start.0.saturating_add(size));
         Self { start, size, limit, name: "".into(), is_global: false }
+    }
+}
+
+/// The code sections of a file whose symbols have no sizes.
+pub struct TextSections {
+    base: u64,
+    ranges: Vec<Range<u64>>,
+}
+
+impl TextSections {
+    pub fn of<'a>(file: &impl Object<'a>, base: u64) -> Self {
+        let text = file.sections().filter(|section| section.kind() == SectionKind::Text);
+        let ranges = text.map(|text| text.address()..text.address().saturating_add(text.size()));
+        Self { base, ranges: ranges.collect() }
+    }
+
+    /// `None` if the address is not one of code.
+    pub fn function(&self, address: u64, name: Box<str>, is_global: bool) -> Option<RawSymbol> {
+        let section = self.ranges.iter().find(|section| section.contains(&address))?;
+        let (start, limit) =
+            (Address(address.checked_sub(self.base)?), Address(section.end - self.base));
+        Some(RawSymbol { start, size: 0, limit, name, is_global })
     }
 }
 

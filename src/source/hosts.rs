@@ -1,5 +1,6 @@
 //! Which URL has the file that a recorded path names in a repository or a package.
 
+use super::repository::Stored;
 use crate::fetch::{Request, is_plain_name};
 use crate::{Server, SourceHost};
 
@@ -33,28 +34,21 @@ impl Published {
             let parts = path.split('/').map(str::to_owned).collect();
             Some(Self { host: host.to_owned(), parts, member: None })
         };
-        let published = match recorded.split(':').collect::<Vec<_>>()[..] {
-            ["hg", repository, path, revision] => {
+        let published = match Stored::parse(&recorded).or_else(|| Stored::of_compiled(&recorded))? {
+            Stored::Mercurial { repository, path, revision } => {
                 let (host, project) = repository.split_once('/')?;
                 file(host, format!("{project}/raw-file/{revision}/{path}"))
             }
-            ["git", repository, path, revision] => match repository.split_once('/')? {
+            Stored::Git { repository, path, revision } => match repository.split_once('/')? {
                 (GITHUB, project) => {
                     file(GITHUB, format!("{}/{revision}/{path}", project.trim_end_matches(".git")))
                 }
                 (host, project) => file(host, format!("{project}/raw/{revision}/{path}")),
             },
-            ["s3", bucket, path, _] => file(&format!("{bucket}.s3.amazonaws.com"), path.to_owned()),
-            ["cargo", registry, package, path] => Self::in_crate(registry, package, path),
-            _ => match recorded.strip_prefix("/rustc/") {
-                Some(rest) => file(GITHUB, format!("rust-lang/rust/{rest}")),
-                None => {
-                    let (registry, rest) =
-                        recorded.split_once("/registry/src/")?.1.split_once('/')?;
-                    let (package, path) = rest.split_once('/')?;
-                    Self::in_crate(registry, package, path)
-                }
-            },
+            Stored::Bucket { bucket, path } => {
+                file(&format!("{bucket}.s3.amazonaws.com"), path.to_owned())
+            }
+            Stored::Crate { registry, package, path } => Self::in_crate(registry, package, path),
         };
         // `..` would reach other things on the host than the path seems to name.
         published.filter(|published| {

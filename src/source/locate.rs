@@ -5,12 +5,11 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
-use walkdir::WalkDir;
 
 use super::recorded_path::{RecordedPath, url_path};
 use super::toolchains::Toolchains;
 use super::trust::Trust;
-use super::{Expected, Missing};
+use super::{Expected, Missing, Route};
 use crate::{Options, PathMap, paths};
 
 pub struct Locator {
@@ -44,8 +43,7 @@ impl Locator {
         }
     }
 
-    /// The file, and whether it was found by its suffix.
-    pub fn find(&self, recorded: &str, in_debug_info: bool) -> Result<(PathBuf, bool), Missing> {
+    pub fn find(&self, recorded: &str, in_debug_info: bool) -> Result<(PathBuf, Route), Missing> {
         self.find_expected(recorded, in_debug_info, &Expected::default())
     }
 
@@ -55,7 +53,7 @@ impl Locator {
         recorded: &str,
         in_debug_info: bool,
         expected: &Expected,
-    ) -> Result<(PathBuf, bool), Missing> {
+    ) -> Result<(PathBuf, Route), Missing> {
         let parsed = RecordedPath::parse(recorded);
         let mapped = self
             .path_maps
@@ -87,29 +85,29 @@ impl Locator {
             paths
         };
         if !expected.checksums.is_empty() {
-            let exact = direct.iter().chain(&relative).map(|path| (path.clone(), false));
+            let exact = direct.iter().chain(&relative).map(|path| (path.clone(), Route::Recorded));
             let namesakes = std::iter::once(()).flat_map(|()| {
                 let namesakes = self.namesakes(&parsed).map(|candidate| candidate.path.clone());
                 self.longest_suffix(&parsed).into_iter().chain(installed(true)).chain(namesakes)
             });
-            let mut candidates = exact.chain(namesakes.map(|path| (path, true)));
+            let mut candidates = exact.chain(namesakes.map(|path| (path, Route::Suffix)));
             if let Some(found) = candidates.find(|(path, _)| admits(path) && expected.accepts(path))
             {
                 return Ok(found);
             }
         }
         if let Some(path) = direct.into_iter().find(&mut admits) {
-            return Ok((path, false));
+            return Ok((path, Route::Recorded));
         }
         let mut best = self.longest_suffix(&parsed);
         best.retain(&mut admits);
         match best.len() {
-            1 => Ok((best.remove(0), true)),
+            1 => Ok((best.remove(0), Route::Suffix)),
             _ => match relative.filter(&mut admits) {
-                Some(path) => Ok((path, false)),
+                Some(path) => Ok((path, Route::Recorded)),
                 None if best.is_empty() => {
                     let path = installed(false).into_iter().find(&mut admits);
-                    path.map(|path| (path, true)).ok_or(missing)
+                    path.map(|path| (path, Route::Suffix)).ok_or(missing)
                 }
                 None => Err(Missing::Ambiguous(best)),
             },
@@ -158,11 +156,7 @@ impl Locator {
             let mut by_name = FxHashMap::<_, Vec<_>>::default();
             for folder in &self.folders {
                 let real = folder.canonicalize().unwrap_or_else(|_| folder.clone());
-                let entries = WalkDir::new(folder)
-                    .sort_by_file_name()
-                    .into_iter()
-                    .filter_entry(|entry| entry.file_name() != ".git");
-                for entry in entries.flatten().filter(|entry| !entry.file_type().is_dir()) {
+                for entry in paths::files_under(folder) {
                     let absolute =
                         real.join(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
                     let (name, depth) = (entry.file_name().to_ascii_lowercase(), entry.depth());

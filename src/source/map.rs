@@ -5,7 +5,7 @@ use std::sync::Arc;
 use base64::Engine;
 use sourcemap::{DecodedMap, Token};
 
-use super::{Missing, Origin, Sources, text};
+use super::{Missing, Origin, Route, Sources, text};
 use crate::paths;
 use crate::profile::{Profile, SourceId};
 
@@ -52,7 +52,10 @@ impl Sources {
                 Origin::Embedded => None,
             });
             let near = on_disk.and_then(|path| {
-                self.locator.find(&path, false).ok().filter(|(_, by_suffix)| !by_suffix)
+                self.locator
+                    .find(&path, false)
+                    .ok()
+                    .filter(|(_, route)| matches!(route, Route::Recorded))
             });
             match near
                 .map_or_else(|| self.locator.find(&map_url, false), Ok)

@@ -7,6 +7,7 @@ mod locate;
 mod map;
 mod recorded_path;
 mod remote;
+mod repository;
 pub mod script;
 mod text;
 mod toolchains;
@@ -207,9 +208,10 @@ impl Sources {
             };
             Ok(SourceFile { text, origin: Origin::Disk { path, route }, fidelity })
         };
-        let local = self.locator.find_expected(recorded, in_debug_info, expected).and_then(
-            |(path, by_suffix)| open(path, if by_suffix { Route::Suffix } else { Route::Recorded }),
-        );
+        let local = self
+            .locator
+            .find_expected(recorded, in_debug_info, expected)
+            .and_then(|(path, route)| open(path, route));
         if local.as_ref().is_ok_and(|file| file.fidelity != Fidelity::Changed) {
             return local;
         }

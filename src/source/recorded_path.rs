@@ -2,6 +2,7 @@
 
 use percent_encoding::percent_decode_str;
 
+use super::repository::Stored;
 use crate::paths;
 
 pub struct RecordedPath {
@@ -18,7 +19,7 @@ impl RecordedPath {
     pub fn parse(recorded: &str) -> Self {
         let (origin, rest) = paths::split_origin(recorded);
         let path = match origin {
-            "" => repository_path(recorded).unwrap_or(recorded.to_owned()),
+            "" => Stored::parse(recorded).map_or(recorded.to_owned(), Stored::local_path),
             _ => url_path(rest),
         };
         let local = match origin {
@@ -61,20 +62,6 @@ pub fn url_path(path: &str) -> String {
     percent_decode_str(path.split(['?', '#']).next().unwrap_or(path))
         .decode_utf8_lossy()
         .into_owned()
-}
-
-/// The file in `git:repository:path:revision` and its relatives.
-fn repository_path(recorded: &str) -> Option<String> {
-    match recorded.split(':').collect::<Vec<_>>()[..] {
-        ["git", "github.com/rust-lang/rust", path, commit] => {
-            Some(format!("rustc/{commit}/{path}"))
-        }
-        ["git" | "hg" | "s3", _, path, _] => Some(path.to_owned()),
-        ["cargo", registry, package, path] => {
-            Some(format!("registry/src/{registry}/{package}/{path}"))
-        }
-        _ => None,
-    }
 }
 
 /// For a file of a toolchain or a dependency, the length of its path from the package's folder.

@@ -6,7 +6,7 @@ use super::categories::{Categories, CategoryColumns};
 use super::gecko_shapes::{Member, Process, RawThread, Rows, Stringified};
 use super::location::{self, Location};
 use super::markers;
-use super::meta::Meta;
+use super::meta::{Meta, process_name};
 use super::stacks::{Parents, Role, SampleColumns, StackImport};
 use crate::profile::{
     Address, Deopt, Frame, Library, LibraryId, Position, Profile, Recording, Script, SourceId,
@@ -154,10 +154,10 @@ impl<'a> Reader<'a> {
             cpu_factor: self.root.cpu_unit().map(|(_, factor)| factor),
             time_offset: context.time_offset,
         };
-        let process = thread.process_name.text().or(thread.process_type.text());
+
         let thread = Thread {
             name: thread.name.to_string(),
-            process: process.filter(|&name| name != "default").unwrap_or_default().to_owned(),
+            process: process_name(&thread.process_name, &thread.process_type),
             pid: thread.pid.to_string(),
             tid: thread.tid.to_string(),
             samples: columns.samples(stacks)?,

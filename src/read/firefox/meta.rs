@@ -111,3 +111,8 @@ impl RawLibrary {
         }
     }
 }
+
+/// The parent process has no name, and the type `default`.
+pub fn process_name(name: &Scalar, kind: &Scalar) -> String {
+    name.text().or(kind.text()).filter(|&name| name != "default").unwrap_or_default().to_owned()
+}

@@ -2,7 +2,7 @@
 
 use super::categories::Categories;
 use super::markers;
-use super::meta::{Meta, RawLibrary};
+use super::meta::{Meta, RawLibrary, process_name};
 use super::processed_frames::{FrameImport, Lookups};
 use super::processed_shapes::{SampleTable, Tables, rows};
 use super::stacks::{Parents, SampleColumns, StackImport};
@@ -46,8 +46,7 @@ pub fn read(job: Job, mut outline: Outline, meta: &Meta, version: u32) -> Result
         let name = tables.name.to_string();
         if samples.len() > 0 && units.admits(unit(table), &name) {
             let deopts = deopts(&tables, lookups.strings, profile);
-            let process = tables.process_name.text().or(tables.process_type.text());
-            let process = process.filter(|&name| name != "default").unwrap_or_default().to_owned();
+            let process = process_name(&tables.process_name, &tables.process_type);
             let (pid, tid) = (tables.pid.to_string(), tables.tid.to_string());
             profile.threads.push(Thread { name, process, pid, tid, samples, deopts });
         }
