@@ -1,7 +1,7 @@
-//! The time and peak memory of a whole process. Memory comes from `/proc`, so it needs Linux.
+//! The time and peak memory of a whole process. Memory is measured only on Linux.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 const RUNS: usize = 3;
@@ -37,11 +37,10 @@ fn measure(script: &str, input: &Path) -> Option<Cost> {
         .arg(std::env::current_exe().unwrap())
         .current_dir(scratch.path());
     let start = Instant::now();
-    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
-    let waiter = std::thread::spawn(move || {
-        (child.wait().is_ok_and(|status| status.success()), start.elapsed())
-    });
+    let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
+    let waiter = std::thread::spawn(move || (wait(child), start.elapsed()));
     let mut kilobytes: f64 = 0.0;
+    // Only daemons have to be watched. Looking more often would take time from what is measured.
     while !waiter.is_finished() {
         let processes =
             std::fs::read_dir("/proc").into_iter().flatten().flatten().map(|entry| entry.path());
@@ -49,10 +48,27 @@ fn measure(script: &str, input: &Path) -> Option<Cost> {
             process.join("cwd").read_link().is_ok_and(|folder| folder == scratch.path())
         });
         kilobytes = ours.filter_map(|process| peak_kilobytes(&process)).fold(kilobytes, f64::max);
-        std::thread::sleep(Duration::from_millis(20));
+        std::thread::sleep(Duration::from_millis(200));
     }
-    let (succeeded, elapsed) = waiter.join().unwrap();
-    succeeded.then_some(Cost { seconds: elapsed.as_secs_f64(), megabytes: kilobytes * 1.024 / 1e3 })
+    let (own, elapsed) = waiter.join().unwrap();
+    Some(Cost { seconds: elapsed.as_secs_f64(), megabytes: kilobytes.max(own?) * 1.024 / 1e3 })
+}
+
+/// The peak kilobytes of the process and of those that it waited for, if it succeeds.
+#[cfg(target_os = "linux")]
+fn wait(child: Child) -> Option<f64> {
+    // SAFETY: All zeros are a valid `rusage`, and both pointers outlive the call.
+    let (status, usage) = unsafe {
+        let (mut status, mut usage) = (1, std::mem::zeroed::<libc::rusage>());
+        libc::wait4(child.id() as i32, &mut status, 0, &mut usage);
+        (status, usage)
+    };
+    (status == 0).then_some(usage.ru_maxrss as f64)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn wait(mut child: Child) -> Option<f64> {
+    child.wait().ok()?.success().then_some(0.0)
 }
 
 fn peak_kilobytes(process: &Path) -> Option<f64> {

@@ -223,8 +223,20 @@ impl Calls {
 
     fn branches(&self, growth: Growth, cursors: impl Iterator<Item = Cursor>) -> Vec<Branch> {
         let mut groups: IndexMap<FunctionId, Vec<Cursor>, FxBuildHasher> = IndexMap::default();
+        // Most neighbours are in one function, which spares them the hashing.
+        let mut latest = None;
         cursors.for_each(|cursor| {
-            groups.entry(self.weighed.tree.key(cursor.at)).or_default().push(cursor)
+            let function = self.weighed.tree.key(cursor.at);
+            let group = match latest {
+                Some((same, group)) if same == function => group,
+                _ => {
+                    let entry = groups.entry(function);
+                    let group = entry.index();
+                    entry.or_default();
+                    latest.insert((function, group)).1
+                }
+            };
+            groups[group].push(cursor);
         });
         let branches = groups.into_iter().map(|(function, mut cursors)| Branch {
             function,

@@ -20,6 +20,8 @@ use crate::select::Facts;
 const BUCKETS: f64 = 100.0;
 /// The most samples that are drawn one by one.
 const STRIP_SAMPLES: usize = 4000;
+/// Of more, it can show only the start anyway.
+const STRIP_START: usize = 1000;
 const COLD_STRIP_SAMPLES: usize = 500;
 /// A recording of up to this many intervals is drawn whole at the finest level.
 const WHOLE_STRIP: i64 = 1500;
@@ -223,6 +225,8 @@ impl<'a> Charts<'a> {
             .map(|&width| buckets(grid, width, &weights, &denominators))
             .collect();
 
+        let count: usize = counts.iter().sum();
+        let most_marks = if count > most_marks { most_marks.min(STRIP_START) } else { most_marks };
         let earlier = counts.iter().scan(0, |sum, count| {
             *sum += count;
             Some(*sum - count)
@@ -246,7 +250,7 @@ impl<'a> Charts<'a> {
             i128::from(time.0) << 64 | (thread.index() << 8 | usize::from(series)) as i128
         });
         marks.truncate(most_marks);
-        let strip = self.strip(&marks, counts.iter().sum::<usize>() - marks.len());
+        let strip = self.strip(&marks, count - marks.len());
         let series = activities
             .iter()
             .zip(&weights)

@@ -105,9 +105,7 @@ impl LiveData {
                 .step_by(PROBE_STEP)
                 .map(|node| records_of(node).len().min(MOST_RECORDS / PROBE_STEP / 20))
         };
-        if index.len() > MOST_RECORDS
-            && estimate().sum::<usize>() * PROBE_STEP > MOST_RECORDS / 8 * 9
-        {
+        if index.len() > MOST_RECORDS && estimate().sum::<usize>() * PROBE_STEP > MOST_RECORDS {
             return None;
         }
         let mut previous_node = 0;
