@@ -110,7 +110,7 @@ pub fn generate(options: &Options) -> Result<Outcome, Error> {
     )?;
     let printable = |text: &str| text::printable(text).into_owned();
     let regressions = comparison.into_iter().flat_map(Comparison::regressions);
-    Ok(Outcome {
+    let outcome = Outcome {
         index: if destination.is_folder {
             destination.path.join(&site.files[0].name)
         } else {
@@ -128,7 +128,14 @@ pub fn generate(options: &Options) -> Result<Outcome, Error> {
             .map(|warning| printable(warning))
             .collect(),
         regressions: regressions.map(|change| printable(&change.to_string())).collect(),
-    })
+    };
+    free_aside(run);
+    Ok(outcome)
+}
+
+/// Freeing millions of allocations takes a while, for which nobody needs to wait.
+fn free_aside(value: impl Send + 'static) {
+    rayon::spawn(move || drop(value));
 }
 
 /// A profile taken through every stage before rendering.
@@ -159,8 +166,7 @@ impl Run {
         let opened = opened.flat_map(|binary| binary.files.clone());
         let files_read =
             opened.chain(sources.files_read()).chain(profile.companions.clone()).collect();
-        // Parsed debug information is millions of allocations.
-        rayon::spawn(move || drop(binaries));
+        free_aside(binaries);
         Ok(Self { profile, sources, analysis, listings, files_read })
     }
 

@@ -3,10 +3,13 @@
 //! It gives up cold pages, then the finest charts and tree nodes, then live selection, then cold
 //! rows of the table.
 
+use rayon::prelude::*;
+
 use super::context::Context;
 use super::plan::Plan;
 use super::single_file::{self, Draft, PAGES_PER_PACK, STUB_BYTES};
 use super::site::Section;
+use super::table;
 use crate::Error;
 use crate::text::size;
 
@@ -21,8 +24,11 @@ const PLAIN_PART: usize = 3;
 /// The plan that fits, and the file.
 pub fn fit(context: Context, limit: usize) -> Result<(Plan, String), Error> {
     let report = context.report;
-    let live = single_file::live_data(report, limit);
-    let draft_of = |plan| Draft::new(Context::new(report, context.links, plan));
+    let (live, table) =
+        rayon::join(|| single_file::live_data(report, limit), || table::by_total(context));
+    let mut context = context;
+    context.whole_table = Some(&table);
+    let draft_of = |plan| Draft::new(context.within(context.links, plan));
     let full =
         Plan { live: live.is_some() || report.analysis.live.is_none(), ..Plan::everything(report) };
     let lean = Plan {
@@ -110,7 +116,10 @@ fn fill(draft: &mut Draft, room: usize) -> Plan {
         let plain: usize = pages.iter().map(Section::size).sum();
         // Packing every page just to learn its size would double the cost, so it is sampled.
         if sizes.len().is_multiple_of(PAGES_PER_PACK * 4) {
-            ratio = single_file::pack(pages).as_str().len() as f64 / plain as f64 * 1.03;
+            let halves = pages
+                .par_chunks(PAGES_PER_PACK / 2)
+                .map(|half| single_file::pack(half).as_str().len());
+            ratio = halves.sum::<usize>() as f64 / plain as f64 * 1.03;
         }
         for page in pages {
             let packed = (page.size() as f64 * ratio) as usize + STUB_BYTES;

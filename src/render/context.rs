@@ -20,6 +20,8 @@ pub struct Context<'a> {
     pub links: &'a Links,
     pub page: Page,
     pub plan: Plan,
+    /// The index's table with all rows and all links, if it is rendered already.
+    pub whole_table: Option<&'a Markup>,
     /// What weights are divided by for display, and how many decimals they then get.
     pub divisor: f64,
     pub decimals: usize,
@@ -84,7 +86,20 @@ impl<'a> Context<'a> {
             10.0..1000.0 => 2,
             _ => 1,
         };
-        Self { report, links, page: views::INDEX, plan, divisor, decimals, unit_words }
+        Self {
+            report,
+            links,
+            page: views::INDEX,
+            plan,
+            whole_table: None,
+            divisor,
+            decimals,
+            unit_words,
+        }
+    }
+
+    pub fn within(self, links: &'a Links, plan: Plan) -> Self {
+        Self { links, plan, ..self }
     }
 
     pub fn on(self, page: Page) -> Self {

@@ -66,7 +66,7 @@ impl<'a> Draft<'a> {
     pub fn finish(&self, plan: Plan, live: Option<&Markup>) -> String {
         let report = self.context.report;
         let links = self.context.links.within(report, plan);
-        let context = Context::new(report, &links, plan);
+        let context = self.context.within(&links, plan);
         let adapt = |section: &Section<'a>| {
             let body = match section.page {
                 // It says what is left out.

@@ -1,12 +1,14 @@
 //! The flat table of functions.
 
 use askama::Template;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::conduits::is_conduit;
 use super::context::{Amount, Context, Link};
 use super::jit;
 use super::markup::Markup;
+use super::relink::relink;
 use super::summary::Number;
 use super::views;
 use crate::analysis::FunctionRow;
@@ -58,6 +60,9 @@ struct Figures {
 }
 
 pub fn by_total(context: Context) -> Markup {
+    if let Some(table) = context.whole_table.filter(|_| context.plan.rows == usize::MAX) {
+        return relink(table, context.page, context.links);
+    }
     let (rows, cut) = context.report.analysis.hottest(context.plan.rows);
     let figures = Figures {
         own: rows.iter().map(|row| Number(row.cost.own)).collect(),
@@ -115,7 +120,7 @@ fn table(
             .href(context.page, views::INDEX, Some("functions"))
             .unwrap_or_default(),
         has_tiers: rows.iter().any(|row| !row.tiers.is_empty()),
-        more: rows[first.len()..].iter().map(row).collect(),
+        more: rows[first.len()..].par_iter().map(row).collect(),
         first,
         conduits,
         remainder: (!cut.is_empty()).then(|| {

@@ -83,6 +83,7 @@ pub fn symbolicate(profile: &mut Profile, locator: &Locator, options: &Options) 
         .unzip();
     let binaries: Binaries = searches.into_iter().collect();
     let sites: Table<LibraryId, _> = sites.into_iter().collect();
+    let mut sources = FxHashMap::default();
     let replacements: Replacements = (profile.frames.ids())
         .map(|id| {
             let frame = profile.frames[id];
@@ -91,8 +92,9 @@ pub fn symbolicate(profile: &mut Profile, locator: &Locator, options: &Options) 
             let search = &binaries[code.library];
             let is_jit = search.binary.as_ref()?.is_jit;
             let is_trusted = !is_jit && !search.servers.supplied_lines;
-            let frames = Rewriter { profile, site, code, is_jit, is_trusted }
-                .frames(frame, expanded.contains(&(code.library, code.address)));
+            let frames =
+                Rewriter { profile, sources: &mut sources, site, code, is_jit, is_trusted }
+                    .frames(frame, expanded.contains(&(code.library, code.address)));
             Some(frames.into_iter().map(|frame| profile.add_frame(frame)).collect())
         })
         .collect();
@@ -133,6 +135,8 @@ fn sites(binary: &Binary, addresses: &[Address]) -> Vec<(Address, Site)> {
 
 struct Rewriter<'a> {
     profile: &'a mut Profile,
+    /// By where the debug information keeps the path, which spares hashing it for every frame.
+    sources: &'a mut FxHashMap<*const str, SourceId>,
     site: &'a Site,
     code: CodeLocation,
     is_jit: bool,
@@ -243,7 +247,7 @@ impl Rewriter<'_> {
     }
 
     fn source(&mut self, path: &str) -> SourceId {
-        let source = self.profile.add_source(path);
+        let source = *self.sources.entry(path).or_insert_with(|| self.profile.add_source(path));
         self.profile.sources[source].in_debug_info |= self.is_trusted;
         source
     }
