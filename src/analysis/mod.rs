@@ -106,9 +106,10 @@ struct Counts<'a> {
 
 pub fn analyse(profile: &Profile, selection: Selection, pages: Pages) -> Analysis {
     let Selection { stacks, samples, facts } = selection;
-    let stacks = Stacks::new(profile, stacks, &samples);
-    let threads = breakdown::by_thread(&samples);
-    let scale = breakdown::scale(&samples);
+    let (stacks, (threads, scale)) = rayon::join(
+        || Stacks::new(profile, stacks, &samples),
+        || (breakdown::by_thread(&samples), breakdown::scale(&samples)),
+    );
     let by_function = || {
         let function_of = profile.frames.map(|frame| frame.function);
         Deduplicated::new(&stacks, profile.functions.len(), |frame| Some(function_of[frame]))

@@ -22,6 +22,8 @@ mod v8_log;
 use std::io::Read;
 use std::path::Path;
 
+use rayon::prelude::*;
+
 use self::detect::Detected;
 use self::fault::{Result, bail};
 use self::input::Input;
@@ -125,7 +127,7 @@ fn read_file(detected: Detected, job: Job) -> Result<Recording> {
 
 /// Sorts one file's samples and makes their times count from the first.
 fn start_at_zero(threads: &mut [Thread]) -> Result<()> {
-    threads.iter_mut().for_each(|thread| thread.samples.sort());
+    threads.par_iter_mut().for_each(|thread| thread.samples.sort());
     let first = threads.iter().filter_map(|thread| thread.samples.times.first()).min();
     let last = threads.iter().filter_map(|thread| thread.samples.times.last()).max();
     let (&first, &last) = (first.unwrap_or(&Time::ZERO), last.unwrap_or(&Time::ZERO));
@@ -136,10 +138,10 @@ fn start_at_zero(threads: &mut [Thread]) -> Result<()> {
             last.millis()
         );
     }
-    for thread in threads {
+    threads.par_iter_mut().for_each(|thread| {
         let deopts = thread.deopts.iter_mut().map(|deopt| &mut deopt.time);
         thread.samples.times.iter_mut().chain(deopts).for_each(|time| *time = *time - first);
-    }
+    });
     Ok(())
 }
 

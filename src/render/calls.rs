@@ -163,7 +163,7 @@ fn path_view(
     path: &CallPath,
     cost: Cost,
 ) -> PathView {
-    let (profile, assembly) = (context.report.profile, &context.report.listings.assembly);
+    let assembly = &context.report.listings.assembly;
     let row = |cost: Cost, place, code, instruction| PathRow {
         gutter: context.gutter(cost),
         share: Share::new(cost.total / path.cost.total),
@@ -206,9 +206,12 @@ fn path_view(
         ),
     });
     let rows = Vec::from_iter(rows);
-    let nearest = path.callers.iter().rev().take(3).map(|&caller| {
-        abridged(&super::names::short(profile.function_name(caller)), 50).into_owned()
-    });
+    let nearest = path
+        .callers
+        .iter()
+        .rev()
+        .take(3)
+        .map(|&caller| abridged(context.short_name(caller), 50).into_owned());
     let nearest: Vec<_> = nearest.collect();
     PathView {
         summary: if nearest.is_empty() {

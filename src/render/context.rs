@@ -4,6 +4,7 @@ use askama::Template;
 
 use super::links::{Links, Page};
 use super::markup::Markup;
+use super::names::ShortNames;
 use super::plan::Plan;
 use super::views;
 use super::{Report, names};
@@ -18,6 +19,7 @@ pub const LONGEST_TITLE: usize = 600;
 pub struct Context<'a> {
     pub report: Report<'a>,
     pub links: &'a Links,
+    names: &'a ShortNames,
     pub page: Page,
     pub plan: Plan,
     /// The index's table with all rows and all links, if it is rendered already.
@@ -70,7 +72,7 @@ pub struct Gutter {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(report: Report<'a>, links: &'a Links, plan: Plan) -> Self {
+    pub fn new(report: Report<'a>, links: &'a Links, names: &'a ShortNames, plan: Plan) -> Self {
         let Report { profile, analysis, .. } = report;
         // Nobody reads twelve digits, so large units are scaled. The JSON keeps the exact weights.
         let (divisor, unit_words) = match (profile.recording.unit.quantity, analysis.scale) {
@@ -89,6 +91,7 @@ impl<'a> Context<'a> {
         Self {
             report,
             links,
+            names,
             page: views::INDEX,
             plan,
             whole_table: None,
@@ -151,12 +154,17 @@ impl<'a> Context<'a> {
         self.links.href(self.page, Page::Function(function), anchor.as_deref())
     }
 
+    pub fn short_name(&self, function: FunctionId) -> &'a str {
+        self.names.of(self.report.profile, function)
+    }
+
     pub fn function_link(&self, function: FunctionId) -> Markup {
         self.function_link_at(function, Position::default())
     }
 
     pub fn function_link_at(&self, function: FunctionId, line: Position) -> Markup {
-        name_link(self.report.profile.function_name(function), self.line_href(function, line))
+        let name = self.report.profile.function_name(function);
+        shortened_link(name, self.short_name(function).to_owned(), self.line_href(function, line))
     }
 
     /// `main.c:14`, leading to that line of the function.
@@ -187,7 +195,10 @@ impl<'a> Context<'a> {
 
 /// A function's name, collapsed if it is long, with the whole as its tooltip.
 pub fn name_link(name: &str, href: Option<String>) -> Markup {
-    let text = names::short(name).into_owned();
+    shortened_link(name, names::short(name).into_owned(), href)
+}
+
+fn shortened_link(name: &str, text: String, href: Option<String>) -> Markup {
     Markup::of(&Link {
         title: (text != name).then(|| abridged(name, LONGEST_TITLE).into_owned()),
         text,

@@ -119,7 +119,7 @@ fn graph<'a>(
             room.push((start, start + width));
             let (name, (colour, remark), href) = match node.kind {
                 NodeKind::Function(id) | NodeKind::Recursion(id) => (
-                    names::short(profile.function_name(id)).into_owned(),
+                    context.short_name(id).to_owned(),
                     paint(index, id),
                     context.href(Page::Function(id)),
                 ),

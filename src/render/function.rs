@@ -6,7 +6,7 @@ use super::assembly::MachineCode;
 use super::context::{Amount, Context};
 use super::jit::{self, VerdictView};
 use super::markup::Markup;
-use super::{Report, assembly, calls, changes, chart, names, source};
+use super::{Report, assembly, calls, changes, chart, source};
 use crate::analysis::Detail;
 use crate::listing::FunctionListing;
 use crate::profile::{FunctionId, Position, Profile};
@@ -43,7 +43,7 @@ pub fn page(context: Context, detail: &Detail, listing: &FunctionListing) -> Mar
         (profile.functions[detail.function], profile.function_name(detail.function));
     let row = analysis.function(detail.function);
     let cost = row.map(|row| row.cost).unwrap_or_default();
-    let short = names::short(name).into_owned();
+    let short = context.short_name(detail.function).to_owned();
     let is_only_inlined =
         !detail.sites.is_empty() && detail.sites.iter().all(|site| site.inline_depth > 0);
     let code = MachineCode::new(context, detail, listing, cost);

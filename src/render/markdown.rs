@@ -12,7 +12,7 @@ const FUNCTIONS: usize = 10;
 const OTHER_ROWS: usize = 5;
 
 pub fn markdown(report: Report, site: &Site) -> Vec<u8> {
-    let context = Context::new(report, &site.links, site.plan);
+    let context = Context::new(report, &site.links, &site.names, site.plan);
     let Report { analysis, listings, .. } = report;
     let mut text = format!("## Profile: {}\n\n", code(&overview::title(report)));
     let figures: Vec<_> = overview::headline(context)

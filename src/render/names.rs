@@ -1,15 +1,29 @@
 //! Function names, shortened for reading.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
 
+use crate::profile::{FunctionId, Profile, Table};
 use crate::text::abridged;
 
 /// A name up to this long is shown whole.
 const COMFORTABLE: usize = 64;
 const LONGEST: usize = 140;
+
+/// Each function's short name, worked out once: a report mentions a function thousands of times.
+pub struct ShortNames(Table<FunctionId, OnceLock<String>>);
+
+impl ShortNames {
+    pub fn new(profile: &Profile) -> Self {
+        Self(profile.functions.map(|_| OnceLock::new()))
+    }
+
+    pub fn of(&self, profile: &Profile, function: FunctionId) -> &str {
+        self.0[function].get_or_init(|| short(profile.function_name(function)).into_owned())
+    }
+}
 
 /// A name that is still long without its arguments loses the modules of its types and traits.
 pub fn short(name: &str) -> Cow<'_, str> {
@@ -60,9 +74,14 @@ pub fn tail(mut name: &str, room: usize) -> &str {
 /// `(anonymous namespace)` follow no name, and hold no arguments.
 fn collapse(name: &str, depth: usize) -> String {
     let (mut text, mut open, mut level) = (String::new(), Vec::new(), 0);
+    // Where the latest run of an operator's characters starts.
+    let mut run_start = 0;
     for (at, character) in name.char_indices() {
         let before = &name[..at];
-        let in_operator = || before.trim_end_matches(['<', '>', '=', '-']).ends_with("operator");
+        if !before.ends_with(['<', '>', '=', '-']) {
+            run_start = at;
+        }
+        let in_operator = || name[..run_start].ends_with("operator");
         match character {
             '<' | '(' if character == '(' || !in_operator() => {
                 let follows_name =
@@ -105,6 +124,12 @@ mod tests {
             ["app::render::page::{closure#1}", "page::{closure#1}", "page::{closure#1}"]
         );
         assert_eq!(tail("<a::B as c::D>::run", 3), "<a::B as c::D>::run");
+    }
+
+    #[test]
+    fn a_name_of_a_million_brackets_is_shortened() {
+        let name = format!("run{}T{}", "<Vec".repeat(200_000), ">".repeat(200_000));
+        assert_eq!(short(&name), "run<Vec<Vec<…>>>");
     }
 
     #[test]

@@ -16,7 +16,7 @@ use super::plan::Plan;
 use super::relink::relink;
 use super::site::{self, Data, Section};
 use super::views;
-use super::{Report, index, names};
+use super::{Report, index};
 use crate::text::printable;
 
 pub const PAGES_PER_PACK: usize = 32;
@@ -85,9 +85,8 @@ impl<'a> Draft<'a> {
         );
         for (index, section) in packed.iter().enumerate() {
             let Page::Function(function) = section.page else { continue };
-            let name = names::short(report.profile.function_name(function));
-            let stub =
-                Stub { name: &name, pack: index / PAGES_PER_PACK, place: index % PAGES_PER_PACK };
+            let name = context.short_name(function);
+            let stub = Stub { name, pack: index / PAGES_PER_PACK, place: index % PAGES_PER_PACK };
             sections.push(Section { body: Markup::of(&stub), ..*section });
         }
         let packs = packs

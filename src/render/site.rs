@@ -9,9 +9,10 @@ use super::assets::{self, Asset};
 use super::context::Context;
 use super::links::{Links, Page};
 use super::markup::Markup;
+use super::names::ShortNames;
 use super::plan::Plan;
 use super::views::{self, View};
-use super::{Report, budget, function, index, names, omissions, overview, single_file};
+use super::{Report, budget, function, index, omissions, overview, single_file};
 use crate::Error;
 use crate::text::printable;
 
@@ -27,6 +28,7 @@ pub struct Site {
     /// What `--max-size` cost, if anything is left out.
     pub cuts: Option<String>,
     pub(super) links: Links,
+    pub(super) names: ShortNames,
     pub(super) plan: Plan,
 }
 
@@ -81,8 +83,8 @@ pub struct Data<'a> {
 }
 
 pub fn site(report: Report, is_folder: bool) -> Result<Site, Error> {
-    let links = Links::new(report, is_folder);
-    let everything = Context::new(report, &links, Plan::everything(report));
+    let (links, names) = (Links::new(report, is_folder), ShortNames::new(report.profile));
+    let everything = Context::new(report, &links, &names, Plan::everything(report));
     let (plan, files) = if is_folder {
         (everything.plan, folder(everything))
     } else {
@@ -91,7 +93,7 @@ pub fn site(report: Report, is_folder: bool) -> Result<Site, Error> {
         (plan, vec![SiteFile { name: String::new(), content }])
     };
     let links = links.within(report, plan);
-    let context = Context::new(report, &links, plan);
+    let context = Context::new(report, &links, &names, plan);
     let (quoted, cuts) = (
         index::quoted_lines(context),
         omissions::cuts(context)
@@ -104,6 +106,7 @@ pub fn site(report: Report, is_folder: bool) -> Result<Site, Error> {
         quoted_lines: quoted.values().sum(),
         cuts,
         links,
+        names,
         plan,
     })
 }
@@ -165,7 +168,7 @@ pub fn document(context: Context, sections: &[Section], data: &[Data]) -> String
     let view = views::of(report).find(|view| view.page == first);
     let title = match first {
         Page::Function(function) => {
-            format!("{} · {report_title}", names::short(report.profile.function_name(function)))
+            format!("{} · {report_title}", context.short_name(function))
         }
         _ if first == views::INDEX => report_title.clone(),
         _ => format!("{} · {report_title}", view.map_or("", |view| view.label)),
