@@ -59,3 +59,11 @@ fn a_bad_line_is_named() {
     assert_says(refusal("a 1\nb 1e400\n", &[]), "not a possible weight");
     assert_says(refusal("a;".repeat(1_000_001) + "b 1\n", &[]), "limit on depth");
 }
+
+#[test]
+fn weights_that_cancel_in_one_function_leave_its_callers_theirs() {
+    let report = crate::support::report_of("grown;leaf 7\nshrunk;leaf -7\n", &[]);
+    assert_eq!((report.total(), report.cost("leaf")), (0.0, (0.0, 0.0)));
+    assert_eq!((report.cost("grown").1, report.cost("shrunk").1), (7.0, -7.0));
+    assert!(report.warns("Some weights are negative"));
+}

@@ -32,8 +32,12 @@ fn check_sums(summary: &Value) {
     let (total, functions) = (number(&summary["total"]), summary["functions"].as_array().unwrap());
     let own: Vec<f64> = functions.iter().map(|function| number(&function["self"])).collect();
     let rounding = own.iter().map(|own| own.abs()).sum::<f64>() * 1e-6 + 1e-3;
-    assert!((own.iter().sum::<f64>() - total).abs() <= rounding, "self weights add up to the total");
-    if own.iter().all(|&own| own >= 0.0) {
+    assert!(
+        (own.iter().sum::<f64>() - total).abs() <= rounding,
+        "self weights add up to the total"
+    );
+    // Negative weights can cancel within one function, so only the warning shows them.
+    if !summary["warnings"].to_string().contains("weights are negative") {
         assert!(functions.iter().all(|function| number(&function["total"]) <= total + rounding));
     }
 }
