@@ -31,6 +31,7 @@ mod select;
 mod source;
 mod staging;
 mod text;
+mod wording;
 
 use std::path::{Path, PathBuf};
 

@@ -26,6 +26,7 @@ type Quoted<'a> = (&'a [FunctionListing], &'a [Option<HotCode>]);
 
 pub(super) fn collect(inputs: Inputs, quoted: Quoted, files: &FileNames) -> Vec<String> {
     let mut warnings = inputs.profile.recording.warnings.clone();
+    warnings.extend(inputs.profile.recording.diagnostics.iter().map(crate::wording::diagnostic));
     warnings.extend(about_samples(inputs));
     let mut ranked = [about_libraries(inputs), about_sources(inputs, quoted, files)].concat();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -2,7 +2,9 @@
 
 mod builder;
 mod code;
+mod diagnostic;
 mod jit_name;
+mod phrase;
 mod recording;
 mod samples;
 mod strings;
@@ -13,7 +15,10 @@ mod tree;
 
 pub use builder::{ANONYMOUS, TOP_LEVEL};
 pub use code::*;
+pub use diagnostic::{Diagnostic, DiagnosticKind};
 pub use jit_name::{JitName, ScriptPlace, V8_PREFIXES};
+pub(crate) use phrase::phrase;
+pub use phrase::{Phrase, Value};
 pub use recording::{Quantity, Recording, Unit};
 pub use samples::{Deopt, DeoptKind, DeoptSubject, Samples, Thread};
 pub use strings::Strings;

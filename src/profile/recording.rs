@@ -1,6 +1,6 @@
 //! Facts about a recording as a whole.
 
-use super::Time;
+use super::{Diagnostic, Phrase, Time};
 
 #[derive(Clone, Debug, Default)]
 pub struct Recording {
@@ -27,6 +27,8 @@ pub struct Recording {
     /// What else the reader of the report should know, such as the events that were not counted.
     pub remarks: Vec<String>,
     pub warnings: Vec<String>,
+    pub notes: Vec<Phrase>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 /// What a weight measures.

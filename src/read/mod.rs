@@ -15,6 +15,7 @@ mod limits;
 mod lines;
 mod perf;
 mod pprof;
+mod skipped;
 mod speedscope;
 mod units;
 mod v8_log;
@@ -177,11 +178,13 @@ fn merge(all: &mut Recording, next: Recording) -> Result<()> {
     all.is_unwound &= next.is_unwound;
     add_new(&mut all.remarks, next.remarks);
     add_new(&mut all.warnings, next.warnings);
+    add_new(&mut all.notes, next.notes);
+    add_new(&mut all.diagnostics, next.diagnostics);
     Ok(())
 }
 
 /// Shards of one run tend to say the same things.
-fn add_new(known: &mut Vec<String>, sentences: Vec<String>) {
+fn add_new<T: PartialEq>(known: &mut Vec<T>, sentences: Vec<T>) {
     for sentence in sentences {
         if !known.contains(&sentence) {
             known.push(sentence);

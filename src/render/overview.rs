@@ -63,7 +63,9 @@ pub fn origin(report: Report) -> Vec<String> {
 pub fn selection(context: Context) -> Option<String> {
     let Report { options, analysis, .. } = context.report;
     let flags = super::command::selection(options);
-    let (idle, remarks) = (analysis.facts.idle, &context.report.profile.recording.remarks);
+    let (idle, recording) = (analysis.facts.idle, &context.report.profile.recording);
+    let notes = recording.notes.iter().map(crate::wording::phrase);
+    let remarks = Vec::from_iter(recording.remarks.iter().cloned().chain(notes));
     let sentences = [
         (!flags.is_empty()).then(|| format!("Selected with {}.", flags)),
         (!remarks.is_empty()).then(|| remarks.join(" ")),
