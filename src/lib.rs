@@ -18,27 +18,31 @@ mod contain;
 mod error;
 mod fetch;
 mod inflation;
-mod listing;
+
 mod options;
 mod output;
 mod paths;
 mod profile;
+mod query;
 mod read;
 mod redact;
 mod render;
+mod report;
 mod resolve;
-mod select;
 mod source;
 mod staging;
+mod summary;
 mod text;
-mod wording;
 
 use std::path::{Path, PathBuf};
 
 pub use error::Error;
 pub use options::*;
 
-use crate::compare::{Baseline, Comparison};
+use crate::query::Query;
+use crate::redact::Redactor;
+use crate::report::{Report, Settings};
+use crate::summary::Summary;
 
 /// What a run wrote.
 #[derive(Debug)]
@@ -68,148 +72,132 @@ pub struct Outcome {
 /// corrupt file is silent. All other panics reach the hook as before.
 pub fn generate(options: &Options) -> Result<Outcome, Error> {
     options.check()?;
-    let patterns = select::Patterns::new(options)?;
+    let query = Query::new(options)?;
     let destination = output::Destination::new(options)?;
     let side_outputs: Vec<&Path> =
         options.json.iter().chain(&options.markdown).map(PathBuf::as_path).collect();
     let inputs = options.profiles.iter().chain(&options.notes).chain(&options.baseline);
     let mut inputs: Vec<PathBuf> = inputs.cloned().collect();
     destination.check(&side_outputs, &inputs)?;
-    let mut notes = options.notes.as_deref().map(read::read_text).transpose()?;
-    let load = |path| load_baseline(path, &patterns, options, &mut inputs);
-    let baseline = options.baseline.as_deref().map(load).transpose()?;
+    let notes = options.notes.as_deref().map(read::read_text).transpose()?;
+    let load = |path| load_baseline(path, &query, options, &mut inputs);
+    let mut baseline = options.baseline.as_deref().map(load).transpose()?;
 
     let locator = binary::Locator::new(options);
-    let mut run = Run::new(read::read(options, &locator)?, &locator, &patterns, options)?;
-    let mut comparison = baseline.map(|baseline| run.compare(&baseline, options)).transpose()?;
-    inputs.append(&mut run.files_read);
-    destination.check(&side_outputs, &inputs)?;
-    let mut shown_options = options.clone();
-    if options.redact_paths {
-        let redactor = redact::Redactor::new(&run.profile);
-        redactor.profile(&mut run.profile);
-        redactor.listings(&mut run.listings);
-        comparison.iter_mut().for_each(|comparison| redactor.comparison(comparison));
-        (notes, shown_options) =
-            (notes.map(|notes| redactor.text(&notes)), redactor.options(options));
+    let run = Run::new(read::read(options, &locator)?, &locator, baseline.as_ref(), options);
+    let settings = Settings::new(options, notes.as_deref(), destination.is_folder, &run.redactor);
+    options.report_progress(Progress::Analysing);
+    let analysis = analysis::analyse(&run.profile, &query)?;
+    options.report_progress(Progress::Listing);
+    let mut report = Report::new(&analysis, &run.binaries, &run.sources, &settings, &run.redactor);
+    let mut summary = (options.json.is_some() || baseline.is_some()).then(|| report.summary());
+    if let (Some(summary), Some(baseline), Some(path)) =
+        (&mut summary, &mut baseline, &options.baseline)
+    {
+        run.redactor.baseline(baseline);
+        let comparison = compare::compare(summary, baseline, options.fail_on_regression);
+        let comparison = comparison.map_err(|cause| Error::input(path, cause))?;
+        summary.comparison = Some(comparison.for_summary());
+        report.add_diagnostics(summary, &comparison.diagnostics);
+        report.add_comparison(comparison);
     }
+    inputs.extend(run.files_read());
+    destination.check(&side_outputs, &inputs)?;
 
     options.report_progress(Progress::Rendering);
-    let Run { profile, analysis, listings, .. } = &run;
-    let (comparison, notes) = (comparison.as_ref(), notes.as_deref());
-    let report =
-        render::Report { profile, analysis, listings, comparison, options: &shown_options, notes };
-    let site = render::site(report, destination.is_folder)?;
-    let json = options.json.as_deref().map(|path| (path, render::summary(report, &site)));
-    let markdown = options.markdown.as_deref().map(|path| (path, render::markdown(report, &site)));
-
-    let files = site.files.iter().map(|file| (file.name.as_str(), file.content.as_bytes()));
+    let site = render::site(&report)?;
+    let json = options.json.as_deref().zip(summary).map(|(path, mut summary)| {
+        let links = render::Links { report: &report, pages: site.plan.pages };
+        for (function, row) in summary.functions.iter_mut().zip(&analysis.functions) {
+            function.page = links.path(render::Page::Function(row.id));
+        }
+        (path, [summary::to_json(&summary), b"\n".into()].concat())
+    });
+    let markdown =
+        options.markdown.as_deref().map(|path| (path, render::markdown(&report, site.plan)));
+    let files = site.files.iter().map(|(name, content)| (name.as_str(), content.as_bytes()));
     destination.write(
         &Vec::from_iter(files),
         &Vec::from_iter(json.into_iter().chain(markdown)),
         options,
     )?;
-    let printable = |text: &str| text::printable(text).into_owned();
-    let regressions = comparison.into_iter().flat_map(Comparison::regressions);
+
+    let printable = |text: String| text::printable(&text).into_owned();
+    let warnings = report.warnings().into_iter().chain(report::omissions::cuts(&report, site.plan));
+    let regressions = report.comparison.iter().flat_map(compare::Comparison::regressions);
+    let quoted = report.listings.quoted_lines(site.plan.pages);
     let outcome = Outcome {
-        index: if destination.is_folder {
-            destination.path.join(&site.files[0].name)
-        } else {
-            destination.path.clone()
+        index: match destination.is_folder {
+            true => destination.path.join(&site.files[0].0),
+            false => destination.path.clone(),
         },
         output: destination.path,
-        bytes: site.files.iter().map(|file| file.content.len() as u64).sum(),
-        pages: site.pages,
-        quoted_files: site.quoted_files,
-        quoted_lines: site.quoted_lines,
-        warnings: listings
-            .warnings
-            .iter()
-            .chain(&site.cuts)
-            .map(|warning| printable(warning))
-            .collect(),
-        regressions: regressions.map(|change| printable(&change.to_string())).collect(),
+        bytes: site.files.iter().map(|(_, content)| content.len() as u64).sum(),
+        pages: site.plan.pages,
+        quoted_files: quoted.len(),
+        quoted_lines: quoted.values().sum(),
+        warnings: warnings.map(printable).collect(),
+        regressions: regressions.map(|change| printable(change.to_string())).collect(),
     };
-    free_aside(run);
+    // Freeing millions of allocations takes a while, for which nobody needs to wait.
+    let Report { details, listings, .. } = report;
+    drop(analysis);
+    rayon::spawn(move || drop((details, listings, run)));
     Ok(outcome)
 }
 
-/// Freeing millions of allocations takes a while, for which nobody needs to wait.
-fn free_aside(value: impl Send + 'static) {
-    rayon::spawn(move || drop(value));
-}
-
-/// A profile taken through every stage before rendering.
+/// A frozen profile, with what was found for it.
 struct Run {
     profile: profile::Profile,
+    binaries: binary::Binaries,
     sources: source::Sources,
-    analysis: analysis::Analysis,
-    listings: listing::Listings,
-    /// Besides the profile itself.
-    files_read: Vec<PathBuf>,
+    redactor: Redactor,
 }
 
 impl Run {
     fn new(
         mut profile: profile::Profile,
         locator: &binary::Locator,
-        patterns: &select::Patterns,
+        baseline: Option<&Summary>,
         options: &Options,
-    ) -> Result<Self, Error> {
+    ) -> Self {
         let sources = source::Sources::new(options);
         let binaries = resolve::resolve(&mut profile, locator, &sources, options);
-        options.report_progress(Progress::Analysing);
-        let selection = select::select(&mut profile, patterns, options)?;
-        let analysis = analysis::analyse(&profile, selection, options.pages);
-        options.report_progress(Progress::Listing);
-        let listings = listing::list(&profile, &analysis, &binaries, &sources, options);
-        let opened = binaries.values().iter().flat_map(|search| &search.binary);
+        let redactor = Redactor::new(&profile, baseline, options.redact_paths, options.no_source);
+        redactor.profile(&mut profile);
+        Self { profile, binaries, sources, redactor }
+    }
+
+    /// Besides the profile itself.
+    fn files_read(&self) -> impl Iterator<Item = PathBuf> {
+        let opened = self.binaries.values().iter().flat_map(|search| &search.binary);
         let opened = opened.flat_map(|binary| binary.files.clone());
-        let files_read =
-            opened.chain(sources.files_read()).chain(profile.companions.clone()).collect();
-        free_aside(binaries);
-        Ok(Self { profile, sources, analysis, listings, files_read })
-    }
-
-    fn as_baseline(&self) -> Baseline {
-        Baseline::from_analysis(&self.profile, &self.analysis, &self.listings)
-    }
-
-    fn compare(&mut self, baseline: &Baseline, options: &Options) -> Result<Comparison, Error> {
-        let current = self.as_baseline();
-        baseline
-            .check_comparable(&current)
-            .map_err(|cause| Error::input(options.baseline.clone().unwrap_or_default(), cause))?;
-        self.listings.warnings.extend(baseline.own_warnings(&current.warnings));
-        Ok(compare::compare(
-            (&self.profile, &self.analysis, &self.sources),
-            &current,
-            baseline,
-            options.fail_on_regression,
-        ))
+        opened.chain(self.sources.files_read()).chain(self.profile.companions.clone())
     }
 }
 
-/// A profile gets the same selection as this run's. What is read for it joins `inputs`.
+/// A profile is asked the same query as this run's. What is read for it joins `inputs`.
 fn load_baseline(
     path: &Path,
-    patterns: &select::Patterns,
+    query: &Query,
     options: &Options,
     inputs: &mut Vec<PathBuf>,
-) -> Result<Baseline, Error> {
+) -> Result<Summary, Error> {
     let options = Options { profiles: vec![path.to_owned()], ..options.clone() };
     let locator = binary::Locator::new(&options);
-    match read::read_earlier(path, &options, &locator)? {
+    let run = match read::read_earlier(path, &options, &locator)? {
         read::Earlier::Summary(json) => {
-            Baseline::from_summary(&json).map_err(|cause| Error::input(path, cause))
+            return Summary::from_json(&json).map_err(|cause| Error::input(path, cause));
         }
-        read::Earlier::Profile(profile) => {
-            let run = Run::new(*profile, &locator, patterns, &options);
-            let mut run = run.map_err(|error| Error::input(path, error))?;
-            inputs.append(&mut run.files_read);
-            Ok(run.as_baseline())
-        }
-    }
+        read::Earlier::Profile(profile) => Run::new(*profile, &locator, None, &options),
+    };
+    let analysis =
+        analysis::analyse(&run.profile, query).map_err(|error| Error::input(path, error))?;
+    let settings = Settings::new(&options, None, true, &run.redactor);
+    let summary =
+        Report::new(&analysis, &run.binaries, &run.sources, &settings, &run.redactor).summary();
+    inputs.extend(run.files_read());
+    Ok(summary)
 }
 
 impl std::fmt::Display for Outcome {

@@ -31,7 +31,7 @@ fn main() -> ExitCode {
         };
     }
     let (quiet, open) = (cli.quiet, cli.open);
-    let mut options = cli.into_options();
+    let mut options = cli.options;
     let status = Status::start(quiet);
     let listener = status.clone();
     options.progress = Some(Arc::new(move |progress| listener.report(progress)));

@@ -1,6 +1,10 @@
 //! Text that every stage needs: decoding names, and wording numbers.
 
+mod wording;
+
 use std::borrow::Cow;
+
+pub use wording::worded;
 
 /// UTF-8, with any other byte read as Windows-1252, so that distinct names stay distinct.
 pub fn decode_name(bytes: &[u8]) -> Cow<'_, str> {

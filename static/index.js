@@ -17,7 +17,7 @@ class IndexPage {
     this.counted = undefined;
 
     this.filter.addEventListener("input", () => this.change({ filter: this.filter.value }));
-    this.table.showConduits?.addEventListener("change", () => this.apply(this.state));
+    this.table.showWrappers?.addEventListener("change", () => this.apply(this.state));
     for (const head of this.table.table.querySelectorAll("th")) {
       const sort = head.dataset.sort ?? "";
       const onclick = () => this.change({ sort, reversed: sort === this.state.sort && !this.state.reversed });

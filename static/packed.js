@@ -2,23 +2,21 @@
 
 async function unpackTarget() {
   const target = location.hash.slice(1);
-  if (
-    !target ||
-    target.includes("=") ||
-    document.querySelector(".page:target:not(:has([data-pack])), .page :target")
-  )
-    return;
+  if (!target || target.includes("=") || document.querySelector("main > .page:not(#compressed) :target")) return;
   await whenLoaded();
-  // An anchor starts with the id of its page.
-  const stub = [...document.querySelectorAll("[data-pack]")].findLast(({ parentElement }) =>
-    `${target}-`.startsWith(`${parentElement?.id}-`),
-  );
-  if (!(stub instanceof HTMLElement) || !stub.parentElement) return;
-  const page = stub.parentElement;
-  const pages = new TextDecoder().decode(await inflate(`pack-${stub.dataset.pack}`)).split("\0");
+  // An anchor starts with the id of its page, which can itself start with a namesake's.
+  const parts = target.split("-");
+  const ids = parts.map((_, dropped) => parts.slice(0, parts.length - dropped).join("-"));
+  const standIn = ids.map((id) => document.getElementById(id)).find((it) => it?.matches(".page, [data-pack] > i"));
+  const pack = standIn?.parentElement;
+  if (!standIn && document.getElementById("left-out") && !document.getElementById(target)) location.replace("#left-out");
+  if (!standIn || !pack?.dataset.pack) return;
+  const pages = new TextDecoder().decode(await inflate(`pack-${pack.dataset.pack}`)).split("\0");
   // This is the same escaped markup that a plain page has.
-  page.innerHTML = pages[Number(stub.dataset.place)];
-  if (target !== page.id && location.hash === `#${target}`) location.replace(location.hash);
+  const page = create("div", { className: "page", id: standIn.id, innerHTML: pages[[...pack.children].indexOf(standIn)] });
+  for (const { id } of [page, ...page.querySelectorAll("[id]")]) document.getElementById(id)?.removeAttribute("id");
+  document.querySelector("main")?.append(page);
+  if (location.hash === `#${target}`) location.replace(location.hash);
 }
 
 addEventListener("hashchange", unpackTarget);

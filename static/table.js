@@ -15,8 +15,8 @@ const COLUMNS = { name: 4, tiers: 5, file: 6, library: 7 };
 
 const TEXT_COLUMNS = ["name", "file", "library"];
 
-/** `OWN_OF_PROFILE` in conduits.rs. */
-const CONDUIT_SHARE = 0.01;
+/** `OWN_OF_PROFILE` in ranking.rs. */
+const WRAPPER_SHARE = 0.01;
 
 class FunctionTable {
   /** @param {(row: number) => Node | null} makeActions The buttons of a row. */
@@ -30,7 +30,7 @@ class FunctionTable {
     this.rows = /** @type {HTMLTableRowElement[]} */ ([...first.children, ...(more?.children ?? [])]);
     for (const part of [unfold, more]) part?.setAttribute("hidden", "");
     this.table.classList.add("scripted");
-    this.showConduits = /** @type {HTMLInputElement | null} */ (document.getElementById("conduits"));
+    this.showWrappers = /** @type {HTMLInputElement | null} */ (document.getElementById("wrappers"));
     this.makeActions = makeActions;
     this.limit = this.figures.firstRows;
     /** @type {number[]} The rows that pass the filter. */
@@ -116,13 +116,13 @@ class FunctionTable {
     const sign = isAscending ? 1 : -1;
     // Another order or a filter brings its own rows to the top.
     const canFold = keys === total && !reversed && !words.length;
-    if (this.showConduits?.parentElement) this.showConduits.parentElement.hidden = !canFold;
-    const folds = canFold && this.showConduits?.checked === false;
-    const negligible = this.totals.scale * CONDUIT_SHARE;
+    if (this.showWrappers?.parentElement) this.showWrappers.parentElement.hidden = !canFold;
+    const folds = canFold && this.showWrappers?.checked === false;
+    const negligible = this.totals.scale * WRAPPER_SHARE;
     this.matching = [];
     for (let row = 0; row < this.rows.length; row++) {
       if (totals && !total[row] && !own[row]) continue;
-      if (folds && this.rows[row].className === "conduit" && Math.abs(own[row]) <= negligible) continue;
+      if (folds && this.rows[row].className === "wrapper" && Math.abs(own[row]) <= negligible) continue;
       if (!words.length || words.every((word) => String(texts[row]).includes(word))) this.matching.push(row);
     }
     this.compare = (a, b) =>

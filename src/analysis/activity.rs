@@ -2,14 +2,22 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::chart::Activity;
-use super::weighed::Stacks;
-use crate::profile::{CategoryRole, StackId, Table};
+use super::stacks::Stacks;
+use crate::profile::{CategoryId, CategoryRole, FunctionId, StackId, Table, Tier};
 
 /// Ordinary categories or functions beyond this many are drawn as one.
 const PLAIN_SERIES: usize = 5;
 /// If one category holds this much, it says nothing, and functions take its place.
 const DOMINANT: f64 = 0.9;
+
+/// What a part of a bar stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Activity {
+    Tier(Tier),
+    Category(CategoryRole, CategoryId),
+    Function(FunctionId),
+    Unclassified,
+}
 
 /// The innermost thing that a stack tells, so that a garbage collection under a baseline frame
 /// does not pass for running baseline code.

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use super::count_once::Cost;
 use super::cut_stacks::CutStacks;
-use super::weighed::{Stacks, heaviest_first};
-use super::{Cost, dedup};
-use crate::profile::{CategoryId, FunctionKind, LibraryId, Samples, Table, ThreadId};
+use super::groups::heaviest_first;
+use super::stacks::Stacks;
+use crate::profile::{CategoryId, FunctionKind, LibraryId, Table, ThreadId};
+use crate::query::ThreadSamples;
 
 /// Each list has the heaviest first.
 pub struct Breakdown {
@@ -26,40 +28,24 @@ pub struct LibraryCost {
     pub unnamed: Cost,
 }
 
-fn counted(samples: &Samples) -> impl Iterator<Item = f64> {
-    (0..samples.len())
-        .filter(|&index| samples.stacks[index].is_some())
-        .map(|index| samples.weight(index))
-}
-
-pub fn by_thread(samples: &Table<ThreadId, Samples>) -> Table<ThreadId, f64> {
-    samples
-        .values()
-        .iter()
-        .map(|samples| counted(samples).fold(0.0, |sum, weight| sum + weight))
-        .collect()
-}
-
-pub fn scale(samples: &Table<ThreadId, Samples>) -> f64 {
-    samples
-        .values()
-        .iter()
-        .map(|samples| counted(samples).fold(0.0, |sum, weight| sum + weight.abs()))
-        .fold(0.0, |a, b| a + b)
+/// For each thread, the sum of its weights and that of their sizes.
+pub fn by_thread(samples: &Table<ThreadId, ThreadSamples>) -> Table<ThreadId, (f64, f64)> {
+    let sums = samples.values().iter().map(|samples| {
+        samples.counted().fold((0.0, 0.0), |(sum, sizes), (_, it)| (sum + it, sizes + it.abs()))
+    });
+    sums.collect()
 }
 
 impl Breakdown {
-    pub(super) fn new(stacks: &Stacks, threads: Table<ThreadId, f64>) -> Self {
+    pub(super) fn new(stacks: &Stacks, threads: &Table<ThreadId, (f64, f64)>) -> Self {
         let profile = stacks.profile;
-        let library_of = profile.frames.map(|frame| {
-            frame.code.map(|code| code.library).or(profile.functions[frame.function].library)
-        });
+        let library_of = profile.frames.map(|frame| profile.library_of(frame));
         let is_unnamed = profile
             .frames
             .map(|frame| profile.functions[frame.function].kind == FunctionKind::Unnamed);
-        let costs = dedup::costs(stacks, profile.libraries.len(), |frame| library_of[frame]);
-        let unnamed = dedup::costs(stacks, profile.libraries.len(), |frame| {
-            library_of[frame].filter(|_| is_unnamed[frame])
+        let costs = stacks.tally_all(profile.libraries.len(), |frame| library_of[frame]);
+        let unnamed = stacks.tally_all(profile.libraries.len(), |frame| {
+            if is_unnamed[frame] { library_of[frame] } else { None }
         });
         let libraries = costs
             .iter()
@@ -82,7 +68,7 @@ impl Breakdown {
             threads: heaviest_first(
                 threads
                     .iter()
-                    .map(|(id, &weight)| (id, weight))
+                    .map(|(id, &(weight, _))| (id, weight))
                     .filter(|&(_, weight)| weight != 0.0),
                 |&(_, weight)| weight,
             ),

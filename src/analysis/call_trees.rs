@@ -10,8 +10,10 @@ use std::collections::BinaryHeap;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::Cost;
-use super::weighed::{Stacks, Weighed, heaviest_first};
+use super::count_once::Cost;
+use super::count_once::WeightedTree;
+use super::groups::heaviest_first;
+use super::stacks::Stacks;
 use crate::profile::{FunctionId, PrefixTree, StackId, Table, ids};
 
 ids!(CallId);
@@ -40,7 +42,7 @@ pub enum NodeKind {
 
 /// The stacks merged by function.
 pub struct Calls {
-    pub weighed: Weighed<CallId, FunctionId>,
+    pub weighted: WeightedTree<CallId, FunctionId>,
     /// For each node, the one at or below it with the most self weight.
     heaviest_leaf: Table<CallId, CallId>,
 }
@@ -103,6 +105,7 @@ impl Calls {
                 stacks.function(stack),
             ));
         }
+        merged.seal();
         let (tree, new_ids) = merged.finish(|_| true);
         let mut own: Table<CallId, f64> = Table::filled(0.0, tree.len());
         for (stack, &call) in call_of.iter() {
@@ -120,7 +123,7 @@ impl Calls {
             }
         }
         Self {
-            weighed: Weighed::from_own(tree, own, stacks.profile.functions.len(), |function| {
+            weighted: WeightedTree::new(tree, own, stacks.profile.functions.len(), |function| {
                 function
             }),
             heaviest_leaf,
@@ -149,7 +152,7 @@ impl Calls {
 
     pub fn bottom_up(&self, scale: f64) -> CallTree {
         let leaves = self
-            .weighed
+            .weighted
             .own
             .iter()
             .filter(|(_, own)| **own != 0.0)
@@ -164,7 +167,7 @@ impl Calls {
     }
 
     /// Every direct caller or callee with its total, and the tree that grows from them.
-    pub fn wing(
+    pub fn neighbours(
         &self,
         function: FunctionId,
         growth: Growth,
@@ -172,7 +175,7 @@ impl Calls {
         is_cold: bool,
     ) -> (Vec<(FunctionId, f64)>, CallTree) {
         let cursors: Vec<_> = self
-            .weighed
+            .weighted
             .of_function(function)
             .iter()
             .map(|&call| Cursor { origin: call, at: call })
@@ -187,9 +190,9 @@ impl Calls {
 
     /// The one stack through the function that has most weight, from its root down.
     pub fn heaviest_stack(&self, function: FunctionId) -> (Vec<FunctionId>, f64) {
-        let Weighed { tree, own, .. } = &self.weighed;
+        let WeightedTree { tree, own, .. } = &self.weighted;
         let leaves =
-            self.weighed.of_function(function).iter().rev().map(|&call| self.heaviest_leaf[call]);
+            self.weighted.of_function(function).iter().rev().map(|&call| self.heaviest_leaf[call]);
         let Some(leaf) = leaves.max_by(|&a, &b| own[a].abs().total_cmp(&own[b].abs())) else {
             return (Vec::new(), 0.0);
         };
@@ -201,13 +204,13 @@ impl Calls {
     fn roots(&self) -> Vec<Branch> {
         self.branches(
             Growth::Callees,
-            self.weighed.tree.children(None).map(|call| Cursor { origin: call, at: call }),
+            self.weighted.tree.children(None).map(|call| Cursor { origin: call, at: call }),
         )
     }
 
     /// The paths that are one call longer.
     fn extend(&self, growth: Growth, cursors: &[Cursor]) -> Vec<Branch> {
-        let tree = &self.weighed.tree;
+        let tree = &self.weighted.tree;
         if growth == Growth::Callees {
             // The weight of a path downwards lies at its end.
             let children = cursors.iter().flat_map(|cursor| tree.children(Some(cursor.at)));
@@ -226,7 +229,7 @@ impl Calls {
         // Most neighbours are in one function, which spares them the hashing.
         let mut latest = None;
         cursors.for_each(|cursor| {
-            let function = self.weighed.tree.key(cursor.at);
+            let function = self.weighted.tree.key(cursor.at);
             let group = match latest {
                 Some((same, group)) if same == function => group,
                 _ => {
@@ -249,8 +252,9 @@ impl Calls {
     fn cost(&self, growth: Growth, cursors: &mut [Cursor]) -> Cost {
         cursors.sort_by_key(|cursor| cursor.origin);
         let origins = || cursors.iter().map(|cursor| cursor.origin);
-        let own = || origins().map(|call| self.weighed.own[call]).sum();
-        let once = || self.weighed.outermost(origins()).map(|call| self.weighed.total[call]).sum();
+        let own = || origins().map(|call| self.weighted.own[call]).sum();
+        let once =
+            || self.weighted.outermost(origins()).map(|call| self.weighted.total[call]).sum();
         match growth {
             Growth::Callees => Cost { own: own(), total: once() },
             Growth::Callers => Cost { own: 0.0, total: once() },
@@ -270,8 +274,8 @@ impl Calls {
         let mut grown =
             vec![Grown::new(None, TreeNode { depth: 0, kind, cost: Cost::default() }, first, 0.0)];
         let mut queue: BinaryHeap<_> = grown[0].candidates(0, limits).collect();
-        while let Some((_, Reverse(parent), Reverse(place))) =
-            queue.pop().filter(|_| grown.len() <= limits.nodes)
+        while let Some((_, Reverse(parent), Reverse(place))) = queue.pop()
+            && grown.len() <= limits.nodes
         {
             let Some(Branch { function, cursors, cost }) = grown[parent].waiting[place].take()
             else {
@@ -286,8 +290,8 @@ impl Calls {
             let is_partly_root = growth == Growth::BottomUp && !branches.is_empty();
             let at_root = cursors
                 .iter()
-                .filter(|cursor| is_partly_root && self.weighed.tree.parent(cursor.at).is_none());
-            let at_root = at_root.map(|cursor| self.weighed.own[cursor.origin]).sum();
+                .filter(|cursor| is_partly_root && self.weighted.tree.parent(cursor.at).is_none());
+            let at_root = at_root.map(|cursor| self.weighted.own[cursor.origin]).sum();
             let (index, depth) = (grown.len(), grown[parent].node.depth + 1);
             grown[parent].children.push(index);
             grown.push(Grown::new(Some(parent), TreeNode { depth, kind, cost }, branches, at_root));

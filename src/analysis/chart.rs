@@ -9,18 +9,18 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
+use super::activity::{self, Activity};
+use super::grid::Grid;
 use super::sample_index::SampleIndex;
+use super::stacks::Stacks;
 use super::tiers::Run;
-use super::weighed::Stacks;
 use crate::contain::lock;
-use crate::profile::{CategoryId, CategoryRole, FunctionId, Id, Table, ThreadId, Tier, Time};
-use crate::select::Facts;
+use crate::profile::{Id, Table, ThreadId, Time};
+use crate::query::Coverage;
 
-/// The default width gives about this many buckets.
-const BUCKETS: f64 = 100.0;
 /// The most samples that are drawn one by one.
 const STRIP_SAMPLES: usize = 4000;
-/// Of more, it can show only the start anyway.
+/// Samples drawn when a function has too many to draw them all.
 const STRIP_START: usize = 1000;
 const COLD_STRIP_SAMPLES: usize = 500;
 /// A recording of up to this many intervals is drawn whole at the finest level.
@@ -28,15 +28,6 @@ const WHOLE_STRIP: i64 = 1500;
 /// In a longer one, pauses of more than this many intervals are cut out.
 const LONGEST_PAUSE: i64 = 40;
 const MOST_SERIES: usize = 32;
-
-/// What a part of a bar stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Activity {
-    Tier(Tier),
-    Category(CategoryRole, CategoryId),
-    Function(FunctionId),
-    Unclassified,
-}
 
 #[derive(PartialEq)]
 pub struct Chart {
@@ -86,59 +77,16 @@ pub struct Mark {
     pub lane: u32,
 }
 
-/// Cuts the recording into cells, of which every width of bucket is a whole number.
-pub struct Grid {
-    start: Time,
-    cell: Time,
-    cells: usize,
-    widths: [Time; 3],
-    default_level: usize,
-}
-
-impl Grid {
-    pub fn new(facts: &Facts) -> Self {
-        let steps: Vec<Time> = Time::round_steps().collect();
-        let ideal = (facts.span.end - facts.span.start).0.max(1) as f64 / BUCKETS;
-        let distance = |step: &Time| (step.0 as f64 / ideal).ln().abs();
-        let usual = (0..steps.len())
-            .min_by(|&a, &b| distance(&steps[a]).total_cmp(&distance(&steps[b])))
-            .unwrap_or(0);
-        // A narrower bucket would hold one sample or none, which the finest level shows better.
-        let narrowest =
-            steps.partition_point(|step| (step.0 as f64) < facts.interval.0 as f64 * 1.9);
-        let fine = narrowest.max(usual.saturating_sub(4));
-        let coarse = usual.max(fine + 2);
-        let levels = [coarse, fine.midpoint(coarse), fine];
-        let widths = levels.map(|level| steps[level]);
-        let divides_all = |cell: &&Time| widths.iter().all(|width| width.0 % cell.0 == 0);
-        let cell = *steps[..=fine].iter().rfind(divides_all).unwrap_or(&Time(1));
-        let default_level =
-            (0..levels.len()).min_by_key(|&level| levels[level].abs_diff(usual)).unwrap_or(0);
-        let start = Time(facts.span.start.0 / cell.0 * cell.0);
-        let cells = ((facts.span.end - start).0 as u64).div_ceil(cell.0 as u64) as usize;
-        Self { start, cell, cells, widths, default_level }
-    }
-
-    pub fn cell(&self, time: Time) -> usize {
-        ((time - self.start).0 / self.cell.0) as usize
-    }
-
-    pub fn end_of(&self, cell: usize) -> Time {
-        self.start + Time(self.cell.0 * (cell as i64 + 1))
-    }
-}
-
 pub struct Charts<'a> {
-    index: &'a SampleIndex,
-    facts: &'a Facts,
+    pub index: SampleIndex<'a>,
+    coverage: Coverage,
     /// The weight of all samples in each cell, for each set of threads that was asked for.
     denominators: Mutex<FxHashMap<Vec<ThreadId>, Arc<[f64]>>>,
 }
 
 impl<'a> Charts<'a> {
-    /// `None` if there is no time, or nothing to draw.
-    pub fn new(index: &'a SampleIndex, facts: &'a Facts) -> Option<Self> {
-        index.has_times().then(|| Self { index, facts, denominators: Mutex::default() })
+    pub fn new(index: SampleIndex<'a>, coverage: Coverage) -> Self {
+        Self { index, coverage, denominators: Mutex::default() }
     }
 
     /// The chart of some of a function's samples. `anywhere` are all that it is part of.
@@ -149,8 +97,10 @@ impl<'a> Charts<'a> {
         by_tier: bool,
         is_cold: bool,
     ) -> Chart {
-        let activity =
-            |run: &Run| run.tier.filter(|_| by_tier).map_or(Activity::Unclassified, Activity::Tier);
+        let activity = |run: &Run| match run.tier {
+            Some(tier) if by_tier => Activity::Tier(tier),
+            _ => Activity::Unclassified,
+        };
         let parts: Vec<_> =
             runs.iter().map(|run| (self.index.of(&run.stacks), activity(run))).collect();
         let threads = self.threads_of(anywhere.iter().map(|run| self.index.of(&run.stacks)));
@@ -158,7 +108,7 @@ impl<'a> Charts<'a> {
     }
 
     pub fn whole_profile(&self, stacks: &Stacks) -> Chart {
-        let activities = super::activity::of_stacks(stacks);
+        let activities = activity::of_stacks(stacks);
         let mut parts: Vec<(Range<usize>, Activity)> = Vec::new();
         for (stack, &activity) in activities.iter() {
             let samples = self.index.at(stack);
@@ -200,7 +150,7 @@ impl<'a> Charts<'a> {
         threads: Vec<ThreadId>,
         most_marks: usize,
     ) -> Chart {
-        let (index, grid) = (self.index, &self.index.grid);
+        let (index, grid) = (&self.index, &self.index.grid);
         let parts = || parts.iter().filter(|(samples, _)| !samples.is_empty());
         let mut activities =
             Vec::from_iter(parts().map(|&(_, activity)| activity).collect::<BTreeSet<_>>());
@@ -260,7 +210,7 @@ impl<'a> Charts<'a> {
     }
 
     fn strip(&self, samples: &[(Time, ThreadId, u8)], omitted: usize) -> SampleStrip {
-        let Facts { span, interval, .. } = self.facts;
+        let Coverage { span, interval, .. } = &self.coverage;
         let intervals = |count: i64| Time(interval.0 * count);
         let mut windows: Vec<Range<Time>> = Vec::new();
         if span.end - span.start <= intervals(WHOLE_STRIP) && omitted == 0 {

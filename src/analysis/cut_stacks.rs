@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::weighed::{Stacks, heaviest_first};
+use super::groups::heaviest_first;
+use super::stacks::Stacks;
 use crate::profile::{FunctionKind, Id, LibraryId, StackId};
 
 /// Linux records 127 frames by default, of which the reader may have left some out.

@@ -1,14 +1,15 @@
-//! The counts that one function's page shows.
+//! Everything that is counted about one function.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Analysis;
 use super::call_trees::{CallTree, Growth};
 use super::chart::Chart;
+use super::count_once::Cost;
+use super::groups::heaviest_first;
 use super::lines::row_of;
 use super::tiers::{Scope, TierWeights};
 use super::verdict::Deopts;
-use super::weighed::heaviest_first;
-use super::{Cost, Counts};
 use crate::profile::{Address, FunctionId, Id, Position, StackId, SymbolId};
 
 const CALL_PATHS: usize = 4;
@@ -17,12 +18,13 @@ const COLD: f64 = 0.002;
 
 pub struct Detail {
     pub function: FunctionId,
+    pub cost: Cost,
     /// By file and line. The default position holds the weight whose line is unknown.
     pub lines: BTreeMap<Position, LineDetail>,
     /// The native symbols that hold its code, each with the function's total there, hottest first.
     pub symbols: Vec<(SymbolId, f64)>,
     /// Where its frames were met in machine code.
-    pub sites: BTreeSet<Site>,
+    pub sites: BTreeSet<SampledAddress>,
     /// Heaviest first.
     pub callers: Vec<Edge>,
     pub callees: Vec<Edge>,
@@ -53,7 +55,7 @@ pub struct LineDetail {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Site {
+pub struct SampledAddress {
     pub symbol: SymbolId,
     pub address: Address,
     pub inline_depth: u16,
@@ -75,9 +77,32 @@ pub struct CallPath {
     pub instructions: BTreeMap<(Position, SymbolId, Address), Cost>,
 }
 
-impl Counts<'_> {
-    pub(super) fn detail(&self, function: FunctionId) -> Detail {
-        let (stacks, cost) = (self.stacks, self.by_function.costs[function]);
+impl LineDetail {
+    /// The part of the total that is known to be on this line, without its sign.
+    pub fn heat(&self) -> f64 {
+        (self.cost.total - self.assumed).abs()
+    }
+}
+
+impl Detail {
+    /// The lines that certainly have weight, the hottest first.
+    pub fn hottest_lines(&self) -> Vec<(Position, f64)> {
+        let known = self.lines.iter().filter(|(position, _)| position.line.is_some());
+        let lines = known.map(|(&position, line)| (position, line.heat()));
+        heaviest_first(lines.filter(|&(_, heat)| heat > self.cost.total.abs() * 1e-9), |it| it.1)
+    }
+
+    /// The total of the hottest expression.
+    pub fn hottest_column(&self) -> f64 {
+        let columns = self.lines.values().flat_map(|line| line.columns.values());
+        columns.map(|cost| cost.total.abs()).fold(0.0, f64::max)
+    }
+}
+
+impl Analysis<'_> {
+    pub fn detail(&self, function: FunctionId) -> Detail {
+        let (stacks, cost) =
+            (&self.stacks, self.function(function).map(|row| row.cost).unwrap_or_default());
         let nodes = stacks.of_function(function);
         let is_script = self.profile.is_javascript(function);
         let scopes = match () {
@@ -92,17 +117,17 @@ impl Counts<'_> {
             let runs = stacks.runs(function, scope);
             tiers.extend(is_script.then(|| (scope, stacks.tier_weights(&runs))));
             charts.extend(
-                self.charts.map(|charts| {
-                    (scope, charts.of_function(&runs, &anywhere, is_script, is_cold))
+                self.charts.index.has_times().then(|| {
+                    (scope, self.charts.of_function(&runs, &anywhere, is_script, is_cold))
                 }),
             );
         }
         let lines = self.line_details(function, nodes);
 
         let (callers, caller_tree) =
-            self.calls.wing(function, Growth::Callers, cost.total, is_cold);
+            self.calls.neighbours(function, Growth::Callers, cost.total, is_cold);
         let (callees, callee_tree) =
-            self.calls.wing(function, Growth::Callees, cost.total, is_cold);
+            self.calls.neighbours(function, Growth::Callees, cost.total, is_cold);
         let calls_in = stacks.tally(nodes.iter().copied(), |node| {
             let caller = stacks.frame(stacks.tree.parent(node)?);
             Some((caller.function, row_of(caller.position)))
@@ -113,6 +138,7 @@ impl Counts<'_> {
         let symbols = stacks.tally(nodes.iter().copied(), |node| stacks.frame(node).code?.symbol);
         Detail {
             function,
+            cost,
             symbols: heaviest_first(
                 symbols.into_iter().map(|(symbol, cost)| (symbol, cost.total)),
                 |&(_, total)| total,
@@ -142,10 +168,10 @@ impl Counts<'_> {
         row_of(self.stacks.frame(node).position)
     }
 
-    fn site(&self, node: StackId) -> Option<Site> {
+    fn site(&self, node: StackId) -> Option<SampledAddress> {
         let frame = self.stacks.frame(node);
         let code = frame.code?;
-        Some(Site {
+        Some(SampledAddress {
             symbol: code.symbol?,
             address: code.address,
             inline_depth: frame.inline_depth,
@@ -158,7 +184,7 @@ impl Counts<'_> {
         function: FunctionId,
         nodes: &[StackId],
     ) -> BTreeMap<Position, LineDetail> {
-        let stacks = self.stacks;
+        let stacks = &self.stacks;
         let lines = self
             .lines
             .of_function(function)
@@ -201,12 +227,12 @@ impl Counts<'_> {
 
     /// A sample's path is the one to the function's outermost frame, so the paths never overlap.
     fn call_paths(&self, nodes: &[StackId]) -> Vec<CallPath> {
-        let stacks = self.stacks;
+        let stacks = &self.stacks;
         let path_of = |entry: StackId| {
             stacks
                 .tree
                 .parent(entry)
-                .map(|caller| (self.by_function.node_of[caller], stacks.function(caller)))
+                .map(|caller| (self.paths.of_stack[caller], stacks.function(caller)))
         };
         let entries: Vec<StackId> = stacks.outermost(nodes.iter().copied()).collect();
         let paths = stacks.tally(entries.iter().copied(), |entry| Some(path_of(entry)));
@@ -226,9 +252,9 @@ impl Counts<'_> {
                 .copied()
                 .collect();
             let (node, caller) = path.unzip();
-            let tree = &self.by_function.tree;
-            let above = std::iter::successors(node.flatten(), |&node| tree.parent(node))
-                .map(|node| tree.key(node));
+            let tree = &self.paths.tree;
+            let above =
+                std::iter::successors(node, |&node| tree.parent(node)).map(|node| tree.key(node));
             let mut callers: Vec<FunctionId> = caller.into_iter().chain(above).collect();
             callers.dedup();
             callers.reverse();

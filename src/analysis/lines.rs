@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use super::weighed::{Groups, Stacks, heaviest_first};
-use super::{Cost, dedup};
-use crate::profile::{Frame, FrameId, FunctionId, FunctionKind, Pool, Position, Table, ids};
+use super::count_once::Cost;
+use super::groups::Groups;
+use super::groups::heaviest_first;
+use super::stacks::Stacks;
+use crate::profile::{Frame, FrameId, FunctionId, FunctionKind, Owner, Pool, Position, Table, ids};
 
 const HOTTEST: usize = 7;
-/// With fewer pages, their order by self and total decides alone.
-const MANY_PAGES: usize = 100;
+/// How far up a stack the callers of a hot line are sought.
 const CALLERS: usize = 64;
 /// A line with less than this share of the hottest one's weight is not hot.
-const LUKEWARM: f64 = 0.01;
+const LEAST_OF_HOTTEST: f64 = 0.01;
 
 ids!(LineId);
 
@@ -45,22 +46,6 @@ pub fn row_of(position: Position) -> Position {
     if position.line.is_some() { position.without_column() } else { Position::default() }
 }
 
-pub(super) fn is_dependency(path: &str) -> bool {
-    const FOLDERS: [&str; 8] = [
-        "/rustc/",
-        "/rust/deps/",
-        "/rustlib/",
-        "/registry/src/",
-        "/node_modules/",
-        "/site-packages/",
-        "/pkg/mod/",
-        "/usr/include/",
-    ];
-    // System libraries record relative paths, and Node its own scheme.
-    !(crate::paths::is_absolute(path) || path.contains("://"))
-        || FOLDERS.iter().any(|folder| path.contains(folder))
-}
-
 /// The functions that have weight but no recorded position at all, such as those of one line in V8.
 fn unplaced_functions(
     stacks: &Stacks,
@@ -77,32 +62,6 @@ fn unplaced_functions(
     unplaced.into_iter()
 }
 
-impl HotLines {
-    /// Those that the list may link to: each line's own, and the caller whose code may stand in for it.
-    pub(super) fn functions(&self) -> impl Iterator<Item = FunctionId> {
-        self.lines.iter().flat_map(|line| {
-            std::iter::once(line.function).chain(line.callers.first().map(|caller| caller.0))
-        })
-    }
-
-    /// Gives the last places among the rows that get a page to hot lines' functions that have none.
-    pub(super) fn admit(
-        &self,
-        mut paged: Vec<usize>,
-        rows: &Table<FunctionId, Option<usize>>,
-    ) -> Vec<usize> {
-        let places = paged.len();
-        let hot = self.functions().filter_map(|function| rows[function]);
-        for row in hot.filter(|_| places >= MANY_PAGES) {
-            if !paged.contains(&row) {
-                paged.insert(0, row);
-            }
-        }
-        paged.truncate(places);
-        paged
-    }
-}
-
 impl Lines {
     pub fn new(stacks: &Stacks) -> Self {
         let profile = stacks.profile;
@@ -113,7 +72,7 @@ impl Lines {
         });
         let by_function =
             Groups::new(profile.functions.len(), lines.ids().map(|line| (lines[line].0, line)));
-        let costs = dedup::costs(stacks, lines.len(), |frame| Some(of_frame[frame]));
+        let costs = stacks.tally_all(lines.len(), |frame| Some(of_frame[frame]));
         Self { lines, of_frame, by_function, costs }
     }
 
@@ -178,7 +137,7 @@ impl Lines {
         });
         let mut lines = heaviest_first(lines.chain(unplaced), |line| line.weight);
         lines.truncate(HOTTEST);
-        let least = lines.first().map_or(0.0, |line| line.weight.abs() * LUKEWARM);
+        let least = lines.first().map_or(0.0, |line| line.weight.abs() * LEAST_OF_HOTTEST);
         lines.retain(|line| line.weight.abs() >= least);
         // Where a script's function has no line, a caller's would only be mistaken for it.
         let shows_callers =
@@ -199,8 +158,8 @@ impl Lines {
             line.callers = callers
                 .map(|node| (stacks.function(node), row_of(stacks.frame(node).position)))
                 .collect();
-            line.callers.sort_by_key(|(_, line)| {
-                line.source.is_none_or(|source| is_dependency(profile.source_path(source)))
+            line.callers.sort_by_key(|&(function, line)| {
+                line.source.is_none() || profile.classes[function].owner != Owner::Program
             });
         }
         HotLines { lines, includes_native_leaves }

@@ -6,11 +6,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::dedup::Deduplicated;
+use super::groups::Groups;
 use super::sample_index::SampleIndex;
-use super::weighed::{Groups, Stacks};
+use super::stacks::FoldedPaths;
+use super::stacks::Stacks;
 use crate::profile::{FunctionId, Id, StackId, Table, ThreadId, Time};
-use crate::select::Facts;
+use crate::query::Coverage;
 
 /// More would take a browser too long to unpack.
 const MOST_NODES: usize = 8_000_000;
@@ -60,10 +61,10 @@ struct Columns {
 impl LiveData {
     pub(super) fn new(
         stacks: &Stacks,
-        tree: &Deduplicated<FunctionId>,
+        tree: &FoldedPaths,
         index: &SampleIndex,
         rows: &Table<FunctionId, Option<usize>>,
-        facts: &Facts,
+        coverage: &Coverage,
     ) -> Option<Self> {
         if index.len() == 0 || tree.tree.len() > MOST_NODES {
             return None;
@@ -73,10 +74,10 @@ impl LiveData {
             100_000..2_000_000 => 5_000,
             _ => 1_000,
         };
-        let step = Time((facts.span.end - facts.span.start).0 / most_steps)
+        let step = Time((coverage.span.end - coverage.span.start).0 / most_steps)
             .power_of_ten()
             .max(Time(1000))
-            .max(facts.resolution);
+            .max(coverage.resolution);
         let row = |function: FunctionId| rows[function].unwrap_or(0) as u64;
         let has_fractions = index
             .weights
@@ -93,10 +94,8 @@ impl LiveData {
         let mut columns = Columns::default();
 
         let sampled = stacks.tree.ids().filter(|&stack| !index.at(stack).is_empty());
-        let by_node = Groups::new(
-            tree.tree.len(),
-            sampled.filter_map(|stack| Some((tree.node_of[stack]?, stack))),
-        );
+        let by_node =
+            Groups::new(tree.tree.len(), sampled.map(|stack| (tree.of_stack[stack], stack)));
         let records_of = |node| records(by_node.get(node), stacks, index, step);
         // Counting every so many nodes spares most of the work where it would be in vain.
         let estimate = || {

@@ -1,6 +1,7 @@
 //! Makes a tree smaller without changing its sums.
 
-use super::{CallTree, Cost, NodeKind, TreeNode};
+use super::call_trees::{CallTree, NodeKind, TreeNode};
+use super::count_once::Cost;
 
 /// A whole-profile tree with at most `most` functions, each node with its index in the original.
 /// The others join their parent's remainder, so the sums still hold.

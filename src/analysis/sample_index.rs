@@ -2,14 +2,15 @@
 //!
 //! Samples are most of a large profile's memory, so their times are not copied into that order.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use super::chart::Grid;
-use super::weighed::sizes_to_starts;
-use crate::profile::{Id, Samples, StackId, Table, ThreadId, Time};
-use crate::select::Facts;
+use super::grid::Grid;
+use super::groups::sizes_to_starts;
+use crate::profile::{Id, StackId, Table, ThreadId, Time};
+use crate::query::{Coverage, ThreadSamples};
 
-pub struct SampleIndex {
+pub struct SampleIndex<'a> {
     /// Where each stack's samples end.
     ends: Vec<u32>,
     /// Each sample's number when all threads' samples are counted through, one thread after another.
@@ -17,7 +18,7 @@ pub struct SampleIndex {
     /// For each thread, the serial numbers of its samples.
     threads: Vec<Range<u32>>,
     /// In each thread's own order. Empty if the format records no time, as are `cells` and `activity`.
-    times: Table<ThreadId, Vec<Time>>,
+    times: Table<ThreadId, Cow<'a, [Time]>>,
     /// Each sample's cell in `grid`, which spares every chart a division.
     pub cells: Vec<u16>,
     /// Empty if every sample weighs 1.
@@ -29,8 +30,12 @@ pub struct SampleIndex {
     pub activity: Table<ThreadId, (usize, Vec<f64>)>,
 }
 
-impl SampleIndex {
-    pub fn new(mut samples: Table<ThreadId, Samples>, stacks: usize, facts: &Facts) -> Self {
+impl<'a> SampleIndex<'a> {
+    pub fn new(
+        mut samples: Table<ThreadId, ThreadSamples<'a>>,
+        stacks: usize,
+        coverage: &Coverage,
+    ) -> Self {
         let mut ends = vec![0; stacks];
         let counted = samples.values().iter().flat_map(|samples| samples.stacks.iter().flatten());
         counted.for_each(|stack| ends[stack.index()] += 1);
@@ -41,7 +46,7 @@ impl SampleIndex {
         let is_busy = |&thread: &ThreadId| samples[thread].stacks.iter().any(Option::is_some);
         let busy_threads = samples.ids().filter(is_busy).collect();
         let (grid, mut cells) =
-            (Grid::new(facts), vec![0; if facts.span.is_empty() { 0 } else { count }]);
+            (Grid::new(coverage), vec![0; if coverage.span.is_empty() { 0 } else { count }]);
         let (mut threads, mut activity, mut start) = (Vec::new(), Table::default(), 0);
         for samples in samples.values_mut() {
             let mut own_cells = Vec::with_capacity(samples.times.len());
@@ -119,7 +124,7 @@ impl SampleIndex {
 }
 
 /// Appends the cell of each of a thread's samples, and returns the thread's activity.
-fn place_in_time(samples: &Samples, grid: &Grid, cells: &mut Vec<u16>) -> (usize, Vec<f64>) {
+fn place_in_time(samples: &ThreadSamples, grid: &Grid, cells: &mut Vec<u16>) -> (usize, Vec<f64>) {
     let first = samples.times.first().map_or(0, |&time| grid.cell(time));
     let (mut activity, mut row) = (Vec::new(), 0);
     while let Some(&time) = samples.times.get(row) {

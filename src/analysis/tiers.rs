@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::weighed::Stacks;
+use super::stacks::Stacks;
 use crate::profile::{FunctionId, Id, StackId, Tier};
 
 /// Which samples count for a function. The tier is always that of its innermost frame.

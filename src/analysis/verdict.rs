@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::sample_index::SampleIndex;
+use super::stacks::Stacks;
 use super::tiers::Run;
-use super::weighed::Stacks;
 use crate::profile::{
-    CategoryRole, DeoptKind, DeoptSubject, Frame, FunctionId, Id, Position, Profile, StackId,
-    StringId, Strings, ThreadId, Tier, TierLevel, Time,
+    CategoryRole, Deopt, DeoptKind, DeoptSubject, Frame, FunctionId, Id, Position, Profile,
+    StackId, StringId, Strings, ThreadId, Tier, TierLevel, Time,
 };
 
 /// With fewer samples of a known tier there is no verdict.
@@ -89,26 +89,22 @@ impl Deopts {
     }
 }
 
-pub fn deopts_by_function(profile: &Profile) -> BTreeMap<FunctionId, Deopts> {
+pub fn deopts_by_function(events: &[(ThreadId, Deopt)]) -> BTreeMap<FunctionId, Deopts> {
     let mut all: BTreeMap<FunctionId, Deopts> = BTreeMap::new();
-    for thread in profile.threads.values() {
-        let mut on_thread: BTreeMap<FunctionId, usize> = BTreeMap::new();
-        for deopt in &thread.deopts {
-            let DeoptSubject::Function(function) = deopt.subject else { continue };
-            let deopts = all.entry(function).or_default();
-            match deopt.kind {
-                DeoptKind::Bailout(reason) => deopts.bailouts.push(Bailout {
-                    time: deopt.time,
-                    line: super::lines::row_of(deopt.position),
-                    reason,
-                }),
-                DeoptKind::Invalidation => {
-                    deopts.invalidations.push(deopt.time);
-                    let count =
-                        *on_thread.entry(function).and_modify(|count| *count += 1).or_insert(1);
-                    deopts.most_invalidations_on_a_thread =
-                        deopts.most_invalidations_on_a_thread.max(count);
-                }
+    let mut on_threads: BTreeMap<(ThreadId, FunctionId), usize> = BTreeMap::new();
+    for &(thread, Deopt { time, kind, subject, position, .. }) in events {
+        let DeoptSubject::Function(function) = subject else { continue };
+        let deopts = all.entry(function).or_default();
+        match kind {
+            DeoptKind::Bailout(reason) => {
+                deopts.bailouts.push(Bailout { time, line: super::lines::row_of(position), reason })
+            }
+            DeoptKind::Invalidation => {
+                deopts.invalidations.push(time);
+                let count = on_threads.entry((thread, function)).or_default();
+                *count += 1;
+                deopts.most_invalidations_on_a_thread =
+                    deopts.most_invalidations_on_a_thread.max(*count);
             }
         }
     }
@@ -126,9 +122,12 @@ impl Verdict {
         index: &SampleIndex,
         deopts: Option<&Deopts>,
     ) -> Option<Self> {
+        if !index.has_times() {
+            return None;
+        }
         let mut samples: Vec<(ThreadId, Time, TierLevel)> = Vec::new();
         let (mut weight, mut lower_weight) = (0.0, 0.0);
-        for run in runs.iter().filter(|_| index.has_times()) {
+        for run in runs {
             let Some(level) = run.tier.and_then(Tier::level) else { continue };
             let origins = index.origins(index.of(&run.stacks)).into_iter();
             samples.extend(origins.map(|(thread, time)| (thread, time, level)));
@@ -195,19 +194,7 @@ fn leaves_script(profile: &Profile, frame: &Frame) -> bool {
         "Kernel", "External", "DOM", "Layout", "Graphics", "Network", "IPC", "Media", "Profiler",
         "Other",
     ];
-    // perf knows no categories but the kernel's. These are V8's ways out; the last leads into an
-    // interpreted function that perf cannot name.
-    const GATES: [&str; 5] = [
-        "Builtins_CallApi",
-        "HandleApiCall",
-        "Runtime_CompileLazy",
-        "Heap::CollectGarbage",
-        "Builtins_InterpreterEntryTrampoline",
-    ];
-    let name = profile.function_name(frame.function);
-    let library = frame.code.map(|code| code.library).or(profile.functions[frame.function].library);
-    GATES.iter().any(|gate| name.contains(gate))
-        || library.is_some_and(|library| profile.libraries[library].name.starts_with("libc.so"))
+    profile.classes[frame.function].leaves_script
         || frame.category.map(|category| profile.categories[category]).is_some_and(|category| {
             let category_name = &profile.strings[category.name];
             category.role != CategoryRole::Other || CATEGORIES.contains(&category_name)

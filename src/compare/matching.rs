@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::baseline::Function;
 use crate::paths::is_separator;
 use crate::profile::file_name;
+use crate::summary::Function;
 
 /// Namesakes beyond this many pairs are matched in order, not by trying every pair.
 const MOST_PAIRS: usize = 250_000;
@@ -102,8 +102,8 @@ fn likeliest_first(
         };
         let shared_folders =
             parts(now).into_iter().zip(parts(then)).take_while(|(a, b)| a == b).count();
-        let same_text = now.lines.iter().any(|a| {
-            a.text_hash.is_some() && then.lines.iter().any(|b| a.text_hash == b.text_hash)
+        let same_text = now.detail.lines.iter().any(|a| {
+            a.text_hash.is_some() && then.detail.lines.iter().any(|b| a.text_hash == b.text_hash)
         });
         let distance = |a: Option<u32>, b: Option<u32>| a.unwrap_or(0).abs_diff(b.unwrap_or(0));
         let distance = (distance(now.line, then.line), distance(now.column, then.column));

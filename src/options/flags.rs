@@ -1,93 +1,56 @@
 //! Options as the flags that give them, for the command that a report shows.
 
-use std::path::PathBuf;
+use serde::{Serialize, Serializer};
+use serde_json::Value;
 
-use super::{AsmSyntax, Lookup, Options, Weight};
+use super::lookup::{PathMap, Server, SourceHost};
+use super::values::TimeRange;
+
+/// The heading of the flags that decide which samples count.
+pub const SELECTION: &str = "Selection";
 
 pub struct Flag {
-    pub name: &'static str,
+    /// Without its dashes.
+    pub name: String,
     pub value: Option<String>,
-    pub purpose: Purpose,
+    pub selects: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    /// What the pages can show, and may.
-    Content,
-    /// Which samples count. A selection in the page adds to these.
-    Selection,
-    /// Which samples count. A selection in the page replaces these.
-    Extent,
+/// In the order of their declaration, and once for each value.
+pub fn of<T: clap::Args + Serialize + Default>(options: &T) -> Vec<Flag> {
+    let fields =
+        |options: &T| serde_json::to_value(options).expect("options have only string keys");
+    let (given, defaults) = (fields(options), fields(&T::default()));
+    let mut flags = Vec::new();
+    for argument in T::augment_args(clap::Command::default()).get_arguments() {
+        let field = argument.get_id().as_str();
+        let values = match &given[field] {
+            value if *value == defaults[field] => &[],
+            Value::Array(values) => &values[..],
+            value => std::slice::from_ref(value),
+        };
+        flags.extend(values.iter().map(|value| Flag {
+            name: argument.get_long().unwrap_or_default().to_owned(),
+            value: value.as_str().map(str::to_owned),
+            selects: argument.get_help_heading() == Some(SELECTION),
+        }));
+    }
+    flags
 }
 
-impl Options {
-    /// Every field is named, so that a new one does not compile until it has its place here.
-    pub(crate) fn flags(&self) -> Vec<Flag> {
-        #[rustfmt::skip]
-        let Self {
-            lookup, event, threads, range, focus, drop, include_idle, weight, no_source, no_assembly,
-            redact_paths,
-            profiles: _, output: _, json: _, title: _, notes: _, pages: _, max_size: _,
-            linked_assets: _, baseline: _, fail_on_regression: _, markdown: _, report_url: _,
-            progress: _,
-        } = self;
-        #[rustfmt::skip]
-        let Lookup {
-            binaries, sources, path_maps, asm_syntax, symbol_servers, debuginfod, fetch_sources,
-            source_hosts,
-            cache: _, server_timeout: _,
-        } = lookup;
-        let path = |path: &PathBuf| path.display().to_string();
-        let content = [
-            ("--binaries", each(binaries.iter().map(path))),
-            ("--sources", each(sources.iter().map(path))),
-            (
-                "--path-map",
-                each(path_maps.iter().map(|map| format!("{}={}", map.from, path(&map.to)))),
-            ),
-            ("--asm-syntax", each((*asm_syntax == AsmSyntax::Att).then_some("att"))),
-            ("--symbol-server", each(symbol_servers)),
-            ("--debuginfod", each(debuginfod)),
-            ("--fetch-sources", switch(*fetch_sources)),
-            (
-                "--source-host",
-                each(source_hosts.iter().map(|host| format!("{}={}", host.name, host.server))),
-            ),
-            ("--no-source", switch(*no_source)),
-            ("--no-assembly", switch(*no_assembly)),
-            ("--redact-paths", switch(*redact_paths)),
-        ];
-        let selection = [
-            ("--event", each(event)),
-            ("--focus", each(focus)),
-            ("--drop", each(drop)),
-            ("--include-idle", switch(*include_idle)),
-            ("--weight", each((*weight == Weight::CpuTime).then_some("cpu-time"))),
-        ];
-        let extent = [("--thread", each(threads)), ("--range", each(range))];
-        let mut flags = Vec::new();
-        for (purpose, rows) in [
-            (Purpose::Content, &content[..]),
-            (Purpose::Selection, &selection),
-            (Purpose::Extent, &extent),
-        ] {
-            for (name, values) in rows {
-                flags.extend(values.iter().map(|value| Flag {
-                    name,
-                    value: value.clone(),
-                    purpose,
-                }));
+macro_rules! serialize_as_flag_value {
+    ($($type:ty: |$it:ident| $text:expr),* $(,)?) => {$(
+        impl Serialize for $type {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                let $it = self;
+                serializer.collect_str(&$text)
             }
         }
-        flags
-    }
+    )*};
 }
-
-/// One use of a flag for each value.
-fn each(values: impl IntoIterator<Item = impl ToString>) -> Vec<Option<String>> {
-    values.into_iter().map(|value| Some(value.to_string())).collect()
-}
-
-fn switch(is_given: bool) -> Vec<Option<String>> {
-    Vec::from_iter(is_given.then_some(None))
+serialize_as_flag_value! {
+    TimeRange: |range| range,
+    Server: |server| server,
+    PathMap: |map| format!("{}={}", map.from, map.to.display()),
+    SourceHost: |host| format!("{}={}", host.name, host.server),
 }

@@ -3,34 +3,76 @@
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::LazyLock;
 use std::time::Duration;
 
-use crate::Error;
+use clap::builder::TypedValueParser;
+use serde::{Serialize, Serializer};
+
+use crate::error::Error;
 
 /// Where to find symbols, machine code and source text.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, clap::Args, Serialize)]
+#[command(next_help_heading = "Symbols and source")]
 #[non_exhaustive]
 pub struct Lookup {
-    /// Folders to search for binaries.
+    /// Search this folder recursively for binaries and debug information (repeatable)
+    #[arg(long, value_name = "DIR")]
+    #[serde(serialize_with = "as_text")]
     pub binaries: Vec<PathBuf>,
-    /// Folders to search for source files.
+    /// Search this folder recursively for source files (repeatable)
+    #[arg(long, value_name = "DIR")]
+    #[serde(serialize_with = "as_text")]
     pub sources: Vec<PathBuf>,
-    /// Where recorded paths and URLs lie on this machine.
+    /// Find recorded paths and URLs that start with FROM in the folder TO (repeatable)
+    #[arg(long = "path-map", value_name = "FROM=TO")]
     pub path_maps: Vec<PathMap>,
-    /// How x86 instructions are written.
+    /// How x86 instructions are written
+    #[arg(long, value_name = "intel|att", default_value = "intel")]
     pub asm_syntax: AsmSyntax,
-    /// Servers in the Breakpad or Microsoft layout to ask for symbols and binaries.
+    /// Download missing symbols from this Breakpad or Microsoft symbol server (repeatable)
+    #[arg(long = "symbol-server", value_name = "URL")]
     pub symbol_servers: Vec<Server>,
-    /// debuginfod servers to ask for debug information, executables and source files.
+    /// Download missing debug information, executables and sources from this debuginfod server, or
+    /// without URL from those in DEBUGINFOD_URLS (repeatable)
+    #[arg(long, value_name = "URL", num_args = 0..=1, value_parser = debuginfod_server)]
+    #[arg(default_missing_values = DEBUGINFOD_URLS.iter().map(String::as_str))]
     pub debuginfod: Vec<Server>,
-    /// Whether to download source files whose recorded paths name a known host.
+    /// Download missing source files whose recorded paths name a revision or package on a known host
+    #[arg(long)]
     pub fetch_sources: bool,
-    /// Further hosts for `fetch_sources`, or mirrors of the known ones.
+    /// Let --fetch-sources ask this host too, or ask URL in its place (repeatable)
+    #[arg(long = "source-host", value_name = "HOST[=URL]", requires = "fetch_sources")]
     pub source_hosts: Vec<SourceHost>,
-    /// Where downloads are kept. By default, `stillframe` in the platform's cache folder.
+    /// Keep downloads here instead of in the platform's cache folder
+    #[arg(long, value_name = "DIR")]
+    #[serde(skip)]
     pub cache: Option<PathBuf>,
-    /// How long a server may stay silent. By default, 30 seconds.
+    /// Give up on a server that stays silent for this long [default: 30]
+    #[arg(long, value_name = "SECONDS")]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=3600).map(Duration::from_secs))]
+    #[serde(skip)]
     pub server_timeout: Option<Duration>,
+}
+
+fn as_text<S: Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(paths.iter().map(|path| path.to_string_lossy()))
+}
+
+/// One empty word if the variable is of no use, so that the error quotes no credentials.
+static DEBUGINFOD_URLS: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let listed = std::env::var("DEBUGINFOD_URLS").unwrap_or_default();
+    // The list can also hold settings such as `ima:enforcing`, and `file://` folders.
+    let urls = Vec::from_iter(listed.split_whitespace().filter(|word| word.starts_with("http")));
+    let is_usable = !urls.is_empty() && urls.iter().all(|url| url.parse::<Server>().is_ok());
+    if is_usable { urls.into_iter().map(str::to_owned).collect() } else { vec![String::new()] }
+});
+
+fn debuginfod_server(url: &str) -> Result<Server, String> {
+    match url {
+        "" => Err("give a URL, or set DEBUGINFOD_URLS to URLs without queries".to_owned()),
+        _ => url.parse(),
+    }
 }
 
 impl Lookup {
@@ -67,7 +109,8 @@ impl FromStr for PathMap {
 }
 
 /// How x86 instructions are written. Other architectures have one syntax.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum AsmSyntax {
     /// `mov rax, rdi`

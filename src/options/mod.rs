@@ -1,74 +1,124 @@
 //! What to read, what to count and what to write.
+//!
+//! A field here is the only declaration of its flag: its comment is the help, and a report repeats
+//! the flags that are not marked `serde(skip)`.
 
 pub(crate) mod flags;
 mod lookup;
+mod progress;
+mod values;
 
-use std::fmt;
 use std::path::PathBuf;
-use std::str::FromStr;
-use std::sync::Arc;
 
 pub use lookup::*;
+pub use progress::*;
+pub use values::*;
 
-use crate::Error;
+use crate::error::Error;
+
+const OUTPUT: &str = "Output";
+const PUBLISHING: &str = "Publishing";
+const PRIVACY: &str = "Privacy";
+const COMPARISON: &str = "Comparison";
 
 /// The settings of one run. Each field matches the command-line flag of the same name.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, clap::Args, serde::Serialize)]
 #[non_exhaustive]
 pub struct Options {
-    /// The profiles to merge; `-` is standard input.
+    /// Profiles to merge, recognised by their content; `-` is standard input
+    #[arg(required = true, value_name = "PROFILE")]
+    #[serde(skip)]
     pub profiles: Vec<PathBuf>,
-    /// One file if the name ends in `.html` or `.htm`, otherwise a folder. By default, a file in the working
-    /// directory that is named after the first profile.
+
+    /// One file if the name ends in .html or .htm, else a folder of pages [default: named after the profile]
+    #[arg(short, long, value_name = "OUT", help_heading = OUTPUT)]
+    #[serde(skip)]
     pub output: Option<PathBuf>,
-    /// Where to write the analysis as JSON; `-` is standard output.
+    /// Also write the analysis as JSON; `-` is standard output
+    #[arg(long, value_name = "FILE", help_heading = OUTPUT)]
+    #[serde(skip)]
     pub json: Option<PathBuf>,
-    /// Where to find symbols, machine code and source text.
-    pub lookup: Lookup,
-    /// Which of a profile's events or sample types to count.
-    pub event: Option<String>,
-    /// Regular expressions, of which a thread must match one.
-    pub threads: Vec<String>,
-    /// The part of the recording to count.
-    pub range: Option<TimeRange>,
-    /// Regular expressions, each of which a function on a sample's stack must match.
-    pub focus: Vec<String>,
-    /// Regular expressions, none of which a function on a sample's stack may match.
-    pub drop: Vec<String>,
-    /// Whether to count idle samples and those without a stack.
-    pub include_idle: bool,
-    /// What a sample weighs.
-    pub weight: Weight,
-    /// The report's heading.
+    /// The report's heading
+    #[arg(long, value_name = "TEXT", help_heading = OUTPUT)]
+    #[serde(skip)]
     pub title: Option<String>,
-    /// A Markdown file to show on the index.
+    /// Markdown to show on the index
+    #[arg(long, value_name = "FILE.md", help_heading = OUTPUT)]
+    #[serde(skip)]
     pub notes: Option<PathBuf>,
-    /// How many functions get a page.
+    /// How many functions get a page
+    #[arg(long, value_name = "N|all", default_value = "1000", help_heading = OUTPUT)]
+    #[serde(skip)]
     pub pages: Pages,
-    /// The most that a single file may weigh.
+
+    /// Keep a single file under this size, giving up the coldest content first
+    #[arg(long, value_name = "SIZE", default_value = "10MB", help_heading = PUBLISHING)]
+    #[serde(skip)]
     pub max_size: ByteSize,
-    /// Whether the pages of a folder link one stylesheet, as strict hosts demand.
+    /// Link one stylesheet from the pages of a folder, for hosts that forbid inline CSS
+    #[arg(long, help_heading = PUBLISHING)]
+    #[serde(skip)]
     pub linked_assets: bool,
-    /// Whether to quote no source text.
-    pub no_source: bool,
-    /// Whether to list no machine code.
-    pub no_assembly: bool,
-    /// Whether to remove home folders, user and host names, arguments and URL queries.
-    pub redact_paths: bool,
-    /// A profile or an earlier JSON summary to compare with.
-    pub baseline: Option<PathBuf>,
-    /// By how many percentage points a function's self share may rise.
-    pub fail_on_regression: Option<f64>,
-    /// Where to write a short summary in Markdown; `-` is standard output.
+    /// Also write a short summary for a comment; `-` is standard output
+    #[arg(long, value_name = "FILE", help_heading = PUBLISHING)]
+    #[serde(skip)]
     pub markdown: Option<PathBuf>,
-    /// Where the report will be published, for the summary's links.
+    /// Link the summary's names to the report at this URL
+    #[arg(long, value_name = "URL", help_heading = PUBLISHING)]
+    #[serde(skip)]
     pub report_url: Option<String>,
-    /// Told what the run is doing, from any thread.
+
+    /// Compare with a profile, or with an earlier --json
+    #[arg(long, value_name = "FILE", help_heading = COMPARISON)]
+    #[serde(skip)]
+    pub baseline: Option<PathBuf>,
+    /// Exit with 3 if a function's self share rose by more than this, and beyond noise
+    #[arg(long, value_name = "PERCENTAGE_POINTS", help_heading = COMPARISON)]
+    #[serde(skip)]
+    pub fail_on_regression: Option<f64>,
+
+    /// Where to find symbols, machine code and source text
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub lookup: Lookup,
+
+    /// Quote no source text
+    #[arg(long, help_heading = PRIVACY)]
+    pub no_source: bool,
+    /// List no machine code
+    #[arg(long, help_heading = PRIVACY)]
+    pub no_assembly: bool,
+    /// Remove home folders, user and host names, command-line arguments, URL queries and credentials
+    #[arg(long, help_heading = PRIVACY)]
+    pub redact_paths: bool,
+
+    /// Count this one of the profile's events or sample types
+    #[arg(long, value_name = "NAME", help_heading = flags::SELECTION)]
+    pub event: Option<String>,
+    /// Keep samples with a matching function on the stack (repeatable: all must match)
+    #[arg(long, value_name = "REGEX", help_heading = flags::SELECTION)]
+    pub focus: Vec<String>,
+    /// Remove samples with a matching function on the stack (repeatable)
+    #[arg(long, value_name = "REGEX", help_heading = flags::SELECTION)]
+    pub drop: Vec<String>,
+    /// Count idle samples, and those without a stack
+    #[arg(long, help_heading = flags::SELECTION)]
+    pub include_idle: bool,
+    /// Weigh each sample as recorded, or by the CPU time that its thread used
+    #[arg(long, value_name = "recorded|cpu-time", default_value = "recorded", help_heading = flags::SELECTION)]
+    pub weight: Weight,
+    /// Keep threads whose name or process matches, or whose id matches whole (repeatable)
+    #[arg(long = "thread", value_name = "REGEX", help_heading = flags::SELECTION)]
+    pub threads: Vec<String>,
+    /// Keep samples in this range of milliseconds after the first sample, end excluded
+    #[arg(long, value_name = "FROM..TO", help_heading = flags::SELECTION)]
+    pub range: Option<TimeRange>,
+
+    /// Told what the run is doing, from any thread
+    #[arg(skip)]
+    #[serde(skip)]
     pub progress: Option<ProgressListener>,
 }
-
-/// A function that is told what a run is doing.
-pub type ProgressListener = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
 
 impl Options {
     /// The defaults for a report of one profile.
@@ -127,157 +177,14 @@ impl Options {
         }
     }
 
+    /// The flags that differ from their defaults and that a report repeats.
+    pub(crate) fn flags(&self) -> Vec<flags::Flag> {
+        flags::of(self)
+    }
+
     pub(crate) fn report_progress(&self, progress: Progress) {
         if let Some(listener) = &self.progress {
             listener(progress);
         }
-    }
-}
-
-/// What a run is doing.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub enum Progress<'a> {
-    /// Reading a profile, with the share of it that the current pass has read.
-    Reading(f64),
-    /// Resolving the addresses of the named library.
-    Symbolicating(&'a str),
-    /// Fetching the named file from a server, with the number of bytes so far.
-    Downloading(&'a str, u64),
-    /// Counting.
-    Analysing,
-    /// Reading source files and disassembling.
-    Listing,
-    /// Making the pages.
-    Rendering,
-    /// Putting files in place. A program that ends now leaves a hidden folder for the next run to clear.
-    Writing,
-    /// The files are in place. Only what goes to standard output, a pipe or a device is still to come.
-    Written,
-}
-
-/// Milliseconds after the recording's first sample.
-#[derive(Clone, Copy, Debug)]
-pub struct TimeRange {
-    /// The start, which is included.
-    pub from: f64,
-    /// The end, which is not; infinite for the end of the recording.
-    pub to: f64,
-}
-
-impl FromStr for TimeRange {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let usage =
-            || "expected FROM..TO in milliseconds, such as 1500..2000, 1500.. or ..2000".to_owned();
-        let bound = |text: &str, open| match text.trim() {
-            "" => Ok(open),
-            number => {
-                number.parse().ok().filter(|n: &f64| n.is_finite() && *n >= 0.0).ok_or_else(usage)
-            }
-        };
-        let (from, to) = text.split_once("..").ok_or_else(usage)?;
-        let range = Self { from: bound(from, 0.0)?, to: bound(to, f64::INFINITY)? };
-        if range.from < range.to {
-            Ok(range)
-        } else {
-            Err("the range must end after it starts".to_owned())
-        }
-    }
-}
-
-impl fmt::Display for TimeRange {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}..", self.from)?;
-        if self.to.is_finite() { self.to.fmt(out) } else { Ok(()) }
-    }
-}
-
-/// What a sample weighs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Weight {
-    /// What the profile says.
-    #[default]
-    Recorded,
-    /// The CPU time that its thread used since the previous sample.
-    CpuTime,
-}
-
-impl FromStr for Weight {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match text {
-            "recorded" => Ok(Self::Recorded),
-            "cpu-time" => Ok(Self::CpuTime),
-            _ => Err("expected `recorded` or `cpu-time`".to_owned()),
-        }
-    }
-}
-
-/// How many functions get a page.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pages {
-    /// This many, of those that rank highest by self or by total weight.
-    Top(usize),
-    /// Every function that has weight.
-    All,
-}
-
-impl Default for Pages {
-    fn default() -> Self {
-        Self::Top(1000)
-    }
-}
-
-impl FromStr for Pages {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match text {
-            "all" => Ok(Self::All),
-            _ => text.parse().map(Self::Top).map_err(|_| "expected a number or `all`".to_owned()),
-        }
-    }
-}
-
-/// A number of bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ByteSize(pub u64);
-
-impl Default for ByteSize {
-    fn default() -> Self {
-        Self(10_000_000)
-    }
-}
-
-impl FromStr for ByteSize {
-    type Err = String;
-
-    /// `KB`, `MB` and `GB` are powers of 1,000, which is on the safe side of any host's limit.
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-        let factor = match unit.to_lowercase().as_str() {
-            "" | "b" => Some(1.0),
-            "k" | "kb" => Some(1e3),
-            "m" | "mb" => Some(1e6),
-            "g" | "gb" => Some(1e9),
-            "kib" => Some(1024.0),
-            "mib" => Some(1024.0 * 1024.0),
-            "gib" => Some(1024.0 * 1024.0 * 1024.0),
-            _ => None,
-        };
-        let bytes = number
-            .trim()
-            .parse::<f64>()
-            .ok()
-            .zip(factor)
-            .map(|(number, factor)| (number * factor).round());
-        bytes
-            .filter(|&bytes| bytes >= 1.0)
-            .map(|bytes| Self(bytes as u64))
-            .ok_or_else(|| "expected a size such as 10MB, 1000KB or 2MiB".to_owned())
     }
 }

@@ -1,8 +1,11 @@
 //! The one in-memory profile, whatever format it came from.
 
 mod builder;
+mod class;
 mod code;
 mod diagnostic;
+#[cfg(test)]
+pub mod drawn;
 mod jit_name;
 mod phrase;
 mod recording;
@@ -14,6 +17,7 @@ mod time;
 mod tree;
 
 pub use builder::{ANONYMOUS, TOP_LEVEL};
+pub use class::{CodeClass, Owner};
 pub use code::*;
 pub use diagnostic::{Diagnostic, DiagnosticKind};
 pub use jit_name::{JitName, ScriptPlace, V8_PREFIXES};
@@ -30,6 +34,8 @@ pub use tree::{PrefixTree, Tree};
 
 ids!(StringId, LibraryId, SourceId, FunctionId, SymbolId, CategoryId, FrameId, StackId, ThreadId);
 
+/// Readers and `resolve` build it, and every later stage only borrows it.
+///
 /// Times count from the recording's first sample, and each thread's samples are in order of time.
 #[derive(Default)]
 pub struct Profile {
@@ -43,14 +49,29 @@ pub struct Profile {
     pub frames: Pool<FrameId, Frame, Frame>,
     /// The files beside the profile that its reader has used.
     pub companions: Vec<std::path::PathBuf>,
-    /// `select` takes these, and the threads' samples, so later stages find them empty.
+
     pub stacks: PrefixTree<StackId, FrameId>,
     pub threads: Table<ThreadId, Thread>,
+    /// Each thread's name and its process's as they were recorded. Empty unless they were redacted.
+    pub recorded_thread_names: Table<ThreadId, [String; 2]>,
+    /// Stands in for the stack of a sample that has none, where such a sample must count.
+    pub no_stack: Option<StackId>,
+    /// What kind of code each function is. `resolve` fills this last.
+    pub classes: Table<FunctionId, CodeClass>,
 }
 
 impl Profile {
     pub fn function_name(&self, function: FunctionId) -> &str {
         &self.strings[self.functions[function].name]
+    }
+
+    /// The path by which to find a source, which may be too private to show.
+    pub fn recorded_path(&self, source: SourceId) -> &str {
+        self.strings.recorded(self.sources[source].path)
+    }
+
+    pub fn library_of(&self, frame: &Frame) -> Option<LibraryId> {
+        frame.code.map(|code| code.library).or(self.functions[frame.function].library)
     }
 
     pub fn source_path(&self, source: SourceId) -> &str {

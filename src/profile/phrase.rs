@@ -22,6 +22,10 @@ pub enum Value {
     Counted(usize, &'static str),
     /// From 0 to 1, worded as `12.3%`.
     Share(f64),
+    /// Of a line or column, worded as `1200`.
+    Ordinal(u32),
+    /// The name of a machine, or the URL of a server.
+    Host(String),
     /// A path or URL.
     Path(String),
     /// The name of a function, library, event or the like.
@@ -43,6 +47,13 @@ macro_rules! phrase {
     }};
 }
 pub(crate) use phrase;
+
+impl Phrase {
+    /// With a space before each further sentence.
+    pub fn followed_by(self, more: impl IntoIterator<Item = Self>) -> Self {
+        more.into_iter().fold(self, |first, second| phrase!("{} {}", first, second))
+    }
+}
 
 impl Value {
     pub fn path(path: impl AsRef<Path>) -> Self {

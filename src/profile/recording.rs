@@ -8,6 +8,8 @@ pub struct Recording {
     pub format: String,
     /// The program or command that was recorded.
     pub product: Option<String>,
+    /// The product is a JavaScript engine, so a script names the report better.
+    pub product_is_engine: bool,
     pub platform: Option<String>,
     /// Milliseconds since the Unix epoch.
     pub started: Option<f64>,

@@ -1,7 +1,5 @@
 //! Threads, their samples, and the events that a JIT logged beside them.
 
-use std::ops::Range;
-
 use super::{FunctionId, Position, StackId, StringId, Time};
 
 #[derive(Default)]
@@ -54,19 +52,6 @@ impl Samples {
         }
         self.stacks.push(stack);
         self.times.extend(time);
-    }
-
-    pub fn keep_range(&mut self, range: &Range<Time>) {
-        fn keep<T>(column: &mut Vec<T>, rows: &Range<usize>) {
-            column.truncate(rows.end);
-            column.drain(..rows.start.min(column.len()));
-        }
-        let first_from = |bound| self.times.partition_point(|&time| time < bound);
-        let rows = first_from(range.start)..first_from(range.end);
-        keep(&mut self.stacks, &rows);
-        keep(&mut self.times, &rows);
-        keep(&mut self.weights, &rows);
-        keep(&mut self.cpu, &rows);
     }
 
     /// Puts the samples in order of time; those at one time keep their order.

@@ -23,12 +23,19 @@ impl Strings {
         )
     }
 
+    /// The string as it was before `rewrite`.
+    pub fn recorded(&self, id: StringId) -> &str {
+        &self.interned[id.index()]
+    }
+
     pub fn all(&self) -> impl Iterator<Item = &str> {
         self.interned.iter().map(|text| &**text)
     }
 
-    pub fn rewrite(&mut self, change: impl Fn(&str) -> String) {
-        self.rewritten = self.all().map(|text| change(text).into()).collect();
+    pub fn rewrite(&mut self, change: impl Fn(StringId, &str) -> String) {
+        let changed =
+            self.all().enumerate().map(|(index, text)| change(StringId::new(index), text));
+        self.rewritten = changed.map(Into::into).collect();
     }
 }
 

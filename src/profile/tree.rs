@@ -59,10 +59,14 @@ impl<I: Id, K: Copy + Eq + Hash> PrefixTree<I, K> {
         self.nodes[node].key
     }
 
+    /// Frees what only `child` needs, which must not be called again.
+    pub fn seal(&mut self) {
+        self.later_children = FxHashMap::default();
+    }
+
     /// The paths to the wanted nodes as a finished tree, and each kept node's id in it.
-    pub fn finish(self, wanted: impl Fn(I) -> bool) -> (Tree<I, K>, Table<I, Option<I>>) {
-        let Self { nodes, later_children } = self;
-        drop(later_children);
+    pub fn finish(&self, wanted: impl Fn(I) -> bool) -> (Tree<I, K>, Table<I, Option<I>>) {
+        let nodes = &self.nodes;
         let mut sizes: Table<I, u32> = Table::filled(0, nodes.len());
         let mut kept = 0;
         for (id, node) in nodes.iter().rev() {

@@ -38,7 +38,7 @@ impl Skipped {
         let parts = Value::Counted(all, self.noun);
         if self.count > read {
             let cause = phrase!("{} of its {} cannot be read: {}", self.count, parts, places);
-            bail!("{}", crate::wording::phrase(&cause));
+            bail!("{}", crate::text::worded(&cause));
         }
         let problem = phrase!("Skipped {} of the profile's {}: {}.", self.count, parts, places);
         let share = self.count as f64 / all as f64;

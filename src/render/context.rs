@@ -2,33 +2,22 @@
 
 use askama::Template;
 
-use super::links::{Links, Page};
+use super::links::{INDEX, Links, Page};
 use super::markup::Markup;
-use super::names::ShortNames;
-use super::plan::Plan;
-use super::views;
-use super::{Report, names};
 use crate::analysis::Cost;
-use crate::profile::{FunctionId, Position, Quantity};
-use crate::text::{abridged, grouped, percent};
+use crate::profile::{FunctionId, Phrase, Position};
+use crate::report::{Plan, Report, names};
+use crate::text::{abridged, percent};
 
 /// A tooltip is no place for more. The function's page has the whole name.
 pub const LONGEST_TITLE: usize = 600;
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
-    pub report: Report<'a>,
-    pub links: &'a Links,
-    names: &'a ShortNames,
+    pub report: &'a Report<'a>,
+    pub links: Links<'a>,
     pub page: Page,
     pub plan: Plan,
-    /// The index's table with all rows and all links, if it is rendered already.
-    pub whole_table: Option<&'a Markup>,
-    /// What weights are divided by for display, and how many decimals they then get.
-    pub divisor: f64,
-    pub decimals: usize,
-    /// What comes before the unit's name, or in place of it.
-    unit_words: (&'static str, bool),
 }
 
 /// Text that leads somewhere, if the report has that place.
@@ -72,60 +61,28 @@ pub struct Gutter {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(report: Report<'a>, links: &'a Links, names: &'a ShortNames, plan: Plan) -> Self {
-        let Report { profile, analysis, .. } = report;
-        // Nobody reads twelve digits, so large units are scaled. The JSON keeps the exact weights.
-        let (divisor, unit_words) = match (profile.recording.unit.quantity, analysis.scale) {
-            (Quantity::Nanoseconds, _) => (1e6, ("ms of ", true)),
-            (Quantity::Bytes, 1e8..) => (1e6, ("MB", false)),
-            (Quantity::Count, 1e9..) => (1e6, ("million ", true)),
-            _ => (1.0, ("", true)),
-        };
-        let is_whole = |weight: f64| (weight - weight.round()).abs() < 1e-6;
-        let decimals = match analysis.scale / divisor {
-            _ if analysis.functions.iter().all(|row| is_whole(row.cost.own / divisor)) => 0,
-            ..10.0 => 3,
-            10.0..1000.0 => 2,
-            _ => 1,
-        };
-        Self {
-            report,
-            links,
-            names,
-            page: views::INDEX,
-            plan,
-            whole_table: None,
-            divisor,
-            decimals,
-            unit_words,
-        }
-    }
-
-    pub fn within(self, links: &'a Links, plan: Plan) -> Self {
-        Self { links, plan, ..self }
+    pub fn new(report: &'a Report<'a>, plan: Plan) -> Self {
+        Self { report, links: Links { report, pages: plan.pages }, page: INDEX, plan }
     }
 
     pub fn on(self, page: Page) -> Self {
         Self { page, ..self }
     }
 
-    pub fn unit(&self) -> String {
-        let (words, keeps_name) = self.unit_words;
-        format!("{words}{}", if keeps_name { &self.report.profile.recording.unit.name } else { "" })
+    pub fn words(&self, phrase: &Phrase) -> String {
+        self.report.words(phrase)
+    }
+
+    pub fn unit(&self) -> &'a str {
+        &self.report.units.name
     }
 
     pub fn weight(&self, weight: f64) -> String {
-        grouped(weight / self.divisor, self.decimals)
+        self.report.units.figure(weight)
     }
 
-    /// `1,041 samples`
     pub fn weight_with_unit(&self, weight: f64) -> String {
-        let unit = self.unit();
-        format!(
-            "{} {}",
-            self.weight(weight),
-            if weight == 1.0 && unit == "samples" { "sample" } else { &unit }
-        )
+        self.report.units.amount(weight)
     }
 
     pub fn amount(&self, weight: f64) -> Amount {
@@ -150,12 +107,12 @@ impl<'a> Context<'a> {
 
     /// To a line of a function, or else to its page.
     pub fn line_href(&self, function: FunctionId, line: Position) -> Option<String> {
-        let anchor = self.links.line_anchor(self.report.profile, function, line);
+        let anchor = self.report.keys.line_anchor(self.report.profile, function, line);
         self.links.href(self.page, Page::Function(function), anchor.as_deref())
     }
 
     pub fn short_name(&self, function: FunctionId) -> &'a str {
-        self.names.of(self.report.profile, function)
+        self.report.short_name(function)
     }
 
     pub fn function_link(&self, function: FunctionId) -> Markup {
@@ -175,8 +132,7 @@ impl<'a> Context<'a> {
     /// `main.c:14`, with the whole path as its tooltip.
     pub fn place(&self, position: Position) -> Link {
         let path = position.source.map(|source| self.report.profile.source_path(source));
-        let name =
-            position.source.map(|it| self.report.listings.file_names.of(self.report.profile, it));
+        let name = position.source.map(|it| self.report.file_name(it));
         let name = abridged(name.unwrap_or_default(), 60);
         let text = match position.line {
             Some(line) if path.is_some() => format!("{name}:{line}"),

@@ -3,26 +3,31 @@
 use std::fmt::Write;
 
 use super::context::Context;
-use super::site::Site;
-use super::{Report, changes, jit, names, overview};
 use crate::profile::{FunctionId, Position};
+use crate::render::parts::changes;
+use crate::render::parts::jit;
+use crate::report::Plan;
+use crate::report::Report;
+use crate::report::names;
+use crate::report::overview;
 use crate::text::{abridged, printable};
 
 const FUNCTIONS: usize = 10;
 const OTHER_ROWS: usize = 5;
 
-pub fn markdown(report: Report, site: &Site) -> Vec<u8> {
-    let context = Context::new(report, &site.links, &site.names, site.plan);
+pub fn markdown(report: &Report, plan: Plan) -> Vec<u8> {
+    let context = Context::new(report, plan);
     let Report { analysis, listings, .. } = report;
     let mut text = format!("## Profile: {}\n\n", code(&overview::title(report)));
-    let figures: Vec<_> = overview::headline(context)
+    let figures: Vec<_> = overview::headline(context.report)
         .into_iter()
         .map(|fact| format!("{}: {}", fact.label, prose(&fact.value)))
         .collect();
     let whole =
         url(context, "").map(|url| format!(" · [Full report](<{url}>)")).unwrap_or_default();
     let _ = writeln!(text, "{}{whole}", figures.join(" · "));
-    for remark in overview::selection(context).iter().chain(listings.warnings.iter().take(3)) {
+    for remark in overview::selection(context.report).iter().chain(report.warnings().iter().take(3))
+    {
         let _ = write!(text, "\n> {}\n", prose(&abridged(remark, 400)));
     }
     compared(context, &mut text);
@@ -67,7 +72,7 @@ pub fn markdown(report: Report, site: &Site) -> Vec<u8> {
         lines,
     );
 
-    let verdicts = jit::most_unoptimised(analysis).map(|(row, verdict)| {
+    let verdicts = analysis.unoptimised().into_iter().take(OTHER_ROWS).map(|(row, verdict)| {
         let view = jit::verdict(verdict);
         vec![
             share(verdict.lower_weight),
@@ -85,11 +90,11 @@ pub fn markdown(report: Report, site: &Site) -> Vec<u8> {
 }
 
 fn compared(context: Context, text: &mut String) {
-    let Some(comparison) = context.report.comparison else { return };
+    let Some(comparison) = context.report.comparison.as_ref() else { return };
     let gate = changes::gate(comparison).map(|gate| format!("**{gate}** ")).unwrap_or_default();
     let _ = write!(text, "\n{gate}{}\n", prose(&changes::totals(context, comparison)));
     let name = |change: &crate::compare::Change| {
-        change.function.map_or_else(
+        context.report.changed_function(change).map_or_else(
             || code(&names::short(&change.name)),
             |id| function(context, id, Position::default()),
         )
@@ -143,9 +148,9 @@ fn function(context: Context, id: FunctionId, line: Position) -> String {
 
 /// A place in the published report; an empty one is the index.
 fn url(context: Context, href: &str) -> Option<String> {
-    let base = context.report.options.report_url.as_deref()?.split('#').next()?;
+    let base = context.report.settings.report_url.as_deref()?.split('#').next()?;
     let url = match base.split_once('?').unwrap_or((base, "")) {
-        _ if !context.links.is_folder => format!("{base}{href}"),
+        _ if !context.links.is_folder() => format!("{base}{href}"),
         (folder, query) => {
             let (page, anchor) = href.split_at(href.find('#').unwrap_or(href.len()));
             let folder = folder.strip_suffix("index.html").unwrap_or(folder).trim_end_matches('/');

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use askama::Template;
 
-/// Made only by templates, the highlighter, the Markdown renderer and `relink`; all other text is escaped.
+/// Made only by templates, the highlighter and the Markdown renderer; all other text is escaped.
 #[derive(Clone, Default)]
 pub struct Markup(String);
 
@@ -16,17 +16,24 @@ impl Markup {
     }
 
     /// The caller vouches that all text in `html` is escaped.
-    pub(super) fn trusted(html: String) -> Self {
+    pub fn trusted(html: String) -> Self {
         Self(html)
     }
 
     /// JSON for a `<script>` element, which `</script>` or `<!--` in a name must not end.
     pub fn json(value: &impl serde::Serialize) -> Self {
-        Self(
-            serde_json::to_string(value)
-                .expect("the data has only string keys")
-                .replace('<', "\\u003c"),
-        )
+        Self(String::from_utf8_lossy(&crate::summary::to_json(value)).replace('<', "\\u003c"))
+    }
+
+    /// The anchors that it links to. Text is escaped, so nothing else reads like a link.
+    pub fn link_targets(&self) -> impl Iterator<Item = &str> {
+        const START: &str = " href=\"#";
+        let starts = memchr::memmem::find_iter(self.0.as_bytes(), START);
+        starts.filter_map(|at| Some(self.0[at + START.len()..].split_once('"')?.0))
+    }
+
+    pub fn append(&mut self, more: &Self) {
+        self.0 += &more.0;
     }
 
     pub fn into_string(self) -> String {
@@ -44,7 +51,7 @@ impl fmt::Display for Markup {
     }
 }
 
-pub(super) fn push_escaped(html: &mut String, text: &str) {
+pub fn push_escaped(html: &mut String, text: &str) {
     let Ok(escaped) = askama::filters::escape(text, askama::filters::Html);
     let _ = write!(html, "{escaped}");
 }

@@ -1,61 +1,15 @@
-//! Turns the analysis and the listings into pages and JSON. It reads no samples.
+//! Turns a report's values into markup. It counts nothing, and never edits finished HTML.
 
-mod assembly;
-mod assets;
-mod axis;
-mod budget;
-mod calls;
-mod changes;
 mod chart;
-mod chart_backend;
-mod command;
-mod conduits;
 mod context;
-mod flame;
-mod function;
-mod highlight;
-mod index;
-mod jit;
-mod jumps;
 mod links;
-mod live;
 mod markdown;
 mod markup;
-mod names;
-mod notes;
-mod omissions;
-mod overview;
+mod pages;
 mod palette;
-mod plan;
-mod plot;
-mod relink;
-mod single_file;
+mod parts;
 mod site;
-mod source;
-mod summary;
-mod table;
-mod title;
-mod tree;
-mod views;
 
+pub use links::{Links, Page};
 pub use markdown::markdown;
 pub use site::site;
-pub use summary::summary;
-
-use crate::Options;
-use crate::analysis::Analysis;
-use crate::compare::Comparison;
-use crate::listing::Listings;
-use crate::profile::Profile;
-
-/// Everything that a report is made from.
-#[derive(Clone, Copy)]
-pub struct Report<'a> {
-    pub profile: &'a Profile,
-    pub analysis: &'a Analysis,
-    pub listings: &'a Listings,
-    pub comparison: Option<&'a Comparison>,
-    pub options: &'a Options,
-    /// Markdown.
-    pub notes: Option<&'a str>,
-}

@@ -1,5 +1,6 @@
 //! Settles every frame's identity before anything is counted.
 
+mod classify;
 mod deopts;
 mod jit;
 mod native;
@@ -23,5 +24,15 @@ pub fn resolve(
     jit::join_frames(profile);
     deopts::attribute(profile);
     source_maps::apply(profile, sources);
+    freeze(profile);
     binaries
+}
+
+/// After this, nothing is added to the profile.
+fn freeze(profile: &mut Profile) {
+    let frame = profile.label_frame("(no stack)");
+    let frame = profile.add_frame(frame);
+    profile.no_stack = Some(profile.stacks.child(None, frame));
+    profile.stacks.seal();
+    classify::classify(profile);
 }

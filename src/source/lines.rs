@@ -1,6 +1,12 @@
 //! Source text cut into lines, and the way between columns and bytes.
 
 use std::ops::RangeInclusive;
+use std::sync::Mutex;
+
+use rustc_hash::FxHashMap;
+use sha2::{Digest, Sha256};
+
+use crate::text::hex;
 
 pub const WIDEST_PADDING: u32 = 1 << 24;
 /// A minified line has megabytes, which must not be counted through for each column.
@@ -14,6 +20,8 @@ pub struct SourceText {
     checkpoints: Vec<(usize, usize)>,
     /// The number of the first line, which is not 1 for a script inside a page.
     first_line: u32,
+    /// Kept, since all the functions of a minified script share one long line.
+    hashes: Mutex<FxHashMap<u32, String>>,
 }
 
 impl SourceText {
@@ -30,6 +38,7 @@ impl SourceText {
             checkpoints: checkpoints(&text),
             text,
             line_starts,
+            hashes: Mutex::default(),
             first_line: line_offset.min(u32::MAX / 2) + 1,
         }
     }
@@ -46,6 +55,13 @@ impl SourceText {
         let index = number.checked_sub(self.first_line)? as usize;
         let end = self.line_starts.get(index + 1).copied().unwrap_or(self.text.len());
         Some(self.text[*self.line_starts.get(index)?..end].trim_end_matches('\n'))
+    }
+
+    /// Identifies a line's text without quoting it. Indentation does not count.
+    pub fn line_hash(&self, number: u32) -> Option<String> {
+        let line = self.line(number)?;
+        let mut hashes = self.hashes.lock().ok()?;
+        Some(hashes.entry(number).or_insert_with(|| hex(&Sha256::digest(line.trim())[..4])).clone())
     }
 
     pub fn source_line(&self, number: u32) -> Option<SourceLine<'_>> {

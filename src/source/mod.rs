@@ -5,6 +5,7 @@ mod hosts;
 mod lines;
 mod locate;
 mod map;
+mod package;
 mod recorded_path;
 mod remote;
 mod repository;
@@ -24,6 +25,7 @@ use rustc_hash::FxHashMap;
 pub use checksum::Checksum;
 pub use lines::{SourceLine, SourceText};
 pub use map::{Original, SourceMap};
+pub use package::Package;
 
 use self::locate::Locator;
 use self::remote::Remote;
@@ -102,6 +104,8 @@ pub enum Missing {
     Ambiguous(Vec<PathBuf>),
     /// The file exists, but a profile is not trusted to name it.
     Forbidden,
+    /// `--no-source` was given.
+    Withheld,
     Unreadable(PathBuf, String),
     /// The file is published, but no flag allows asking its host.
     Unfetched {
@@ -165,14 +169,15 @@ impl Sources {
         let loaded = cell.get_or_init(|| {
             let source = &profile.sources[id];
             if let Some(text) = &source.script.text {
-                self.reserve_padding(source.script.column_offset)
-                    .map_err(|cause| Missing::Unreadable(profile.source_path(id).into(), cause))?;
+                self.reserve_padding(source.script.column_offset).map_err(|cause| {
+                    Missing::Unreadable(profile.recorded_path(id).into(), cause)
+                })?;
                 let text =
                     SourceText::new(text, source.script.line_offset, source.script.column_offset);
                 let (origin, fidelity) = (Origin::Embedded, Fidelity::Unverified);
                 return Ok(Arc::new(SourceFile { text, origin, fidelity }));
             }
-            self.read(profile.source_path(id), source.in_debug_info, &expected()).map(Arc::new)
+            self.read(profile.recorded_path(id), source.in_debug_info, &expected()).map(Arc::new)
         });
         loaded.clone()
     }

@@ -2,6 +2,7 @@
 
 use percent_encoding::percent_decode_str;
 
+use super::package::Package;
 use super::repository::Stored;
 use crate::paths;
 
@@ -46,11 +47,9 @@ impl RecordedPath {
         if origin.starts_with("http") && (path.is_empty() || path.ends_with('/')) {
             parts.push("index.html".to_owned());
         }
-        let is_builtin = ["node:", "resource:", "chrome:", "moz-src:"]
-            .iter()
-            .any(|scheme| recorded.starts_with(scheme));
-        let least_suffix =
-            if is_builtin { parts.len().max(2) } else { package_length(&parts).unwrap_or(1) };
+        // The standard library's `iter/mod.rs` must not pass for the user's own.
+        let package = Package::of(if origin.is_empty() { &normal } else { recorded });
+        let least_suffix = package.map_or(1, |package| package.parts.min(parts.len()).max(2));
         let ignores_case =
             path.contains('\\') || (paths::is_absolute(&path) && !path.starts_with('/'));
         Self { local, parts, least_suffix, ignores_case }
@@ -62,20 +61,4 @@ pub fn url_path(path: &str) -> String {
     percent_decode_str(path.split(['?', '#']).next().unwrap_or(path))
         .decode_utf8_lossy()
         .into_owned()
-}
-
-/// For a file of a toolchain or a dependency, the length of its path from the package's folder.
-/// The standard library's `iter/mod.rs` must not pass for the user's own.
-fn package_length(parts: &[String]) -> Option<usize> {
-    let parts: Vec<&str> = parts.iter().map(String::as_str).collect();
-    let package = (0..parts.len()).rev().find_map(|at| match parts[at..] {
-        ["rustc", _, "library", ..]
-        | ["registry", "src", _, ..]
-        | ["rustlib", "src", "rust", ..] => Some(at + 3),
-        ["rust", "deps", ..] | ["pkg", "mod", ..] => Some(at + 2),
-        ["node_modules" | "site-packages", ..] => Some(at + 1),
-        ["usr", "include" | "lib", ..] if at == 0 => Some(1),
-        _ => None,
-    });
-    package.map(|start| parts.len().saturating_sub(start).max(2))
 }

@@ -236,7 +236,7 @@ fn a_long_table_shows_its_other_rows_on_request() {
 }
 
 #[test]
-fn conduits_unfold_and_the_table_starts_on_the_first_screen() {
+fn wrappers_unfold_and_the_table_starts_on_the_first_screen() {
     let scratch = Scratch::new();
     let drawing: String =
         (0..30).map(|leaf| format!("9x _start > main > run > f{leaf}:2\n")).collect();
@@ -254,10 +254,10 @@ fn conduits_unfold_and_the_table_starts_on_the_first_screen() {
         assert_eq!(names(&mut browser)[..2], ["run", "f0"]);
         let bottom = browser.eval("shown('.functions tbody tr')[2].getBoundingClientRect().bottom");
         assert!(bottom.as_f64().unwrap() < 650.0, "{bottom}");
-        browser.click("#conduits", "");
+        browser.click("#wrappers", "");
         assert_eq!(names(&mut browser)[..3], ["_start", "main", "run"]);
         if with_script {
-            browser.click("#conduits", "");
+            browser.click("#wrappers", "");
             browser.type_into("#filter", "_start");
             assert_eq!(names(&mut browser), ["_start"]);
         }

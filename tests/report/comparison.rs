@@ -130,10 +130,29 @@ fn a_stored_summary_of_schema_1_opens() {
 }
 
 #[test]
+fn a_summary_written_by_the_first_release_matches_its_recording() {
+    let (arguments, summary) = (crate::support::c_recursion(), fixture("summary-3636332.json"));
+    let gate = ["--baseline", &summary, "--fail-on-regression", "0"];
+    let report = Scratch::new().report(&crate::support::with(&arguments, &gate));
+    assert_eq!(report.json["comparison"]["baseline_total"], report.json["total"]);
+    for name in ["mix", "hash_range", "pong"] {
+        assert_eq!(change(&report, name)["baseline_total"], report.function(name)["total"]);
+    }
+}
+
+#[test]
 fn a_baseline_that_cannot_be_compared_is_refused() {
     let scratch = runs("", AFTER);
     for (baseline, fault) in [
         (r#"{"schema": 2}"#, "schema 2"),
+        (
+            r#"{"schema": 1, "unit": "samples", "total": 9, "sample_count": 2, "functions": [{"name": "f", "self": 9, "total": 9}]}"#,
+            "sample_count of 2",
+        ),
+        (
+            r#"{"schema": 1, "unit": "ms", "total": 9, "sample_count": 0, "functions": [{"name": "f", "self": 9, "total": 9}]}"#,
+            "sample_count of 0",
+        ),
         (r#"{"schema": 1, "unit": "samples", "total": 9, "functions": []}"#, "damaged"),
         (
             r#"{"schema": 1, "unit": "ms", "total": 1, "functions": [{"name": "f", "self": 1, "total": 1}]}"#,

@@ -2,8 +2,8 @@
 
 use crate::support::{Report, Scratch, drawn, report_of, text_of};
 
-fn conduits(report: &Report) -> Vec<String> {
-    let rows = report.section("index").split("<tr class=\"conduit\">").skip(1);
+fn wrappers(report: &Report) -> Vec<String> {
+    let rows = report.section("index").split("<tr class=\"wrapper\">").skip(1);
     rows.map(|row| text_of(row.split("<td>").nth(1).unwrap())).collect()
 }
 
@@ -12,8 +12,8 @@ fn functions_that_only_pass_time_on_are_folded() {
     let leaves: String = (0..30).map(|leaf| format!("_start;main;run;leaf{leaf} 10\n")).collect();
     let report = report_of(leaves + "_start;sort;std::sort;std::swap 100", &[]);
     // `run` is where the time divides, and `sort` is the last function before the runtime.
-    assert_eq!(conduits(&report), ["_start", "main", "std::sort"]);
-    assert!(conduits(&drawn("9x _start > main > run", &[])).is_empty());
+    assert_eq!(wrappers(&report), ["_start", "main", "std::sort"]);
+    assert!(wrappers(&drawn("9x _start > main > run", &[])).is_empty());
 }
 
 #[test]

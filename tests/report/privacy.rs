@@ -67,3 +67,55 @@ fn redaction_holds_for_every_output() {
             && redacted.contains("int b;")
     );
 }
+
+/// A `.cpuprofile` with one sampled function for each name and URL.
+fn scripts(functions: &[(&str, &str)]) -> String {
+    let ids = Vec::from_iter(2..functions.len() + 2);
+    let root = json!({ "id": 1, "callFrame": { "functionName": "(root)" }, "children": ids });
+    let nodes = functions.iter().zip(&ids).map(|((name, url), id)| {
+        json!({ "id": id, "callFrame": { "functionName": name, "url": url, "lineNumber": 3 } })
+    });
+    let (nodes, deltas) = (Vec::from_iter([root].into_iter().chain(nodes)), vec![1000; ids.len()]);
+    json!({ "nodes": nodes, "startTime": 0, "endTime": 99000, "samples": ids, "timeDeltas": deltas }).to_string()
+}
+
+#[test]
+fn a_warning_is_worded_from_redacted_values() {
+    let scratch = Scratch::new();
+    scratch
+        .write("now", scripts(&[("f", "https://intranet/"), ("g", "/static/a.js?token=hunter2")]));
+    scratch.write("then", scripts(&[("f", "https://staging/")]));
+    scratch.run(&["then", "--json", "then.json"]);
+    let arguments = ["now", "--baseline", "then.json"];
+    let [plain, redacted] = [&[][..], &["--redact-paths"]]
+        .map(|flag| everything(&scratch, &[&arguments, flag].concat()));
+    assert!(plain.contains("In the baseline: No source for staging"));
+    for secret in ["intranet", "hunter2", "staging"] {
+        assert!(plain.contains(secret) && !redacted.contains(secret), "{secret}");
+    }
+}
+
+#[test]
+fn a_pattern_matches_a_name_both_as_recorded_and_as_shown() {
+    let profile = scripts(&[("load /home/ann/a", ""), ("other", "")]);
+    for pattern in ["/home/ann/a$", "~/a$"] {
+        let report = crate::support::report_of(&profile, &["--redact-paths", "--focus", pattern]);
+        assert_eq!(report.names(), ["load ~/a"]);
+        assert!(!report.html.contains("/ann"));
+    }
+}
+
+#[test]
+fn source_text_does_not_travel_in_names_or_urls() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "p",
+        scripts(&[
+            ("f", "data:text/javascript,hunter2()"),
+            ("RegExp: ^hunter2$", ""),
+            ("g", "javascript:hunter2()"),
+        ]),
+    );
+    assert!(everything(&scratch, &["p"]).contains("hunter2"));
+    assert!(!everything(&scratch, &["p", "--no-source"]).contains("hunter2"));
+}

@@ -37,7 +37,12 @@ fn the_coldest_content_goes_first_and_no_link_dangles() {
         assert!(report.page_text("checksum").contains("b = (b + a) % 65521;"));
         assert_links_hold(&report.html);
         assert_eq!(
-            report.html.matches("data-pack=\"").count(),
+            report
+                .html
+                .split("data-pack=")
+                .skip(1)
+                .map(|pack| pack.split("</span>").next().unwrap().matches("<i ").count())
+                .sum::<usize>(),
             unpacked(&report.html).matches('\0').count()
         );
         assert!(without_pages(report.json) == without_pages(whole.json.clone()));

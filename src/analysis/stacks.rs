@@ -1,0 +1,103 @@
+//! The selected stacks with their weights.
+
+use super::count_once::{Cost, Nesting, WeightedTree};
+use crate::profile::{
+    Frame, FrameId, FunctionId, PrefixTree, Profile, StackId, Table, ThreadId, Tree, Unit, ids,
+};
+use crate::query::ThreadSamples;
+
+ids!(PathId);
+
+/// The stacks with recursion folded, so that no function repeats on a path: A, B, A becomes A, B.
+pub struct FoldedPaths {
+    pub tree: PrefixTree<PathId, FunctionId>,
+    pub of_stack: Table<StackId, PathId>,
+}
+
+pub struct Stacks<'a> {
+    pub profile: &'a Profile,
+    weighted: WeightedTree<StackId, FrameId>,
+    /// Each frame's function, in a table small enough to stay in the cache.
+    functions: Table<FrameId, FunctionId>,
+    /// The sums of squared weights at, and at or below, each stack, if single samples differ in weight.
+    squares: Option<[Table<StackId, f64>; 2]>,
+}
+
+impl<'a> Stacks<'a> {
+    pub fn new(
+        profile: &'a Profile,
+        tree: Tree<StackId, FrameId>,
+        samples: &Table<ThreadId, ThreadSamples>,
+        unit: &Unit,
+    ) -> Self {
+        let sums = |value: fn(f64) -> f64| {
+            let mut sums = Table::filled(0.0, tree.len());
+            for (stack, weight) in samples.values().iter().flat_map(ThreadSamples::counted) {
+                sums[stack] += value(weight);
+            }
+            sums
+        };
+        let own = sums(|weight| weight);
+        // Counts of samples, and the rows of formats without time, are sums of many samples.
+        let are_single = profile.recording.timeless.is_none() && !unit.counts_samples();
+        let squares = are_single.then(|| {
+            let own = sums(|weight| weight * weight);
+            let mut total = own.clone();
+            tree.carry_to_parents(&mut total);
+            [own, total]
+        });
+        let functions = profile.frames.map(|frame| frame.function);
+        Self {
+            profile,
+            weighted: WeightedTree::new(tree, own, profile.functions.len(), |frame| {
+                functions[frame]
+            }),
+            functions,
+            squares,
+        }
+    }
+
+    /// For the function's self and total, the mean weight of a sample, weighted by weight.
+    pub fn sample_weight(&self, function: FunctionId, cost: Cost) -> Option<Cost> {
+        let ([own, total], nodes) = (self.squares.as_ref()?, self.of_function(function));
+        let mean = |squares: f64, sum: f64| if sum == 0.0 { 0.0 } else { squares / sum.abs() };
+        Some(Cost {
+            own: mean(nodes.iter().map(|&node| own[node]).sum(), cost.own),
+            total: mean(
+                self.outermost(nodes.iter().copied()).map(|node| total[node]).sum(),
+                cost.total,
+            ),
+        })
+    }
+
+    pub fn folded_paths(&self) -> FoldedPaths {
+        let (mut tree, mut of_stack) = (PrefixTree::default(), Table::default());
+        let mut nestings = self.profile.functions.map(|_| Nesting::default());
+        for stack in self.tree.ids() {
+            let function = self.function(stack);
+            let is_outermost = nestings[function].is_outermost(&self.tree, stack);
+            of_stack.push(match self.tree.parent(stack).map(|parent| of_stack[parent]) {
+                Some(path) if !is_outermost => path,
+                path => tree.child(path, function),
+            });
+        }
+        tree.seal();
+        FoldedPaths { tree, of_stack }
+    }
+
+    pub fn frame(&self, stack: StackId) -> &'a Frame {
+        &self.profile.frames[self.tree.key(stack)]
+    }
+
+    pub fn function(&self, stack: StackId) -> FunctionId {
+        self.functions[self.tree.key(stack)]
+    }
+}
+
+impl std::ops::Deref for Stacks<'_> {
+    type Target = WeightedTree<StackId, FrameId>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.weighted
+    }
+}

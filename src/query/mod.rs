@@ -1,0 +1,82 @@
+//! What a question to a profile can ask, and which samples it keeps.
+
+mod pattern;
+mod selection;
+mod sleep;
+mod thread_samples;
+
+pub use selection::{Coverage, Selection};
+pub use thread_samples::ThreadSamples;
+
+use self::pattern::Pattern;
+use crate::error::Error;
+use crate::options::{Options, TimeRange, Weight};
+
+/// The default asks for all samples that are not idle, weighed as they were recorded.
+#[derive(Clone, Default)]
+pub struct Query {
+    pub weight: Weight,
+    /// A thread must match one of these, if there are any.
+    pub threads: Vec<Pattern>,
+    pub range: Option<TimeRange>,
+    /// A stack must match each of these, and none of `drop`.
+    pub focus: Vec<Pattern>,
+    pub drop: Vec<Pattern>,
+    pub include_idle: bool,
+}
+
+impl Query {
+    pub fn new(options: &Options) -> Result<Self, Error> {
+        Ok(Self {
+            weight: options.weight,
+            threads: Pattern::compile("--thread", &options.threads)?,
+            range: options.range,
+            focus: Pattern::compile("--focus", &options.focus)?,
+            drop: Pattern::compile("--drop", &options.drop)?,
+            include_idle: options.include_idle,
+        })
+    }
+
+    /// The flags by which it leaves samples out.
+    fn filters(&self) -> Vec<&'static str> {
+        let flags = [
+            ("--thread", !self.threads.is_empty()),
+            ("--range", self.range.is_some()),
+            ("--focus", !self.focus.is_empty()),
+            ("--drop", !self.drop.is_empty()),
+        ];
+        flags.into_iter().filter_map(|(flag, is_given)| is_given.then_some(flag)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::profile::drawn::drawn;
+
+    /// How many samples of each thread count.
+    fn kept(change: impl Fn(&mut Options)) -> Result<Vec<usize>, String> {
+        let profile =
+            drawn("2x main > parse\n 3x main > parse > grow\n thread pool\n 4x work > grow");
+        let mut options = Options::default();
+        change(&mut options);
+        let selection =
+            Query::new(&options).unwrap().select(&profile).map_err(|it| it.to_string())?;
+        Ok(selection.samples.values().iter().map(|it| it.counted().count()).collect())
+    }
+
+    #[test]
+    fn each_part_of_a_query_narrows_it() {
+        assert_eq!(kept(|_| ()), Ok(vec![5, 4]));
+        assert_eq!(kept(|it| it.threads = vec!["poo".into()]), Ok(vec![0, 4]));
+        assert_eq!(kept(|it| it.range = "3..5".parse().ok()), Ok(vec![2, 1]));
+        assert_eq!(kept(|it| it.focus = vec!["parse".into(), "grow".into()]), Ok(vec![3, 0]));
+        assert_eq!(kept(|it| it.drop = vec!["grow".into()]), Ok(vec![2, 0]));
+    }
+
+    #[test]
+    fn a_query_that_keeps_nothing_says_why() {
+        let message = kept(|it| it.range = "9..".parse().ok()).unwrap_err();
+        assert_eq!(message, "no sample is left by --range. The samples lie in 0..5 (4 ms)");
+    }
+}

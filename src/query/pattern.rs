@@ -1,0 +1,155 @@
+//! `--thread`, `--focus` and `--drop`.
+
+use regex::Regex;
+
+use super::{Query, ThreadSamples};
+use crate::error::Error;
+use crate::profile::{FunctionId, FunctionKind, Profile, StackId, Table, ThreadId};
+use crate::text::{abridged, counted};
+
+/// How many alternatives an error offers.
+const CHOICES: usize = 15;
+
+/// Matches any part of a name, or the whole of an identifier. A redacted name matches both as it
+/// was recorded and as the report shows it.
+#[derive(Clone)]
+pub struct Pattern {
+    part: Regex,
+    whole: Regex,
+}
+
+impl Pattern {
+    pub(super) fn compile(flag: &str, patterns: &[String]) -> Result<Vec<Self>, Error> {
+        let pattern = |text: &String| {
+            Ok(Self { part: Regex::new(text)?, whole: Regex::new(&format!("^(?:{text})$"))? })
+        };
+        let patterns: Result<Vec<_>, regex::Error> = patterns.iter().map(pattern).collect();
+        patterns
+            .map_err(|error| Error::Usage(format!("{flag} takes a regular expression: {error}")))
+    }
+
+    fn matches_function(&self, profile: &Profile, id: FunctionId) -> bool {
+        let function = &profile.functions[id];
+        let (shown, recorded) =
+            (profile.function_name(id), profile.strings.recorded(function.name));
+        self.part.is_match(shown)
+            || (recorded != shown && self.part.is_match(recorded))
+            || self.matches_qualified(profile, id)
+    }
+
+    /// Only an anchored pattern is held against `name (file)`, or `.*util` would match by path.
+    /// Any number of the file's folders may be left out.
+    fn matches_qualified(&self, profile: &Profile, id: FunctionId) -> bool {
+        let text = self.part.as_str();
+        if !(text.starts_with('^') && text.ends_with("\\)$")) {
+            return false;
+        }
+        let qualified = profile.qualified_name(id);
+        let (name, shown) = qualified.split_at(profile.function_name(id).len() + " (".len());
+        let recorded = profile.functions[id].definition.source.map(|source| {
+            shown.replacen(profile.source_path(source), profile.recorded_path(source), 1)
+        });
+        [shown].into_iter().chain(recorded.as_deref()).any(|place| {
+            let folders = place.match_indices(['/', '\\']).map(|(at, _)| at + 1);
+            let mut starts = [0].into_iter().chain(folders);
+            starts.any(|start| self.whole.is_match(&[name, &place[start..]].concat()))
+        })
+    }
+
+    /// `choices` are ranked by their number.
+    fn no_match(&self, flag: &str, what: &str, mut choices: Vec<(usize, String)>) -> Error {
+        choices.sort_by(|a, b| b.0.cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
+        let mut message = format!("{flag} '{}' matches no {what}. To choose from:", self.part);
+        for (_, choice) in choices.iter().take(CHOICES) {
+            message += &format!("\n  {}", abridged(choice, 120));
+        }
+        if choices.len() > CHOICES {
+            message += &format!("\n  and {} more", choices.len() - CHOICES);
+        }
+        Error::Unsatisfiable(message)
+    }
+}
+
+pub(super) fn choose_threads(
+    patterns: &[Pattern],
+    profile: &Profile,
+) -> Result<Table<ThreadId, bool>, Error> {
+    let mut chosen = Table::filled(patterns.is_empty(), profile.threads.len());
+    let keys = profile.thread_keys();
+    for pattern in patterns {
+        let mut matches_any = false;
+        for (id, thread) in profile.threads.iter() {
+            let recorded = profile.recorded_thread_names.get(id).into_iter().flatten();
+            let mut names = [&thread.name, &thread.process].into_iter().chain(recorded);
+            let matches = names.any(|name| !name.is_empty() && pattern.part.is_match(name))
+                || [&keys[id], &thread.tid, &thread.label()]
+                    .iter()
+                    .any(|key| pattern.whole.is_match(key));
+            chosen[id] |= matches;
+            matches_any |= matches;
+        }
+        if !matches_any {
+            let choices = profile.threads.iter().map(|(id, thread)| {
+                let (label, count) = (thread.label(), thread.samples.len());
+                (count, format!("{label}, id {}, {}", keys[id], counted(count, "sample")))
+            });
+            return Err(pattern.no_match("--thread", "thread", choices.collect()));
+        }
+    }
+    Ok(chosen)
+}
+
+/// Whether each stack has every focused function and no dropped one.
+pub(super) fn choose_stacks(
+    query: &Query,
+    profile: &Profile,
+    samples: &Table<ThreadId, ThreadSamples>,
+) -> Result<Table<StackId, bool>, Error> {
+    let stacks = &profile.stacks;
+    let mut passes = Table::filled(true, stacks.len());
+    if query.focus.is_empty() && query.drop.is_empty() {
+        return Ok(passes);
+    }
+    let mut sampled = Table::filled(false, stacks.len());
+    let counted = samples.values().iter().flat_map(ThreadSamples::counted);
+    counted.for_each(|(stack, _)| sampled[stack] = true);
+    let focus = query.focus.iter().map(|pattern| ("--focus", pattern, true));
+    let drop = query.drop.iter().map(|pattern| ("--drop", pattern, false));
+    for (flag, pattern, wanted) in focus.chain(drop) {
+        let matches: Table<FunctionId, bool> =
+            profile.functions.ids().map(|id| pattern.matches_function(profile, id)).collect();
+        let mut holds: Table<StackId, bool> = Table::default();
+        for stack in stacks.ids() {
+            let above = stacks.parent(stack).is_some_and(|parent| holds[parent]);
+            holds.push(above || matches[profile.frames[stacks.key(stack)].function]);
+            passes[stack] &= holds[stack] == wanted;
+        }
+        // A pattern that matches nothing anywhere is a typing error, whichever flag it is for.
+        let is_met = |stack| holds[stack] && (sampled[stack] || !wanted);
+        if !stacks.ids().any(is_met) && sampled.values().contains(&true) {
+            let choices = function_choices(profile, &sampled);
+            return Err(pattern.no_match(flag, "function in the selected samples", choices));
+        }
+    }
+    Ok(passes)
+}
+
+/// The functions, each with the number of sampled stacks that it is part of.
+fn function_choices(profile: &Profile, sampled: &Table<StackId, bool>) -> Vec<(usize, String)> {
+    let stacks = &profile.stacks;
+    let mut below: Table<StackId, usize> =
+        sampled.values().iter().map(|&sampled| usize::from(sampled)).collect();
+    let mut counts = profile.functions.map(|_| 0);
+    for stack in stacks.ids().rev() {
+        let function = profile.frames[stacks.key(stack)].function;
+        counts[function] = below[stack].max(counts[function]);
+        if let Some(parent) = stacks.parent(stack) {
+            below[parent] += below[stack];
+        }
+    }
+    counts
+        .iter()
+        .filter(|&(id, &count)| count > 0 && profile.functions[id].kind != FunctionKind::Unnamed)
+        .map(|(id, &count)| (count, profile.function_name(id).to_owned()))
+        .collect()
+}

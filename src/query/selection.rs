@@ -1,0 +1,208 @@
+//! Chooses the samples that count.
+
+use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use rayon::prelude::*;
+
+use super::{Query, ThreadSamples, pattern, sleep};
+use crate::error::Error;
+use crate::options::Weight;
+use crate::profile::{
+    CategoryRole, Deopt, FrameId, Profile, StackId, Table, ThreadId, Time, Tree, Unit,
+};
+use crate::text::{duration, listed};
+
+pub struct Selection<'a> {
+    /// The stacks of the samples that count, under ids of their own.
+    pub stacks: Tree<StackId, FrameId>,
+    /// The samples in range on the chosen threads. Those that do not count have no stack, and stay
+    /// because a chart's bars are shares of all samples.
+    pub samples: Table<ThreadId, ThreadSamples<'a>>,
+    /// Those in range on the chosen threads.
+    pub deopts: Vec<(ThreadId, Deopt)>,
+    pub unit: &'a Unit,
+    pub coverage: Coverage,
+}
+
+/// What part of the recording a selection covers.
+#[derive(Clone, Default)]
+pub struct Coverage {
+    /// From the first to just after the last sample in range; empty without times.
+    pub span: Range<Time>,
+    /// The usual time between one thread's samples.
+    pub interval: Time,
+    /// Samples within one such step may have been merged.
+    pub resolution: Time,
+    /// How many samples count.
+    pub sample_count: usize,
+    /// The weight of the idle and stackless samples that were left out.
+    pub idle: f64,
+    /// The weight of the counted samples in which the thread used no CPU.
+    pub asleep: f64,
+}
+
+impl Query {
+    pub fn select<'a>(&self, profile: &'a Profile) -> Result<Selection<'a>, Error> {
+        let chosen = pattern::choose_threads(&self.threads, profile)?;
+        let (unit, range) = (self.unit(profile, &chosen)?, self.time_range(profile)?);
+        let threads = profile.threads.values().par_iter().zip(chosen.values());
+        let samples = threads.map(|(thread, &is_chosen)| match is_chosen {
+            true => ThreadSamples::new(&thread.samples, self.weight),
+            false => ThreadSamples::default(),
+        });
+        let mut samples = Table::from_iter(samples.collect::<Vec<_>>());
+
+        let recorded = span(profile.threads.values().iter().map(|it| &it.samples.times[..]));
+        let (interval, mut resolution) = (usual_interval(profile), Time(1));
+        if unit.counts_samples() {
+            resolution = sleep::spread(samples.values_mut(), interval, &range, recorded.end);
+        }
+        if self.range.is_some() {
+            samples.values_mut().iter_mut().for_each(|samples| samples.keep_range(&range));
+        }
+        if self.include_idle {
+            let stacks = samples.values_mut().iter_mut().flat_map(|samples| &mut samples.stacks);
+            stacks.for_each(|stack| *stack = stack.or(profile.no_stack));
+        }
+        let filter = StackFilter {
+            is_idle: idle_stacks(profile, self.include_idle),
+            passes: pattern::choose_stacks(self, profile, &samples)?,
+            is_used: profile.stacks.ids().map(|_| AtomicBool::new(false)).collect(),
+            splits_samples: profile.recording.splits_samples,
+        };
+        let span = span(samples.values().iter().map(|samples| &samples.times[..]));
+        let mut coverage = Coverage { span, interval, resolution, ..Coverage::default() };
+        let threads = samples.values_mut().par_iter_mut().map(|samples| filter.apply(samples));
+        for thread in threads.collect::<Vec<_>>() {
+            coverage.sample_count += thread.sample_count;
+            coverage.idle += thread.idle;
+            coverage.asleep += thread.asleep;
+        }
+        if coverage.sample_count == 0 && !self.filters().is_empty() {
+            return Err(self.nothing_selected(&coverage, &recorded));
+        }
+
+        let (stacks, new_ids) = profile.stacks.finish(|stack| filter.is_used[stack].load(Relaxed));
+        samples.values_mut().par_iter_mut().for_each(|samples| {
+            samples.stacks.iter_mut().for_each(|stack| *stack = stack.and_then(|it| new_ids[it]));
+        });
+        let threads = profile.threads.iter().filter(|&(id, _)| chosen[id]);
+        let deopts = threads
+            .flat_map(|(id, thread)| thread.deopts.iter().map(move |&deopt| (id, deopt)))
+            .filter(|(_, deopt)| self.range.is_none() || range.contains(&deopt.time));
+        Ok(Selection { stacks, samples, deopts: deopts.collect(), unit, coverage })
+    }
+
+    fn unit<'a>(
+        &self,
+        profile: &'a Profile,
+        chosen: &Table<ThreadId, bool>,
+    ) -> Result<&'a Unit, Error> {
+        let recording = &profile.recording;
+        let mut threads = profile.threads.iter().filter(|&(id, _)| chosen[id]);
+        match (self.weight, &recording.cpu_unit) {
+            (Weight::Recorded, _) => Ok(&recording.unit),
+            (_, Some(unit))
+                if threads.any(|(_, it)| it.samples.cpu.iter().skip(1).any(|&used| used > 0.0)) =>
+            {
+                Ok(unit)
+            }
+            _ => Err(Error::Unsatisfiable(format!(
+                "--weight cpu-time needs the CPU use of each sample, which this profile lacks. It can be weighed in {} only",
+                recording.unit.name
+            ))),
+        }
+    }
+
+    fn time_range(&self, profile: &Profile) -> Result<Range<Time>, Error> {
+        let bound = |millis| Time::from_millis(millis).unwrap_or(Time(i64::MAX));
+        match (self.range, &profile.recording.timeless) {
+            (None, _) => Ok(Time::ZERO..Time(i64::MAX)),
+            (Some(range), None) => Ok(bound(range.from)..bound(range.to)),
+            (Some(_), Some(why)) => Err(Error::Unsatisfiable(format!(
+                "--range needs the time of each sample, but {why}"
+            ))),
+        }
+    }
+
+    fn nothing_selected(&self, coverage: &Coverage, recorded: &Range<Time>) -> Error {
+        let mut message = format!("no sample is left by {}", listed(&self.filters(), usize::MAX));
+        if self.range.is_some() {
+            let last = (recorded.end - Time(1)).max(Time::ZERO).millis();
+            message +=
+                &format!(". The samples lie in 0..{} ({})", (last + 1.0).floor(), duration(last));
+        }
+        if coverage.idle != 0.0 {
+            message += ". Idle samples are left out unless --include-idle is given";
+        }
+        Error::Unsatisfiable(message)
+    }
+}
+
+/// Decides by its stack whether a sample counts.
+struct StackFilter {
+    is_idle: Table<StackId, bool>,
+    passes: Table<StackId, bool>,
+    /// Set for the stacks of the samples that count.
+    is_used: Table<StackId, AtomicBool>,
+    splits_samples: bool,
+}
+
+impl StackFilter {
+    /// Takes the stacks from one thread's samples that do not count, and gives the thread's sums.
+    fn apply(&self, samples: &mut ThreadSamples) -> Coverage {
+        let (mut sums, mut latest) = (Coverage::default(), None);
+        for row in 0..samples.stacks.len() {
+            let stack = samples.stacks[row].filter(|&stack| !self.is_idle[stack]);
+            let weight = samples.weight(row);
+            sums.idle += if stack.is_none() { weight } else { 0.0 };
+            samples.stacks[row] = stack.filter(|&stack| self.passes[stack] && weight != 0.0);
+            let Some(stack) = samples.stacks[row] else { continue };
+            // Only reading leaves the cache line shared between cores.
+            if !self.is_used[stack].load(Relaxed) {
+                self.is_used[stack].store(true, Relaxed);
+            }
+            let time = if self.splits_samples { samples.times.get(row) } else { None };
+            sums.sample_count +=
+                usize::from(time.is_none() || std::mem::replace(&mut latest, time) != time);
+            sums.asleep += if samples.cpu.get(row) == Some(&0.0) { weight } else { 0.0 };
+        }
+        sums
+    }
+}
+
+fn span<'a>(threads: impl Iterator<Item = &'a [Time]> + Clone) -> Range<Time> {
+    let first = threads.clone().filter_map(<[Time]>::first).min();
+    let last = threads.filter_map(<[Time]>::last).max();
+    first.zip(last).map(|(&first, &last)| first..last + Time(1)).unwrap_or_default()
+}
+
+/// The recorded interval, unless the samples really lie much closer together.
+fn usual_interval(profile: &Profile) -> Time {
+    let busiest = profile.threads.values().iter().max_by_key(|thread| thread.samples.len());
+    let times = busiest.map_or(&[][..], |thread| &thread.samples.times);
+    let gaps = times.windows(2).step_by(times.len() / 1000 + 1).map(|pair| pair[1] - pair[0]);
+    let mut gaps: Vec<Time> = gaps.filter(|&gap| gap > Time::ZERO).collect();
+    gaps.sort_unstable();
+    match (profile.recording.interval, gaps.get(gaps.len() / 2).copied()) {
+        (Some(recorded), Some(median)) if median.0 < recorded.0 / 4 * 3 => median,
+        (recorded, median) => recorded.or(median).unwrap_or(Time::MILLISECOND),
+    }
+    .min(Time(3600 * 1_000_000_000))
+}
+
+/// A stack is idle if the innermost of its frames that has a category is.
+fn idle_stacks(profile: &Profile, include_idle: bool) -> Table<StackId, bool> {
+    let is_idle = |id| !include_idle && profile.categories[id].role == CategoryRole::Idle;
+    let (stacks, of_frame) = (&profile.stacks, profile.frames.map(|it| it.category.map(is_idle)));
+    let mut idle = Table::default();
+    for stack in stacks.ids() {
+        idle.push(
+            of_frame[stacks.key(stack)]
+                .unwrap_or_else(|| stacks.parent(stack).is_some_and(|parent| idle[parent])),
+        );
+    }
+    idle
+}

@@ -1,0 +1,365 @@
+//! Instructions: those of one line, and each symbol in address order.
+
+use askama::Template;
+use rustc_hash::FxHashSet;
+
+use super::jumps::{self, Jump};
+use crate::analysis::{Cost, Detail};
+use crate::profile::{SymbolId, file_name};
+use crate::render::context::{Context, Gutter, Link, Share, name_link};
+use crate::render::links::Page;
+use crate::render::markup::Markup;
+use crate::report::{FunctionListing, LineCode, ListedInstruction, SymbolUse, Target};
+use crate::text::counted;
+
+/// Past these, only sampled instructions and their neighbours are listed.
+const MOST_OF_LINE: usize = 60;
+const MOST_INLINED: usize = 150;
+const MOST_OF_SYMBOL: usize = 5000;
+const NEIGHBOURS: usize = 4;
+/// In a symbol longer than a screen, cold stretches of this length fold.
+const SHORTEST_FOLD: usize = 16;
+const LONGEST_UNFOLDED: usize = 80;
+
+#[derive(Template)]
+#[template(path = "assembly.html")]
+struct AssemblySection<'a> {
+    context: Context<'a>,
+    symbols: Vec<SymbolView<'a>>,
+    unlisted: usize,
+    no_assembly: Option<String>,
+}
+
+struct SymbolView<'a> {
+    name: Markup,
+    library: &'a str,
+    address: String,
+    weight: String,
+    size: String,
+    is_own: bool,
+    table: Markup,
+}
+
+#[derive(Template)]
+#[template(path = "instructions.html")]
+struct InstructionTable<'a> {
+    /// Whether this is a whole symbol, with a head, anchors and drawn jumps.
+    is_whole: bool,
+    blocks: Vec<Block<'a>>,
+}
+
+#[derive(Default)]
+struct Block<'a> {
+    /// The symbol, where one line has code in several.
+    heading: Option<Markup>,
+    /// What stands in for instructions that are folded or left out.
+    gap: Option<String>,
+    rows: Vec<Row<'a>>,
+}
+
+struct Row<'a> {
+    id: Option<String>,
+    gutter: Gutter,
+    heat: u8,
+    address: String,
+    jumps: String,
+    mnemonic: &'a str,
+    operands: &'a str,
+    /// Where the operands lead, for a jump to a listed instruction.
+    jump_href: Option<String>,
+    target: Option<Markup>,
+    origin: Vec<Markup>,
+}
+
+/// The machine code of one function's page.
+pub struct MachineCode<'a> {
+    context: Context<'a>,
+    detail: &'a Detail,
+    listing: &'a FunctionListing,
+    /// In the order of the listing's symbols.
+    listers: Vec<SymbolRows<'a>>,
+}
+
+/// Lists instructions of one symbol for one function.
+struct SymbolRows<'a> {
+    context: Context<'a>,
+    detail: &'a Detail,
+    used: &'a SymbolUse,
+    instructions: &'a [ListedInstruction],
+    /// The instructions that the listing in address order has.
+    listed: Vec<usize>,
+    total: f64,
+}
+
+pub fn symbol_link(context: Context, id: SymbolId) -> Markup {
+    let (profile, symbol) = (context.report.profile, context.report.profile.symbols[id]);
+    let owner = context.report.listings.assembly.owner(symbol.library, symbol.address);
+    let owner = owner.map(Page::Function).filter(|&page| page != context.page);
+    // One function's compilations all have the same name.
+    let name = &profile.strings[symbol.name];
+    let compilation = symbol
+        .tier
+        .map(|tier| format!("{} code at {}", tier.name(&profile.strings), symbol.address));
+    name_link(compilation.as_deref().unwrap_or(name), owner.and_then(|page| context.href(page)))
+}
+
+impl<'a> MachineCode<'a> {
+    pub fn new(context: Context<'a>, detail: &'a Detail, listing: &'a FunctionListing) -> Self {
+        let listers = listing.symbols.iter().map(|used| SymbolRows::new(context, detail, used));
+        Self { context, detail, listing, listers: listers.collect() }
+    }
+
+    pub fn section(&self) -> Markup {
+        let Self { context, detail, listing, .. } = *self;
+        let profile = context.report.profile;
+        let symbols = self.listers.iter().map(|lister| {
+            let (used, symbol) = (lister.used, profile.symbols[lister.used.symbol]);
+            SymbolView {
+                name: symbol_link(context, used.symbol),
+                library: &profile.libraries[symbol.library].name,
+                address: symbol.address.to_string(),
+                weight: context.weight_with_unit(used.weight),
+                size: counted(used.places.iter().flatten().count(), "instruction"),
+                is_own: used.is_own,
+                table: Markup::of(&InstructionTable {
+                    is_whole: true,
+                    blocks: lister.in_address_order(),
+                }),
+            }
+        });
+        Markup::of(&AssemblySection {
+            context,
+            symbols: symbols.collect(),
+            unlisted: if listing.symbols.is_empty() {
+                0
+            } else {
+                detail.symbols.len() - listing.symbols.len()
+            },
+            no_assembly: listing.no_assembly.as_ref().map(|why| context.words(why)),
+        })
+    }
+
+    pub fn of_line(&self, code: &LineCode) -> Markup {
+        let mut blocks = Vec::new();
+        for (symbol, indexes) in code {
+            let Some(lister) = self.listers.iter().find(|lister| lister.used.symbol == *symbol)
+            else {
+                continue;
+            };
+            let shown = lister.around_samples(indexes, MOST_OF_LINE / code.len());
+            let heading = (self.listers.len() > 1 || !lister.used.is_own)
+                .then(|| symbol_link(self.context, *symbol));
+            blocks.push(Block { heading, gap: None, rows: lister.rows(&shown, false) });
+            let rest = indexes.len() - shown.len();
+            blocks.extend((rest > 0).then(|| Block {
+                gap: Some(format!("and {} without samples", counted(rest, "instruction"))),
+                ..Block::default()
+            }));
+        }
+        Markup::of(&InstructionTable { is_whole: false, blocks })
+    }
+}
+
+impl<'a> SymbolRows<'a> {
+    fn new(context: Context<'a>, detail: &'a Detail, used: &'a SymbolUse) -> Self {
+        let instructions = &context.report.listings.assembly.symbols[&used.symbol];
+        let mut lister = Self {
+            context,
+            detail,
+            used,
+            instructions,
+            listed: Vec::new(),
+            total: detail.cost.total,
+        };
+        let own: Vec<usize> =
+            (0..instructions.len()).filter(|&index| used.places[index].is_some()).collect();
+        lister.listed = lister.around_samples(
+            &own,
+            if used.is_own && context.plan.whole_assembly { MOST_OF_SYMBOL } else { MOST_INLINED },
+        );
+        lister
+    }
+
+    /// All of the indexes if they are at most `most`, else the sampled ones with their neighbours.
+    fn around_samples(&self, indexes: &[usize], most: usize) -> Vec<usize> {
+        let is_near = |place: usize| {
+            indexes[place.saturating_sub(NEIGHBOURS)..indexes.len().min(place + NEIGHBOURS + 1)]
+                .iter()
+                .any(|&index| self.is_sampled(index))
+        };
+        let near: Vec<usize> = (0..indexes.len())
+            .filter(|&place| indexes.len() <= most || is_near(place))
+            .map(|place| indexes[place])
+            .collect();
+        if near.is_empty() { indexes[..most.min(indexes.len())].to_vec() } else { near }
+    }
+
+    fn is_sampled(&self, index: usize) -> bool {
+        self.instructions[index].cost != Cost::default()
+    }
+
+    fn in_address_order(&self) -> Vec<Block<'a>> {
+        let listed = &self.listed;
+        let mut rows = self
+            .rows(listed, true)
+            .into_iter()
+            .zip(jumps::draw(listed.len(), self.jumps()))
+            .map(|(row, jumps)| Row { jumps, ..row });
+        let warm = self.around_samples(listed, LONGEST_UNFOLDED);
+        let is_warm = |index: &usize| warm.binary_search(index).is_ok();
+        let (mut blocks, mut next) = (Vec::new(), if self.used.is_own { Some(0) } else { None });
+        let left_out = |count: usize| {
+            let what = if self.used.is_own {
+                "without samples left out"
+            } else {
+                "of other code, or without samples"
+            };
+            (count > 0).then(|| Block {
+                gap: Some(format!("{} {what}", counted(count, "instruction"))),
+                ..Block::default()
+            })
+        };
+        for run in listed.chunk_by(|a, b| a + 1 == *b && is_warm(a) == is_warm(b)) {
+            blocks.extend(next.and_then(|next| left_out(run[0] - next)));
+            next = Some(run[0] + run.len());
+            let folds = !is_warm(&run[0]) && run.len() >= SHORTEST_FOLD;
+            let gap =
+                folds.then(|| format!("{} without samples", counted(run.len(), "instruction")));
+            blocks.push(Block {
+                heading: None,
+                gap,
+                rows: rows.by_ref().take(run.len()).collect(),
+            });
+        }
+        blocks.extend(next.and_then(|next| {
+            left_out(if self.used.is_own { self.instructions.len() - next } else { 0 })
+        }));
+        blocks
+    }
+
+    fn jumps(&self) -> Vec<Jump> {
+        let mut before = vec![0.0];
+        self.listed.iter().for_each(|&index| {
+            before.push(before[before.len() - 1] + self.instructions[index].cost.total.abs())
+        });
+        let jumps = self.listed.iter().enumerate().filter_map(|(from, &index)| {
+            let Some(Target::Within(target)) = self.instructions[index].target else { return None };
+            let to = self.listed.binary_search(&target).ok()?;
+            Some(Jump { from, to, weight: before[from.max(to) + 1] - before[from.min(to)] })
+        });
+        jumps.collect()
+    }
+
+    /// The id of an instruction in the listing in address order.
+    fn id(&self, index: usize) -> Option<String> {
+        self.listed.binary_search(&index).ok()?;
+        let library = |symbol: SymbolId| self.context.report.profile.symbols[symbol].library;
+        let is_elsewhere = self
+            .detail
+            .symbols
+            .first()
+            .is_some_and(|&(first, _)| library(first) != library(self.used.symbol));
+        let suffix = if is_elsewhere {
+            format!("-{}", crate::profile::Id::index(library(self.used.symbol)))
+        } else {
+            String::new()
+        };
+        Some(self.context.id(&format!("{}{suffix}", self.instructions[index].address)))
+    }
+
+    fn rows(&self, indexes: &[usize], is_whole: bool) -> Vec<Row<'a>> {
+        let jumping = if is_whole { self.instructions } else { &[] };
+        let targets = jumping.iter().filter_map(|instruction| match instruction.target {
+            Some(Target::Within(target)) => Some(target),
+            _ => None,
+        });
+        let targets: FxHashSet<usize> = targets.collect();
+        let whence = |index: usize| {
+            (
+                self.used.places[index],
+                self.instructions[index]
+                    .scopes
+                    .last()
+                    .map(|scope| (&scope.function, &scope.file, scope.line)),
+            )
+        };
+        let rows = indexes.iter().enumerate().map(|(place, &index)| {
+            let instruction = &self.instructions[index];
+            let (mnemonic, operands) =
+                instruction.text.split_once(' ').unwrap_or((&instruction.text, ""));
+            let is_new_origin = place == 0 || whence(indexes[place - 1]) != whence(index);
+            let is_linkable = is_whole && (self.is_sampled(index) || targets.contains(&index));
+            Row {
+                id: is_linkable.then(|| self.id(index)).flatten(),
+                gutter: self.context.gutter(instruction.cost),
+                heat: Share::new(instruction.cost.total / self.total).percent,
+                address: format!("{:x}", instruction.address.0),
+                jumps: String::new(),
+                mnemonic,
+                operands,
+                jump_href: match instruction.target {
+                    Some(Target::Within(target)) => self.id(target).map(|id| format!("#{id}")),
+                    _ => None,
+                },
+                target: self.named_target(instruction),
+                origin: if is_new_origin {
+                    self.origin(index, is_whole, place > 0)
+                } else {
+                    Vec::new()
+                },
+            }
+        });
+        rows.collect()
+    }
+
+    fn named_target(&self, instruction: &ListedInstruction) -> Option<Markup> {
+        let Some(Target::Symbol { name, start, offset }) = &instruction.target else { return None };
+        let library = self.context.report.profile.symbols[self.used.symbol].library;
+        let owner = self.context.report.listings.assembly.owner(library, *start);
+        let name = self.context.report.redactor.name(name);
+        let name = if *offset == 0 { name } else { format!("{name}+{offset:#x}") };
+        Some(name_link(&name, owner.and_then(|owner| self.context.href(Page::Function(owner)))))
+    }
+
+    /// The function's own line, then the innermost function that was inlined there.
+    fn origin(&self, index: usize, is_whole: bool, follows_other_code: bool) -> Vec<Markup> {
+        let Some((line, depth)) = self.used.places[index] else { return Vec::new() };
+        let mut origin = Vec::new();
+        let inlined = self.instructions[index].scopes.get(depth + 1..).and_then(<[_]>::last);
+        // Under a source line, its number only marks where inlined code ends.
+        let with_own_line = is_whole
+            || (follows_other_code
+                && inlined.is_none()
+                && self.instructions[index].scopes.iter().any(|scope| scope.function.is_some()));
+        if let Some(number) = line.line.filter(|_| with_own_line) {
+            origin.push(Markup::of(&Link {
+                text: format!("line {number}"),
+                href: self.context.line_href(self.detail.function, line),
+                title: None,
+            }));
+        }
+        if let Some((scope, declaration)) =
+            inlined.and_then(|scope| Some((scope, scope.function.as_ref()?)))
+        {
+            let (function, line) = self.context.report.listings.assembly.identify(scope);
+            let redactor = self.context.report.redactor;
+            let place = scope
+                .file
+                .as_deref()
+                .zip(scope.line)
+                .map(|(file, line)| format!(", {}:{line}", file_name(&redactor.path(file))));
+            let name = redactor.name(&declaration.name);
+            let short = crate::report::names::short(&name);
+            origin.push(Markup::of(&Link {
+                text: format!(
+                    "inlined from {}{}",
+                    crate::text::abridged(&short, 60),
+                    place.unwrap_or_default()
+                ),
+                href: function.and_then(|function| self.context.line_href(function, line)),
+                title: None,
+            }));
+        }
+        origin
+    }
+}

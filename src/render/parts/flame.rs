@@ -1,0 +1,161 @@
+//! Flame graphs, with the roots at the top.
+
+use askama::Template;
+
+use super::changes;
+use crate::analysis::{NodeKind, pruned};
+use crate::compare::Shift;
+use crate::profile::{FunctionId, FunctionKind, Owner};
+use crate::render::context::Context;
+use crate::render::links;
+use crate::render::links::Page;
+use crate::render::markup::Markup;
+use crate::report::names;
+use crate::text::counted;
+
+const ROW_PIXELS: usize = 19;
+/// A narrower frame has no room for a name until the script zooms in.
+const NAMED_SHARE: f64 = 0.015;
+/// How many characters fit across the graph in a laptop's window.
+const CHARACTERS: f64 = 190.0;
+
+// All light enough for dark text in either theme.
+const SCRIPT: &str = "#f3d98b";
+const LIBRARIES: [&str; 6] = ["#f5b997", "#a9c9ec", "#b5dcc0", "#d3bfe8", "#f0b6c4", "#a8dbe0"];
+const LABEL: &str = "#c9d2e0";
+const REMAINDER: &str = "#dcdee2";
+/// For a change of less than one point, less than five, and more.
+const GROWN: [&str; 3] = ["#f9d6c8", "#f5b097", "#ee8a6a"];
+const SHRUNK: [&str; 3] = ["#d3e3f8", "#a9c9f2", "#7fadea"];
+
+#[derive(Template)]
+#[template(path = "flame_page.html")]
+struct FlamePage<'a> {
+    context: Context<'a>,
+    graph: Markup,
+}
+
+#[derive(Template)]
+#[template(path = "flame.html")]
+struct Graph<'a> {
+    height: usize,
+    frames: Vec<Frame>,
+    legend: Vec<(&'a str, &'static str)>,
+}
+
+struct Frame {
+    /// In percent of the graph's width.
+    x: f64,
+    width: f64,
+    y: usize,
+    colour: &'static str,
+    name: String,
+    figures: String,
+    href: Option<String>,
+    label: Option<String>,
+    is_runtime: bool,
+}
+
+pub fn page(context: Context) -> Markup {
+    let (profile, analysis) = (context.report.profile, context.report.analysis);
+    let mut library_colours = profile.libraries.map(|_| None);
+    let mut legend = Vec::new();
+    for (library, colour) in analysis.breakdown.libraries.iter().zip(LIBRARIES) {
+        library_colours[library.id] = Some(colour);
+        legend.push((&*profile.libraries[library.id].name, colour));
+    }
+    legend.extend([("JavaScript", SCRIPT), ("other", LABEL)]);
+    let paint = |_, id: FunctionId| match profile.functions[id] {
+        function if function.kind == FunctionKind::JavaScript => (SCRIPT, String::new()),
+        function => (
+            function.library.and_then(|library| library_colours[library]).unwrap_or(LABEL),
+            String::new(),
+        ),
+    };
+    Markup::of(&FlamePage { context, graph: graph(context, legend, paint) })
+}
+
+/// The same graph, coloured by how each path's share has changed.
+pub fn differential(context: Context, shifts: &[Option<Shift>]) -> Markup {
+    let paint = |index: usize, _| {
+        let Some(shift) = &shifts[index] else {
+            return (REMAINDER, "; not known in the baseline".to_owned());
+        };
+        let strength = [1.0, 5.0].iter().filter(|&&step| shift.points().abs() >= step).count();
+        let colour = if shift.is_noise {
+            REMAINDER
+        } else if shift.points() > 0.0 {
+            GROWN[strength]
+        } else {
+            SHRUNK[strength]
+        };
+        let view = changes::shift(context, shift);
+        (colour, format!("; {}, {} points", view.shares, view.points))
+    };
+    let legend = vec![
+        ("larger share", GROWN[2]),
+        ("smaller share", SHRUNK[2]),
+        ("within noise, or unknown", REMAINDER),
+    ];
+    graph(context, legend, paint)
+}
+
+/// `paint` gives a function's colour and more to say about it, from its index in the analysis's graph.
+fn graph<'a>(
+    context: Context<'a>,
+    legend: Vec<(&'a str, &'static str)>,
+    paint: impl Fn(usize, FunctionId) -> (&'static str, String),
+) -> Markup {
+    let (profile, analysis) = (context.report.profile, context.report.analysis);
+    let is_differential = context.page == links::CHANGES;
+    // For each depth on the current path, where the next frame starts and where its parent ends.
+    let mut room = vec![(0.0, 1.0f64)];
+    let frames =
+        pruned(&context.report.trees.flame, context.plan.flame_nodes()).into_iter().map(|(index, node)| {
+            room.truncate(node.depth + 1);
+            let (start, end) = room[node.depth];
+            let width = analysis.share(node.cost.total).abs().min(end - start);
+            room[node.depth].0 += width;
+            room.push((start, start + width));
+            let (name, (colour, remark), href) = match node.kind {
+                NodeKind::Function(id) | NodeKind::Recursion(id) => (
+                    context.short_name(id).to_owned(),
+                    paint(index, id),
+                    context.href(Page::Function(id)),
+                ),
+                NodeKind::Remainder(count) => {
+                    (counted(count, "smaller function"), (REMAINDER, String::new()), None)
+                }
+                NodeKind::StackRoot => (String::new(), (REMAINDER, String::new()), None),
+            };
+            let percent = |share: f64| (share * 1e6).round() / 1e4;
+            let figures = format!(
+                "{}, {}{remark}",
+                context.weight_with_unit(node.cost.total),
+                context.amount(node.cost.total).share.text
+            );
+            Frame {
+                x: percent(start),
+                width: percent(width),
+                y: node.depth * ROW_PIXELS,
+                colour,
+                label: (width >= NAMED_SHARE)
+                    .then(|| names::tail(&name, (width * CHARACTERS) as usize).to_owned()),
+                is_runtime: !is_differential
+                    && matches!(node.kind, NodeKind::Function(id) if profile.classes[id].owner == Owner::Runtime),
+                name,
+                figures,
+                href,
+            }
+        });
+    let frames: Vec<_> = frames.collect();
+    let is_used = |&(_, colour): &(&str, &str)| {
+        is_differential || frames.iter().any(|frame| frame.colour == colour)
+    };
+    let legend = legend.into_iter().filter(is_used).collect();
+    Markup::of(&Graph {
+        height: frames.iter().map(|frame| frame.y + ROW_PIXELS).max().unwrap_or(0),
+        frames,
+        legend,
+    })
+}

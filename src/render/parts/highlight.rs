@@ -1,0 +1,143 @@
+//! Syntax colours, through syntect. Only the lines that a page shows are parsed.
+
+use std::fmt::Write;
+use std::sync::LazyLock;
+
+use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxReference, SyntaxSet};
+
+use crate::profile::{FunctionId, Profile, SourceId, file_name};
+use crate::render::markup::{Markup, push_escaped};
+use crate::report::{Excerpt, Mark};
+
+static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
+
+/// The class for each kind of token. The first match wins, and an empty class means plain.
+static CLASSES: LazyLock<Vec<(Scope, &str)>> = LazyLock::new(|| {
+    let classes = [
+        ("comment", "c"),
+        ("string", "s"),
+        ("constant.character", "s"),
+        ("constant.numeric", "n"),
+        ("constant.language", "n"),
+        ("keyword.operator.word", "k"),
+        ("keyword.operator.new", "k"),
+        ("keyword.operator", ""),
+        ("keyword", "k"),
+        ("storage", "k"),
+        ("entity.name.function", "f"),
+        ("variable.function", "f"),
+        ("support.function", "f"),
+        ("support.macro", "f"),
+        ("entity.name", "t"),
+        ("support.type", "t"),
+        ("support.class", "t"),
+        ("meta.template.expression", ""),
+    ];
+    classes
+        .into_iter()
+        .filter_map(|(scope, class)| Some((Scope::new(scope).ok()?, class)))
+        .collect()
+});
+
+/// How a hot expression is shown.
+pub struct Heat {
+    /// From 1 to 3.
+    pub level: u8,
+    pub title: String,
+}
+
+pub struct Highlighter {
+    syntax: Option<&'static SyntaxReference>,
+    state: Option<(ParseState, ScopeStack)>,
+}
+
+impl Highlighter {
+    pub fn new(profile: &Profile, source: Option<SourceId>, function: FunctionId) -> Self {
+        let name = source.map_or("", |source| file_name(profile.source_path(source)));
+        let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension).to_lowercase();
+        let extension = match &*extension {
+            "ts" | "mts" | "cts" => "ts",
+            "tsx" => "tsx",
+            // Scripts also live in pages, and at URLs without an extension.
+            _ if profile.is_javascript(function) && extension != "coffee" => "js",
+            // The C++ library's headers have no extension.
+            "" | "h" | "tcc" | "inc" | "inl" | "def" | "cu" => "cpp",
+            other => other,
+        };
+        Self { syntax: SYNTAXES.find_syntax_by_extension(extension), state: None }
+    }
+
+    /// Forgets the lines so far, because the next one does not follow them.
+    pub fn restart(&mut self) {
+        self.state = None;
+    }
+
+    pub fn line(&mut self, excerpts: &[Excerpt], heat: impl Fn(&Mark) -> Option<Heat>) -> Markup {
+        let mut html = String::new();
+        for (index, excerpt) in excerpts.iter().enumerate() {
+            if let Some(column) = excerpt.cut_at {
+                self.restart();
+                let _ = write!(
+                    html,
+                    "{}<i class=\"cut\">column {column} …</i>",
+                    if index > 0 { "<br>" } else { "" }
+                );
+            }
+            let (tokens, mut done) = (self.tokens(&excerpt.text), 0);
+            for (mark, heat) in excerpt.marks.iter().filter_map(|mark| Some((mark, heat(mark)?))) {
+                push_tokens(&mut html, &excerpt.text, &tokens, done..mark.bytes.start);
+                let _ = write!(html, "<mark class=\"h{}\" title=\"", heat.level);
+                push_escaped(&mut html, &heat.title);
+                html += "\">";
+                push_tokens(&mut html, &excerpt.text, &tokens, mark.bytes.clone());
+                html += "</mark>";
+                done = mark.bytes.end;
+            }
+            push_tokens(&mut html, &excerpt.text, &tokens, done..excerpt.text.len());
+            if excerpt.is_cut_at_end {
+                self.restart();
+                html += "<i class=\"cut\">…</i>";
+            }
+        }
+        Markup::trusted(html)
+    }
+
+    /// Where each class starts.
+    fn tokens(&mut self, text: &str) -> Vec<(usize, &'static str)> {
+        let mut tokens = vec![(0, "")];
+        let Some(syntax) = self.syntax else { return tokens };
+        let (parser, scopes) =
+            self.state.get_or_insert_with(|| (ParseState::new(syntax), ScopeStack::new()));
+        for (at, change) in parser.parse_line(&format!("{text}\n"), &SYNTAXES).unwrap_or_default() {
+            let _ = scopes.apply(&change);
+            let class_of = |scope: &Scope| {
+                CLASSES.iter().find(|(kind, _)| kind.is_prefix_of(*scope)).map(|&(_, class)| class)
+            };
+            let class = scopes.as_slice().iter().rev().find_map(class_of).unwrap_or("");
+            tokens.pop_if(|last| last.0 == at);
+            if tokens.last().is_none_or(|last| last.1 != class) {
+                tokens.push((at, class));
+            }
+        }
+        tokens
+    }
+}
+
+fn push_tokens(
+    html: &mut String,
+    text: &str,
+    tokens: &[(usize, &str)],
+    range: std::ops::Range<usize>,
+) {
+    for (index, &(start, class)) in tokens.iter().enumerate() {
+        let end = tokens.get(index + 1).map_or(text.len(), |next| next.0);
+        let part = text.get(start.max(range.start)..end.min(range.end)).unwrap_or_default();
+        if class.is_empty() || part.trim().is_empty() {
+            push_escaped(html, part);
+        } else {
+            let _ = write!(html, "<span class=\"{class}\">");
+            push_escaped(html, part);
+            *html += "</span>";
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! The pieces from which pages are put together.
+
+pub mod assembly;
+pub mod calls;
+pub mod changes;
+pub mod contents;
+pub mod flame;
+pub mod highlight;
+pub mod jit;
+mod jumps;
+pub mod live;
+pub mod notes;
+pub mod source;
+pub mod table;
+pub mod tree;

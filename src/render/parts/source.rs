@@ -1,0 +1,240 @@
+//! A function's annotated source.
+
+use std::collections::BTreeMap;
+
+use askama::Template;
+
+use super::assembly::MachineCode;
+use super::changes::{self, ShiftView};
+use super::highlight::{Heat, Highlighter};
+use super::jit;
+use crate::analysis::{Cost, Detail};
+use crate::profile::Position;
+use crate::render::context::{Context, Gutter, Share};
+use crate::render::markup::Markup;
+use crate::report::{Block, FileListing, FunctionListing, Line, Mark};
+use crate::text::{abridged, counted, percent};
+
+/// How many callees a line names.
+const NAMED: usize = 4;
+/// A listing of more rows starts with links to its hottest lines.
+const SCREENFUL: usize = 20;
+const SHORTCUTS: usize = 5;
+
+#[derive(Template)]
+#[template(path = "source.html")]
+struct SourceSection<'a> {
+    context: Context<'a>,
+    has_tiers: bool,
+    has_marks: bool,
+    /// Each with its share of the function.
+    shortcuts: Vec<(Markup, String)>,
+    files: Vec<FileView>,
+    no_lines: Option<String>,
+}
+
+struct FileView {
+    path: Option<String>,
+    provenance: Result<String, String>,
+    doubts: Vec<String>,
+    blocks: Vec<BlockView>,
+}
+
+struct BlockView {
+    /// What stands in for lines that are folded or left out.
+    gap: Option<String>,
+    rows: Vec<Row>,
+}
+
+#[derive(Default)]
+struct Row {
+    id: Option<String>,
+    number: String,
+    gutter: Gutter,
+    of_function: Share,
+    of_profile: String,
+    tiers: Markup,
+    code: Markup,
+    /// Stands in for code that is not there.
+    placeholder: Option<String>,
+    instructions: Option<Markup>,
+    is_hottest: bool,
+    change: Option<ShiftView>,
+    labels: Vec<String>,
+    bailouts: Vec<String>,
+    callees: Vec<(Markup, String)>,
+    more_callees: usize,
+}
+
+struct Rows<'a> {
+    context: Context<'a>,
+    detail: &'a Detail,
+    listing: &'a FunctionListing,
+    code: &'a MachineCode<'a>,
+    cost: Cost,
+    hottest: Option<Position>,
+    /// The total of the hottest expression.
+    hottest_column: f64,
+    bailouts: BTreeMap<Position, BTreeMap<&'a str, usize>>,
+}
+
+pub fn section(
+    context: Context,
+    detail: &Detail,
+    listing: &FunctionListing,
+    code: &MachineCode,
+) -> Markup {
+    let profile = context.report.profile;
+    let (cost, by_heat, hottest_column) =
+        (detail.cost, detail.hottest_lines(), detail.hottest_column());
+    let hottest = by_heat.first().map(|&(position, _)| position);
+    let bailouts = detail.deopts.bailouts_by_line(&profile.strings);
+    let rows = Rows { context, detail, listing, code, cost, hottest, hottest_column, bailouts };
+    let mut files: Vec<_> = listing.files.iter().map(|file| rows.file(file)).collect();
+    let nowhere = Position::default();
+    if let Some(last) = files.last_mut()
+        && (detail.lines.contains_key(&nowhere) || rows.bailouts.contains_key(&nowhere))
+    {
+        let row = Row { placeholder: Some("no line".to_owned()), ..rows.row(nowhere) };
+        last.blocks.push(BlockView { gap: None, rows: vec![row] });
+    }
+    let blocks = files.iter().flat_map(|file| &file.blocks).filter(|block| block.gap.is_none());
+    let is_long = blocks.map(|block| block.rows.len()).sum::<usize>() > SCREENFUL;
+    let shortcuts =
+        by_heat.iter().take(if is_long { SHORTCUTS } else { 0 }).map(|&(line, heat)| {
+            (context.line_link(detail.function, line), percent(heat / cost.total.abs()))
+        });
+    Markup::of(&SourceSection {
+        context,
+        shortcuts: shortcuts.collect(),
+        has_tiers: detail.lines.values().any(|line| !line.tiers.is_empty()),
+        has_marks: hottest_column > 0.0 && listing.files.iter().any(|file| file.provenance.is_ok()),
+        files,
+        no_lines: listing.no_lines.as_ref().map(|why| context.words(why)),
+    })
+}
+
+impl<'a> Rows<'a> {
+    fn file(&self, listing: &'a FileListing) -> FileView {
+        let profile = self.context.report.profile;
+        let mut highlighter = None;
+        let blocks = listing.blocks.iter().map(|block| {
+            let (lines, gap) = match block {
+                Block::Open(lines) => (&lines[..], None),
+                Block::Folded(lines) => {
+                    (&lines[..], Some(format!("{} without samples", counted(lines.len(), "line"))))
+                }
+                Block::LeftOut(count) => {
+                    highlighter = None;
+                    (&[][..], Some(format!("{} left out", counted(*count as usize, "line"))))
+                }
+            };
+            let rows = lines.iter().map(|line| {
+                let code = (!line.excerpts.is_empty()).then(|| {
+                    let highlighter = highlighter.get_or_insert_with(|| {
+                        Highlighter::new(profile, listing.source, self.detail.function)
+                    });
+                    highlighter.line(&line.excerpts, |mark| self.heat(mark))
+                });
+                self.line(line, code)
+            });
+            BlockView { gap, rows: rows.collect() }
+        });
+        let (blocks, words) = (blocks.collect(), |phrase| self.context.words(phrase));
+        FileView {
+            path: listing
+                .source
+                .map(|source| abridged(profile.source_path(source), 300).into_owned()),
+            provenance: listing.provenance.as_ref().map(words).map_err(words),
+            doubts: listing.doubts.iter().map(words).collect(),
+            blocks,
+        }
+    }
+
+    fn line(&self, line: &Line, code: Option<Markup>) -> Row {
+        let context = self.context;
+        let mut row = self.row(line.position);
+        row.id = context
+            .report
+            .keys
+            .line_anchor(context.report.profile, self.detail.function, line.position)
+            .map(|anchor| context.id(&anchor));
+        row.number = line.position.line.map(|number| number.to_string()).unwrap_or_default();
+        row.labels.extend(line.is_inlined.then(|| "inlined from another function".to_owned()));
+        match (code, self.listing.code.get(&line.position)) {
+            (Some(code), _) => row.code = code,
+            (None, Some(code)) => {
+                row.placeholder = Some(counted(
+                    code.iter().map(|(_, indexes)| indexes.len()).sum(),
+                    "instruction",
+                ))
+            }
+            (None, None) => {}
+        }
+        row
+    }
+
+    fn row(&self, position: Position) -> Row {
+        let context = self.context;
+        let mut row = Row {
+            instructions: self.listing.code.get(&position).map(|code| self.code.of_line(code)),
+            is_hottest: self.hottest == Some(position),
+            bailouts: self.bailouts_at(position),
+            change: self.change_at(position),
+            ..Row::default()
+        };
+        let Some(line) = self.detail.lines.get(&position) else { return row };
+        row.gutter = context.gutter(line.cost);
+        row.of_function = Share::new(line.cost.total / self.cost.total);
+        row.of_profile = context.amount(line.cost.total).share.text;
+        row.tiers = jit::tier_bar(context, &line.tiers);
+        if line.assumed != 0.0 {
+            let part = if (line.assumed / line.cost.total - 1.0).abs() < 1e-9 {
+                String::new()
+            } else {
+                format!(" for {}", context.weight_with_unit(line.assumed))
+            };
+            row.labels.push(format!("position not recorded{part}"));
+        }
+        row.callees = line
+            .callees
+            .iter()
+            .take(NAMED)
+            .map(|&(callee, total)| (context.function_link(callee), context.weight(total)))
+            .collect();
+        row.more_callees = line.callees.len().saturating_sub(NAMED);
+        row
+    }
+
+    fn change_at(&self, position: Position) -> Option<ShiftView> {
+        let (report, function) = (self.context.report, self.detail.function);
+        let shift = report.change_of(function)?.lines.get(&position.line?)?;
+        let is_own_file = position.source == report.profile.functions[function].definition.source;
+        is_own_file.then(|| changes::shift(self.context, shift))
+    }
+
+    fn bailouts_at(&self, position: Position) -> Vec<String> {
+        let mut kinds: Vec<_> = self.bailouts.get(&position).into_iter().flatten().collect();
+        kinds.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        kinds
+            .into_iter()
+            .map(|(kind, &count)| format!("{}: {kind}", counted(count, "bailout")))
+            .collect()
+    }
+
+    fn heat(&self, mark: &Mark) -> Option<Heat> {
+        let Cost { own, total } = mark.cost;
+        let level = 1 + [0.15, 0.5]
+            .iter()
+            .filter(|&&step| total.abs() >= step * self.hottest_column)
+            .count() as u8;
+        let title = format!(
+            "Column {}: self {}, total {}, {} of the function",
+            mark.column,
+            self.context.weight(own),
+            self.context.weight_with_unit(total),
+            percent(total / self.cost.total)
+        );
+        Some(Heat { level, title })
+    }
+}

@@ -1,0 +1,131 @@
+//! The flat table of functions.
+
+use askama::Template;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::jit;
+use crate::analysis::FunctionRow;
+use crate::render::context::{Amount, Context, Link};
+use crate::render::links;
+use crate::render::markup::Markup;
+use crate::report::ranking;
+use crate::text::grouped;
+
+/// Further rows are in the page but hidden at first, since laying out 20,000 takes seconds.
+const FIRST_ROWS: usize = 60;
+/// A table of up to this many rows is taken in at a glance, and nothing in it is folded.
+const SHORT_TABLE: usize = 24;
+
+#[derive(Template)]
+#[template(path = "table.html")]
+struct FunctionTable<'a> {
+    context: Context<'a>,
+    is_by_self: bool,
+    by_self: String,
+    by_total: String,
+    has_tiers: bool,
+    first: Vec<Row<'a>>,
+    more: Vec<Row<'a>>,
+    count: String,
+    /// How many of the first rows are folded.
+    wrappers: usize,
+    /// The self weight and the number of the functions that have no row.
+    remainder: Option<(Amount, String)>,
+    figures: Option<Markup>,
+}
+
+struct Row<'a> {
+    own: Amount,
+    total: Amount,
+    name: Markup,
+    tiers: Markup,
+    file: Link,
+    library: &'a str,
+    is_wrapper: bool,
+}
+
+/// The exact figures of the rows, by which the script sorts.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Figures {
+    own: Vec<f64>,
+    total: Vec<f64>,
+    scale: f64,
+    divisor: f64,
+    decimals: usize,
+    first_rows: usize,
+}
+
+pub fn by_total(context: Context) -> Markup {
+    let (rows, cut) = ranking::hottest(context.report.analysis, context.plan.rows);
+    let figures = Figures {
+        own: rows.iter().map(|row| row.cost.own).collect(),
+        total: rows.iter().map(|row| row.cost.total).collect(),
+        scale: context.report.analysis.scale,
+        divisor: context.report.units.divisor,
+        decimals: context.report.units.decimals,
+        first_rows: FIRST_ROWS,
+    };
+    table(context, &rows, &cut, Some(Markup::json(&figures)))
+}
+
+/// The other order, for readers without script.
+pub fn by_self_page(context: Context) -> Markup {
+    let rows = context.report.analysis.by_self();
+    let (rows, cut) = rows.split_at(rows.len().min(context.plan.rows_by_self));
+    table(context, rows, cut, None)
+}
+
+fn table(
+    context: Context,
+    rows: &[&FunctionRow],
+    cut: &[&FunctionRow],
+    figures: Option<Markup>,
+) -> Markup {
+    let profile = context.report.profile;
+    let row = |row: &&FunctionRow| {
+        let function = profile.functions[row.id];
+        Row {
+            own: context.amount(row.cost.own),
+            total: context.amount(row.cost.total),
+            name: context.function_link(row.id),
+            tiers: jit::tier_bar(context, &row.tiers),
+            file: context.place(function.definition),
+            library: function.library.map_or("", |library| &profile.libraries[library].name),
+            is_wrapper: false,
+        }
+    };
+    let folds = context.page != links::BY_SELF && rows.len() > SHORT_TABLE;
+    let (mut first, mut wrappers) = (Vec::new(), 0);
+    for function in rows {
+        if first.len() - wrappers == FIRST_ROWS {
+            break;
+        }
+        let is_wrapper =
+            folds && context.report.details.is_wrapper(context.report.analysis, function);
+        wrappers += usize::from(is_wrapper);
+        first.push(Row { is_wrapper, ..row(function) });
+    }
+    Markup::of(&FunctionTable {
+        context,
+        is_by_self: context.page == links::BY_SELF,
+        by_self: context.href(links::BY_SELF).unwrap_or_default(),
+        by_total: context
+            .links
+            .href(context.page, links::INDEX, Some("functions"))
+            .unwrap_or_default(),
+        has_tiers: rows.iter().any(|row| !row.tiers.is_empty()),
+        more: rows[first.len()..].par_iter().map(row).collect(),
+        first,
+        wrappers,
+        remainder: (!cut.is_empty()).then(|| {
+            (
+                context.amount(cut.iter().map(|row| row.cost.own).sum()),
+                crate::text::counted(cut.len(), "colder function"),
+            )
+        }),
+        count: grouped(rows.len() as f64, 0),
+        figures,
+    })
+}

@@ -1,0 +1,105 @@
+//! One HTML document around some pages.
+
+use std::io::Write;
+
+use askama::Template;
+use base64::Engine;
+use flate2::Compression;
+use flate2::write::DeflateEncoder;
+
+use super::assets::{self, Asset};
+use crate::render::context::Context;
+use crate::render::links::{self, Page};
+use crate::render::markup::Markup;
+use crate::render::pages::{self, Section, View};
+use crate::report::overview;
+use crate::text::printable;
+
+pub const STYLESHEET: &str = "style.css";
+/// The id of the data for selection.
+pub const LIVE_DATA: &str = "live-data";
+
+#[derive(Template)]
+#[template(path = "layout.html")]
+struct Document<'a> {
+    title: String,
+    report_title: &'a str,
+    home: String,
+    tabs: Vec<Tab>,
+    style: &'a Asset,
+    /// Where the stylesheet is, if it is linked and not inline.
+    stylesheet: Option<String>,
+    script: &'a Asset,
+    /// The script follows the first, so the index works before the rest has loaded.
+    sections: &'a [Section<'a>],
+    data: &'a [Data],
+    is_single_file: bool,
+}
+
+struct Tab {
+    label: &'static str,
+    name: String,
+    href: String,
+    is_current: bool,
+}
+
+/// Compressed data for the script.
+#[derive(Clone)]
+pub struct Data {
+    pub id: String,
+    /// Deflated, in base64.
+    pub text: Markup,
+}
+
+impl Data {
+    pub fn new<'a>(id: String, mut parts: impl Iterator<Item = &'a [u8]>) -> Self {
+        let mut encoder = DeflateEncoder::new(Vec::new(), Compression::new(4));
+        let written = parts.try_for_each(|part| encoder.write_all(part));
+        let bytes = written.and_then(|()| encoder.finish()).expect("writing to memory cannot fail");
+        Self { id, text: Markup::trusted(base64::engine::general_purpose::STANDARD.encode(bytes)) }
+    }
+}
+
+pub fn document(context: Context, sections: &[Section], data: &[Data]) -> String {
+    let (report, first) = (context.report, sections[0].page);
+    let (context, report_title) = (context.on(first), overview::title(report));
+    let view = pages::views(report).find(|view| view.page == first);
+    let title = match first {
+        Page::Function(function) => {
+            format!("{} · {report_title}", context.short_name(function))
+        }
+        _ if first == links::INDEX => report_title.clone(),
+        _ => format!("{} · {report_title}", view.map_or("", |view| view.label)),
+    };
+    let is_single_file = !context.links.is_folder();
+    let tabs = pages::views(report).filter(|view| view.under.is_none()).map(
+        |&View { page, label, .. }| Tab {
+            label,
+            name: context.links.name(page).unwrap_or_default().to_owned(),
+            href: context.href(page).unwrap_or_default(),
+            is_current: page == first && !is_single_file,
+        },
+    );
+    let up = if matches!(first, Page::Function(_)) { "../" } else { "" };
+    let document = Document {
+        title,
+        report_title: &report_title,
+        home: context.href(links::INDEX).unwrap_or_default(),
+        tabs: tabs.collect(),
+        style: &assets::STYLE,
+        stylesheet: report.settings.links_assets.then(|| format!("{up}{STYLESHEET}")),
+        script: if view.is_some_and(|view| view.is_interactive) {
+            &assets::FULL_SCRIPT
+        } else {
+            &assets::PAGE_SCRIPT
+        },
+        sections,
+        data,
+        is_single_file,
+    };
+    let html = Markup::of(&document).into_string();
+    match printable(&html) {
+        std::borrow::Cow::Owned(cleaned) => cleaned,
+        std::borrow::Cow::Borrowed(_) => html,
+    }
+}

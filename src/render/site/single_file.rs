@@ -1,0 +1,180 @@
+//! All pages in one file. Each is rendered once, the most important first, until the file is full.
+//!
+//! The first pages are plain HTML. Later ones are compressed in packs, which the script opens when
+//! the reader follows a link into one. A link from a plain page to one that is packed or left out
+//! finds its anchor on a page that says so.
+
+use std::collections::BTreeSet;
+
+use askama::Template;
+use rayon::prelude::*;
+
+use super::document::{Data, document};
+use crate::error::Error;
+use crate::render::context::Context;
+use crate::render::links::Page;
+use crate::render::markup::Markup;
+use crate::render::pages::{self, Section};
+use crate::render::parts::contents;
+use crate::report::{Plan, Report};
+use crate::text::{printable, size};
+
+const PAGES_PER_PACK: usize = 32;
+/// Plain pages get this part of the room for pages, for readers without script.
+const PLAIN_PART: usize = 3;
+/// These are plain even if they take half of it.
+const HOT_PAGES: usize = 20;
+/// The markup around a page, a pack or an anchor.
+const WRAPPING: usize = 100;
+const ANCHOR_WRAPPING: usize = 13;
+/// For the sentences about what is packed or left out.
+const MARGIN: usize = 1500;
+
+/// The page that stands in for those that are packed, or for those that are left out.
+#[derive(Template)]
+#[template(path = "stand_in.html")]
+struct StandIn<'a> {
+    /// The ids of each pack's pages. Empty for what is left out.
+    packs: Vec<Vec<&'a str>>,
+    anchors: Vec<String>,
+}
+
+/// The plan with the pages that were kept, and the file.
+pub fn within(report: &Report, limit: usize, live: Option<&Data>) -> Result<(Plan, String), Error> {
+    let frame = Context::new(report, Plan::SMALLEST);
+    let empty = Section::new(frame, crate::render::links::INDEX, |_| Markup::default());
+    let frame = document(frame, &[empty], &[]).len();
+    let mut room = limit.saturating_sub(frame);
+    loop {
+        let plan = Plan::within(report, room, live.map(|data| data.text.as_str().len()));
+        let live = if plan.live { live } else { None };
+        let (kept, html) = fill(Context::new(report, plan), limit.saturating_sub(frame), live);
+        if html.len() <= limit {
+            return Ok((kept, html));
+        } else if plan == Plan::SMALLEST {
+            return Err(Error::Unsatisfiable(format!(
+                "--max-size {} is too small for the index of this report; the smallest that would do is {}KB",
+                size(limit as f64),
+                html.len().div_ceil(1000) + 1
+            )));
+        }
+        // The views alone were larger than the plan's estimate.
+        room /= 2;
+    }
+}
+
+fn fill(context: Context, room: usize, live: Option<&Data>) -> (Plan, String) {
+    let mut sections = pages::render_views(context);
+    let mut anchors = BTreeSet::new();
+    let taken = MARGIN
+        + contents::section(context, 0).as_str().len()
+        + live.map_or(0, |data| data.text.as_str().len())
+        + sections.iter().map(|view| plain_size(view, &mut anchors)).sum::<usize>();
+    let room = room.saturating_sub(taken);
+
+    let mut pages = Pages { context, rendered: Vec::new() };
+    let (plain, used) = pages.plain_within(room, anchors);
+    let packs = pages.pack(plain, room - used);
+    let packed: usize = packs.iter().map(|(ids, _)| ids.len()).sum();
+    let plan = Plan { pages: plain + packed, ..context.plan };
+    sections.extend(pages.rendered.drain(..plain));
+    sections[0].body.append(&contents::section(Context::new(context.report, plan), packed));
+
+    let (ids, packs): (Vec<_>, Vec<_>) = packs.into_iter().unzip();
+    sections.extend(stand_ins(context.report, &sections, plain, ids));
+    (plan, document(context, &sections, &Vec::from_iter(live.cloned().into_iter().chain(packs))))
+}
+
+/// What a plain page adds to the file, if each of its links to another page needs a stand-in.
+fn plain_size(section: &Section, anchors: &mut BTreeSet<String>) -> usize {
+    let elsewhere = section.body.link_targets().filter(|target| !target.starts_with(section.id));
+    let new = elsewhere.filter(|&it| !anchors.contains(it) && anchors.insert(it.to_owned()));
+    let stand_ins: usize = new.map(|anchor| anchor.len() + ANCHOR_WRAPPING).sum();
+    section.body.as_str().len() + WRAPPING + stand_ins
+}
+
+/// The functions' pages, rendered as they are needed.
+struct Pages<'a> {
+    context: Context<'a>,
+    rendered: Vec<Section<'a>>,
+}
+
+impl<'a> Pages<'a> {
+    /// Up to two packs' worth from `first` on, which keeps two cores busy.
+    fn batch(&mut self, first: usize) -> &[Section<'a>] {
+        let end = self.context.plan.pages.min(first + 2 * PAGES_PER_PACK);
+        self.rendered.extend(pages::render_functions(self.context, self.rendered.len()..end));
+        &self.rendered[first..end]
+    }
+
+    /// How many pages stay plain, and their size.
+    fn plain_within(&mut self, room: usize, mut anchors: BTreeSet<String>) -> (usize, usize) {
+        let (count, mut sums) = (self.context.plan.pages, vec![0]);
+        while sums.len() <= count && sums[sums.len() - 1] <= room {
+            for page in self.batch(sums.len() - 1) {
+                sums.push(sums[sums.len() - 1] + plain_size(page, &mut anchors));
+            }
+        }
+        let within = |room| sums.partition_point(|&sum| sum <= room) - 1;
+        let plain = match within(room) {
+            all if all == count => all,
+            _ => within(room / PLAIN_PART).max(within(room / 2).min(HOT_PAGES)),
+        };
+        (plain, sums[plain])
+    }
+
+    /// As many pages from `first` on as the room holds. Each pack comes with its pages' ids.
+    fn pack(&mut self, mut first: usize, mut room: usize) -> Vec<(Vec<&'a str>, Data)> {
+        let (mut packs, mut pack_size) = (Vec::new(), PAGES_PER_PACK);
+        while first < self.context.plan.pages && pack_size > 0 {
+            let chunks = self.batch(first).par_chunks(pack_size).take(2).enumerate();
+            let made: Vec<_> = chunks.map(|(at, pages)| pack(packs.len() + at, pages)).collect();
+            for (ids, data) in made {
+                let anchors: usize = ids.iter().map(|id| id.len() + ANCHOR_WRAPPING).sum();
+                let Some(left) = room.checked_sub(data.text.as_str().len() + anchors + WRAPPING)
+                else {
+                    pack_size /= 2;
+                    break;
+                };
+                (room, first) = (left, first + ids.len());
+                packs.push((ids, data));
+            }
+        }
+        packs
+    }
+}
+
+/// Each page is followed by a NUL, which none of them holds.
+fn pack<'a>(number: usize, pages: &[Section<'a>]) -> (Vec<&'a str>, Data) {
+    let texts = Vec::from_iter(pages.iter().map(|page| printable(page.body.as_str())));
+    let parts = texts.iter().flat_map(|page| [page.as_bytes(), b"\0"]);
+    (pages.iter().map(|page| page.id).collect(), Data::new(format!("pack-{number}"), parts))
+}
+
+fn stand_ins<'a>(
+    report: &Report,
+    sections: &[Section],
+    plain: usize,
+    packs: Vec<Vec<&str>>,
+) -> Vec<Section<'a>> {
+    let kept = plain + packs.iter().map(Vec::len).sum::<usize>();
+    let targets = BTreeSet::from_iter(sections.iter().flat_map(|it| it.body.link_targets()));
+    let (mut packed, mut left_out) = (Vec::new(), Vec::new());
+    for target in targets {
+        let Some(owner) = report.keys.owner(target) else { continue };
+        match report.details.place(owner) {
+            Some(place) if place >= kept => left_out.push(target.to_owned()),
+            Some(place) if place >= plain && report.keys.of(owner) != Some(target) => {
+                packed.push(target.to_owned())
+            }
+            _ => {}
+        }
+    }
+    let pages = [
+        (kept > plain).then_some(("compressed", StandIn { packs, anchors: packed })),
+        (kept < report.details.all.len())
+            .then_some(("left-out", StandIn { packs: Vec::new(), anchors: left_out })),
+    ];
+    let pages = pages.into_iter().flatten();
+    pages.map(|(id, page)| Section { page: Page::View(id), id, body: Markup::of(&page) }).collect()
+}

@@ -1,0 +1,38 @@
+//! What makes the figures doubtful or the report incomplete, each with what would mend it.
+
+mod libraries;
+mod samples;
+mod sources;
+mod wording;
+
+use super::file_names::FileNames;
+use super::listing::{Inputs, Listings};
+use super::ranking::Details;
+use crate::profile::{Diagnostic, DiagnosticKind, Value, phrase};
+
+pub fn collect(
+    inputs: Inputs,
+    details: &Details,
+    listings: &Listings,
+    files: &FileNames,
+) -> Vec<Diagnostic> {
+    let mut gaps = libraries::check(inputs);
+    if inputs.settings.quotes_source {
+        gaps.extend(sources::check(inputs, details, listings, files));
+    }
+    // What is wrong has no share, and comes before what is only missing.
+    let gravity = |diagnostic: &Diagnostic| diagnostic.share.unwrap_or(f64::INFINITY);
+    gaps.sort_by(|a, b| gravity(b).total_cmp(&gravity(a)));
+    let recorded = inputs.profile.recording.diagnostics.clone();
+    [recorded, samples::check(inputs.analysis), gaps, downloads(inputs)].concat()
+}
+
+fn downloads(inputs: Inputs) -> Vec<Diagnostic> {
+    let mut failures = inputs.sources.server_failures();
+    failures.extend(inputs.binaries.values().iter().flat_map(|it| it.servers.failures.clone()));
+    let failures = failures.iter().map(|failure| {
+        let problem = phrase!("A download was not used: {}.", Value::quote(failure));
+        Diagnostic::new(DiagnosticKind::Download, problem)
+    });
+    wording::some_of(failures.collect(), "other downloads failed too.")
+}

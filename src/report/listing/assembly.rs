@@ -1,0 +1,209 @@
+//! The instructions of the listed symbols, and which line of which function each belongs to.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::{Inputs, SymbolUse};
+use crate::analysis::{Cost, Detail, SampledAddress};
+use crate::binary::{Binary, Branch, Declaration, Destination, Pointee, Scope};
+use crate::profile::{Address, FunctionId, LibraryId, Position, Profile, SourceId, SymbolId};
+
+/// The most symbols that one page lists. A small function can be inlined into thousands.
+const SYMBOLS_PER_FUNCTION: usize = 12;
+
+/// For each symbol, the indexes of a line's instructions in it.
+pub type LineCode = Vec<(SymbolId, Vec<usize>)>;
+
+pub struct Assembly {
+    pub symbols: BTreeMap<SymbolId, Vec<ListedInstruction>>,
+    /// A symbolicated profile may spell names and paths differently from the debug information, so
+    /// the two are matched where a sample shows both.
+    functions: FxHashMap<Arc<Declaration>, FunctionId>,
+    declarations: FxHashMap<FunctionId, Vec<Arc<Declaration>>>,
+    sources: FxHashMap<Arc<str>, SourceId>,
+    /// The function that each symbol was emitted for.
+    owners: FxHashMap<(LibraryId, Address), FunctionId>,
+}
+
+pub struct ListedInstruction {
+    pub address: Address,
+    pub text: String,
+    pub cost: Cost,
+    pub target: Option<Target>,
+    /// The emitted function first, then each one inlined into it.
+    pub scopes: Vec<Scope>,
+}
+
+pub enum Target {
+    /// The index of an instruction of the same symbol.
+    Within(usize),
+    Symbol {
+        name: String,
+        start: Address,
+        offset: u64,
+    },
+}
+
+impl Assembly {
+    pub(super) fn new(inputs: Inputs, details: &[Detail]) -> Self {
+        let most = if inputs.settings.lists_assembly { SYMBOLS_PER_FUNCTION } else { 0 };
+        let wanted = details.iter().flat_map(|detail| detail.symbols.iter().take(most));
+        let wanted: BTreeSet<SymbolId> = wanted.map(|&(symbol, _)| symbol).collect();
+        let symbols = Vec::from_iter(wanted)
+            .into_par_iter()
+            .with_max_len(8)
+            .filter_map(|symbol| Some((symbol, instructions(inputs, symbol)?)))
+            .collect();
+        let (functions, declarations, sources, owners) = Default::default();
+        let mut assembly = Self { symbols, functions, declarations, sources, owners };
+        for detail in details {
+            detail
+                .sites
+                .iter()
+                .for_each(|site| assembly.learn(inputs.profile, detail.function, site));
+        }
+        assembly
+    }
+
+    fn learn(&mut self, profile: &Profile, function: FunctionId, site: &SampledAddress) {
+        let symbol = profile.symbols[site.symbol];
+        if site.inline_depth == 0 {
+            self.owners.entry((symbol.library, symbol.address)).or_insert(function);
+        }
+        let Some(instructions) = self.symbols.get(&site.symbol) else { return };
+        let scope = index_of(instructions, site.address)
+            .and_then(|index| instructions[index].scopes.get(usize::from(site.inline_depth)));
+        let Some(scope) = scope else { return };
+        if profile.functions[function].generated.is_some() {
+            return;
+        }
+        if let Some(declaration) =
+            scope.function.as_ref().filter(|&it| !self.functions.contains_key(it))
+        {
+            self.functions.insert(declaration.clone(), function);
+            self.declarations.entry(function).or_default().push(declaration.clone());
+        }
+        if let Some((file, source)) = scope.file.clone().zip(site.line.source)
+            && scope.line == site.line.line
+        {
+            self.sources.entry(file).or_insert(source);
+        }
+    }
+
+    /// The function with a page that a symbol was emitted for.
+    pub fn owner(&self, library: LibraryId, start: Address) -> Option<FunctionId> {
+        self.owners.get(&(library, start)).copied()
+    }
+
+    /// The function with a page that a scope stands for, and the scope's line.
+    pub fn identify(&self, scope: &Scope) -> (Option<FunctionId>, Position) {
+        let function =
+            scope.function.as_ref().and_then(|declaration| self.functions.get(declaration));
+        (function.copied(), self.line_of(scope))
+    }
+
+    fn line_of(&self, scope: &Scope) -> Position {
+        let source = scope.file.as_ref().and_then(|file| self.sources.get(file)).copied();
+        let line = Position::new(source, scope.line, None);
+        if line.source.is_some() && line.line.is_some() { line } else { Position::default() }
+    }
+
+    pub(super) fn uses(&self, profile: &Profile, detail: &Detail) -> Vec<SymbolUse> {
+        let is_mapped = profile.functions[detail.function].generated.is_some();
+        let declarations = self.declarations.get(&detail.function).map_or(&[][..], Vec::as_slice);
+        let uses =
+            detail.symbols.iter().take(SYMBOLS_PER_FUNCTION).filter_map(|&(symbol, weight)| {
+                let instructions = self.symbols.get(&symbol)?;
+                let sites = || detail.sites.iter().filter(|site| site.symbol == symbol);
+                let is_own = sites().any(|site| site.inline_depth == 0);
+                let place = |instruction: &ListedInstruction| {
+                    let own = instruction.scopes.iter().enumerate().rfind(|&(depth, scope)| {
+                        (depth == 0 && is_own && !is_mapped)
+                            || scope.function.as_ref().is_some_and(|it| declarations.contains(it))
+                    });
+                    let own = own.map(|(depth, scope)| (self.line_of(scope), depth));
+                    own.or(is_own.then_some((Position::default(), 0)))
+                };
+                let mut places: Vec<_> = instructions.iter().map(place).collect();
+                // Where a sample struck, the profile's own line is the one that was counted.
+                for site in sites() {
+                    if let Some(index) = index_of(instructions, site.address) {
+                        places[index] = Some((site.line, site.inline_depth.into()));
+                    }
+                }
+                Some(SymbolUse { symbol, weight, is_own, places })
+            });
+        uses.collect()
+    }
+}
+
+pub(super) fn by_line(symbols: &[SymbolUse]) -> BTreeMap<Position, LineCode> {
+    let mut lines: BTreeMap<Position, LineCode> = BTreeMap::new();
+    for used in symbols {
+        for (index, place) in used.places.iter().enumerate() {
+            let Some((line, _)) = *place else { continue };
+            let code = lines.entry(line).or_default();
+            match code.last_mut() {
+                Some((symbol, indexes)) if *symbol == used.symbol => indexes.push(index),
+                _ => code.push((used.symbol, vec![index])),
+            }
+        }
+    }
+    lines
+}
+
+fn index_of(instructions: &[ListedInstruction], address: Address) -> Option<usize> {
+    instructions.binary_search_by_key(&address, |instruction| instruction.address).ok()
+}
+
+fn instructions(inputs: Inputs, id: SymbolId) -> Option<Vec<ListedInstruction>> {
+    let symbol = inputs.profile.symbols[id];
+    let binary = inputs.binaries.get(symbol.library)?.binary.as_ref()?;
+    let native =
+        binary.symbol_at(symbol.address).filter(|native| native.start == symbol.address)?;
+    let decoded = binary.instructions(&native);
+    let library = &inputs.profile.libraries[symbol.library].name;
+    let within =
+        |target| decoded.binary_search_by_key(&target, |instruction| instruction.address).ok();
+    let listed = decoded.iter().map(|instruction| ListedInstruction {
+        address: instruction.address,
+        text: instruction.text.clone(),
+        cost: inputs
+            .analysis
+            .instructions
+            .get(&(id, instruction.address))
+            .copied()
+            .unwrap_or_default(),
+        target: instruction.branch.and_then(|branch| match branch {
+            Branch { destination: Destination::Direct(target), is_call: false }
+                if within(target).is_some() =>
+            {
+                within(target).map(Target::Within)
+            }
+            // A jitdump's functions are packed differently from how they lay in memory.
+            _ if binary.is_jit => None,
+            _ => named_target(binary, library, branch.destination),
+        }),
+        scopes: binary.scopes(instruction.address),
+    });
+    (!decoded.is_empty()).then(|| listed.collect())
+}
+
+fn named_target(binary: &Binary, library: &str, destination: Destination) -> Option<Target> {
+    let target = match destination {
+        Destination::Direct(target) => target,
+        Destination::Slot(slot) => match binary.pointee(slot)? {
+            Pointee::Named(name) => return Some(Target::Symbol { name, start: slot, offset: 0 }),
+            Pointee::Local(target) => target,
+        },
+    };
+    let symbol = binary.symbol_at(target)?;
+    Some(Target::Symbol {
+        name: symbol.name.unwrap_or_else(|| format!("{library}+{}", symbol.start)),
+        start: symbol.start,
+        offset: target.0 - symbol.start.0,
+    })
+}

@@ -1,0 +1,140 @@
+//! Joins counts, source text and instructions into what a page lists.
+
+mod assembly;
+mod excerpt;
+mod extent;
+mod source;
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+pub use assembly::{Assembly, LineCode, ListedInstruction, Target};
+pub use excerpt::{Excerpt, Mark};
+pub use source::{Block, FileListing, Line, doubt};
+
+use super::libraries;
+use super::ranking::Details;
+use super::settings::Settings;
+use crate::analysis::{Analysis, Detail, HotLine};
+use crate::binary::Binaries;
+use crate::profile::{FunctionId, Phrase, Position, Profile, SourceId, SymbolId};
+use crate::source::{Expected, Loaded, Missing, Sources};
+
+pub struct Listings {
+    /// In the order of the details.
+    pub functions: Vec<FunctionListing>,
+    pub assembly: Assembly,
+    /// The code of each of the analysis's hot lines.
+    pub hot_lines: Vec<Option<HotCode>>,
+}
+
+/// A hot line's text. Where there is none, as for a library's inlined code, it is the nearest caller's.
+#[derive(Clone)]
+pub struct HotCode {
+    pub function: FunctionId,
+    pub line: Position,
+    pub excerpt: Excerpt,
+}
+
+pub struct FunctionListing {
+    pub files: Vec<FileListing>,
+    /// The instructions of each line.
+    pub code: BTreeMap<Position, LineCode>,
+    /// The symbols that the page lists, hottest first.
+    pub symbols: Vec<SymbolUse>,
+    /// Why native code has no assembly, and what would supply it.
+    pub no_assembly: Option<Phrase>,
+    /// Why there are no lines at all.
+    pub no_lines: Option<Phrase>,
+}
+
+pub struct SymbolUse {
+    pub symbol: SymbolId,
+    /// The function's total in this symbol.
+    pub weight: f64,
+    /// False if the function was inlined into another one here.
+    pub is_own: bool,
+    /// For each instruction, the function's line and its depth among the inlined frames.
+    pub places: Vec<Option<(Position, usize)>>,
+}
+
+/// What the listings are made from.
+#[derive(Clone, Copy)]
+pub struct Inputs<'a> {
+    pub profile: &'a Profile,
+    pub analysis: &'a Analysis<'a>,
+    pub binaries: &'a Binaries,
+    pub sources: &'a Sources,
+    pub settings: &'a Settings,
+}
+
+impl Inputs<'_> {
+    /// A source file, held against what the sampled binaries record about it. All quoted text comes through here.
+    pub fn load(&self, source: SourceId) -> Loaded {
+        if !self.settings.quotes_source {
+            return Err(Missing::Withheld);
+        }
+        self.sources.load_expected(self.profile, source, || {
+            let path = crate::paths::normalise(self.profile.recorded_path(source));
+            let mut expected = Expected::default();
+            for search in self.binaries.values() {
+                let Some(binary) = &search.binary else { continue };
+                let Some(file) = binary.compiled_file(&path) else { continue };
+                expected.checksums.extend(file.checksum);
+                expected.build_ids.extend(search.build_id.clone());
+                let written = binary.files.iter().filter_map(|file| crate::paths::modified(file));
+                expected.built = written.chain(expected.built).max();
+            }
+            expected
+        })
+    }
+}
+
+impl Listings {
+    pub fn new(inputs: Inputs, details: &Details) -> Self {
+        let assembly = Assembly::new(inputs, &details.all);
+        let functions = details.all.par_iter().map(|it| function_listing(inputs, &assembly, it));
+        let hot_lines = inputs.analysis.hot_lines.lines.iter().map(|hot| hot_code(inputs, hot));
+        Self { functions: functions.collect(), hot_lines: hot_lines.collect(), assembly }
+    }
+
+    /// How many lines of each file the hot lines and so many pages quote.
+    pub fn quoted_lines(&self, pages: usize) -> BTreeMap<SourceId, usize> {
+        let files = self.functions[..pages].iter().flat_map(|function| &function.files);
+        let listed = files.flat_map(FileListing::lines).filter(|line| !line.excerpts.is_empty());
+        let hot = self.hot_lines.iter().flatten().map(|code| code.line);
+        let lines = rustc_hash::FxHashSet::from_iter(listed.map(|line| line.position).chain(hot));
+        let mut counts = BTreeMap::new();
+        lines
+            .iter()
+            .flat_map(|line| line.source)
+            .for_each(|it| *counts.entry(it).or_default() += 1);
+        counts
+    }
+}
+
+fn hot_code(inputs: Inputs, hot: &HotLine) -> Option<HotCode> {
+    let own = (hot.function, Position { column: hot.column, ..hot.position });
+    std::iter::once(own).chain(hot.callers.iter().copied()).find_map(|(function, position)| {
+        let file = inputs.load(position.source?).ok()?;
+        let excerpt = Excerpt::around(file.text.source_line(position.line?)?, position.column);
+        Some(HotCode { function, line: position.without_column(), excerpt })
+    })
+}
+
+fn function_listing(inputs: Inputs, assembly: &Assembly, detail: &Detail) -> FunctionListing {
+    let symbols = assembly.uses(inputs.profile, detail);
+    let code = assembly::by_line(&symbols);
+    let files = source::list(inputs, detail, &code);
+    let Inputs { binaries, profile, settings, .. } = inputs;
+    let no_assembly = match libraries::why_no_assembly(binaries, profile, detail) {
+        Some(_) if !settings.lists_assembly => {
+            Some("Assembly is left out by --no-assembly.".into())
+        }
+        why if symbols.is_empty() => why,
+        _ => None,
+    };
+    let no_lines = files.is_empty().then(|| libraries::why_no_lines(binaries, profile, detail));
+    FunctionListing { files, code, symbols, no_assembly, no_lines }
+}

@@ -1,0 +1,28 @@
+//! What a report says, as values: which functions get a page, their listings, what is doubtful,
+//! and what fits the size limit. It asks `analysis` for every figure, and makes no markup.
+
+mod diagnostics;
+mod evidence;
+mod file_names;
+mod keys;
+mod libraries;
+mod listing;
+mod model;
+pub mod names;
+pub mod omissions;
+pub mod overview;
+mod plan;
+pub mod ranking;
+mod settings;
+mod summary;
+mod title;
+mod units;
+
+pub use evidence::evidence;
+pub use listing::{
+    Block, Excerpt, FileListing, FunctionListing, Line, LineCode, ListedInstruction, Mark,
+    SymbolUse, Target,
+};
+pub use model::Report;
+pub use plan::Plan;
+pub use settings::Settings;

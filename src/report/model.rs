@@ -1,0 +1,110 @@
+//! Gathers everything that the pages, the JSON and the Markdown are made from.
+
+use rayon::prelude::*;
+
+use super::diagnostics;
+use super::file_names::FileNames;
+use super::keys::PageKeys;
+use super::libraries::{self, LibraryStatus};
+use super::listing::{Inputs, Listings};
+use super::names::ShortNames;
+use super::ranking::{self, Details};
+use super::settings::Settings;
+use super::units::Units;
+use crate::analysis::{Analysis, Chart, LiveData, Trees};
+use crate::binary::Binaries;
+use crate::compare::{Change, Comparison};
+use crate::profile::{Diagnostic, FunctionId, Phrase, Profile, SourceId};
+use crate::redact::Redactor;
+use crate::source::Sources;
+
+pub struct Report<'a> {
+    pub profile: &'a Profile,
+    pub analysis: &'a Analysis<'a>,
+    pub settings: &'a Settings,
+    pub redactor: &'a Redactor,
+    pub details: Details,
+    pub listings: Listings,
+    pub trees: Trees,
+    pub timeline: Option<Chart>,
+    /// Absent if the profile is too large for a browser.
+    pub live: Option<LiveData>,
+    /// In the order of the analysis's libraries.
+    pub libraries: Vec<LibraryStatus>,
+    /// The gravest first.
+    pub diagnostics: Vec<Diagnostic>,
+    pub comparison: Option<Comparison>,
+    pub keys: PageKeys,
+    pub units: Units,
+    short_names: ShortNames,
+    file_names: FileNames,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(
+        analysis: &'a Analysis<'a>,
+        binaries: &Binaries,
+        sources: &Sources,
+        settings: &'a Settings,
+        redactor: &'a Redactor,
+    ) -> Self {
+        let profile = analysis.profile;
+        let inputs = Inputs { profile, analysis, binaries, sources, settings };
+        let pages = || {
+            let paged = ranking::paged(analysis, settings.pages).into_par_iter().with_max_len(1);
+            let details = Details::new(analysis, paged.map(|id| analysis.detail(id)).collect());
+            (Listings::new(inputs, &details), details)
+        };
+        let views =
+            || rayon::join(|| analysis.live_data(), || (analysis.trees(), analysis.timeline()));
+        let ((listings, details), (live, (trees, timeline))) = rayon::join(pages, views);
+        let (file_names, costs) = (FileNames::new(profile), &analysis.breakdown.libraries);
+        Self {
+            profile,
+            analysis,
+            settings,
+            redactor,
+            libraries: costs.iter().map(|it| libraries::status(binaries, profile, it.id)).collect(),
+            diagnostics: diagnostics::collect(inputs, &details, &listings, &file_names),
+            comparison: None,
+            keys: PageKeys::new(profile, &details, &listings),
+            units: Units::new(analysis),
+            short_names: ShortNames::new(profile),
+            file_names,
+            details,
+            listings,
+            trees,
+            timeline,
+            live,
+        }
+    }
+
+    pub fn add_comparison(&mut self, mut comparison: Comparison) {
+        self.diagnostics.append(&mut comparison.diagnostics);
+        self.comparison = Some(comparison);
+    }
+
+    pub fn change_of(&self, function: FunctionId) -> Option<&Change> {
+        self.comparison.as_ref()?.of(self.analysis.rows[function]?)
+    }
+
+    pub fn changed_function(&self, change: &Change) -> Option<FunctionId> {
+        Some(self.analysis.functions[change.function?].id)
+    }
+
+    pub fn words(&self, phrase: &Phrase) -> String {
+        self.redactor.words(phrase)
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        self.diagnostics.iter().map(|diagnostic| self.words(&diagnostic.sentences())).collect()
+    }
+
+    pub fn short_name(&self, function: FunctionId) -> &str {
+        self.short_names.of(self.profile, function)
+    }
+
+    pub fn file_name(&self, source: SourceId) -> &str {
+        self.file_names.of(self.profile, source)
+    }
+}

@@ -1,0 +1,65 @@
+//! What was recorded and what was selected, in words.
+
+use super::model::Report;
+pub use super::title::title;
+
+use crate::profile::Time;
+use crate::text::{duration, utc_date};
+
+pub struct Fact {
+    pub label: &'static str,
+    pub value: String,
+}
+
+/// The figures at the top of the index.
+pub fn headline(report: &Report) -> Vec<Fact> {
+    let Report { profile, analysis, units, .. } = report;
+    let (coverage, recording) = (&analysis.coverage, &profile.recording);
+    let is_counted = analysis.unit.counts_samples();
+    let count = |count: usize| crate::text::grouped(count as f64, 0);
+    let has_time = !coverage.span.is_empty();
+    let figures = [
+        (
+            "Duration",
+            has_time
+                .then(|| duration((coverage.span.end - coverage.span.start - Time(1)).millis())),
+        ),
+        (
+            "Samples",
+            if is_counted {
+                Some(units.figure(analysis.total))
+            } else {
+                analysis.sample_count.map(|samples| count(samples as usize))
+            },
+        ),
+        ("Total", (!is_counted).then(|| units.amount(analysis.total))),
+        ("Interval", recording.interval.map(|interval| duration(interval.millis()))),
+        ("Threads", Some(count(analysis.breakdown.threads.len()))),
+        ("Functions", Some(count(analysis.functions.len()))),
+    ];
+    figures.into_iter().filter_map(|(label, value)| Some(Fact { label, value: value? })).collect()
+}
+
+/// Where the recording comes from.
+pub fn origin(report: &Report) -> Vec<String> {
+    let recording = &report.profile.recording;
+    let product = recording.product.clone().filter(|product| *product != title(report));
+    let file = format!("{} ({})", report.settings.inputs, recording.format);
+    [product, recording.started.and_then(utc_date), recording.platform.clone(), Some(file)]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+/// Which samples count, if not simply all.
+pub fn selection(report: &Report) -> Option<String> {
+    let (flags, idle) = (&report.settings.selection, report.analysis.coverage.idle);
+    let mut sentences =
+        Vec::from_iter((!flags.is_empty()).then(|| format!("Selected with {flags}.")));
+    sentences.extend(report.profile.recording.notes.iter().map(|note| report.words(note)));
+    if idle != 0.0 {
+        sentences
+            .push(format!("Left out as idle or without a stack: {}.", report.units.amount(idle)));
+    }
+    (!sentences.is_empty()).then(|| sentences.join(" "))
+}

@@ -1,0 +1,153 @@
+//! How much detail a report can afford, judged from estimates of its size before it is rendered.
+//!
+//! It gives up cold pages, then the finest charts and tree nodes, then selection in the page, then
+//! cold rows of the table.
+
+use super::listing::FunctionListing;
+use super::model::Report;
+use crate::analysis::{CallTree, Chart, Detail, FunctionRow, NodeKind};
+
+/// These pages are not cold: selection and rows go before they do.
+const HOT_PAGES: usize = 20;
+/// Nor are these, where it only takes lean charts, trees and assembly to keep them.
+const WARM_PAGES: usize = 200;
+const FEWEST_ROWS: usize = 20;
+/// Compressed and in base64, a page takes about this part of its size.
+const PACKED_PART: usize = 5;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Plan {
+    /// How many of the report's details can have a page. Of those, a single file keeps as many as fit.
+    pub pages: usize,
+    /// Whether charts have their two finest levels.
+    pub fine_charts: bool,
+    /// Whether long symbols are listed whole, and not only around their samples.
+    pub whole_assembly: bool,
+    /// The most functions in each whole-profile tree.
+    pub tree_nodes: usize,
+    pub live: bool,
+    /// The most rows in the function table, and in the one by self weight.
+    pub rows: usize,
+    pub rows_by_self: usize,
+}
+
+impl Plan {
+    pub const SMALLEST: Self = Self {
+        pages: 0,
+        fine_charts: false,
+        whole_assembly: false,
+        tree_nodes: 20,
+        live: false,
+        rows: FEWEST_ROWS,
+        rows_by_self: FEWEST_ROWS,
+    };
+
+    pub fn everything(report: &Report) -> Self {
+        Self {
+            pages: report.details.all.len(),
+            fine_charts: true,
+            whole_assembly: true,
+            tree_nodes: usize::MAX,
+            live: true,
+            rows: usize::MAX,
+            rows_by_self: usize::MAX,
+        }
+    }
+
+    /// `live` is the size of the data for selection, if there is any.
+    pub fn within(report: &Report, room: usize, live: Option<usize>) -> Self {
+        let full =
+            Self { live: live.is_some() || report.live.is_none(), ..Self::everything(report) };
+        let lean = Self {
+            fine_charts: false,
+            whole_assembly: false,
+            tree_nodes: (room / 20_000).clamp(Self::SMALLEST.tree_nodes, 500),
+            rows_by_self: (room / 5_000).clamp(FEWEST_ROWS, 1000),
+            ..full
+        };
+        let room_for_pages = |plan: &Self| {
+            let live = if plan.live { live.unwrap_or(0) } else { 0 };
+            room.checked_sub(plan.views_size(report) + live)
+        };
+        // The estimates are rough, so links lead to twice as many pages as they promise.
+        let fitted = |plan: Self, room| Self { pages: plan.pages_within(report, room * 2), ..plan };
+        let unselectable = Self { live: false, ..lean };
+        for (plan, least) in [(full, WARM_PAGES), (lean, HOT_PAGES), (unselectable, HOT_PAGES)] {
+            // A part of the room goes to keeping the hottest pages plain.
+            if let Some(room) = room_for_pages(&plan)
+                && plan.pages_within(report, room / 3 * 2) >= plan.pages.min(least)
+            {
+                return fitted(plan, room);
+            }
+        }
+        let fewest = Self { rows: FEWEST_ROWS, ..unselectable };
+        let Some(room) = room_for_pages(&fewest) else { return Self::SMALLEST };
+        let sizes = report.analysis.functions.iter().map(|row| row_size(report, row));
+        fitted(Self { rows: FEWEST_ROWS + count_within(sizes, room / 3), ..fewest }, room / 3 * 2)
+    }
+
+    /// A frame of a flame graph takes half the room of a node of a tree.
+    pub fn flame_nodes(&self) -> usize {
+        self.tree_nodes.saturating_mul(2)
+    }
+
+    fn views_size(&self, report: &Report) -> usize {
+        let (functions, trees) = (&report.analysis.functions, &report.trees);
+        let by_self = functions.iter().filter(|row| row.cost.own != 0.0).take(self.rows_by_self);
+        let rows = functions.iter().take(self.rows).chain(by_self).map(|row| row_size(report, row));
+        let changes = if report.comparison.is_some() { 2 } else { 1 };
+        20_000 * changes
+            + rows.sum::<usize>()
+            + report.timeline.as_ref().map_or(0, |chart| self.chart_size(chart))
+            + tree_size(report, &trees.top_down, self.tree_nodes)
+            + tree_size(report, &trees.bottom_up, self.tree_nodes)
+            + tree_size(report, &trees.flame, self.flame_nodes()) * changes
+    }
+
+    fn pages_within(&self, report: &Report, room: usize) -> usize {
+        let pages = report.details.all.iter().zip(&report.listings.functions);
+        count_within(
+            pages.map(|(detail, it)| self.page_size(report, detail, it) / PACKED_PART),
+            room,
+        )
+    }
+
+    fn page_size(&self, report: &Report, detail: &Detail, listing: &FunctionListing) -> usize {
+        let most = if self.whole_assembly { 5000 } else { 150 };
+        let symbols =
+            listing.symbols.iter().map(|it| it.places.iter().flatten().take(most).count());
+        let lines = listing.files.iter().map(|file| file.lines().count());
+        let paths = detail.paths.iter().map(|path| path.lines.len() + path.instructions.len() + 4);
+        let charts = detail.charts.iter().map(|(_, chart)| self.chart_size(chart));
+        2500 + 200 * (symbols.sum::<usize>() + lines.sum::<usize>() + paths.sum::<usize>())
+            + charts.sum::<usize>()
+            + tree_size(report, &detail.caller_tree, usize::MAX)
+            + tree_size(report, &detail.callee_tree, usize::MAX)
+    }
+
+    fn chart_size(&self, chart: &Chart) -> usize {
+        let levels = chart.levels.iter().take(if self.fine_charts { usize::MAX } else { 2 });
+        let strip = if self.fine_charts { 1200 + 4 * chart.strip.marks.len() } else { 0 };
+        strip + levels.map(|level| 1200 + 8 * level.bars.len()).sum::<usize>()
+    }
+}
+
+fn row_size(report: &Report, row: &FunctionRow) -> usize {
+    let profile = report.profile;
+    let path = profile.functions[row.id].definition.source.map_or("", |it| profile.source_path(it));
+    180 + profile.function_name(row.id).len().min(700) + path.len().min(600)
+}
+
+fn tree_size(report: &Report, tree: &CallTree, most: usize) -> usize {
+    let sizes = tree.iter().take(most.saturating_mul(3) / 2).map(|node| match node.kind {
+        NodeKind::Function(id) => 220 + report.profile.function_name(id).len().min(700),
+        _ => 150,
+    });
+    sizes.sum()
+}
+
+/// How many of the first sizes add up to no more than the room.
+fn count_within(sizes: impl Iterator<Item = usize>, room: usize) -> usize {
+    let left = sizes.scan(room, |room, size| room.checked_sub(size).inspect(|left| *room = *left));
+    left.count()
+}

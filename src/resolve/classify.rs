@@ -1,0 +1,113 @@
+//! Tells the program's own code from its dependencies and runtimes. Every list of names that
+//! classifies functions is here; `source/package.rs` knows the folders of packages.
+
+use crate::profile::{CodeClass, FunctionId, FunctionKind, Library, Owner, Profile};
+use crate::source::Package;
+
+/// For functions whose file is unknown.
+const RUNTIME_PREFIXES: [&str; 16] = [
+    "std::",
+    "core::",
+    "alloc::",
+    "rayon::",
+    "rayon_core::",
+    "tokio::",
+    "futures_util::",
+    "__gnu_cxx::",
+    "runtime.",
+    "java.",
+    "java/",
+    "jdk.",
+    "jdk/",
+    "sun.",
+    "sun/",
+    "(root)",
+];
+/// Frames that an engine makes up, or that are its own machine code.
+const ENGINE_PREFIXES: [&str; 7] = [
+    "Builtins_",
+    "Builtin: ",
+    "BytecodeHandler: ",
+    "v8::internal::",
+    "js::",
+    "(program)",
+    "(garbage collector)",
+];
+const SYSTEM_FOLDERS: [&str; 6] =
+    ["/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/System/", "C:\\Windows\\"];
+const SYSTEM_LIBRARIES: [&str; 12] = [
+    "[",
+    "libc.",
+    "libc-",
+    "libm.",
+    "libpthread",
+    "ld-",
+    "libstdc++",
+    "libc++",
+    "libgcc_s",
+    "libjvm",
+    "libpython",
+    "libnode",
+];
+const THREAD_START_PREFIXES: [&str; 6] =
+    ["__libc_start_", "_dl_start", "__clone", "__GI___clone", "ret_from_fork", "secondary_startup"];
+const THREAD_STARTS: [&str; 12] = [
+    "_start",
+    "start",
+    "clone",
+    "clone3",
+    "start_thread",
+    "thread_start",
+    "start_wqthread",
+    "_pthread_start",
+    "__start_context",
+    "common_startup_64",
+    "RtlUserThreadStart",
+    "BaseThreadInitThunk",
+];
+/// V8's ways out of a script. The last leads into an interpreted function that perf cannot name.
+const SCRIPT_EXITS: [&str; 5] = [
+    "Builtins_CallApi",
+    "HandleApiCall",
+    "Runtime_CompileLazy",
+    "Heap::CollectGarbage",
+    "Builtins_InterpreterEntryTrampoline",
+];
+
+pub fn classify(profile: &mut Profile) {
+    let packages = profile.sources.map(|source| Package::of(&profile.strings[source.path]));
+    let class = |id: FunctionId| {
+        let (function, name) = (&profile.functions[id], profile.function_name(id));
+        let library = function.library.map(|library| &profile.libraries[library]);
+        let starts_threads =
+            THREAD_STARTS.contains(&name) || starts_with(name, &THREAD_START_PREFIXES);
+        let is_script = function.kind == FunctionKind::JavaScript;
+        let is_system = library.is_some_and(is_system);
+        let owner = match function.definition.source.map(|source| packages[source]) {
+            _ if function.kind == FunctionKind::Unnamed => Owner::Runtime,
+            Some(Some(package)) if package.is_runtime => Owner::Runtime,
+            Some(Some(_)) => Owner::Dependency,
+            // A program may well have a `start` or a `clone` of its own.
+            Some(None) if !is_system => Owner::Program,
+            _ if starts_threads || (starts_with(name, &ENGINE_PREFIXES) && !is_script) => {
+                Owner::Runtime
+            }
+            None if starts_with(name.trim_start_matches('<'), &RUNTIME_PREFIXES) => Owner::Runtime,
+            _ if is_system => Owner::Dependency,
+            _ => Owner::Program,
+        };
+        let leaves_script = SCRIPT_EXITS.iter().any(|exit| name.contains(exit))
+            || library.is_some_and(|library| library.name.starts_with("libc.so"));
+        let starts_runtime = name.starts_with("std::rt::lang_start");
+        CodeClass { owner, starts_threads, starts_runtime, leaves_script }
+    };
+    profile.classes = profile.functions.ids().map(class).collect();
+}
+
+fn is_system(library: &Library) -> bool {
+    starts_with(&library.path, &SYSTEM_FOLDERS) || starts_with(&library.name, &SYSTEM_LIBRARIES)
+}
+
+fn starts_with(text: &str, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| text.starts_with(prefix))
+}

@@ -1,0 +1,213 @@
+//! The summary JSON, schema 1, as it is written and read. Fields may be added, never renamed or
+//! removed, and one that is added needs a default, since older summaries lack it.
+
+mod read;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::profile::DiagnosticKind;
+use crate::source::SourceFile;
+
+pub const SCHEMA: u64 = 1;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Summary {
+    pub schema: u64,
+    pub unit: String,
+    pub total: f64,
+    /// How many independent samples the weights rest on.
+    pub sample_count: Option<f64>,
+    #[serde(default)]
+    pub warnings: Vec<String>,
+    /// The warnings again, with what a program needs to tell them apart.
+    #[serde(default)]
+    pub diagnostics: Vec<Diagnostic>,
+    pub functions: Vec<Function>,
+    #[serde(skip_deserializing)]
+    pub symbols: Vec<Symbol>,
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Compared>,
+    /// The top-down tree in depth-first order, which is known only from a profile.
+    #[serde(skip)]
+    pub tree: Option<Vec<TreeNode>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Diagnostic {
+    pub kind: DiagnosticKind,
+    pub subjects: Vec<String>,
+    pub share: Option<f64>,
+    pub text: String,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Function {
+    pub name: String,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub column: Option<u32>,
+    pub library: Option<String>,
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub generated: Option<Generated>,
+    #[serde(rename = "self")]
+    pub own: f64,
+    pub total: f64,
+    /// How heavy its samples are, if they are not like all others.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sample_weight: Option<SampleWeight>,
+    pub page: Option<String>,
+    #[serde(flatten, skip_serializing_if = "Detail::is_partial")]
+    pub detail: Detail,
+    /// The text of its file, which is known only from a profile.
+    #[serde(skip)]
+    pub source: Option<Arc<SourceFile>>,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct SampleWeight {
+    #[serde(rename = "self")]
+    pub own: f64,
+    pub total: f64,
+}
+
+#[derive(Serialize)]
+pub struct Generated {
+    pub name: String,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub column: Option<u32>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Detail {
+    pub lines: Vec<Line>,
+    pub callers: Vec<Call>,
+    pub callees: Vec<Call>,
+    /// By scope and tier.
+    pub tiers: BTreeMap<String, BTreeMap<String, f64>>,
+    pub verdict: Option<String>,
+    pub evidence: Option<String>,
+    pub bailouts: Vec<Bailouts>,
+    pub invalidations: usize,
+    /// `--pages` leaves the function out, so only its verdict and `nearest` tiers are known.
+    #[serde(skip)]
+    pub is_partial: bool,
+}
+
+impl Detail {
+    fn is_partial(&self) -> bool {
+        self.is_partial
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Line {
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    #[serde(rename = "self", default)]
+    pub own: f64,
+    pub total: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position_not_recorded: Option<f64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub columns: Vec<Column>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text_hash: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Column {
+    pub column: u32,
+    #[serde(rename = "self")]
+    pub own: f64,
+    pub total: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Call {
+    pub function: usize,
+    pub total: f64,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Bailouts {
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub count: usize,
+    pub kinds: BTreeMap<String, usize>,
+}
+
+#[derive(Serialize)]
+pub struct Symbol {
+    pub name: String,
+    pub library: String,
+    pub address: u64,
+    pub instructions: Vec<Instruction>,
+}
+
+#[derive(Serialize)]
+pub struct Instruction {
+    pub address: u64,
+    pub text: String,
+    #[serde(rename = "self")]
+    pub own: f64,
+    pub total: f64,
+}
+
+#[derive(Serialize)]
+pub struct Compared {
+    pub baseline_total: f64,
+    pub gate_failed: Option<bool>,
+    pub changes: Vec<Change>,
+}
+
+#[derive(Serialize)]
+pub struct Change {
+    pub function: Option<usize>,
+    pub name: String,
+    pub baseline_self: f64,
+    pub baseline_total: f64,
+    pub self_points: f64,
+    pub total_points: f64,
+    pub self_is_noise: bool,
+    pub total_is_noise: bool,
+    pub baseline_verdict: Option<String>,
+}
+
+pub struct TreeNode {
+    pub depth: usize,
+    /// An index into `Summary::functions`; none for folded siblings.
+    pub function: Option<usize>,
+    pub total: f64,
+}
+
+impl Summary {
+    /// What shares are shares of.
+    pub fn scale(&self) -> f64 {
+        self.functions.iter().map(|function| function.own.abs()).sum()
+    }
+}
+
+/// JSON in which a whole number has no `.0`.
+pub fn to_json(value: &impl Serialize) -> Vec<u8> {
+    struct WholeNumbers;
+    impl serde_json::ser::Formatter for WholeNumbers {
+        fn write_f64<W>(&mut self, writer: &mut W, number: f64) -> std::io::Result<()>
+        where
+            W: ?Sized + std::io::Write,
+        {
+            match number as i64 {
+                whole if whole as f64 == number => self.write_i64(writer, whole),
+                _ => serde_json::ser::CompactFormatter.write_f64(writer, number),
+            }
+        }
+    }
+    let mut serializer = serde_json::Serializer::with_formatter(Vec::new(), WholeNumbers);
+    value.serialize(&mut serializer).expect("the data has only string keys");
+    serializer.into_inner()
+}
