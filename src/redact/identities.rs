@@ -20,7 +20,7 @@ pub(super) static HOME: LazyLock<Regex> = LazyLock::new(|| {
           | ^ (?: /u | /users | /media ) | /run/media )
         [/\\]+ (?: ( [^/\\"\n?]{1,64}? ) [/\\] | ( [^/\\"\s?),]+ ) )
         | (?: ^ | [/\s] ) ~ ( [a-z_][\w.-]* ) /
-        | (?: ^ | \B ) /root (?: / | $ )"#,
+        | (?: ^ | \s ) /root (?: / | $ )"#,
     )
 });
 /// A URL's user, and its host if that is more than a word.

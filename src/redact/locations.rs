@@ -62,22 +62,13 @@ pub fn within(text: &str, identities: &Identities) -> String {
     })
 }
 
-/// The text stays encoded unless decoding shows more to remove.
+/// Text with nothing to remove stays encoded.
 fn in_any_encoding(text: &str, clean: &dyn Fn(&str) -> String) -> String {
-    let mut result = clean(text);
-    let mut decoded = result.clone();
     // A URL inside a URL is encoded twice, and so on.
-    for _ in 0..4 {
-        if !decoded.contains('%') {
-            break;
-        }
-        decoded = percent_decode_str(&decoded).decode_utf8_lossy().into_owned();
-        let cleaned = clean(&decoded);
-        if cleaned != decoded {
-            (decoded, result) = (cleaned.clone(), cleaned);
-        }
-    }
-    result
+    let decoded =
+        (0..4).fold(text.to_owned(), |it, _| percent_decode_str(&it).decode_utf8_lossy().into());
+    let cleaned = clean(&decoded);
+    if cleaned == decoded { text.to_owned() } else { cleaned }
 }
 
 fn without_private_parts(text: &str, identities: &Identities) -> String {

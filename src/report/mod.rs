@@ -24,5 +24,5 @@ pub use listing::{
     SymbolUse, Target,
 };
 pub use model::Report;
-pub use plan::Plan;
+pub use plan::{PACKED_PART, Plan};
 pub use settings::Settings;

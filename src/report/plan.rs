@@ -13,7 +13,7 @@ const HOT_PAGES: usize = 20;
 const WARM_PAGES: usize = 200;
 const FEWEST_ROWS: usize = 20;
 /// Compressed and in base64, a page takes about this part of its size.
-const PACKED_PART: usize = 5;
+pub const PACKED_PART: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Plan {
@@ -96,7 +96,7 @@ impl Plan {
         let by_self = functions.iter().filter(|row| row.cost.own != 0.0).take(self.rows_by_self);
         let rows = functions.iter().take(self.rows).chain(by_self).map(|row| row_size(report, row));
         let changes = if report.comparison.is_some() { 2 } else { 1 };
-        20_000 * changes
+        10_000 * changes
             + rows.sum::<usize>()
             + report.timeline.as_ref().map_or(0, |chart| self.chart_size(chart))
             + tree_size(report, &trees.top_down, self.tree_nodes)
@@ -135,13 +135,13 @@ impl Plan {
 fn row_size(report: &Report, row: &FunctionRow) -> usize {
     let profile = report.profile;
     let path = profile.functions[row.id].definition.source.map_or("", |it| profile.source_path(it));
-    180 + profile.function_name(row.id).len().min(700) + path.len().min(600)
+    150 + profile.function_name(row.id).len().min(700) + path.len().min(600)
 }
 
 fn tree_size(report: &Report, tree: &CallTree, most: usize) -> usize {
     let sizes = tree.iter().take(most.saturating_mul(3) / 2).map(|node| match node.kind {
-        NodeKind::Function(id) => 220 + report.profile.function_name(id).len().min(700),
-        _ => 150,
+        NodeKind::Function(id) => 150 + report.profile.function_name(id).len().min(700),
+        _ => 130,
     });
     sizes.sum()
 }

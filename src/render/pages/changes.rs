@@ -6,7 +6,7 @@ use crate::compare::{Change, Presence};
 use crate::render::context::Context;
 use crate::render::markup::Markup;
 use crate::render::parts::changes::{jit_change, link, overview, table};
-use crate::render::parts::flame;
+use crate::render::parts::differential;
 use crate::text::grouped;
 
 const PAGE_ROWS: usize = 200;
@@ -67,7 +67,7 @@ pub fn page(context: Context) -> Markup {
             .filter_map(|(heading, anchor, table)| Some((heading, anchor, table?)))
             .collect(),
         jit: jit.take(PAGE_ROWS).collect(),
-        flame: comparison.flame.as_ref().map(|shifts| flame::differential(context, shifts)),
+        flame: comparison.flame.as_ref().map(|shifts| differential::flame_graph(context, shifts)),
         threshold: grouped(comparison.noise.threshold, 1),
     })
 }

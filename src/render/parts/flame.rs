@@ -2,9 +2,8 @@
 
 use askama::Template;
 
-use super::changes;
 use crate::analysis::{NodeKind, pruned};
-use crate::compare::Shift;
+
 use crate::profile::{FunctionId, FunctionKind, Owner};
 use crate::render::context::Context;
 use crate::render::links;
@@ -23,10 +22,7 @@ const CHARACTERS: f64 = 190.0;
 const SCRIPT: &str = "#f3d98b";
 const LIBRARIES: [&str; 6] = ["#f5b997", "#a9c9ec", "#b5dcc0", "#d3bfe8", "#f0b6c4", "#a8dbe0"];
 const LABEL: &str = "#c9d2e0";
-const REMAINDER: &str = "#dcdee2";
-/// For a change of less than one point, less than five, and more.
-const GROWN: [&str; 3] = ["#f9d6c8", "#f5b097", "#ee8a6a"];
-const SHRUNK: [&str; 3] = ["#d3e3f8", "#a9c9f2", "#7fadea"];
+pub const REMAINDER: &str = "#dcdee2";
 
 #[derive(Template)]
 #[template(path = "flame_page.html")]
@@ -75,33 +71,8 @@ pub fn page(context: Context) -> Markup {
     Markup::of(&FlamePage { context, graph: graph(context, legend, paint) })
 }
 
-/// The same graph, coloured by how each path's share has changed.
-pub fn differential(context: Context, shifts: &[Option<Shift>]) -> Markup {
-    let paint = |index: usize, _| {
-        let Some(shift) = &shifts[index] else {
-            return (REMAINDER, "; not known in the baseline".to_owned());
-        };
-        let strength = [1.0, 5.0].iter().filter(|&&step| shift.points().abs() >= step).count();
-        let colour = if shift.is_noise {
-            REMAINDER
-        } else if shift.points() > 0.0 {
-            GROWN[strength]
-        } else {
-            SHRUNK[strength]
-        };
-        let view = changes::shift(context, shift);
-        (colour, format!("; {}, {} points", view.shares, view.points))
-    };
-    let legend = vec![
-        ("larger share", GROWN[2]),
-        ("smaller share", SHRUNK[2]),
-        ("within noise, or unknown", REMAINDER),
-    ];
-    graph(context, legend, paint)
-}
-
 /// `paint` gives a function's colour and more to say about it, from its index in the analysis's graph.
-fn graph<'a>(
+pub fn graph<'a>(
     context: Context<'a>,
     legend: Vec<(&'a str, &'static str)>,
     paint: impl Fn(usize, FunctionId) -> (&'static str, String),

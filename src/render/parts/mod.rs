@@ -4,6 +4,7 @@ pub mod assembly;
 pub mod calls;
 pub mod changes;
 pub mod contents;
+pub mod differential;
 pub mod flame;
 pub mod highlight;
 pub mod jit;

@@ -16,7 +16,7 @@ use crate::render::links::Page;
 use crate::render::markup::Markup;
 use crate::render::pages::{self, Section};
 use crate::render::parts::contents;
-use crate::report::{Plan, Report};
+use crate::report::{PACKED_PART, Plan, Report};
 use crate::text::{printable, size};
 
 const PAGES_PER_PACK: usize = 32;
@@ -116,9 +116,10 @@ impl<'a> Pages<'a> {
             }
         }
         let within = |room| sums.partition_point(|&sum| sum <= room) - 1;
+        let leaving_room = sums.get(count).map_or(0, |all| room.saturating_sub(all / PACKED_PART));
         let plain = match within(room) {
             all if all == count => all,
-            _ => within(room / PLAIN_PART).max(within(room / 2).min(HOT_PAGES)),
+            _ => within(leaving_room.max(room / PLAIN_PART)).max(within(room / 2).min(HOT_PAGES)),
         };
         (plain, sums[plain])
     }
