@@ -43,9 +43,7 @@ use self::ranking::{by_importance, rank};
 use self::sample_index::SampleIndex;
 use self::weighed::Stacks;
 use crate::Pages;
-use crate::profile::{
-    Address, FunctionId, Pool, Profile, Quantity, Recording, SymbolId, Table, ids,
-};
+use crate::profile::{Address, FunctionId, Pool, Profile, Recording, SymbolId, Table, ids};
 use crate::select::{Facts, Selection};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -224,16 +222,9 @@ impl Analysis {
     }
 }
 
-/// Formats without time merge equal stacks, so their rows are fewer than their samples.
 fn sample_count(profile: &Profile, facts: &Facts, scale: f64) -> Option<f64> {
-    let Recording { unit, interval, timeless, .. } = &profile.recording;
-    match (unit.quantity, interval) {
-        _ if unit.counts_samples() => Some(scale),
-        _ if timeless.is_none() => Some(facts.sample_count as f64),
-        (Quantity::Nanoseconds, Some(interval)) => Some((scale / interval.0 as f64).round()),
-        (Quantity::Milliseconds, Some(interval)) => Some((scale / interval.millis()).round()),
-        _ => None,
-    }
+    let Recording { unit, counting, .. } = &profile.recording;
+    if unit.counts_samples() { Some(scale) } else { counting.samples(facts.sample_count, scale) }
 }
 
 fn function_rows(

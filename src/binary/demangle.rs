@@ -1,6 +1,9 @@
 //! Turns a linker's name for a function into the programmer's.
 
+use std::sync::LazyLock;
+
 use msvc_demangler::DemangleFlags;
+use regex::Regex;
 
 use crate::contain::contain;
 
@@ -12,6 +15,58 @@ const LONGEST_MSVC_NAME: usize = 4096;
 /// The bare name, without a hash or the suffix of a compiler's clone.
 pub fn demangle(symbol: &str) -> String {
     contain(|| Ok(by_scheme(symbol))).unwrap_or_else(|_| symbol.to_owned())
+}
+
+/// Like `demangle`, for a name from a profile. That may be of any language, and the recorder may
+/// have done some or all of the work. `None` if the name stays as it is.
+pub fn demangle_recorded(recorded: &str) -> Option<String> {
+    static MANGLED: LazyLock<Regex> = LazyLock::new(|| {
+        // DTrace puts the module and a backtick first, and WebAssembly's tools a dollar sign.
+        // After an at sign comes the symbol's version, or `plt`.
+        pattern(r"^(?:([^`]*`)|\$)?(?:(__?[ZR][^\s@+]+)(@\S+)?|(\?\S+))(\+0x[[:xdigit:]]+)?$")
+    });
+    let name = match MANGLED.captures(recorded) {
+        Some(parts) => {
+            let part = |index| parts.get(index).map_or("", |part| part.as_str());
+            let symbol = parts.get(2).or(parts.get(4))?.as_str();
+            let name = Some(demangle(symbol)).filter(|name| name != symbol)?;
+            let stub = if part(3) == STUB_SUFFIX { STUB_SUFFIX } else { "" };
+            [part(1), &name, stub, part(5)].concat()
+        }
+        None => finish_demangling(recorded)?,
+    };
+    (name != recorded && !name.is_empty()).then_some(name)
+}
+
+/// Removes the hashes, escapes and marks of clones that other demanglers leave.
+fn finish_demangling(name: &str) -> Option<String> {
+    static LEFTOVERS: LazyLock<Regex> = LazyLock::new(|| {
+        let leftovers = [
+            // Only a number shows a suffix to be a clone's: Go's `main.cold` is no part of `main`.
+            r"(?:\.cold)?(?:\.(?:cold|constprop|isra|part|llvm|lto_priv|__uniq)\.[0-9]+)+(?:\.cold)?$",
+            r"(?: \[clone \.[^\]]*\])+$",
+            // Rust's hashes: of a legacy name, and of a crate in a v0 name.
+            r"::h[0-9a-f]{16}(?:\.[\.0-9A-Za-z_]+)?$",
+            r"\[[0-9a-f]{12,16}\](::)",
+        ];
+        pattern(&leftovers.join("|"))
+    });
+    let has_escapes = name.contains("::") && (name.contains("$LT$") || name.contains("$u7b$"));
+    if !has_escapes && !LEFTOVERS.is_match(name) {
+        return None;
+    }
+    let name = LEFTOVERS.replace_all(name, "$1");
+    if !has_escapes {
+        return Some(name.into_owned());
+    }
+    // A C++ demangler has split a legacy Rust name into its parts, so joining them restores it.
+    let parts: String = name.split("::").map(|part| format!("{}{part}", part.len())).collect();
+    let symbol = format!("_ZN{parts}E");
+    Some(rustc_demangle::try_demangle(&symbol).map_or(name.into_owned(), |it| format!("{it:#}")))
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
 }
 
 fn by_scheme(symbol: &str) -> String {

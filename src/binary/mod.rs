@@ -33,7 +33,7 @@ use std::sync::Arc;
 
 pub use branch::{Branch, Destination};
 pub use code::Mapped;
-pub use demangle::demangle;
+pub use demangle::demangle_recorded;
 pub use disassemble::Instruction;
 pub use dwarf::lane;
 pub use image::{Image, Mapping, RuntimeAddress, library_at};

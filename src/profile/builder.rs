@@ -53,6 +53,12 @@ impl Profile {
         self.add_function(Function { name, kind, definition, library, generated: None })
     }
 
+    /// A function that is not JavaScript, and that may have namesakes in its file.
+    pub fn add_located_function(&mut self, name: &str, definition: Position) -> FunctionId {
+        let (name, kind) = (self.strings.intern(name), FunctionKind::Located);
+        self.add_function(Function { name, kind, definition, library: None, generated: None })
+    }
+
     pub fn add_script_function(&mut self, name: &str, definition: Position) -> FunctionId {
         let name = self.strings.intern(if name.is_empty() { ANONYMOUS } else { name });
         let kind = FunctionKind::JavaScript;

@@ -89,6 +89,8 @@ pub enum FunctionKind {
     JavaScript,
     /// A function of any other language, or a label.
     Named,
+    /// Like `Named`, but the line of its definition tells it from namesakes in its file.
+    Located,
     /// An address that no symbol covers.
     Unnamed,
 }
@@ -101,7 +103,8 @@ impl Function {
     pub(super) fn identity(&self) -> FunctionIdentity {
         let is_script = self.kind == FunctionKind::JavaScript;
         let file = Position { source: self.definition.source, ..Position::default() };
-        let place = if is_script { self.definition } else { file };
+        let is_located = is_script || self.kind == FunctionKind::Located;
+        let place = if is_located { self.definition } else { file };
         let library = self.library.filter(|_| place.source.is_none());
         FunctionIdentity(self.name, is_script, place, library)
     }

@@ -2,7 +2,9 @@
 
 mod builder;
 mod code;
+mod counting;
 mod diagnostic;
+mod frame_filter;
 mod jit_name;
 mod phrase;
 mod recording;
@@ -15,7 +17,9 @@ mod tree;
 
 pub use builder::{ANONYMOUS, TOP_LEVEL};
 pub use code::*;
+pub use counting::Counting;
 pub use diagnostic::{Diagnostic, DiagnosticKind};
+pub use frame_filter::FrameFilter;
 pub use jit_name::{JitName, ScriptPlace, V8_PREFIXES};
 pub(crate) use phrase::phrase;
 pub use phrase::{Phrase, Value};

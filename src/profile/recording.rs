@@ -1,6 +1,6 @@
 //! Facts about a recording as a whole.
 
-use super::{Diagnostic, Phrase, Time};
+use super::{Counting, Diagnostic, FrameFilter, Phrase, Time};
 
 #[derive(Clone, Debug, Default)]
 pub struct Recording {
@@ -13,6 +13,13 @@ pub struct Recording {
     pub started: Option<f64>,
     /// The time between samples that was asked for.
     pub interval: Option<Time>,
+    /// How long it ran, where the file says so although its samples have no times.
+    pub duration: Option<Time>,
+    pub counting: Counting,
+    /// The file does not tell threads apart, so its one thread stands for all.
+    pub merges_threads: bool,
+    /// `resolve` takes these.
+    pub frame_filters: Vec<FrameFilter>,
     pub unit: Unit,
     /// The unit of `Samples::cpu`.
     pub cpu_unit: Option<Unit>,

@@ -64,12 +64,22 @@ const FORMATS: &[Format] = &[
     Format {
         name: "speedscope JSON",
         has_events: false,
-        reader: Reader::Json(&["shared"], speedscope::recognises, speedscope::read),
+        reader: Reader::Json(&["shared", "exporter"], speedscope::recognises, speedscope::read),
     },
     Format {
         name: "V8 logs",
         has_events: false,
         reader: Reader::Text(v8_log::recognises, v8_log::read),
+    },
+    Format {
+        name: "gperftools' CPU profiles",
+        has_events: true,
+        reader: Reader::Binary(pprof::gperftools::recognises, pprof::gperftools::read),
+    },
+    Format {
+        name: "pprof",
+        has_events: true,
+        reader: Reader::Text(pprof::legacy::recognises, pprof::legacy::refuse),
     },
     Format {
         name: "pprof",

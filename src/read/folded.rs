@@ -3,67 +3,102 @@
 use rustc_hash::FxHashMap;
 
 use super::allowance::Allowance;
-use super::fault::{Result, bail};
+use super::fault::Result;
 use super::input::HEAD;
 use super::labels::labelled_frame;
 use super::lines::{for_each_line, head_lines, is_blank_or_comment, quote};
+use super::skipped::Skipped;
 use super::{Job, limits};
-use crate::profile::{FrameId, Profile, Recording, StackId, Thread};
+use crate::profile::{
+    Diagnostic, DiagnosticKind, FrameId, Profile, Quantity, Recording, StackId, Thread, Unit,
+    Value, phrase,
+};
 use crate::text::decode_name;
 
 /// How far after a semicolon the bracket that encloses it may close.
 const BRACKET_REACH: usize = 256;
 
 pub fn recognises(head: &[u8]) -> bool {
+    /// So many lines at the start are enough to tell, whatever follows them.
+    const FIRST_LINES: usize = 20;
     let is_text = !head.contains(&0);
-    let lines: Vec<_> = head_lines(head).take(20).collect();
-    let counted = lines.iter().filter(|line| split_count(line).is_some()).count();
+    let lines: Vec<_> = head_lines(head).collect();
+    let are_stacks = |lines: &[&[u8]]| {
+        let counted = lines.iter().filter(|line| split_count(line).is_some()).count();
+        counted > 0 && counted * 2 >= lines.len()
+    };
     // A deep stack does not end within the head.
     let is_one_deep_stack = lines.is_empty() && head.len() >= HEAD && head.contains(&b';');
-    is_text && (is_one_deep_stack || (counted > 0 && counted * 2 >= lines.len()))
+    let first = &lines[..lines.len().min(FIRST_LINES)];
+    is_text && (is_one_deep_stack || are_stacks(first) || are_stacks(&lines))
 }
 
 pub fn read(job: Job) -> Result<Recording> {
+    let head = job.input.text_head()?;
     let mut recording = Recording {
         format: "Folded stacks".to_owned(),
+        unit: austin_unit(&head).unwrap_or_default(),
+        merges_threads: true,
         timeless: Some("folded stacks record no times".to_owned()),
         ..Recording::default()
     };
-    let is_differential = is_differential(&job.input.text_head()?);
+    let is_differential = is_differential(&head);
     if is_differential {
-        let warning = "Each line ends in two counts, as in a differential flame graph. Only the \
+        let problem = "Each line ends in two counts, as in a differential flame graph. Only the \
                        second is counted.";
-        recording.warnings.push(warning.to_owned());
+        recording.diagnostics.push(Diagnostic::new(DiagnosticKind::Recording, problem));
     }
     let mut thread = Thread { name: "All threads".to_owned(), ..Thread::default() };
     let mut stacks =
         Stacks { allowance: Allowance::new(job.input.size, job.profile), ..Stacks::default() };
+    let mut skipped = Skipped::new("line");
     for_each_line(job.input.text()?, |line| {
         if is_blank_or_comment(line.text) {
             return Ok(());
         }
-        let Some((mut stack, count)) = split_count(line.text) else {
-            bail!("{} does not end in a space and a count, such as 1200", quote(line.text));
-        };
-        if is_differential {
-            let Some((rest, _)) = split_count(stack) else {
-                bail!("{} has one count, but the lines before it have two", quote(line.text));
-            };
-            stack = rest;
+        match split_line(line.text, is_differential) {
+            Ok((stack, count)) => {
+                let stack = stacks.add(stack.trim_ascii_start(), job.profile)?;
+                thread.samples.push(stack, None, limits::checked_weight(count)?);
+            }
+            Err(fault) => skipped.add(|| {
+                phrase!("line {} ({}) {}", line.number, Value::quote(quote(line.text)), fault)
+            }),
         }
-        let stack = stacks.add(stack.trim_ascii_start(), job.profile)?;
-        thread.samples.push(stack, None, limits::checked_weight(count)?);
         Ok(())
     })?;
+    recording.diagnostics.extend(skipped.finish(thread.samples.len())?);
     job.profile.threads.push(thread);
     Ok(recording)
 }
 
+/// Austin writes a line for each sample, and says in its header what the number measures.
+fn austin_unit(head: &[u8]) -> Option<Unit> {
+    let mut header = head.strip_prefix(b"# austin: ")?.split(|&byte| byte == b'\n');
+    match header.find_map(|line| line.strip_prefix(b"# mode: "))?.trim_ascii() {
+        b"wall" | b"cpu" => Some(Unit::new("microseconds", Quantity::Count)),
+        b"memory" => Some(Unit::bytes()),
+        _ => None,
+    }
+}
+
 /// Names can end in a number too, as `Worker 1` does, but not at the end of every deep stack.
 fn is_differential(head: &[u8]) -> bool {
-    let has_two = |line| split_count(line).is_some_and(|(rest, _)| split_count(rest).is_some());
-    head_lines(head).filter(|line| line.contains(&b';')).count() > 1
-        && head_lines(head).all(has_two)
+    let stacks = || head_lines(head).filter_map(split_count).map(|(stack, _)| stack);
+    stacks().filter(|stack| stack.contains(&b';')).count() > 1
+        && stacks().all(|stack| split_count(stack).is_some())
+}
+
+/// The stack and its count, or what is wrong with the line.
+fn split_line(
+    line: &[u8],
+    has_two_counts: bool,
+) -> std::result::Result<(&[u8], f64), &'static str> {
+    let (stack, count) = split_count(line).ok_or("does not end in a space and a count")?;
+    if !has_two_counts {
+        return Ok((stack, count));
+    }
+    Ok((split_count(stack).ok_or("has one count where the others have two")?.0, count))
 }
 
 fn split_count(line: &[u8]) -> Option<(&[u8], f64)> {

@@ -18,6 +18,14 @@ impl Mode {
     }
 }
 
+/// A frame whose line is that of the function's definition.
+pub fn defined_frame(place: &ScriptPlace, profile: &mut Profile) -> Frame {
+    let source = (!place.url.is_empty()).then(|| profile.add_source(place.url));
+    let function =
+        profile.add_located_function(place.name, Position::new(source, place.line, None));
+    Frame { position: Position::new(source, None, None), ..Frame::of(function) }
+}
+
 /// A frame whose line is the one that was executing, not that of the function's definition.
 pub fn placed_frame(place: &ScriptPlace, profile: &mut Profile) -> Frame {
     let source = (!place.url.is_empty()).then(|| profile.add_source(place.url));
@@ -70,6 +78,10 @@ fn named_place<'a>((name, place): (&'a str, &'a str)) -> Option<ScriptPlace<'a>>
 
 /// Tells `app.py` from the arguments in `run (java.lang.String)` or `thread (0x7f)`.
 fn is_file(text: &str) -> bool {
+    // Python's names for code that has no file: `<string>`, `<frozen importlib._bootstrap>`.
+    if let Some(origin) = text.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')) {
+        return origin.starts_with(|first: char| first.is_ascii_lowercase());
+    }
     let extension = file_name(text).rsplit_once('.').map_or("", |(_, extension)| extension);
     (1..=4).contains(&extension.len()) && extension.bytes().all(|byte| byte.is_ascii_lowercase())
 }

@@ -10,6 +10,8 @@ use super::limits;
 pub struct Line<'a> {
     /// Without the line ending and trailing white space.
     pub text: &'a [u8],
+    /// Counts from 1.
+    pub number: u64,
     /// False for a last line without a line ending, which may have been cut.
     pub is_ended: bool,
 }
@@ -38,7 +40,7 @@ pub fn for_each_line(
             // Files that were joined with `cat` keep their byte-order marks.
             let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
             let is_ended = end.is_some() || matches!(buffer.last(), Some(b'\n' | b'\r'));
-            visit(Line { text, is_ended })
+            visit(Line { text, number, is_ended })
                 .map_err(|fault| fault.within(format!("line {number}")))?;
             let Some(end) = end else { break };
             rest = &rest[end + 1..];

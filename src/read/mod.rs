@@ -29,7 +29,7 @@ use self::detect::Detected;
 use self::fault::{Result, bail};
 use self::input::Input;
 use crate::binary::Locator;
-use crate::profile::{Profile, Recording, Thread, Time};
+use crate::profile::{Diagnostic, DiagnosticKind, Profile, Recording, Thread, Time};
 use crate::{Error, Options, Progress};
 
 /// What a format's reader works on. It adds to the profile and returns the `Recording`.
@@ -160,16 +160,19 @@ fn merge(all: &mut Recording, next: Recording) -> Result<()> {
     if all.interval != next.interval {
         all.interval = None;
         if all.unit.counts_samples() {
-            all.warnings.push(
-                "The merged profiles were sampled at different intervals, so their samples do not \
-                 all stand for the same time."
-                    .to_owned(),
-            );
+            let problem = "The merged profiles were sampled at different intervals, so their \
+                           samples do not all stand for the same time.";
+            let diagnostic = Diagnostic::new(DiagnosticKind::Recording, problem);
+            add_new(&mut all.diagnostics, vec![diagnostic]);
         }
     }
     if !all.format.split("; ").any(|format| format == next.format) {
         all.format = format!("{}; {}", all.format, next.format);
     }
+    all.duration = all.duration.zip(next.duration).map(|(so_far, more)| so_far + more);
+    all.counting = all.counting.merged(next.counting);
+    all.merges_threads |= next.merges_threads;
+    all.frame_filters.extend(next.frame_filters);
     all.product = all.product.take().or(next.product);
     all.platform = all.platform.take().or(next.platform);
     all.timeless = all.timeless.take().or(next.timeless);
@@ -197,13 +200,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn merging_keeps_each_remark_once() {
-        let saying = |remarks: [&str; 2]| Recording {
-            remarks: remarks.map(str::to_owned).into(),
+    fn merging_keeps_each_note_once() {
+        let saying = |notes: [&'static str; 2]| Recording {
+            notes: notes.map(Into::into).into(),
             ..Recording::default()
         };
         let mut all = saying(["a", "b"]);
         merge(&mut all, saying(["b", "c"])).unwrap();
-        assert_eq!(all.remarks, ["a", "b", "c"]);
+        assert_eq!(all.notes, ["a", "b", "c"].map(Into::into));
     }
 }

@@ -1,6 +1,8 @@
 //! Keeps weights in different units apart.
 
-use crate::profile::{Quantity, Recording, Unit};
+use crate::profile::{
+    Diagnostic, DiagnosticKind, Phrase, Quantity, Recording, Unit, Value, phrase,
+};
 
 /// `cpu (nanoseconds)`, since units of one name can still differ.
 pub fn spelled_out(unit: &Unit) -> String {
@@ -15,14 +17,14 @@ pub fn spelled_out(unit: &Unit) -> String {
 #[derive(Default)]
 pub struct Units {
     first: Option<Unit>,
-    refused: Vec<String>,
+    refused: Vec<Phrase>,
 }
 
 impl Units {
     pub fn admits(&mut self, unit: Unit, thread: &str) -> bool {
         let agrees = *self.first.get_or_insert_with(|| unit.clone()) == unit;
         if !agrees {
-            self.refused.push(format!("{thread} ({})", unit.name));
+            self.refused.push(phrase!("{} ({})", Value::name(thread), Value::name(unit.name)));
         }
         agrees
     }
@@ -30,11 +32,12 @@ impl Units {
     pub fn describe(self, recording: &mut Recording) {
         recording.unit = self.first.unwrap_or_default();
         if !self.refused.is_empty() {
-            recording.warnings.push(format!(
+            let problem = phrase!(
                 "Threads that are not weighed in {} are left out: {}.",
-                recording.unit.name,
-                crate::text::listed(&self.refused, 5)
-            ));
+                Value::name(&recording.unit.name),
+                Value::list(self.refused, 5)
+            );
+            recording.diagnostics.push(Diagnostic::new(DiagnosticKind::Recording, problem));
         }
     }
 }

@@ -27,11 +27,9 @@ pub fn headline(context: Context) -> Vec<Fact> {
     let is_counted = recording.unit.counts_samples();
     let count = |count: usize| crate::text::grouped(count as f64, 0);
     let has_time = !facts.span.is_empty();
+    let span = has_time.then(|| facts.span.end - facts.span.start - Time(1));
     let figures = [
-        (
-            "Duration",
-            has_time.then(|| duration((facts.span.end - facts.span.start - Time(1)).millis())),
-        ),
+        ("Duration", span.or(recording.duration).map(|span| duration(span.millis()))),
         (
             "Samples",
             if is_counted {
@@ -42,7 +40,7 @@ pub fn headline(context: Context) -> Vec<Fact> {
         ),
         ("Total", (!is_counted).then(|| context.weight_with_unit(analysis.total))),
         ("Interval", recording.interval.map(|interval| duration(interval.millis()))),
-        ("Threads", Some(count(analysis.breakdown.threads.len()))),
+        ("Threads", (!recording.merges_threads).then(|| count(analysis.breakdown.threads.len()))),
         ("Functions", Some(count(analysis.functions.len()))),
     ];
     figures.into_iter().filter_map(|(label, value)| Some(Fact { label, value: value? })).collect()

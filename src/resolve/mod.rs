@@ -1,8 +1,11 @@
 //! Settles every frame's identity before anything is counted.
 
 mod deopts;
+mod frame_filters;
 mod jit;
+mod names;
 mod native;
+mod python;
 mod rewrite;
 mod source_maps;
 mod unknown;
@@ -23,5 +26,8 @@ pub fn resolve(
     jit::join_frames(profile);
     deopts::attribute(profile);
     source_maps::apply(profile, sources);
+    names::demangle(profile);
+    frame_filters::apply(profile);
+    python::find_definitions(profile, sources);
     binaries
 }

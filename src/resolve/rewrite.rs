@@ -1,6 +1,6 @@
 //! Rebuilds the stacks after frames have changed.
 
-use crate::profile::{FrameId, PrefixTree, Profile, StackId, Table};
+use crate::profile::{Frame, FrameId, FunctionId, PrefixTree, Profile, StackId, Table};
 
 /// What each frame becomes, outermost first. `None` leaves it as it is.
 pub type Replacements = Table<FrameId, Option<Vec<FrameId>>>;
@@ -30,6 +30,17 @@ pub fn rewrite_stacks(
         }
     }
     profile.stacks = new;
+}
+
+/// Moves each frame for which `owner` names a function to that function.
+pub fn replace_functions(profile: &mut Profile, owner: impl Fn(&Frame) -> Option<FunctionId>) {
+    let replacements: Replacements = (profile.frames.ids())
+        .map(|id| {
+            let frame = profile.frames[id];
+            Some(vec![profile.add_frame(Frame { function: owner(&frame)?, ..frame })])
+        })
+        .collect();
+    rewrite_stacks(profile, &replacements, |_, _| false);
 }
 
 /// The frames that stacks still hold; earlier steps leave replaced ones behind in the table.

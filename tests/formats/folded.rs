@@ -54,8 +54,30 @@ fn differential_stacks_count_their_second_column() {
 }
 
 #[test]
-fn a_bad_line_is_named() {
-    assert_says(refusal("a 1\nb 2\nc;d\n", &[]), "line 3: `c;d` does not end in");
+fn stray_lines_are_skipped_and_named() {
+    let report = report_of("// a banner\nmain;a 4\nmain;b 6\nmain;c", &[]);
+    assert_eq!(report.total(), 10.0);
+    assert!(report.warns("Skipped 2 of the profile's 4 lines: line 1 (`// a banner`)"));
+    assert!(report.warns("line 4 (`main;c`) does not end in a space and a count"));
+    assert_eq!(report_of("starting\n".repeat(30) + &"a;b 1\n".repeat(40), &[]).total(), 40.0);
+    let differential = report_of("done\na;b 1 5\na;c 2 7\n", &[]);
+    assert_eq!((differential.cost("b").0, differential.total()), (5.0, 12.0));
+}
+
+#[test]
+fn austin_gives_files_and_its_unit() {
+    let stacks = "P1;T1;<frozen a._b>:fetch:10 400\nP1;T1;<string>:<module>:1 200\n";
+    let report = report_of(format!("# austin: 3.7.0\n# mode: wall\n\n{stacks}"), &[]);
+    assert_eq!(report.function("fetch")["file"], "<frozen a._b>");
+    assert_eq!(report.lines("<module>"), [(1, (200.0, 200.0))].into());
+    assert_eq!(report.json["unit"], "microseconds");
+    assert_eq!(report.json["sample_count"], 2);
+}
+
+#[test]
+fn a_bad_file_is_refused() {
+    let mostly_prose = "a 1\n".repeat(20) + &"prose\n".repeat(21);
+    assert_says(refusal(mostly_prose, &[]), "21 of its 41 lines cannot be read: line 21");
     assert_says(refusal("a 1\nb 1e400\n", &[]), "not a possible weight");
     assert_says(refusal("a;".repeat(1_000_001) + "b 1\n", &[]), "limit on depth");
 }

@@ -8,6 +8,7 @@ mod files;
 mod folded;
 mod limits;
 mod mutation;
+mod names;
 mod perf_data;
 mod perf_file;
 mod perf_script;
@@ -23,6 +24,11 @@ fn refusal(profile: impl AsRef<[u8]>, arguments: &[&str]) -> String {
 #[track_caller]
 fn assert_says(message: String, words: &str) {
     assert!(message.contains(words), "no `{words}` in: {message}");
+}
+
+/// What the index reads as.
+fn index_text(report: &support::Report) -> String {
+    support::text_of(&report.html.replace("<d", " <d").replace("<span", " <span"))
 }
 
 /// The address of `hash_range` in the fixture `demo`, and that binary's folder.

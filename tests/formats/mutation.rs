@@ -6,7 +6,7 @@ use std::io::Read;
 
 use crate::support::{Scratch, fixture};
 
-const SAMPLES: [&str; 12] = [
+const SAMPLES: [&str; 13] = [
     "small/processed.json",
     "small/gecko.json",
     "small/v8.log",
@@ -16,6 +16,7 @@ const SAMPLES: [&str; 12] = [
     "small/stacks.folded",
     "small/perf-script.txt",
     "formats/go-cpu.pprof",
+    "formats/gperftools.prof",
     "formats/recursion.jslb.gz",
     "formats/recursion.perf.data.gz",
     "formats/no-frame-pointers/perf.data.gz",

@@ -1,6 +1,6 @@
 use crate::pprof_file::{nested, numbers, varint};
 use crate::support::{Scratch, fixture, report_of};
-use crate::{HASH_RANGE, assert_says, demo_folder, refusal};
+use crate::{HASH_RANGE, assert_says, demo_folder, index_text, refusal};
 
 /// Two objects of 4096 bytes in all, allocated at one location. Location 1 is `inner` inlined into
 /// `outer`, and location 2 is only an address in `demo`.
@@ -63,4 +63,122 @@ fn a_sample_type_without_weight_points_to_the_others() {
     let value = freed.windows(2).position(|bytes| bytes == varint(4096)).unwrap();
     freed[value + 1] = 0;
     assert_says(refusal(freed, &[]), "no weight in space. The choices for --event are objects");
+}
+
+/// One sample of 7 for each stack of names, outermost first. Locations name a mapping that is absent.
+fn filtered(stacks: &[&[&str]], drop: &str, keep: &str) -> Vec<u8> {
+    let mut strings = vec!["", "space", drop, keep];
+    let mut fields = vec![nested(1, &numbers(&[(1, 1)])), numbers(&[(7, 2), (8, 3)])];
+    for stack in stacks {
+        let mut sample = vec![(2, 7)];
+        for name in stack.iter().rev() {
+            let id = strings.len() as u64;
+            strings.push(name);
+            sample.push((1, id));
+            let line = nested(4, &numbers(&[(1, id)]));
+            fields.push(nested(4, &[numbers(&[(1, id), (2, 1)]), line].concat()));
+            fields.push(nested(5, &numbers(&[(1, id), (2, id)])));
+        }
+        fields.push(nested(2, &numbers(&sample)));
+    }
+    fields.extend(strings.iter().map(|text| nested(6, text.as_bytes())));
+    fields.concat()
+}
+
+#[test]
+fn frame_filters_see_demangled_names_without_arguments() {
+    let stacks: [&[&str]; 5] = [
+        &["load", "_Znwm", "brk"],
+        &["save", "pool::Pool<int (*)()>::take(int)"],
+        &["call", "(anonymous namespace)::Take::operator()(int) const"],
+        &["main", "pool::keep(int)"],
+        &["pool::start()", "work", "pool::take()"],
+    ];
+    let drop = r"operator new|pool::(Pool::)?\w+|\(anonymous namespace\)::Take::operator\(\)";
+    let report = report_of(filtered(&stacks, drop, "pool::keep"), &[]);
+    for leaf in ["load", "save", "call", "pool::keep(int)", "work"] {
+        assert_eq!(report.cost(leaf), (7.0, 7.0), "{leaf}");
+    }
+    assert_eq!(report.cost("pool::start()"), (0.0, 7.0));
+}
+
+#[test]
+fn a_frame_filter_sees_names_from_binaries_and_only_its_own_profile() {
+    let sample = nested(2, &numbers(&[(1, 2), (1, 1), (2, 1), (2, 100)]));
+    let plain = [heap(1), sample, nested(6, b"hash_.*")].concat();
+    let scratch = Scratch::new();
+    scratch.write("plain", &plain).write("cut", [plain, numbers(&[(7, 9)])].concat());
+    let report = scratch.report(&["plain", "cut", "--binaries", &demo_folder()]);
+    assert_eq!((report.cost("hash_range").1, report.cost("inner").0), (100.0, 8292.0));
+}
+
+#[test]
+fn a_broken_frame_filter_costs_a_warning() {
+    let report = report_of(filtered(&[&["main", "malloc"]], "malloc(", ""), &[]);
+    assert!(report.cost("malloc").0 == 7.0 && report.warns("no frames are dropped"));
+}
+
+#[test]
+fn the_period_gives_the_number_of_samples() {
+    let every = |bytes| {
+        [heap(1), nested(11, &numbers(&[(1, 3), (2, 4)])), numbers(&[(12, bytes)])].concat()
+    };
+    assert_eq!(report_of(every(512), &[]).json["sample_count"], 8);
+    assert_eq!(report_of(every(512), &["--event", "objects"]).json["sample_count"], 8);
+    assert_eq!(report_of(every(1), &[]).json["sample_count"], 2);
+    let scratch = Scratch::new();
+    scratch.write("a", every(512)).write("b", every(1024));
+    assert_eq!(scratch.report(&["a", "b"]).json["sample_count"], 12);
+    assert_eq!(scratch.report(&[&fixture("formats/go-cpu.pprof")]).json["sample_count"], 414);
+}
+
+#[test]
+fn it_has_a_duration_but_no_threads() {
+    let text = index_text(&report_of([heap(1), numbers(&[(10, 2_500_000_000)])].concat(), &[]));
+    assert!(text.contains("Duration 2.5") && !text.contains("Threads 1"), "{text}");
+}
+
+/// Four samples of 10 ms in `hash_range`, whose address is given twice, and six in no library.
+fn gperftools(word: fn(u64) -> Vec<u8>) -> Vec<u8> {
+    let leaf = 0x6000 + HASH_RANGE;
+    let words = [0, 3, 0, 10_000, 0, 4, 3, leaf, leaf, 0x7301, 6, 1, 0x9000, 0, 1, 0];
+    let maps = "build=/gone/my app\n6000-7000 r--p 00000000 00:00 7   $build/demo\n\
+                7000-8000 r-xp 00001000 00:00 7   $build/demo\n";
+    [words.map(word).concat(), maps.into()].concat()
+}
+
+#[test]
+fn gperftools_profiles_are_read_in_any_word_size_and_byte_order() {
+    let layouts: [fn(u64) -> Vec<u8>; 4] = [
+        |word| word.to_le_bytes().into(),
+        |word| word.to_be_bytes().into(),
+        |word| (word as u32).to_le_bytes().into(),
+        |word| (word as u32).to_be_bytes().into(),
+    ];
+    for word in layouts {
+        let report = report_of(gperftools(word), &[]);
+        assert_eq!((report.total(), report.functions().len()), (1e8, 3));
+        assert_eq!(report.cost("demo+0x1260"), (4e7, 4e7));
+        assert_eq!(report.cost("demo+0x1300"), (0.0, 4e7));
+    }
+    let arguments = ["--binaries", &demo_folder(), "--event", "samples"];
+    assert_eq!(report_of(gperftools(layouts[0]), &arguments).cost("hash_range").1, 4.0);
+    let cut = report_of(&gperftools(layouts[0])[..90], &[]);
+    assert!(cut.total() == 4e7 && cut.warns("after 1 stack"));
+}
+
+#[test]
+fn other_legacy_files_get_the_command_that_converts_them() {
+    for text in [
+        "heap profile:    1:  4096 [    2:  8192] @ heapprofile\n 1: 4096 [ 2: 8192] @ 0x401000\n",
+        "goroutine profile: total 4\n4 @ 0x401000 0x402000\n",
+        "--- mutex:\ncycles/second=1000\n10 1 @ 0x401000\n",
+        "--- threadz 1 ---\n",
+    ] {
+        assert_says(
+            refusal(text, &[]),
+            "go tool pprof -proto -output=profile.pb.gz PROGRAM profile",
+        );
+    }
+    assert_says(refusal("heap_v2/524288\n  t*: 1: 8 [0: 0]\n", &[]), "jeprof --collapsed");
 }

@@ -1,6 +1,5 @@
 //! Turns pprof's locations into frames, each when a sample first reaches it.
 
-use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::messages::{self, Tables};
@@ -18,31 +17,20 @@ pub struct Locations<'a> {
     locations: FxHashMap<u64, &'a messages::Location>,
     functions: FxHashMap<u64, &'a messages::Function>,
     mappings: FxHashMap<u64, &'a messages::Mapping>,
-    /// The profile asks that functions which match the first but not the second be cut off.
-    drop: Option<Regex>,
-    keep: Option<Regex>,
     images: FxHashMap<LibraryId, Image>,
-    /// Each location's frames, outermost first, and whether each is to be cut off.
-    frames: FxHashMap<u64, Vec<(FrameId, bool)>>,
+    /// Each location's frames, outermost first.
+    frames: FxHashMap<u64, Vec<FrameId>>,
     allowance: Allowance,
 }
 
 impl<'a> Locations<'a> {
     pub fn new(tables: &'a Tables, locator: &'a Locator<'a>, allowance: Allowance) -> Result<Self> {
-        let pattern = |index| match &*tables.string(index)? {
-            "" => Ok(None),
-            text => Regex::new(&format!("^(?:{text})$"))
-                .map(Some)
-                .map_err(|_| Fault(format!("its frame filter `{text}` is not a valid pattern"))),
-        };
         Ok(Self {
             tables,
             locator,
             locations: by_id("location", &tables.locations, |row| row.id)?,
             functions: by_id("function", &tables.functions, |row| row.id)?,
             mappings: by_id("mapping", &tables.mappings, |row| row.id)?,
-            drop: pattern(tables.drop_frames)?,
-            keep: pattern(tables.keep_frames)?,
             images: FxHashMap::default(),
             frames: FxHashMap::default(),
             allowance,
@@ -50,28 +38,22 @@ impl<'a> Locations<'a> {
     }
 
     pub fn stack(&mut self, leaf_first: &[u64], profile: &mut Profile) -> Result<Option<StackId>> {
-        let (mut stack, mut depth, mut has_kept_frame) = (None, 0, false);
-        'stack: for &id in leaf_first.iter().rev() {
+        let (mut stack, mut depth) = (None, 0);
+        for &id in leaf_first.iter().rev() {
             if !self.frames.contains_key(&id) {
                 let frames = self.convert(id, profile)?;
                 self.frames.insert(id, frames);
             }
-            for &(frame, is_dropped) in &self.frames[&id] {
-                // As in pprof, a match at the root does not remove the whole stack.
-                if is_dropped && has_kept_frame {
-                    break 'stack;
-                }
-                has_kept_frame |= !is_dropped;
-                depth += 1;
-                limits::check_depth(depth)?;
-                stack = Some(profile.stacks.child(stack, frame));
-            }
+            let frames = &self.frames[&id];
+            depth += frames.len();
+            limits::check_depth(depth)?;
+            stack = profile.stacks.extend(stack, frames.iter().copied());
         }
         self.allowance.spend(depth, profile)?;
         Ok(stack)
     }
 
-    fn convert(&mut self, id: u64, profile: &mut Profile) -> Result<Vec<(FrameId, bool)>> {
+    fn convert(&mut self, id: u64, profile: &mut Profile) -> Result<Vec<FrameId>> {
         let location = row("location", &self.locations, id)?;
         if location.lines.len() > limits::INLINE_DEPTH {
             bail!("location {id} passes the limit on inlined frames ({})", limits::INLINE_DEPTH);
@@ -89,25 +71,18 @@ impl<'a> Locations<'a> {
             let file = self.tables.string(raw.file)?;
             let source = (!file.is_empty()).then(|| profile.add_source(&file));
             let definition = Position::new(source, small(raw.start_line), None);
-            // Only a mangled name is touched: Go's `main.cold` is no clone of `main`.
-            let name = if name.starts_with(['_', '?']) {
-                crate::binary::demangle(&name).into()
-            } else {
-                name
-            };
             let function = profile.add_named_function(&name, definition, code.map(|it| it.library));
             let position = Position::new(source, small(line.line), small(line.column));
             let frame =
                 Frame { position, code, inline_depth: frames.len() as u16, ..Frame::of(function) };
-            let matches = |pattern: &Option<Regex>| pattern.iter().any(|it| it.is_match(&name));
-            frames.push((profile.add_frame(frame), matches(&self.drop) && !matches(&self.keep)));
+            frames.push(profile.add_frame(frame));
         }
         if frames.is_empty() {
             let frame = match code {
                 Some(code) => profile.unnamed_frame(code.library, code.address),
                 None => Frame::of(profile.add_unnamed_function(None, Address(location.address))),
             };
-            frames.push((profile.add_frame(frame), false));
+            frames.push(profile.add_frame(frame));
         }
         Ok(frames)
     }
@@ -117,10 +92,10 @@ impl<'a> Locations<'a> {
         location: &messages::Location,
         profile: &mut Profile,
     ) -> Result<Option<CodeLocation>> {
-        if location.mapping == 0 {
+        // Some agents give every location a mapping's id and write no mappings, which pprof accepts.
+        let Some(raw) = self.mappings.get(&location.mapping).filter(|raw| raw.id != 0) else {
             return Ok(None);
-        }
-        let raw = row("mapping", &self.mappings, location.mapping)?;
+        };
         let (path, id) = (self.tables.string(raw.file)?, self.tables.string(raw.build_id)?);
         // Interpreters' profilers, and Go where it cannot list mappings, make one up.
         if path.is_empty() || !(raw.start..raw.limit).contains(&location.address) {

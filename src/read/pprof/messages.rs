@@ -28,6 +28,8 @@ pub struct Tables {
     pub keep_frames: i64,
     #[prost(int64, tag = "9")]
     pub time_nanos: i64,
+    #[prost(int64, tag = "10")]
+    pub duration_nanos: i64,
     #[prost(message, optional, tag = "11")]
     pub period_type: Option<ValueType>,
     #[prost(int64, tag = "12")]
@@ -36,7 +38,7 @@ pub struct Tables {
     pub default_sample_type: i64,
 }
 
-#[derive(Message)]
+#[derive(Clone, Copy, Message)]
 pub struct ValueType {
     #[prost(int64, tag = "1")]
     pub name: i64,

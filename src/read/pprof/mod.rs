@@ -1,21 +1,29 @@
-//! pprof's protocol buffers, as Go, gperftools, pprof-rs and many agents write them.
+//! pprof's protocol buffers, as Go, pprof-rs and many agents write them.
 
+pub mod gperftools;
+pub mod legacy;
 mod locations;
 mod messages;
+mod sample_types;
 
 use std::borrow::Cow;
 
 use prost::Message;
+use regex::Regex;
 
 use self::locations::Locations;
 use self::messages::{
-    LOCATION_FIELD, SAMPLE_FIELD, SAMPLE_TYPE_FIELD, STRING_FIELD, Sample, Tables, ValueType,
-    count_lines, next_field,
+    LOCATION_FIELD, SAMPLE_FIELD, SAMPLE_TYPE_FIELD, STRING_FIELD, Sample, Tables, count_lines,
+    next_field,
 };
+use self::sample_types::SampleTypes;
 use super::allowance::Allowance;
 use super::fault::{Fault, Result, bail};
 use super::{Job, events, limits};
-use crate::profile::{Profile, Quantity, Recording, Samples, Thread, Time, Unit, file_name};
+use crate::profile::{
+    Diagnostic, DiagnosticKind, FrameFilter, Recording, Samples, Thread, ThreadId, Time, Value,
+    file_name, phrase,
+};
 
 /// The format has no signature, so the head must consist of its fields and must not be text.
 pub fn recognises(mut head: &[u8]) -> bool {
@@ -37,51 +45,96 @@ pub fn recognises(mut head: &[u8]) -> bool {
 
 pub fn read(job: Job) -> Result<Recording> {
     let data = job.input.mapped()?;
-    let allowance = Allowance::new(job.input.size, job.profile);
-    check_sizes(&data, allowance)?;
+    check_sizes(&data, Allowance::for_rows(job.input.size))?;
     let tables = Tables::decode(&data[..]).map_err(damaged)?;
     if tables.sample_types.is_empty() || tables.strings.is_empty() {
         bail!("this pprof profile is cut short: it has no sample types or no strings");
     }
-    let names: Vec<_> =
-        tables.sample_types.iter().map(|kind| tables.string(kind.name)).collect::<Result<_>>()?;
-    let names: Vec<&str> = names.iter().map(|name| &**name).collect();
+    let mut rest = &data[..];
+    let samples = std::iter::from_fn(|| next_field(&mut rest))
+        .filter(|&(field, _)| field == SAMPLE_FIELD)
+        .map(|(_, bytes)| Sample::decode(bytes).map_err(damaged));
+    add_samples(job, &tables, samples)
+}
+
+fn add_samples(
+    job: Job,
+    tables: &Tables,
+    rows: impl Iterator<Item = Result<Sample>>,
+) -> Result<Recording> {
+    let types = SampleTypes::new(tables)?;
+    let names = Vec::from_iter(types.all.iter().map(|kind| kind.name.as_str()));
     let preferred = tables.string(tables.default_sample_type)?;
     let default = names.iter().position(|&name| name == preferred).unwrap_or(names.len() - 1);
     let choice = events::choose(&names, default, job.options.event.as_deref())?;
-    let (unit, factor) = unit(&tables, &tables.sample_types[choice.index])?;
+    let chosen = &types.all[choice.index];
 
-    let mut counter = Counter {
-        locations: Locations::new(&tables, job.locator, allowance)?,
-        values: names.len(),
-        chosen: choice.index,
-        factor,
-        samples: Samples::default(),
+    let allowance = Allowance::new(job.input.size, job.profile);
+    let mut locations = Locations::new(tables, job.locator, allowance)?;
+    let (mut samples, mut sums) = (Samples::default(), vec![0.0; names.len()]);
+    let mut add = |sample: Sample| {
+        if sample.values.len() != names.len() {
+            bail!("it has {} values for {} sample types", sample.values.len(), names.len());
+        }
+        for ((sum, &value), kind) in sums.iter_mut().zip(&sample.values).zip(&types.all) {
+            *sum += (value as f64 * kind.factor).abs();
+        }
+        let weight = limits::checked_weight(sample.values[choice.index] as f64 * chosen.factor)?;
+        if weight != 0.0 {
+            samples.push(locations.stack(&sample.locations, job.profile)?, None, weight);
+        }
+        Ok(())
     };
-    let mut rest = &data[..];
-    let fields = std::iter::from_fn(|| next_field(&mut rest));
-    for (row, (_, bytes)) in fields.filter(|&(field, _)| field == SAMPLE_FIELD).enumerate() {
-        counter.add(bytes, job.profile).map_err(|fault| fault.within(format!("sample {row}")))?;
+    for (row, sample) in rows.enumerate() {
+        sample.and_then(&mut add).map_err(|fault| fault.within(format!("sample {row}")))?;
     }
     // A heap in which everything was freed has nothing in use, but can still show what was allocated.
-    if counter.samples.len() == 0 && job.options.profiles.len() == 1 {
+    if samples.len() == 0 && job.options.profiles.len() == 1 {
         let choices = crate::text::listed(&names, 20);
-        bail!("it has no weight in {}. The choices for --event are {choices}", names[choice.index]);
+        bail!("it has no weight in {}. The choices for --event are {choices}", chosen.name);
     }
-    let (name, samples) = ("All threads".to_owned(), counter.samples);
-    job.profile.threads.push(Thread { name, samples, ..Thread::default() });
+    let name = "All threads".to_owned();
+    let thread = job.profile.threads.push(Thread { name, samples, ..Thread::default() });
 
     let program = tables.mappings.first().map(|main| tables.string(main.file)).transpose()?;
-    Ok(Recording {
+    let mut recording = Recording {
         format: "pprof".to_owned(),
         product: program.map(|path| file_name(&path).to_owned()).filter(|name| !name.is_empty()),
         started: (tables.time_nanos > 0).then(|| tables.time_nanos as f64 / 1e6),
-        interval: interval(&tables)?,
-        unit,
-        timeless: Some("a pprof profile adds up its samples and records no times".to_owned()),
+        interval: types.interval(),
+        duration: (tables.duration_nanos > 0).then_some(Time(tables.duration_nanos)),
+        counting: types.counting(choice.index, &sums),
+        merges_threads: true,
+        unit: chosen.unit.clone(),
+        timeless: Some("the profile adds up its samples and records no times".to_owned()),
         remarks: choice.remarks,
         ..Recording::default()
-    })
+    };
+    let (drop, keep) = (tables.string(tables.drop_frames)?, tables.string(tables.keep_frames)?);
+    match frame_filter(thread, &drop, &keep) {
+        Ok(filter) => recording.frame_filters.extend(filter),
+        Err(diagnostic) => recording.diagnostics.push(diagnostic),
+    }
+    Ok(recording)
+}
+
+fn frame_filter(
+    thread: ThreadId,
+    drop: &str,
+    keep: &str,
+) -> std::result::Result<Option<FrameFilter>, Diagnostic> {
+    let pattern = |text: &str| {
+        let regex = (!text.is_empty()).then(|| Regex::new(&format!("^(?:{text})$")));
+        regex.transpose().map_err(|_| {
+            let problem = phrase!(
+                "The profile's frame filter `{}` is not a valid pattern, so no frames are dropped.",
+                Value::quote(crate::text::abridged(text, 80))
+            );
+            Diagnostic::new(DiagnosticKind::Damage, problem)
+        })
+    };
+    let Some(drop) = pattern(drop)? else { return Ok(None) };
+    Ok(Some(FrameFilter { thread, drop, keep: pattern(keep)? }))
 }
 
 /// Decoding makes a row fifty times its size, so rows are counted first.
@@ -119,52 +172,4 @@ impl Tables {
 
 fn damaged(error: prost::DecodeError) -> Fault {
     Fault(format!("this pprof profile is damaged or cut short ({error})"))
-}
-
-/// The unit, named after the sample type, and the factor that turns values into it.
-fn unit(tables: &Tables, kind: &ValueType) -> Result<(Unit, f64)> {
-    let (name, unit) = (tables.string(kind.name)?, tables.string(kind.unit)?);
-    let (quantity, factor) = match unit.trim_end_matches('s') {
-        "nanosecond" | "n" => (Quantity::Nanoseconds, 1.0),
-        "microsecond" | "u" => (Quantity::Nanoseconds, 1e3),
-        "millisecond" | "m" => (Quantity::Nanoseconds, 1e6),
-        "second" => (Quantity::Nanoseconds, 1e9),
-        "byte" => (Quantity::Bytes, 1.0),
-        "kilobyte" => (Quantity::Bytes, 1024.0),
-        "megabyte" => (Quantity::Bytes, 1024.0 * 1024.0),
-        "count" | "" => (Quantity::Count, 1.0),
-        _ if name == unit => (Quantity::Count, 1.0),
-        _ => return Ok((Unit::new(&format!("{name} ({unit})"), Quantity::Count), 1.0)),
-    };
-    Ok((Unit::new(&name, quantity), factor))
-}
-
-fn interval(tables: &Tables) -> Result<Option<Time>> {
-    let Some(kind) = &tables.period_type else { return Ok(None) };
-    let (unit, factor) = unit(tables, kind)?;
-    let is_time = unit.quantity == Quantity::Nanoseconds && tables.period > 0;
-    Ok(Time::from_millis(tables.period as f64 * factor / 1e6).filter(|_| is_time))
-}
-
-struct Counter<'a> {
-    locations: Locations<'a>,
-    /// How many values each sample has, and which of them counts.
-    values: usize,
-    chosen: usize,
-    factor: f64,
-    samples: Samples,
-}
-
-impl Counter<'_> {
-    fn add(&mut self, bytes: &[u8], profile: &mut Profile) -> Result<()> {
-        let sample = Sample::decode(bytes).map_err(damaged)?;
-        if sample.values.len() != self.values {
-            bail!("it has {} values for {} sample types", sample.values.len(), self.values);
-        }
-        let weight = limits::checked_weight(sample.values[self.chosen] as f64 * self.factor)?;
-        if weight != 0.0 {
-            self.samples.push(self.locations.stack(&sample.locations, profile)?, None, weight);
-        }
-        Ok(())
-    }
 }

@@ -1,0 +1,97 @@
+//! What each of a sample's values measures, and how many samples it stands for.
+
+use super::messages::{Tables, ValueType};
+use crate::profile::{Counting, Quantity, Time, Unit};
+use crate::read::fault::Result;
+
+pub struct SampleType {
+    pub name: String,
+    pub unit: Unit,
+    /// Turns a value into the unit.
+    pub factor: f64,
+}
+
+pub struct SampleTypes {
+    pub all: Vec<SampleType>,
+    /// One sample was taken for so much of this unit.
+    period: Option<(Unit, f64)>,
+}
+
+impl SampleTypes {
+    pub fn new(tables: &Tables) -> Result<Self> {
+        let all = tables.sample_types.iter().map(|kind| SampleType::new(tables, kind));
+        let period = match &tables.period_type {
+            Some(kind) if tables.period > 0 => {
+                let SampleType { unit, factor, .. } = SampleType::new(tables, kind)?;
+                Some((unit, tables.period as f64 * factor))
+            }
+            _ => None,
+        };
+        Ok(Self { all: all.collect::<Result<_>>()?, period })
+    }
+
+    pub fn interval(&self) -> Option<Time> {
+        match self.period {
+            Some((Unit { quantity: Quantity::Nanoseconds, .. }, nanos)) => {
+                Time::from_millis(nanos / 1e6)
+            }
+            _ => None,
+        }
+    }
+
+    /// `sums` has, for each type, the sum of its weights without their signs.
+    pub fn counting(&self, index: usize, sums: &[f64]) -> Counting {
+        match self.measure(index) {
+            Some((measure, period)) if sums[measure] > 0.0 || sums[index] == 0.0 => {
+                Counting::Sums { samples: sums[measure] / period, weight: sums[index] }
+            }
+            _ => Counting::Unknown,
+        }
+    }
+
+    /// The type whose weights tell the number of a type's samples, and the weight of one in it.
+    ///
+    /// Types come in pairs, a count and then an amount: `alloc_objects` and `alloc_space`, or
+    /// `contentions` and `delay`. The period is in the unit of only one of them.
+    fn measure(&self, index: usize) -> Option<(usize, f64)> {
+        let is_count = self.all[index].unit.quantity == Quantity::Count;
+        let partner = if is_count { Some(index + 1) } else { index.checked_sub(1) };
+        let find = |fits: &dyn Fn(&Unit) -> bool| {
+            let mut pair = [Some(index), partner].into_iter().flatten();
+            pair.find(|&at| self.all.get(at).is_some_and(|kind| fits(&kind.unit)))
+        };
+        if let Some(samples) = find(&Unit::counts_samples) {
+            return Some((samples, 1.0));
+        }
+        let (unit, period) = self.period.as_ref()?;
+        let measure = match unit.quantity {
+            Quantity::Count => find(&|own| own == unit),
+            // A period of one byte or nanosecond says that every event was recorded.
+            _ if *period == 1.0 => find(&|own| own.quantity == Quantity::Count),
+            quantity => find(&|own| own.quantity == quantity),
+        };
+        Some((measure?, *period))
+    }
+}
+
+impl SampleType {
+    fn new(tables: &Tables, kind: &ValueType) -> Result<Self> {
+        let (name, unit) = (tables.string(kind.name)?.into_owned(), tables.string(kind.unit)?);
+        let (quantity, factor) = match unit.trim_end_matches('s') {
+            "nanosecond" | "n" => (Quantity::Nanoseconds, 1.0),
+            "microsecond" | "u" => (Quantity::Nanoseconds, 1e3),
+            "millisecond" | "m" => (Quantity::Nanoseconds, 1e6),
+            "second" => (Quantity::Nanoseconds, 1e9),
+            "byte" => (Quantity::Bytes, 1.0),
+            "kilobyte" => (Quantity::Bytes, 1024.0),
+            "megabyte" => (Quantity::Bytes, 1024.0 * 1024.0),
+            "count" | "" => (Quantity::Count, 1.0),
+            _ if name == unit => (Quantity::Count, 1.0),
+            _ => {
+                let unit = Unit::new(&format!("{name} ({unit})"), Quantity::Count);
+                return Ok(Self { name, unit, factor: 1.0 });
+            }
+        };
+        Ok(Self { unit: Unit::new(&name, quantity), name, factor })
+    }
+}

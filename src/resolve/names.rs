@@ -1,0 +1,35 @@
+//! Demangles the names that a recorder left as the linker has them, whatever the format.
+
+use rayon::prelude::*;
+
+use super::rewrite::replace_functions;
+use crate::binary::demangle_recorded;
+use crate::profile::{DeoptSubject, Function, FunctionId, FunctionKind, Profile, Table};
+
+pub fn demangle(profile: &mut Profile) {
+    for symbol in profile.symbols.ids() {
+        if let Some(name) = demangle_recorded(&profile.strings[profile.symbols[symbol].name]) {
+            profile.symbols[symbol].name = profile.strings.intern(&name);
+        }
+    }
+    let functions = Vec::from_iter(profile.functions.iter().map(|(_, &function)| function));
+    let names: Vec<_> = (functions.par_iter())
+        .map(|function| match function.kind {
+            FunctionKind::Unnamed => None,
+            _ => demangle_recorded(&profile.strings[function.name]),
+        })
+        .collect();
+    // Several spellings can become one function.
+    let renamed: Table<FunctionId, _> = (functions.into_iter().zip(names))
+        .map(|(function, name)| {
+            let name = profile.strings.intern(&name?);
+            Some(profile.add_function(Function { name, ..function }))
+        })
+        .collect();
+    replace_functions(profile, |frame| renamed[frame.function]);
+    for deopt in profile.threads.values_mut().iter_mut().flat_map(|thread| &mut thread.deopts) {
+        if let DeoptSubject::Function(function) = &mut deopt.subject {
+            *function = renamed[*function].unwrap_or(*function);
+        }
+    }
+}
