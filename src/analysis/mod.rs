@@ -47,7 +47,7 @@ use self::sample_index::SampleIndex;
 use self::stacks::{FoldedPaths, Stacks};
 use crate::error::Error;
 use crate::profile::{
-    Address, FunctionId, Pool, Profile, Quantity, Recording, SymbolId, Table, Unit, ids,
+    Address, FunctionId, Pool, Profile,  SymbolId, Table, Unit, ids,
 };
 use crate::query::{Coverage, Query, Selection};
 
@@ -187,16 +187,9 @@ impl Analysis<'_> {
     }
 }
 
-/// Formats without time merge equal stacks, so their rows are fewer than their samples.
 fn sample_count(profile: &Profile, unit: &Unit, coverage: &Coverage, scale: f64) -> Option<f64> {
-    let Recording { interval, timeless, .. } = &profile.recording;
-    match (unit.quantity, interval) {
-        _ if unit.counts_samples() => Some(scale),
-        _ if timeless.is_none() => Some(coverage.sample_count as f64),
-        (Quantity::Nanoseconds, Some(interval)) => Some((scale / interval.0 as f64).round()),
-        (Quantity::Milliseconds, Some(interval)) => Some((scale / interval.millis()).round()),
-        _ => None,
-    }
+    let counting = profile.recording.counting;
+    if unit.counts_samples() { Some(scale) } else { counting.samples(coverage.sample_count, scale) }
 }
 
 fn function_rows(

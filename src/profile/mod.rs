@@ -3,9 +3,11 @@
 mod builder;
 mod class;
 mod code;
+mod counting;
 mod diagnostic;
 #[cfg(test)]
 pub mod drawn;
+mod frame_filter;
 mod jit_name;
 mod phrase;
 mod recording;
@@ -19,7 +21,9 @@ mod tree;
 pub use builder::{ANONYMOUS, TOP_LEVEL};
 pub use class::{CodeClass, Owner};
 pub use code::*;
+pub use counting::Counting;
 pub use diagnostic::{Diagnostic, DiagnosticKind};
+pub use frame_filter::FrameFilter;
 pub use jit_name::{JitName, ScriptPlace, V8_PREFIXES};
 pub(crate) use phrase::phrase;
 pub use phrase::{Phrase, Value};
@@ -99,9 +103,11 @@ impl Profile {
         let Position { source, line, column } = function.definition;
         match (source, function.library) {
             (Some(source), _) => {
-                let numbers =
-                    [line, column].into_iter().flatten().filter(|_| self.is_javascript(id));
-                let numbers: String = numbers.map(|number| format!(":{number}")).collect();
+                let numbers = match function.kind {
+FunctionKind::JavaScript | FunctionKind::Located => [line, column],
+_ => [None; 2],
+};
+let numbers: String = numbers.iter().flatten().map(|it| format!(":{it}")).collect();
                 format!("{name} ({}{numbers})", self.source_path(source))
             }
             (None, Some(library)) => format!("{name} ({})", self.libraries[library].name),

@@ -2,8 +2,11 @@
 
 mod classify;
 mod deopts;
+mod frame_filters;
 mod jit;
+mod names;
 mod native;
+mod python;
 mod rewrite;
 mod source_maps;
 mod unknown;
@@ -24,6 +27,9 @@ pub fn resolve(
     jit::join_frames(profile);
     deopts::attribute(profile);
     source_maps::apply(profile, sources);
+    names::demangle(profile);
+    frame_filters::apply(profile);
+    python::find_definitions(profile, sources);
     freeze(profile);
     binaries
 }
