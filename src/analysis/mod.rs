@@ -46,9 +46,7 @@ use self::lines::Lines;
 use self::sample_index::SampleIndex;
 use self::stacks::{FoldedPaths, Stacks};
 use crate::error::Error;
-use crate::profile::{
-    Address, FunctionId, Pool, Profile,  SymbolId, Table, Unit, ids,
-};
+use crate::profile::{Address, FunctionId, Pool, Profile, SymbolId, Table, Unit, ids};
 use crate::query::{Coverage, Query, Selection};
 
 /// The answer to a query. Its methods count what not every caller needs.

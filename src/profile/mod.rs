@@ -104,10 +104,10 @@ impl Profile {
         match (source, function.library) {
             (Some(source), _) => {
                 let numbers = match function.kind {
-FunctionKind::JavaScript | FunctionKind::Located => [line, column],
-_ => [None; 2],
-};
-let numbers: String = numbers.iter().flatten().map(|it| format!(":{it}")).collect();
+                    FunctionKind::JavaScript | FunctionKind::Located => [line, column],
+                    _ => [None; 2],
+                };
+                let numbers: String = numbers.iter().flatten().map(|it| format!(":{it}")).collect();
                 format!("{name} ({}{numbers})", self.source_path(source))
             }
             (None, Some(library)) => format!("{name} ({})", self.libraries[library].name),

@@ -17,10 +17,11 @@ pub fn headline(report: &Report) -> Vec<Fact> {
     let (coverage, recording) = (&analysis.coverage, &profile.recording);
     let is_counted = analysis.unit.counts_samples();
     let count = |count: usize| crate::text::grouped(count as f64, 0);
-    let span = (!coverage.span.is_empty()).then(|| coverage.span.end - coverage.span.start - Time(1));
+    let span =
+        (!coverage.span.is_empty()).then(|| coverage.span.end - coverage.span.start - Time(1));
     let figures = [
         ("Duration", span.or(recording.duration).map(|span| duration(span.millis()))),
-(
+        (
             "Samples",
             if is_counted {
                 Some(units.figure(analysis.total))
