@@ -1,113 +1,312 @@
-//! Which stacks seem to have lost their outer frames, and why.
+//! Which stacks seem to have lost their outer frames, why, and what would mend it.
 
 use std::collections::BTreeMap;
 
 use super::weighed::{Stacks, heaviest_first};
-use crate::profile::{FunctionKind, Id, LibraryId, StackId};
+pub use crate::profile::starts_threads;
+use crate::profile::{
+    Diagnostic, DiagnosticKind, FunctionId, FunctionKind, Id, LibraryId, NOTABLE_SHARE_OF_STACKS,
+    Phrase, Profile, StackId, StackWalk, Table, Value, is_c_runtime, phrase,
+};
 
-/// Linux records 127 frames by default, of which the reader may have left some out.
-const NEAR_DEPTH_LIMIT: u32 = 120;
+/// How many frames Linux records by default.
+const LINUX_DEPTH: u32 = 127;
+/// How many Go records in a CPU profile.
+const GO_CPU_DEPTH: u32 = 64;
+/// In its other profiles, before Go 1.23 and since.
+const GO_DEPTHS: [u32; 2] = [32, 128];
+const V8_DEPTH: u32 = 255;
+/// A recorder or a reader may leave out a few of the frames that count towards a limit.
+const DEPTH_TOLERANCE: u32 = 7;
 /// A thread's first frames may have no name.
 const OUTERMOST: u32 = 3;
+/// How many libraries a warning names.
+const NAMES: usize = 4;
 
-#[derive(Default)]
 pub struct CutStacks {
-    pub weight: f64,
-    /// The part that is as deep as a recorder goes.
-    pub too_deep: f64,
-    /// Where the others break off, the heaviest first.
-    pub libraries: Vec<LibraryId>,
+    pub warning: Option<Diagnostic>,
 }
 
-/// Whether a system starts its processes or threads in a function of this name.
-pub fn starts_threads(name: &str) -> bool {
-    const PREFIXES: [&str; 6] = [
-        "__libc_start_",
-        "_dl_start",
-        "__clone",
-        "__GI___clone",
-        "ret_from_fork",
-        "secondary_startup",
-    ];
-    const NAMES: [&str; 12] = [
-        "_start",
-        "start",
-        "clone",
-        "clone3",
-        "start_thread",
-        "thread_start",
-        "start_wqthread",
-        "_pthread_start",
-        "__start_context",
-        "common_startup_64",
-        "RtlUserThreadStart",
-        "BaseThreadInitThunk",
-    ];
-    NAMES.contains(&name) || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Cause {
+    /// The walk could not get past a native function.
+    BrokenChain,
+    NativeDepth,
+    GoDepth(u32),
+    V8Depth,
+    BranchRecords,
 }
 
-/// Without symbols, a thread's start in one of these cannot be told from any other function.
-fn may_start_threads(library: &str) -> bool {
-    ["libc.", "libc-", "libpthread", "ld-", "[kernel"].iter().any(|it| library.starts_with(it))
+/// Who walked a stack. A runtime knows all of its frames, so only a limit on depth cuts them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Walker {
+    Native,
+    Go,
+    JavaScript,
+    Interpreter,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Depth {
+    frames: u32,
+    /// Without the inlined ones.
+    calls: u32,
 }
 
 impl CutStacks {
     pub(super) fn new(stacks: &Stacks) -> Self {
-        let (profile, tree) = (stacks.profile, &stacks.tree);
+        Self { warning: Evidence::new(stacks).warning() }
+    }
+}
+
+struct Evidence<'a> {
+    stacks: &'a Stacks<'a>,
+    depths: Table<StackId, Depth>,
+    deepest: Depth,
+}
+
+impl<'a> Evidence<'a> {
+    fn new(stacks: &'a Stacks<'a>) -> Self {
+        let (mut depths, mut deepest) = (Table::<StackId, Depth>::default(), Depth::default());
+        let is_call = stacks.profile.frames.map(|frame| frame.inline_depth == 0);
+        for stack in stacks.tree.ids() {
+            let above = stacks.tree.parent(stack).map_or(Depth::default(), |parent| depths[parent]);
+            let calls = above.calls + u32::from(is_call[stacks.tree.key(stack)]);
+            depths.push(Depth { frames: above.frames + 1, calls });
+            deepest.frames = deepest.frames.max(above.frames + 1);
+            deepest.calls = deepest.calls.max(calls);
+        }
+        Self { stacks, depths, deepest }
+    }
+
+    fn warning(&self) -> Option<Diagnostic> {
+        let recording = &self.stacks.profile.recording;
+        if recording.is_unwound || self.deepest.frames == 0 {
+            return None;
+        }
+        let absent = "The samples have no call stacks, so each total is just the self weight.";
+        let absent = Diagnostic::new(DiagnosticKind::Stacks, absent).with_share(1.0);
+        match recording.stack_walk {
+            StackWalk::Omitted => Some(
+                absent.with_remedy("Record them with `perf record --call-graph dwarf` or `-g`."),
+            ),
+            StackWalk::Unknown if self.deepest.calls <= 1 => {
+                let mut roots = self.stacks.tree.children(None).map(|it| self.stacks.function(it));
+                let first = roots.next()?;
+                roots.any(|other| other != first).then_some(absent)
+            }
+            _ => self.warning_of_cuts(),
+        }
+    }
+
+    fn warning_of_cuts(&self) -> Option<Diagnostic> {
+        let profile = self.stacks.profile;
+        let (mut causes, libraries) = self.cuts();
+        // The reader had the unwind tables, and has said better where chains break.
+        if profile.recording.diagnostics.iter().any(|it| it.kind == DiagnosticKind::Stacks) {
+            causes.remove(&Cause::BrokenChain);
+        }
+        let cut: f64 = causes.values().sum();
+        let all: f64 = self.stacks.own.values().iter().map(|weight| weight.abs()).sum();
+        if cut <= all * NOTABLE_SHARE_OF_STACKS {
+            return None;
+        }
+        let problem = phrase!(
+            "At least {} of the stacks seem to be cut short, so outer functions have too little \
+             total weight.",
+            Value::Share(cut / all)
+        );
+        let libraries = heaviest_first(libraries, |&(_, weight)| weight).into_iter();
+        let names = libraries.filter(|&(_, weight)| weight >= cut / 20.0);
+        let names = names.map(|(library, _)| Value::name(&profile.libraries[library].name));
+        let &(cause, _) = heaviest_first(causes, |&(_, weight)| weight).first()?;
+        let remedy = self.remedy(cause, names.collect());
+        Some(
+            Diagnostic::new(DiagnosticKind::Stacks, problem)
+                .with_remedy(remedy)
+                .with_share(cut / all),
+        )
+    }
+
+    /// The weight of the cut stacks by cause, and that of the broken chains by where they end.
+    fn cuts(&self) -> (BTreeMap<Cause, f64>, BTreeMap<LibraryId, f64>) {
+        let (stacks, profile, tree) = (self.stacks, self.stacks.profile, &self.stacks.tree);
         let (whole, doubtful): (Vec<_>, Vec<_>) =
             tree.children(None).partition(|&root| reaches_start(stacks, root, OUTERMOST));
-        let (mut cut, mut libraries) = (Self::default(), BTreeMap::new());
-        let mut called_elsewhere = BTreeMap::new();
+        let (mut causes, mut libraries) = (BTreeMap::new(), BTreeMap::new());
+        let mut called = BTreeMap::new();
         for root in doubtful {
             let function = stacks.function(root);
-            let library = stacks
-                .frame(root)
-                .code
-                .map(|code| code.library)
-                .or(profile.functions[function].library);
-            // V8 logs only JavaScript callers, so native code outside any script stands alone.
-            if library.is_some() && profile.recording.format == "V8 log" {
+            let code = stacks.frame(root).code;
+            let library = code.map(|code| code.library).or(profile.functions[function].library);
+            if (library.is_some() && profile.recording.native_code_has_no_callers)
+                || is_entry_point(profile.function_name(function))
+            {
                 continue;
             }
-            let is_called_elsewhere = *called_elsewhere.entry(function).or_insert_with(|| {
-                let mut outermost = stacks.outermost(stacks.of_function(function).iter().copied());
-                outermost.any(|call| tree.parent(call).is_some())
+            let (is_callee, is_called_by_others) = *called.entry(function).or_insert_with(|| {
+                let nodes = stacks.of_function(function).iter().copied();
+                let has_caller = |node| tree.parent(node).is_some();
+                (nodes.clone().any(has_caller), stacks.outermost(nodes).any(has_caller))
             });
-            // Only where other stacks show that this system's starts are known by name.
-            let is_no_start = !whole.is_empty()
+            // Without symbols, a thread's start cannot be told from any other function.
+            let may_be_start = profile.functions[function].kind == FunctionKind::Unnamed
                 && library.is_some_and(|library| {
-                    profile.functions[function].kind != FunctionKind::Unnamed
-                        || !may_start_threads(&profile.libraries[library].name)
+                    let name = &profile.libraries[library].name;
+                    is_c_runtime(name) || name.starts_with("[kernel")
                 });
-            if !is_called_elsewhere && !is_no_start {
-                continue;
-            }
-            let (weight, too_deep) = (stacks.total[root].abs(), weight_near_limit(stacks, root));
-            cut.weight += weight;
-            cut.too_deep += too_deep;
-            if let Some(library) = library.filter(|_| weight > too_deep) {
-                *libraries.entry(library).or_insert(0.0) += weight - too_deep;
+            // Only where other stacks show that this system's starts are known by name.
+            let is_no_start = !whole.is_empty() && library.is_some() && !may_be_start;
+            let root_facts = Root {
+                walker: walker(profile, function),
+                is_callee,
+                is_false: is_called_by_others || is_no_start,
+                may_be_start,
+            };
+            for stack in tree.subtree(root).map(StackId::new) {
+                let weight = stacks.own[stack].abs();
+                if weight > 0.0
+                    && let Some(cause) = self.cause(root_facts, self.depths[stack])
+                {
+                    *causes.entry(cause).or_insert(0.0) += weight;
+                    if let (Cause::BrokenChain, Some(library)) = (cause, library) {
+                        *libraries.entry(library).or_insert(0.0) += weight;
+                    }
+                }
             }
         }
-        libraries.retain(|_, weight| *weight >= cut.weight / 20.0);
-        let libraries = heaviest_first(libraries, |&(_, weight)| weight);
-        Self { libraries: libraries.into_iter().map(|(library, _)| library).collect(), ..cut }
+        (causes, libraries)
     }
+
+    /// Why a stack of this depth is cut, if it is.
+    fn cause(&self, root: Root, depth: Depth) -> Option<Cause> {
+        let is_near = |depth: u32, limit: u32| depth.abs_diff(limit) <= DEPTH_TOLERANCE;
+        // A limit explains a stack only if no other stack passes it.
+        let is_at = |limit| is_near(depth.frames, limit) && is_near(self.deepest.frames, limit);
+        let walk = self.stacks.profile.recording.stack_walk;
+        match root.walker {
+            Walker::Interpreter => None,
+            Walker::JavaScript => (root.is_callee && is_at(V8_DEPTH)).then_some(Cause::V8Depth),
+            Walker::Go => {
+                let limit = GO_DEPTHS.into_iter().chain([GO_CPU_DEPTH]).find(|&it| is_at(it))?;
+                let is_full = depth.frames >= limit;
+                // Outside CPU profiles, Go hides the runtime's frames after it has counted them.
+                let is_cut = if limit == GO_CPU_DEPTH { is_full } else { root.is_callee };
+                is_cut.then_some(Cause::GoDepth(limit))
+            }
+            Walker::Native if walk == StackWalk::BranchRecords => {
+                let is_full = depth.calls == self.deepest.calls && depth.calls > 8;
+                (root.is_false || (is_full && root.is_callee)).then_some(Cause::BranchRecords)
+            }
+            Walker::Native => {
+                let is_deep = depth.calls + DEPTH_TOLERANCE >= LINUX_DEPTH;
+                let is_at_limit = root.is_callee
+                    && is_near(depth.calls, LINUX_DEPTH)
+                    && is_near(self.deepest.calls, LINUX_DEPTH);
+                let stands_alone =
+                    walk == StackWalk::Perf && depth.calls <= 1 && !root.may_be_start;
+                if is_at_limit || (is_deep && root.is_false) {
+                    Some(Cause::NativeDepth)
+                } else {
+                    (root.is_false || stands_alone).then_some(Cause::BrokenChain)
+                }
+            }
+        }
+    }
+
+    fn remedy(&self, cause: Cause, libraries: Vec<Value>) -> Phrase {
+        let is_perf = self.stacks.profile.recording.stack_walk == StackWalk::Perf;
+        match cause {
+            Cause::BrokenChain if libraries.is_empty() && !is_perf => {
+                "Build with frame pointers, or record with deeper or DWARF stacks.".into()
+            }
+            Cause::BrokenChain if libraries.is_empty() => {
+                "Build with frame pointers, or use `perf record --call-graph dwarf`.".into()
+            }
+            Cause::BrokenChain if is_perf => phrase!(
+                "They break off in {}: build with frame pointers, or use `perf record --call-graph dwarf`.",
+                Value::list(libraries, NAMES)
+            ),
+            Cause::BrokenChain => phrase!(
+                "They break off in {}: build with frame pointers, or record with deeper or DWARF stacks.",
+                Value::list(libraries, NAMES)
+            ),
+            Cause::NativeDepth if is_perf || self.deepest.calls <= LINUX_DEPTH + DEPTH_TOLERANCE => {
+                "Most are as deep as the recorder goes: for perf, raise `sysctl \
+                 kernel.perf_event_max_stack`, and give `perf script` a larger --max-stack.".into()
+            }
+            Cause::NativeDepth => "Most are very deep: raise the recorder's limit on depth.".into(),
+            Cause::GoDepth(GO_CPU_DEPTH) => phrase!(
+                "Go's CPU profiler keeps only the innermost {} frames, and has no setting for more. \
+                 On Linux, `perf record -g` goes deeper.",
+                GO_CPU_DEPTH
+            ),
+            Cause::GoDepth(limit) => phrase!(
+                "Go kept only the innermost {} frames. Since Go 1.23, GODEBUG=profstackdepth=1024 \
+                 keeps more.",
+                limit
+            ),
+            Cause::V8Depth => phrase!("V8 keeps only the innermost {} frames.", V8_DEPTH),
+            Cause::BranchRecords => {
+                "`--call-graph lbr` keeps only the latest calls, 32 on most processors. Record with \
+                 `perf record --call-graph dwarf`.".into()
+            }
+        }
+    }
+}
+
+/// What is known of a stack's outermost function.
+#[derive(Clone, Copy)]
+struct Root {
+    walker: Walker,
+    /// Somewhere it has a caller, if only itself.
+    is_callee: bool,
+    /// Other stacks show that threads do not start in it.
+    is_false: bool,
+    may_be_start: bool,
+}
+
+fn walker(profile: &Profile, function: FunctionId) -> Walker {
+    if profile.recording.stack_walk != StackWalk::Unknown {
+        return Walker::Native;
+    }
+    let name = profile.function_name(function);
+    let source = profile.functions[function].definition.source;
+    // Folded stacks without lines keep the file in the name: `work (app.py)`.
+    let file = source.map_or(name.trim_end_matches(')'), |source| profile.source_path(source));
+    let is_interpreted =
+        [".py", ".pyw", ".rb", ".php", ".lua"].iter().any(|end| file.ends_with(end))
+            || file.contains("<frozen ")
+            || (source.is_some() && file.starts_with('<'));
+    if profile.functions[function].kind == FunctionKind::JavaScript {
+        Walker::JavaScript
+    } else if is_interpreted {
+        Walker::Interpreter
+    } else if file.ends_with(".go") || name.starts_with("runtime.") || name.starts_with("main.") {
+        Walker::Go
+    } else {
+        Walker::Native
+    }
+}
+
+/// Whether only a language's runtime calls a function of this name, so that no caller is missed.
+fn is_entry_point(name: &str) -> bool {
+    const NAMES: [&str; 9] = [
+        "main",
+        "runtime.main",
+        "runtime.goexit",
+        "runtime.mstart",
+        "runtime.mcall",
+        "runtime.morestack",
+        "runtime.rt0_go",
+        "java.lang.Thread.run",
+        "java/lang/Thread.run",
+    ];
+    NAMES.contains(&name.trim_end_matches(".abi0"))
 }
 
 fn reaches_start(stacks: &Stacks, stack: StackId, frames: u32) -> bool {
     let mut callees = stacks.tree.children(Some(stack));
     starts_threads(stacks.profile.function_name(stacks.function(stack)))
         || (frames > 1 && callees.any(|callee| reaches_start(stacks, callee, frames - 1)))
-}
-
-fn weight_near_limit(stacks: &Stacks, root: StackId) -> f64 {
-    let (mut depths, mut weight) = (Vec::<u32>::new(), 0.0);
-    for stack in stacks.tree.subtree(root).map(StackId::new) {
-        let above = stacks.tree.parent(stack).map_or(0, |it| depths[it.index() - root.index()]);
-        let depth = above + u32::from(stacks.frame(stack).inline_depth == 0);
-        weight += if depth >= NEAR_DEPTH_LIMIT { stacks.own[stack].abs() } else { 0.0 };
-        depths.push(depth);
-    }
-    weight
 }

@@ -9,7 +9,6 @@ use crate::text::{counted, listed, percent};
 
 /// With fewer, a share of 10% is uncertain by more than four points either way.
 const FEW_SAMPLES: f64 = 200.0;
-const NOTABLE_CUT_STACKS: f64 = 0.02;
 /// How many files or libraries a warning names.
 const NAMES: usize = 4;
 
@@ -68,37 +67,8 @@ fn about_samples(inputs: Inputs) -> Vec<String> {
             percent(analysis.share(facts.asleep))
         ));
     }
-    if let Some(warning) = about_cut_stacks(inputs) {
-        warnings.push(warning);
-    } else if !analysis.breakdown.has_callers && analysis.functions.len() > 1 {
-        warnings.push(
-            "The samples have no call stacks, so each total is just the self weight.".to_owned(),
-        );
-    }
+    warnings.extend(analysis.breakdown.cut_stacks.warning.iter().map(crate::wording::diagnostic));
     warnings
-}
-
-fn about_cut_stacks(Inputs { profile, analysis, .. }: Inputs) -> Option<String> {
-    let cut = &analysis.breakdown.cut_stacks;
-    let share = analysis.share(cut.weight);
-    if share <= NOTABLE_CUT_STACKS || profile.recording.is_unwound {
-        return None;
-    }
-    let names: Vec<_> = cut.libraries.iter().map(|&id| &profile.libraries[id].name).collect();
-    let remedy = if cut.too_deep * 2.0 > cut.weight {
-        "Most are as deep as the recorder goes: for perf, raise `sysctl kernel.perf_event_max_stack`.".to_owned()
-    } else if names.is_empty() {
-        "Build with frame pointers, or record with deeper or DWARF stacks.".to_owned()
-    } else {
-        format!(
-            "They break off in {}: build with frame pointers, or use `perf record --call-graph dwarf`.",
-            listed(&names, NAMES)
-        )
-    };
-    Some(format!(
-        "At least {} of the stacks seem to be cut short, so outer functions have too little total weight. {remedy}",
-        percent(share)
-    ))
 }
 
 fn about_libraries(inputs: Inputs) -> Vec<Ranked> {

@@ -19,7 +19,9 @@ pub use diagnostic::{Diagnostic, DiagnosticKind};
 pub use jit_name::{JitName, ScriptPlace, V8_PREFIXES};
 pub(crate) use phrase::phrase;
 pub use phrase::{Phrase, Value};
-pub use recording::{Quantity, Recording, Unit};
+pub use recording::{
+    NOTABLE_SHARE_OF_STACKS, Quantity, Recording, StackWalk, Unit, is_c_runtime, starts_threads,
+};
 pub use samples::{Deopt, DeoptKind, DeoptSubject, Samples, Thread};
 pub use strings::Strings;
 pub(crate) use table::ids;

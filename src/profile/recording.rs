@@ -29,6 +29,57 @@ pub struct Recording {
     pub warnings: Vec<String>,
     pub notes: Vec<Phrase>,
     pub diagnostics: Vec<Diagnostic>,
+    pub stack_walk: StackWalk,
+    /// Only scripts are recorded as callers, so native code that no script called stands alone.
+    pub native_code_has_no_callers: bool,
+}
+
+/// How the recorder found a sample's callers, which decides how they can be missing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum StackWalk {
+    #[default]
+    Unknown,
+    /// perf was not asked for them.
+    Omitted,
+    /// perf followed frame pointers, or copied the stack.
+    Perf,
+    /// perf read the processor's short record of open calls.
+    BranchRecords,
+}
+
+/// Wrong stacks of no more than this share of the weight get no warning.
+pub const NOTABLE_SHARE_OF_STACKS: f64 = 0.02;
+
+/// Whether a system starts its processes or threads in a function of this name.
+pub fn starts_threads(name: &str) -> bool {
+    const PREFIXES: [&str; 6] = [
+        "__libc_start_",
+        "_dl_start",
+        "__clone",
+        "__GI___clone",
+        "ret_from_fork",
+        "secondary_startup",
+    ];
+    const NAMES: [&str; 12] = [
+        "_start",
+        "start",
+        "clone",
+        "clone3",
+        "start_thread",
+        "thread_start",
+        "start_wqthread",
+        "_pthread_start",
+        "__start_context",
+        "common_startup_64",
+        "RtlUserThreadStart",
+        "BaseThreadInitThunk",
+    ];
+    NAMES.contains(&name) || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+}
+
+/// Whether a library of this name holds the functions in which processes and threads start.
+pub fn is_c_runtime(library: &str) -> bool {
+    ["libc.", "libc-", "libpthread", "ld-"].iter().any(|start| library.starts_with(start))
 }
 
 /// What a weight measures.

@@ -1,3 +1,6 @@
+mod call_stacks;
+mod recordings;
+
 use crate::perf_file::{KERNEL, PerfFile, USER, record, words};
 use crate::support::{Scratch, fixture, report_of};
 use crate::{HASH_RANGE, assert_says, demo_folder, refusal};

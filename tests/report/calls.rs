@@ -1,4 +1,4 @@
-use crate::support::{drawn, text_of};
+use crate::support::{drawn, report_of, text_of};
 
 const DRAWING: &str = "
     6x main:1 > parse:10 > alloc:30
@@ -70,4 +70,44 @@ fn totals_by_thread_and_category() {
     let index = text_of(drawn("3x main\n thread collector\n 1x main > gc", &[]).section("index"));
     assert!(index.contains("3 75.0% main 1:1 1 25.0% collector 1:2"), "{index}");
     assert!(index.contains("1 25.0% Garbage collection"), "{index}");
+}
+
+#[test]
+fn an_interpreters_stacks_may_start_anywhere() {
+    for import in [
+        "_find_and_load (<frozen importlib._bootstrap>:1176)",
+        "_find_and_load (<frozen importlib._bootstrap>)",
+        "work (app.py:3)",
+    ] {
+        let report =
+            report_of(format!("{import};a (a.py:1) 100\n<module> (app.py:1);{import} 5\n"), &[]);
+        assert!(!report.warns("stacks"), "{}", report.stderr);
+    }
+}
+
+#[test]
+fn stacks_of_go_are_cut_only_by_its_limits_on_depth() {
+    let warnings = |depth| {
+        let deep = vec!["main.walk (walk.go:3)"; depth].join(";");
+        report_of(format!("runtime.main;main.walk (walk.go:3) 5\n{deep} 5\n"), &[]).stderr
+    };
+    assert!(warnings(64).contains("Go's CPU profiler keeps only the innermost 64 frames"));
+    for depth in [32, 128] {
+        assert!(warnings(depth).contains(&format!("{depth} frames. Since Go 1.23, GODEBUG")));
+    }
+    // `go walk()` starts a stack in a function that is also called.
+    assert!(!warnings(3).contains("stacks"));
+}
+
+#[test]
+fn stacks_that_were_not_recorded_are_not_called_cut() {
+    let line = |name| format!("mill 411 10.000001: 10 cycles: 1100 {name}+0x4 (/gone/mill)\n");
+    let report = report_of(line("_dl_start") + &line("grind"), &[]);
+    assert!(report.warns("no call stacks") && report.warns("`-g`") && !report.warns("cut short"));
+}
+
+#[test]
+fn a_recursion_that_fills_perfs_limit_is_cut_even_if_no_stack_is_whole() {
+    let text = format!("app 7 1.1: 5 cycles:\n{}", "\t12 walk (/gone/app)\n".repeat(127));
+    assert!(report_of(text, &[]).warns("perf_event_max_stack"));
 }

@@ -2,23 +2,52 @@
 
 pub mod data;
 pub mod script;
+mod script_frames;
+mod script_header;
 mod script_lines;
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use crate::profile::{Profile, Quantity, Samples, Thread, Unit};
+use crate::profile::{Profile, Quantity, Samples, Thread, Time, Unit};
 
-/// The name under which an event is offered. A hybrid processor records one event once for each
-/// kind of core, as `cpu_core/cycles/u` and `cpu_atom/cycles/u`, and those count together.
+/// The event of `perf record --off-cpu`, whose periods are the nanoseconds that a thread waited.
+const OFF_CPU_EVENT: &str = "offcpu-time";
+/// `--off-cpu` adds up short waits and gives the sums times from `!0 << 32` on, to sort them last.
+/// The text has that time cut to microseconds.
+const FIRST_OFF_CPU_TIME: u64 = (u64::MAX << 32) / 1000 * 1000;
+
+/// The name under which an event is offered. A processor with several kinds of core records one
+/// event once for each, as `cpu_core/cycles/u` and `cpu_atom/cycles/u`, and those count together.
 fn event_name(recorded: &str) -> String {
-    let hybrid = ["cpu_core/", "cpu_atom/", "cpu_lowpower/"];
-    let inner = hybrid.iter().find_map(|cores| recorded.strip_prefix(cores)?.split_once('/'));
-    match inner {
+    let is_kind_of_core = |unit: &str| {
+        ["cpu_", "armv7_", "armv8_", "armv9_", "apple_"].iter().any(|start| unit.starts_with(start))
+    };
+    let inner = recorded.split_once('/').filter(|(unit, _)| is_kind_of_core(unit));
+    match inner.and_then(|(_, rest)| rest.split_once('/')) {
         Some((event, "")) => event.to_owned(),
-        Some((event, modifiers)) => format!("{event}:{modifiers}"),
+        Some((event, modifiers)) => format!("{event}:{}", modifiers.trim_start_matches(':')),
         None => recorded.to_owned(),
     }
+}
+
+/// `None` for a time that is only a placeholder.
+fn real_time(nanoseconds: u64) -> Option<Time> {
+    i64::try_from(nanoseconds).ok().map(Time)
+}
+
+fn is_impossible_time(nanoseconds: u64) -> bool {
+    real_time(nanoseconds).is_none() && nanoseconds < FIRST_OFF_CPU_TIME
+}
+
+/// Why some samples of an event have no time, if it is that of `--off-cpu`.
+fn why_waits_are_timeless(event: &str) -> Option<&'static str> {
+    event.starts_with(OFF_CPU_EVENT).then_some("`perf record --off-cpu` adds up short waits")
+}
+
+/// `None` for a period that is too large to be true, as a negative one is.
+fn weight(period: u64) -> Option<f64> {
+    super::limits::checked_weight(period as f64).ok()
 }
 
 /// Named after the event without its modifiers, so that `cycles:u` and `cycles:P` merge.
@@ -29,7 +58,9 @@ fn unit(event: &str) -> Unit {
         _ => event,
     };
     match name.split('/').next() {
-        Some(clock @ ("cpu-clock" | "task-clock")) => Unit::new(clock, Quantity::Nanoseconds),
+        Some(clock @ ("cpu-clock" | "task-clock" | OFF_CPU_EVENT)) => {
+            Unit::new(clock, Quantity::Nanoseconds)
+        }
         _ => Unit::new(name, Quantity::Count),
     }
 }

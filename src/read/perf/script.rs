@@ -3,56 +3,73 @@
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::script_lines::{FrameLine, Header, source_line};
+use super::script_frames::{ChainFrame, Frames, stack};
+use super::script_header::{Fields, Header};
+use super::script_lines::{
+    FrameLine, is_disassembly, is_source_code, source_line, without_machine_state,
+};
 use super::{ThreadKey, Threads};
-use crate::binary::{Image, Locator, library_at};
 use crate::profile::{
-    Address, CodeLocation, Frame, LibraryId, Position, Profile, Recording, Time, Unit,
+    Diagnostic, DiagnosticKind, Phrase, Position, Profile, Recording, StackWalk, Time, Unit, Value,
+    phrase,
 };
 use crate::read::allowance::Allowance;
 use crate::read::fault::{Result, bail};
-use crate::read::labels::Mode;
-use crate::read::lines::{for_each_line, head_lines, is_blank_or_comment, quote};
+use crate::read::lines::{Line, for_each_line, head_lines, is_blank_or_comment, quote};
+use crate::read::skipped::Skipped;
 use crate::read::{Job, events, limits};
 use crate::text::decode_name;
 
+/// How many messages of perf's become warnings.
+const MOST_MESSAGES: usize = 20;
+const UNNAMED_EVENT: &str = "samples";
+
 pub fn recognises(head: &[u8]) -> bool {
-    let lines: Vec<_> = head_lines(head).take(20).map(decode_name).collect();
+    let lines: Vec<_> = head_lines(head).take(100).map(decode_name).collect();
     let is_frame = |line: &str| line.starts_with('\t') && FrameLine::parse(line).is_some();
+    // A tab, and an address in sixteen columns.
+    let is_padded_frame = |line: &str| {
+        let address = line.get(1..17).map(|field| u64::from_str_radix(field.trim_start(), 16));
+        is_frame(line) && matches!(address, Some(Ok(_)))
+    };
     head.starts_with(b"# ========")
         || lines.iter().enumerate().any(|(row, line)| {
-            Header::parse(line).is_some_and(|header| {
-                let has_one_frame = header.is_certain() && FrameLine::parse(header.rest).is_some();
-                (header.time.is_some() && header.event.is_some())
-                    || (has_one_frame && !line.contains(';'))
-                    || lines.get(row + 1).is_some_and(|next| is_frame(next))
-            })
+            let header = Header::parse(line);
+            // A folded stack can end in a padded count, which is no address.
+            let has_frame = header.frame.as_ref().is_some_and(|frame| {
+                frame.symbol.is_some() || frame.is_closed || frame.address > u32::MAX.into()
+            });
+            let has_chain = lines.get(row + 1).is_some_and(|next| is_frame(next));
+            (header.time.is_some() && header.event.is_some())
+                || (has_frame && !line.contains(';'))
+                || (has_chain && !header.fields().is_empty())
+                || is_padded_frame(line)
         })
 }
 
 pub fn read(job: Job) -> Result<Recording> {
     let mut script = Script {
-        locator: job.locator,
         allowance: Allowance::new(job.input.size, job.profile),
         profile: job.profile,
-        images: FxHashMap::default(),
+        frames: Frames::new(job.locator),
         known_frames: FxHashMap::default(),
         events: IndexMap::new(),
         declared_events: Vec::new(),
-        sample: None,
+        state: State::Between,
         chain: Vec::new(),
+        last_fields: None,
+        line: 0,
+        lines_read: 0,
+        stray_lines: Skipped::new("line"),
+        odd_samples: Skipped::new("sample"),
         recording: Recording { format: "perf script".to_owned(), ..Recording::default() },
     };
-    for_each_line(job.input.text()?, |line| match script.add(line.text) {
-        Err(_) if !line.is_ended => {
-            let warning = "The text is cut short in the middle of its last line.";
-            script.recording.warnings.push(warning.to_owned());
-            Ok(())
-        }
-        added => added,
-    })?;
-    script.end_sample();
+    for_each_line(job.input.text()?, |line| script.add(line))?;
+    script.end_sample()?;
     let Script { mut events, declared_events, mut recording, profile, .. } = script;
+    let samples = events.values().map(|event| event.samples).sum();
+    recording.diagnostics.extend(script.odd_samples.finish(samples)?);
+    recording.diagnostics.extend(script.stray_lines.finish(script.lines_read)?);
     if events.is_empty() {
         bail!("this is the output of `perf script`, but it has no samples");
     }
@@ -61,7 +78,8 @@ pub fn read(job: Job) -> Result<Recording> {
     let declared = declared_events.iter().find_map(|name| events.get_index_of(name));
     let commonest = (0..events.len()).rev().max_by_key(|&index| events[index].samples);
     let default = declared.or(commonest).unwrap_or(0);
-    let choice = events::choose(&names, default, job.options.event.as_deref())?;
+    let wanted = job.options.event.as_deref().map(super::event_name);
+    let choice = events::choose(&names, default, wanted.as_deref())?;
     recording.remarks = choice.remarks;
     if let Some((name, event)) = events.swap_remove_index(choice.index) {
         recording.unit = match (event.has_periods, &*name) {
@@ -69,201 +87,312 @@ pub fn read(job: Job) -> Result<Recording> {
             (true, UNNAMED_EVENT) => super::unit("events"),
             (true, name) => super::unit(name),
         };
-        recording.timeless =
-            event.lacks_times.then(|| "`perf script` was told to print no times".to_owned());
+        let why = super::why_waits_are_timeless(&name);
+        let why = why.unwrap_or("`perf script` was told to print no times");
+        recording.timeless = event.lacks_times.then(|| why.to_owned());
+        recording.stack_walk = if event.has_chains { StackWalk::Perf } else { StackWalk::Omitted };
         event.threads.add_to(profile);
     }
     Ok(recording)
 }
 
-/// How many messages of perf's become warnings.
-const MOST_MESSAGES: usize = 20;
-const UNNAMED_EVENT: &str = "samples";
-
 struct Script<'a> {
-    locator: &'a Locator<'a>,
     allowance: Allowance,
     profile: &'a mut Profile,
-    images: FxHashMap<LibraryId, Image>,
+    frames: Frames<'a>,
     /// By their line, since the same few come again and again.
     known_frames: FxHashMap<Box<[u8]>, ChainFrame>,
     events: IndexMap<String, Event>,
     /// In the order of the header, if there is one.
     declared_events: Vec<String>,
-    sample: Option<OpenSample>,
+    state: State,
+    /// Of the open sample.
     chain: Vec<ChainFrame>,
+    /// Those of the latest sample, which the next is likely to have too.
+    last_fields: Option<Fields>,
+    /// The number of the line in hand.
+    line: usize,
+    lines_read: usize,
+    stray_lines: Skipped,
+    odd_samples: Skipped,
     recording: Recording,
 }
 
 #[derive(Default)]
 struct Event {
     threads: Threads,
-    samples: u64,
+    samples: usize,
     has_periods: bool,
+    has_chains: bool,
     lacks_times: bool,
 }
 
-struct OpenSample {
-    event: usize,
-    thread: ThreadKey,
-    time: Option<Time>,
-    weight: f64,
-    /// The frame on the sample's own line, which a call chain replaces.
-    has_only_own_frame: bool,
+enum State {
+    Between,
+    /// After a line that starts a sample only if frames follow it, with the line's number.
+    Doubtful(String, usize),
+    InSample(OpenSample),
+    /// After a line that is left out, with any frames that follow it.
+    Skipping,
 }
 
-#[derive(Clone, Copy)]
-struct ChainFrame {
-    frame: Frame,
-    address: u64,
-    is_inlined: bool,
+struct OpenSample {
+    event: String,
+    thread: ThreadKey,
+    fields: Fields,
+    time: Option<Time>,
+    weight: f64,
+    /// A call chain has replaced the frame on the sample's own line.
+    has_chain: bool,
 }
 
 impl Script<'_> {
-    fn add(&mut self, bytes: &[u8]) -> Result<()> {
-        if is_blank_or_comment(bytes) {
-            if let Some(command) = bytes.strip_prefix(b"# cmdline : ") {
-                let command = decode_name(command);
-                self.recording.product = Some(super::data::workload(command.split(' ')));
-            } else if let Some(fields) = bytes.strip_prefix(b"# event : name = ") {
-                limits::check_name(fields)?;
-                limits::check_events(self.declared_events.len() + 1)?;
-                self.declared_events
-                    .extend(decode_name(fields).split(", ").next().map(super::event_name));
-            }
-            return Ok(());
-        }
-        if let Some(&known) = self.known_frames.get(bytes) {
+    fn add(&mut self, Line { text: bytes, is_ended, .. }: Line) -> Result<()> {
+        self.line += 1;
+        if is_ended && let Some(&known) = self.known_frames.get(bytes) {
             return self.add_to_chain(known);
         }
+        if bytes.is_empty() {
+            return self.end_chain();
+        }
         limits::check_name(bytes)?;
-        let line = decode_name(bytes);
-        let is_indented = line.starts_with([' ', '\t']);
-        // Without call chains, commands are padded on the left, and `dd` is a number too.
-        let header = Some(&*line).filter(|line| !line.starts_with('\t')).and_then(Header::parse);
-        if line.contains("PERF_RECORD_") && !line.starts_with('\t') {
-            self.end_sample();
-        } else if let Some(header) = header.filter(|header| !is_indented || header.is_certain()) {
-            self.start_sample(&header)?;
-        } else if !is_indented || self.sample.is_none() {
-            // What perf writes to standard error is often saved along with the samples.
-            let is_message =
-                ["Warning:", "Processed ", "Check IO/CPU", "Failed to open", "[ perf "];
-            if !is_message.iter().any(|start| line.starts_with(start)) {
-                bail!("{} is neither the start of a sample nor one of its frames", quote(bytes));
-            }
-            let warnings = &mut self.recording.warnings;
-            if warnings.len() < MOST_MESSAGES {
-                warnings.push(format!("perf said: {}", line.trim()));
-            }
-        } else if let Some(parsed) = FrameLine::parse(&line) {
-            let frame = self.frame(&parsed);
-            self.known_frames.insert(bytes.into(), frame);
-            self.add_to_chain(frame)?;
-        } else if line.starts_with('\t') {
-            bail!("{} is not a frame: it does not start with an address", quote(bytes));
-        } else if let Some(last) = self.chain.last_mut() {
-            let (place, is_inlined) = source_line(&line);
-            last.is_inlined |= is_inlined;
-            // A binary gives whole paths and inlined frames, which is more than this line does.
-            if let Some(place) = place.filter(|_| last.frame.code.is_none()) {
-                let source = Some(self.profile.add_source(place.url));
-                last.frame.position = Position::new(source, place.line, None);
-            }
+        let whole = decode_name(bytes);
+        if is_blank_or_comment(bytes) {
+            return self.add_comment(&whole);
+        }
+        if is_source_code(&whole) || is_disassembly(&whole) {
+            return self.end_sample();
+        }
+        let line = without_machine_state(&whole);
+        if line.is_empty() {
+            return self.end_chain();
+        }
+        let frame = if line.starts_with([' ', '\t']) { FrameLine::parse(line) } else { None };
+        if line.starts_with('\t') {
+            return self.add_frame_line(frame, bytes, is_ended);
+        }
+        let header = Header::parse(line);
+        let has_only_frame = header.command.is_empty() && header.fields().is_empty();
+        // Some tools turn the tab before a frame into spaces.
+        if frame.is_some() && (has_only_frame || !header.is_certain()) && self.expects_frames() {
+            return self.add_frame_line(frame, bytes, is_ended);
+        }
+        if !is_ended && !header.frame.as_ref().is_some_and(|frame| frame.is_closed) {
+            self.warn_of_cut_line();
+            return Ok(());
+        }
+        self.add_other_line(line, &header)
+    }
+
+    fn add_comment(&mut self, line: &str) -> Result<()> {
+        if let Some(command) = line.strip_prefix("# cmdline : ") {
+            self.recording.product = Some(super::data::workload(command.split(' ')));
+        } else if let Some(fields) = line.strip_prefix("# event : name = ") {
+            limits::check_events(self.declared_events.len() + 1)?;
+            self.declared_events.extend(fields.split(", ").next().map(super::event_name));
+        } else if Header::parse(line).time.is_some() {
+            // A thread's name can start as a comment does.
+            self.end_sample()?;
+            self.state = State::Doubtful(line.to_owned(), self.line);
         }
         Ok(())
     }
 
-    fn start_sample(&mut self, header: &Header) -> Result<()> {
+    fn add_frame_line(
+        &mut self,
+        line: Option<FrameLine>,
+        bytes: &[u8],
+        is_ended: bool,
+    ) -> Result<()> {
+        match line {
+            _ if !is_ended && !line.as_ref().is_some_and(|line| line.is_closed) => {
+                self.warn_of_cut_line();
+                if self.chain.is_empty() {
+                    self.state = State::Skipping;
+                }
+            }
+            // It stands for a deferred call chain that never came.
+            Some(FrameLine { symbol: Some("(cookie)"), .. }) => {}
+            Some(line) => {
+                let frame = self.frames.frame(&line, self.profile);
+                if bytes.starts_with(b"\t") {
+                    self.known_frames.insert(bytes.into(), frame);
+                }
+                self.add_to_chain(frame)?;
+            }
+            None if matches!(self.state, State::Skipping) => {}
+            None => self.skip_line(self.line, bytes),
+        }
+        Ok(())
+    }
+
+    fn add_other_line(&mut self, line: &str, header: &Header) -> Result<()> {
+        // What perf writes to standard error is often saved along with the samples.
+        let messages = ["Warning:", "Processed ", "Check IO/CPU", "Failed to open", "[ perf "];
+        let fields = header.fields();
+        let is_as_before = !fields.is_empty() && self.last_fields == Some(fields);
+        let after_thread = if fields.time { header.rest } else { line };
+        if after_thread.contains("PERF_RECORD_") || header.event.is_some_and(is_record) {
+            self.end_sample()?;
+            self.state = State::Skipping;
+        } else if line.ends_with("DEFERRED CALLCHAIN") {
+            self.skip_sample(phrase!(
+                "line {} starts a call chain that perf did not merge",
+                self.line
+            ))?;
+        } else if header.is_certain() || is_as_before {
+            self.start_sample(header, self.line)?;
+        } else if messages.iter().any(|start| line.starts_with(start)) {
+            if self.recording.diagnostics.len() < MOST_MESSAGES {
+                let message = phrase!("perf said: {}", Value::quote(line.trim()));
+                self.recording
+                    .diagnostics
+                    .push(Diagnostic::new(DiagnosticKind::Recording, message));
+            }
+        } else if line.starts_with(' ') && !self.chain.is_empty() {
+            self.add_source_line(line);
+        } else if line.starts_with(' ') && matches!(self.state, State::Skipping) {
+            // The source line of a frame that is left out.
+        } else if self.expects_frames() && !(fields.tid && fields.event) {
+            self.skip_line(self.line, line.as_bytes());
+        } else {
+            self.end_sample()?;
+            self.state = State::Doubtful(line.to_owned(), self.line);
+        }
+        Ok(())
+    }
+
+    fn add_source_line(&mut self, line: &str) {
+        let Some(last) = self.chain.last_mut() else { return };
+        self.lines_read += 1;
+        let (place, is_inlined) = source_line(line);
+        last.is_inlined |= is_inlined;
+        // A binary gives whole paths and inlined frames, which is more than this line does.
+        if let Some(place) = place
+            && last.frame.code.is_none()
+        {
+            let source = Some(self.profile.add_source(place.url));
+            last.frame.position = Position::new(source, place.line, None);
+        }
+    }
+
+    fn expects_frames(&self) -> bool {
+        matches!(&self.state, State::InSample(sample) if sample.has_chain || self.chain.is_empty())
+    }
+
+    fn start_sample(&mut self, header: &Header, line: usize) -> Result<()> {
         if let Some((word, what)) = header.impossible {
-            bail!("{} is not a possible {what}", quote(word.as_bytes()));
+            let word = Value::quote(quote(word.as_bytes()));
+            return self.skip_sample(phrase!("line {} has the impossible {} {}", line, what, word));
         }
-        self.allowance.spend(self.chain.len(), self.profile)?;
-        self.end_sample();
-        let entry = self.events.entry(super::event_name(header.event.unwrap_or(UNNAMED_EVENT)));
-        let (index, event) = (entry.index(), entry.or_default());
-        event.samples += 1;
-        event.has_periods |= header.period.is_some();
-        event.lacks_times |= header.time.is_none();
-        limits::check_events(index + 1)?;
-        if let Some(own) = FrameLine::parse(header.rest) {
-            let frame = self.frame(&own);
-            self.chain.push(frame);
+        self.end_sample()?;
+        let fields = header.fields();
+        // Frames before the first header are the rest of a sample whose start was cut off.
+        if self.last_fields.is_some_and(Fields::is_empty)
+            && fields.time
+            && self.events.values().map(|event| event.samples).eq([1])
+        {
+            self.events.clear();
+            self.odd_samples.add(|| phrase!("the one before line {} has no first line", line));
         }
+        self.chain.extend(header.frame.as_ref().map(|own| self.frames.frame(own, self.profile)));
         let (pid, tid) = (header.pid, header.tid.unwrap_or(0));
-        self.sample = Some(OpenSample {
-            event: index,
+        self.state = State::InSample(OpenSample {
+            event: super::event_name(header.event.unwrap_or(UNNAMED_EVENT)),
             thread: ThreadKey { pid, tid, name: header.command.into() },
-            time: header.time,
-            weight: limits::checked_weight(header.period.unwrap_or(1) as f64)?,
-            has_only_own_frame: true,
+            fields,
+            time: header.time.and_then(super::real_time),
+            weight: header.period.unwrap_or(1) as f64,
+            has_chain: false,
         });
+        self.last_fields = Some(fields);
+        self.lines_read += 1;
         Ok(())
     }
 
     fn add_to_chain(&mut self, frame: ChainFrame) -> Result<()> {
-        let Some(sample) = &mut self.sample else { bail!("a frame comes before any sample") };
-        if std::mem::take(&mut sample.has_only_own_frame) {
+        if matches!(self.state, State::Between | State::Doubtful(..)) {
+            self.start_sample_at_frame()?;
+        }
+        let State::InSample(sample) = &mut self.state else { return Ok(()) };
+        if !std::mem::replace(&mut sample.has_chain, true) {
             self.chain.clear();
         }
         self.chain.push(frame);
+        self.lines_read += 1;
         limits::check_depth(self.chain.len())
     }
 
-    fn end_sample(&mut self) {
-        let Some(sample) = self.sample.take() else { return };
-        if self.chain.is_empty() {
-            let frame = Frame::of(self.profile.unknown_function());
-            self.chain.push(ChainFrame { frame, address: 0, is_inlined: false });
-        }
-        let mut stack = None;
-        // Each group is a function and, before it, those inlined into it.
-        let groups = self.chain.chunk_by(|a, b| a.is_inlined && a.address == b.address);
-        let mut groups = groups.rev().peekable();
-        while let Some(group) = groups.next() {
-            let mut code = group.last().and_then(|host| host.frame.code);
-            if let Some(code) = code.as_mut().filter(|_| groups.peek().is_some()) {
-                code.address.0 = code.address.0.saturating_sub(1);
-            }
-            // The binary knows the inlined frames too, and their lines.
-            let wanted = if code.is_some() { 1 } else { group.len() };
-            for (depth, link) in group.iter().rev().take(wanted).enumerate() {
-                let inline_depth = depth.min(limits::INLINE_DEPTH) as u16;
-                let frame = self.profile.add_frame(Frame { code, inline_depth, ..link.frame });
-                stack = Some(self.profile.stacks.child(stack, frame));
-            }
-        }
-        self.chain.clear();
-        let samples = self.events[sample.event].threads.samples(sample.thread);
-        samples.push(stack, Some(sample.time.unwrap_or_default()), sample.weight);
-    }
-
-    fn frame(&mut self, line: &FrameLine) -> ChainFrame {
-        // The entries of a JIT's map are no library's functions.
-        let path = line.library.filter(|path| !path.ends_with(".map"));
-        let library = path.map(|path| self.profile.add_library(library_at(path, None)));
-        let function = match line.symbol {
-            Some(name) => self.profile.add_named_function(name, Position::default(), library),
-            None => self.profile.add_unnamed_function(library, Address(line.address)),
+    /// With `-F ip,sym`, a sample's first line is empty.
+    fn start_sample_at_frame(&mut self) -> Result<()> {
+        let (text, line) = match std::mem::replace(&mut self.state, State::Between) {
+            State::Doubtful(text, line) => (text, line),
+            _ => (String::new(), self.line),
         };
-        let is_kernel = line.address >> 63 == 1 || path.is_some_and(|it| it.starts_with("[kernel"));
-        let mode = if is_kernel { Mode::Kernel } else { Mode::User };
-        let category = Some(mode.category(self.profile));
-        let code = library.and_then(|library| self.code(library, line));
-        let frame = Frame { category, code, ..Frame::of(function) };
-        ChainFrame { frame, address: line.address, is_inlined: line.is_inlined }
+        let header = Header::parse(&text);
+        let fields = header.fields();
+        // Each type of event can have fields of its own.
+        if self.last_fields.is_none_or(|last| last == fields || last.is_empty())
+            || (fields.tid && (fields.event || fields.time))
+        {
+            return self.start_sample(&header, line);
+        }
+        self.skip_sample(phrase!("the one at line {} has no readable first line", line))
     }
 
-    /// The text has no build ids, and its addresses are file offsets or virtual ones depending on
-    /// perf's version and options. So one is believed only if a function starts where it says.
-    fn code(&mut self, library: LibraryId, line: &FrameLine) -> Option<CodeLocation> {
-        let offset = line.offset?;
-        let image = (self.images.entry(library))
-            .or_insert_with(|| Image::find(self.locator, &self.profile.libraries[library]));
-        let readings =
-            [image.at_file_offset(line.address), Address(line.address.wrapping_sub(image.base))];
-        let fits =
-            |address: &Address| image.has_function_at(Address(address.0.wrapping_sub(offset)));
-        Some(CodeLocation { library, address: readings.into_iter().find(fits)?, symbol: None })
+    /// An empty line ends a call chain, but may also stand between a first line and its frames.
+    fn end_chain(&mut self) -> Result<()> {
+        match &self.state {
+            State::InSample(sample) if !sample.has_chain && sample.fields.time => Ok(()),
+            _ => self.end_sample(),
+        }
     }
+
+    fn end_sample(&mut self) -> Result<()> {
+        let sample = match std::mem::replace(&mut self.state, State::Between) {
+            State::InSample(sample) => sample,
+            State::Doubtful(text, line) if !is_blank_or_comment(text.as_bytes()) => {
+                self.skip_line(line, text.as_bytes());
+                return Ok(());
+            }
+            _ => return Ok(()),
+        };
+        let stack = stack(&self.chain, self.profile);
+        self.allowance.spend(self.chain.len(), self.profile)?;
+        self.chain.clear();
+        let event = self.events.entry(sample.event).or_default();
+        event.samples += 1;
+        event.has_periods |= sample.fields.period;
+        event.has_chains |= sample.has_chain;
+        event.lacks_times |= sample.time.is_none();
+        let time = Some(sample.time.unwrap_or_default());
+        event.threads.samples(sample.thread).push(stack, time, sample.weight);
+        limits::check_events(self.events.len())
+    }
+
+    fn skip_sample(&mut self, why: Phrase) -> Result<()> {
+        self.end_sample()?;
+        self.odd_samples.add(|| why);
+        self.state = State::Skipping;
+        Ok(())
+    }
+
+    fn skip_line(&mut self, line: usize, text: &[u8]) {
+        let quoted = || Value::quote(quote(text));
+        self.stray_lines.add(|| phrase!("line {} ({}) is no part of a sample", line, quoted()));
+    }
+
+    fn warn_of_cut_line(&mut self) {
+        let problem = phrase!(
+            "The text is cut short in the middle of line {}, which was skipped. Its sample is \
+             missing, or lacks its outer callers.",
+            self.line
+        );
+        self.recording.diagnostics.push(Diagnostic::new(DiagnosticKind::Damage, problem));
+    }
+}
+
+/// `--show-task-events` and the like print records such as `PERF_RECORD_COMM: app:7/7`.
+fn is_record(event: &str) -> bool {
+    event.starts_with("PERF_RECORD_")
 }

@@ -1,80 +1,6 @@
-//! The kinds of line that `perf script` prints. `-F` can leave out almost any field.
+//! The lines that `perf script` prints below a sample's first.
 
-use crate::profile::{ScriptPlace, Time};
-
-/// `command pid/tid [cpu] time: period event: rest`
-#[derive(Default)]
-pub struct Header<'a> {
-    pub command: &'a str,
-    pub pid: Option<i32>,
-    pub tid: Option<i32>,
-    pub time: Option<Time>,
-    pub period: Option<u64>,
-    pub event: Option<&'a str>,
-    /// The only frame if there is no call chain, or the fields of a tracepoint.
-    pub rest: &'a str,
-    /// A number that is out of range, and what it stands for.
-    pub impossible: Option<(&'a str, &'static str)>,
-}
-
-impl<'a> Header<'a> {
-    /// Works outwards from the time or the event, because a command can hold spaces and numbers.
-    pub fn parse(line: &'a str) -> Option<Self> {
-        let mut header = Self::default();
-        let is_event = |word: &str| word.ends_with(':') && word.starts_with(char::is_alphabetic);
-        let mut before = line;
-        if let Some((start, word, rest)) = find_word(line, |word| time(word).is_some()) {
-            (before, header.time, header.rest) = (start, time(word), rest);
-            let (first, after_first) = first_word(rest);
-            let is_digits = first.bytes().all(|byte| byte.is_ascii_digit());
-            if is_digits && first.parse::<u64>().is_err() && is_event(first_word(after_first).0) {
-                header.impossible = Some((first, "weight"));
-            }
-            let after_period = if first.parse::<u64>().is_ok() { after_first } else { rest };
-            let (second, after_second) = first_word(after_period);
-            if is_event(second) {
-                (header.event, header.rest) = (second.strip_suffix(':'), after_second);
-                header.period = first.parse().ok();
-            } else if after_first.is_empty() || u64::from_str_radix(second, 16).is_ok() {
-                // A number before a symbol is an address that happens to have no letters.
-                header.period = first.parse().ok();
-                header.rest = after_period;
-            }
-        } else if let Some((start, word, rest)) =
-            find_word(line, |word| is_event(word) || is_meant_as_time(word))
-        {
-            if is_meant_as_time(word) {
-                return Some(Self { impossible: Some((word, "time")), ..header });
-            }
-            (before, header.event, header.rest) = (start, word.strip_suffix(':'), rest);
-            let (earlier, last) = last_word(before);
-            let (_, previous) = last_word(earlier);
-            if let (Ok(period), true) = (last.parse(), ids(previous).is_some() || is_cpu(previous))
-            {
-                (before, header.period) = (earlier, Some(period));
-            }
-        }
-        // The processor's mode, which `-F +misc` adds, and the CPU.
-        let is_mode = |word: &str| word.len() <= 3 && word.chars().all(|it| "KUHGg".contains(it));
-        for is_skipped in [is_mode, is_cpu] {
-            let (earlier, last) = last_word(before);
-            if is_skipped(last) && !earlier.is_empty() {
-                before = earlier;
-            }
-        }
-        let (earlier, last) = last_word(before);
-        if let Some((pid, tid)) = ids(last) {
-            (before, header.pid, header.tid) = (earlier, pid, Some(tid));
-        }
-        header.command = before.trim();
-        (header.time.is_some() || header.tid.is_some()).then_some(header)
-    }
-
-    /// Whether the line cannot be anything but a header.
-    pub fn is_certain(&self) -> bool {
-        self.time.is_some() || self.event.is_some() || self.impossible.is_some()
-    }
-}
+use crate::profile::ScriptPlace;
 
 /// `address symbol+offset (library)`
 #[derive(Default)]
@@ -84,32 +10,64 @@ pub struct FrameLine<'a> {
     pub offset: Option<u64>,
     pub library: Option<&'a str>,
     pub is_inlined: bool,
+    /// It ends as only a whole line does, in a library or `(inlined)`.
+    pub is_closed: bool,
 }
 
 impl<'a> FrameLine<'a> {
     pub fn parse(line: &'a str) -> Option<Self> {
-        let (address, mut rest) = first_word(line);
+        let line = line.trim_ascii();
+        let (address, rest) = line.split_once([' ', '\t']).unwrap_or((line, ""));
         let mut frame = Self { address: u64::from_str_radix(address, 16).ok()?, ..Self::default() };
+        let mut rest = rest.trim_ascii_start();
         if let Some(start) = rest.strip_suffix("(inlined)") {
-            (rest, frame.is_inlined) = (start.trim_end(), true);
+            (rest, frame.is_inlined, frame.is_closed) = (start.trim_end(), true, true);
         }
-        // Both a C++ name and a path can hold brackets, but only a path starts with `/` or `[`.
-        let is_library = |&at: &usize| {
-            (at == 0 || rest[..at].ends_with(' ')) && rest[at + 1..].starts_with(['/', '['])
-        };
-        let opening = rest.rmatch_indices('(').map(|(at, _)| at).find(is_library);
-        if let Some((at, whole)) = opening.zip(rest.strip_suffix(')')) {
-            frame.library = Some(&whole[at + 1..]).filter(|&path| path != "[unknown]");
-            rest = rest[..at].trim_end();
+        if let Some((symbol, library)) = split_library(rest) {
+            frame.library = Some(library).filter(|&path| !matches!(path, "[unknown]" | "unknown"));
+            (rest, frame.is_closed) = (symbol.trim_end(), true);
         }
-        if let Some((symbol, digits)) = rest.rsplit_once("+0x")
-            && let Ok(offset) = u64::from_str_radix(digits, 16)
-        {
+        if let Some((symbol, offset)) = split_offset(rest) {
             (rest, frame.offset) = (symbol, Some(offset));
         }
         frame.symbol = Some(rest).filter(|&name| !name.is_empty() && name != "[unknown]");
         Some(frame)
     }
+}
+
+fn split_offset(text: &str) -> Option<(&str, u64)> {
+    let (symbol, digits) = text.rsplit_once("+0x")?;
+    Some((symbol, u64::from_str_radix(digits, 16).ok()?))
+}
+
+/// Both a symbol and a path can hold brackets, and a library can have any name.
+fn split_library(text: &str) -> Option<(&str, &str)> {
+    let openings = || {
+        let all = text.match_indices('(').map(|(at, _)| at);
+        all.filter(|&at| at == 0 || text[..at].ends_with(' '))
+    };
+    let follows_offset = |&at: &usize| {
+        let before = text[..at].trim_end().trim_end_matches(|it: char| it.is_ascii_hexdigit());
+        before.ends_with("+0x")
+    };
+    let starts_path = |&at: &usize| text[at + 1..].starts_with(['/', '[']);
+    let opening = (openings().find(follows_offset))
+        .or_else(|| last_group(text).filter(|&at| openings().any(|opening| opening == at)))
+        .or_else(|| openings().rfind(starts_path))?;
+    // Fields such as `phys_addr` follow the library.
+    let (library, _) = text[opening + 1..].rsplit_once(')')?;
+    // Without the field `dso`, the brackets of `run (app.js:3:14)` are part of a JIT's name.
+    let is_place = library.rsplit_once(':').is_some_and(|(_, line)| line.parse::<u32>().is_ok());
+    (!is_place).then_some((&text[..opening], library))
+}
+
+/// Where the bracket opens that closes at the end of the text.
+fn last_group(text: &str) -> Option<usize> {
+    let mut depth = 1;
+    text.strip_suffix(')')?.bytes().rposition(|byte| {
+        depth += i32::from(byte == b')') - i32::from(byte == b'(');
+        depth == 0
+    })
 }
 
 /// The line that `-F +srcline` prints below a frame, and whether that frame is inlined.
@@ -119,51 +77,25 @@ pub fn source_line(line: &str) -> (Option<ScriptPlace<'_>>, bool) {
     (parsed.filter(|place| !matches!(place.url, "" | "??")), place.is_some())
 }
 
-/// `821.983554:`
-fn time(word: &str) -> Option<Time> {
-    let (seconds, fraction) = word.strip_suffix(':')?.split_once('.')?;
-    let scale = 10i64.pow(9u32.checked_sub(u32::try_from(fraction.len()).ok()?)?);
-    let (seconds, fraction) = (seconds.parse::<u32>().ok()?, fraction.parse::<u32>().ok()?);
-    Some(Time(i64::from(seconds) * 1_000_000_000 + i64::from(fraction) * scale))
+/// What `-F +srccode` prints: a bar, a line's number in nine columns, and its text.
+pub fn is_source_code(line: &str) -> bool {
+    let Some(rest) = line.strip_prefix('|') else { return false };
+    rest.get(..9).unwrap_or(rest).trim_end().parse::<u32>().is_ok()
 }
 
-fn is_meant_as_time(word: &str) -> bool {
-    let number = word.strip_suffix(':').and_then(|number| number.parse::<f64>().ok());
-    number.is_some_and(|number| word.contains('.') || !number.is_finite())
+/// What `-F +brstackinsn` prints: a function's label, or an address and its instruction.
+pub fn is_disassembly(line: &str) -> bool {
+    let is_label = line.ends_with(':') && FrameLine::parse(line).is_none();
+    line.starts_with('\t') && (is_label || line.contains("\tinsn: ") || line.contains("\tilen: "))
 }
 
-fn ids(word: &str) -> Option<(Option<i32>, i32)> {
-    match word.split_once('/') {
-        Some((pid, tid)) => Some((Some(pid.parse().ok()?), tid.parse().ok()?)),
-        None => Some((None, word.parse().ok()?)),
-    }
-}
-
-fn is_cpu(word: &str) -> bool {
-    let inner = word.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
-    inner.is_some_and(|digits| digits.parse::<i32>().is_ok())
-}
-
-fn first_word(text: &str) -> (&str, &str) {
-    let text = text.trim_ascii();
-    text.split_once([' ', '\t']).map_or((text, ""), |(word, rest)| (word, rest.trim_ascii_start()))
-}
-
-fn last_word(text: &str) -> (&str, &str) {
-    let text = text.trim_ascii();
-    text.rsplit_once([' ', '\t']).unwrap_or(("", text))
-}
-
-/// The text before the first word that fits, the word, and the text after it.
-fn find_word(line: &str, fits: impl Fn(&str) -> bool) -> Option<(&str, &str, &str)> {
-    let line = line.trim_ascii();
-    let mut rest = line;
-    while !rest.is_empty() {
-        let (word, after) = first_word(rest);
-        if fits(word) {
-            return Some((&line[..line.len() - rest.len()], word, after));
-        }
-        rest = after;
-    }
-    None
+/// Leaves out the instruction, registers and branches, which follow a sample's last frame.
+pub fn without_machine_state(line: &str) -> &str {
+    let starts_state = |rest: &str| {
+        let is_branch = || rest.split(' ').next().is_some_and(|word| word.contains("/0x"));
+        ["ilen: ", "insn: ", "ABI:", "IPC: "].iter().any(|label| rest.starts_with(label))
+            || (rest.starts_with("0x") && is_branch())
+    };
+    let mut spaces = memchr::memchr_iter(b' ', line.as_bytes());
+    spaces.find(|&at| starts_state(&line[at + 1..])).map_or(line, |at| line[..at].trim_end())
 }

@@ -30,6 +30,7 @@ pub fn read(job: Job) -> Result<Recording> {
         (CodeMap::new(Libraries::new(job.locator)), Allowance::new(job.input.size, job.profile));
     let mut log = Log { code, thread, recording, is_cut: false, allowance };
     log.recording.format = "V8 log".to_owned();
+    log.recording.native_code_has_no_callers = true;
     for_each_line(job.input.text()?, |line| {
         sizes::check(line.text)?;
         let text = crate::text::decode_name(line.text);

@@ -32,6 +32,8 @@ pub struct Event {
     pub layout: RecordParseInfo,
     /// `PERF_FORMAT_*`, with the flags that linux-perf-data does not know.
     pub read_format: u64,
+    /// `PERF_SAMPLE_BRANCH_*`, likewise.
+    pub branch_format: u64,
 }
 
 #[derive(Default)]
@@ -46,6 +48,8 @@ pub struct Header {
     pub command_line: Vec<String>,
     /// The recording was killed or the file is cut short, so the closing sections are missing.
     pub is_unfinished: bool,
+    /// How many bytes of records the header promises, and the file lacks.
+    pub missing_bytes: u64,
     /// `perf record --threads` keeps the samples in other files.
     pub is_part_of_folder: bool,
 }
@@ -77,12 +81,15 @@ impl Header {
             unclaimed = unclaimed.checked_sub(ids.rest.len()).ok_or_else(damaged)?;
             header.add_event(attributes, ids)?;
         }
+        header.is_part_of_folder = features >> feature::DIRECTORY & 1 == 1;
         // perf writes the size of the data only when it finishes.
         let mut rest = file.at(data_offset).ok_or_else(damaged)?;
-        let Some(records) = rest.take(data_size).filter(|_| data_size > 0) else {
+        header.missing_bytes = data_size.saturating_sub(rest.rest.len() as u64);
+        if data_size == 0 || header.missing_bytes > 0 {
             header.is_unfinished = true;
             return Ok((header, rest));
-        };
+        }
+        let records = rest.take(data_size).ok_or_else(damaged)?;
         for feature in (0..64).filter(|bit| features >> bit & 1 == 1) {
             match take_section(file, &mut rest) {
                 Some(content) => header.add_feature(feature, content).unwrap_or_default(),
@@ -111,21 +118,20 @@ impl Header {
         Ok(())
     }
 
-    /// A record from the kernel, with the index of the event that it belongs to.
-    pub fn attribute<'r>(&self, record: &'r Record) -> Result<(usize, RawEventRecord<'r>)> {
+    /// A record from the kernel, with the index of the event that it belongs to, unless it is a
+    /// sample of none that the header describes.
+    pub fn attribute<'r>(&self, record: &'r Record) -> Result<(Option<usize>, RawEventRecord<'r>)> {
         let Some(first) = self.events.first() else { bail!("it describes no events") };
         let body = RawData::Single(record.body().rest);
         let mut raw = RawEventRecord::new(RecordType(record.kind), record.misc, body, first.layout);
         // The id has the same place in the records of all events. perf's own records have id 0.
-        let id = raw.id().filter(|_| self.events.len() > 1);
+        let id = if self.events.len() > 1 { raw.id() } else { None };
         let index = match id.map(|id| (id, self.event_with_id(id))) {
-            Some((id, None)) if id != 0 && record.kind == kind::SAMPLE => {
-                bail!("a sample belongs to event {id}, which the header does not describe")
-            }
+            Some((id, None)) if id != 0 && record.kind == kind::SAMPLE => return Ok((None, raw)),
             found => found.and_then(|(_, index)| index).unwrap_or(0),
         };
         raw.parse_info = self.events[index].layout;
-        Ok((index, raw))
+        Ok((Some(index), raw))
     }
 
     pub fn event_with_id(&self, id: u64) -> Option<usize> {
@@ -142,6 +148,7 @@ impl Header {
             layout: RecordParseInfo::new(&attributes, raw.endian),
             attributes,
             read_format: word(32),
+            branch_format: word(72),
         });
         Ok(())
     }
@@ -155,7 +162,6 @@ impl Header {
             feature::RELEASE => self.release = content.counted_text(),
             feature::ARCHITECTURE => self.architecture = content.counted_text(),
             feature::PROCESSOR => self.processor = content.counted_text(),
-            feature::DIRECTORY => self.is_part_of_folder = true,
             feature::COMMAND_LINE => {
                 // Only the words up to the program's name are of use.
                 let words = content.u32()?.min(100_000);

@@ -12,8 +12,10 @@ use super::kernel::{KERNEL, KernelSymbols};
 use super::ranges::Ranges;
 use crate::Options;
 use crate::binary::{Image, Locator, Mapping, RuntimeAddress, library_at};
-use crate::profile::{Address, LibraryId, Profile, StringId, file_name};
-use crate::text::{decode_name, listed};
+use crate::profile::{
+    Address, Diagnostic, DiagnosticKind, LibraryId, Profile, StringId, Value, file_name, phrase,
+};
+use crate::text::decode_name;
 
 /// What an address turned out to be.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -199,15 +201,14 @@ impl<'a> Machine<'a> {
         !self.jitdumps.is_empty()
     }
 
-    pub fn warning_of_missing_jitdumps(&self) -> Option<String> {
+    pub fn warning_of_missing_jitdumps(&self) -> Option<Diagnostic> {
         let missing = self.jitdumps_by_path.iter().filter(|(_, found)| found.is_none());
         let paths: BTreeSet<_> = missing.map(|((_, path), _)| path).collect();
         (!paths.is_empty()).then(|| {
-            format!(
-                "Generated code is described in {}, which was not found. Give a folder that holds \
-                 it with --binaries DIR.",
-                listed(&Vec::from_iter(paths), 3)
-            )
+            let paths = Value::list(paths.into_iter().map(Value::path), 3);
+            let problem = phrase!("Generated code is described in {}, which was not found.", paths);
+            Diagnostic::new(DiagnosticKind::Recording, problem)
+                .with_remedy("Give a folder that holds it with --binaries DIR.")
         })
     }
 }

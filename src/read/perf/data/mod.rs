@@ -4,6 +4,9 @@
 //! records in order of time, because an address means whatever was mapped there at that moment.
 
 mod bytes;
+mod deferred;
+mod folder;
+mod frame_pointers;
 mod header;
 mod jit;
 mod kernel;
@@ -24,7 +27,9 @@ use self::header::{Event, Header};
 use self::records::{TimeOrder, for_each_record, kind};
 use self::replay::Replay;
 use self::sample::Sample;
-use crate::profile::{Quantity, Recording, Time, file_name};
+use crate::profile::{
+    Diagnostic, DiagnosticKind, Quantity, Recording, Time, Value, file_name, phrase,
+};
 use crate::read::fault::{Result, bail};
 use crate::read::{Job, events};
 
@@ -35,10 +40,20 @@ pub fn recognises(head: &[u8]) -> bool {
 pub fn read(job: Job) -> Result<Recording> {
     let file = job.input.mapped()?;
     let (mut header, data) = Header::parse(&file)?;
-    let (sampled, unread) = survey(&mut header, data, job.input.size)?;
+    let mut parts = folder::Parts::default();
     if header.is_part_of_folder {
+        parts = folder::parts(job.path, job.profile)?;
+    }
+    let others = parts.files.iter().map(|(file, size)| (Bytes { rest: file, ..data }, *size));
+    let sections: Vec<_> = [(data, job.input.size)].into_iter().chain(others).collect();
+    let (mut sampled, mut unread) = (BTreeSet::new(), 0);
+    for &(data, saved_size) in &sections {
+        unread += survey(&mut header, data, saved_size, &mut sampled)?;
+    }
+    if sampled.is_empty() && header.is_part_of_folder && parts.files.is_empty() {
         bail!(
-            "`perf record --threads` spread its samples over several files. Give the output of `perf script`"
+            "`perf record --threads` put its samples in data.0, data.1 and so on. Give the file \
+             `data` in the folder that holds them"
         );
     }
     if sampled.is_empty() {
@@ -52,39 +67,49 @@ pub fn read(job: Job) -> Result<Recording> {
     let mut seen = BTreeSet::new();
     sampled.retain(|event| seen.insert(&event.name));
     let names: Vec<_> = sampled.iter().map(|event| event.name.as_str()).collect();
-    let choice = events::choose(&names, 0, job.options.event.as_deref())?;
-    let mut recording = describe(&header, sampled[choice.index], unread);
+    let wanted = job.options.event.as_deref().map(super::event_name);
+    let choice = events::choose(&names, 0, wanted.as_deref())?;
+    let size = sections.iter().map(|(data, _)| data.rest.len()).sum();
+    let mut recording = describe(&header, sampled[choice.index], damage(&header, size, unread));
     recording.remarks = choice.remarks;
+    recording.diagnostics.extend(parts.warning.clone());
 
     let machine = machine::Machine::new(&header, job.options, job.locator);
     let mut replay = Replay::new(&header, sampled[choice.index], machine, job.profile);
     let mut order = TimeOrder::default();
-    for_each_record(data, job.input.size, |record, share| {
-        if record.kind == kind::FINISHED_ROUND {
-            job.input.report_progress(share);
-            order.end_round().try_for_each(|record| replay.play(&record))?;
-        } else if record.kind < kind::ATTRIBUTES && record.body().rest.is_empty() {
-            // It has no time to wait for, and waiting would take five times its size.
-            replay.play(&record)?;
-        } else if record.kind < kind::ATTRIBUTES {
-            let time = header.attribute(&record)?.1.timestamp();
-            order.push(time, record);
-        }
-        Ok(())
-    })?;
+    for &(data, saved_size) in &sections {
+        for_each_record(data, saved_size, |record, share| {
+            // A round says nothing about the records of other files.
+            if record.kind == kind::FINISHED_ROUND && sections.len() == 1 {
+                job.input.report_progress(share);
+                order.end_round().try_for_each(|record| replay.play(&record))?;
+            } else if record.kind < kind::ATTRIBUTES && record.body().rest.is_empty() {
+                // It has no time to wait for, and waiting would take five times its size.
+                replay.play(&record)?;
+            } else if record.kind < kind::ATTRIBUTES {
+                let time = header.attribute(&record)?.1.timestamp();
+                order.push(time.filter(|&time| super::real_time(time).is_some()), record);
+            }
+            Ok(())
+        })?;
+    }
     order.release(u64::MAX).try_for_each(|record| replay.play(&record))?;
-    replay.finish(&mut recording);
+    replay.finish(&mut recording)?;
     Ok(recording)
 }
 
-/// The events that have samples, and how many bytes at the end are no records.
-fn survey(header: &mut Header, data: Bytes, saved_size: u64) -> Result<(BTreeSet<usize>, usize)> {
-    let mut sampled = BTreeSet::new();
-    let unread = for_each_record(data, saved_size, |record, _| {
+/// Adds the events that have samples, and returns how many bytes at the end are no records.
+fn survey(
+    header: &mut Header,
+    data: Bytes,
+    saved_size: u64,
+    sampled: &mut BTreeSet<usize>,
+) -> Result<usize> {
+    for_each_record(data, saved_size, |record, _| {
         if record.kind != kind::SAMPLE {
             return header.add_record(&record);
         }
-        let (index, _) = header.attribute(&record)?;
+        let (Some(index), _) = header.attribute(&record)? else { return Ok(()) };
         sampled.insert(index);
         // With `-e '{a,b}:S'`, the leader's samples carry the counts of the whole group.
         let event = &header.events[index];
@@ -94,11 +119,42 @@ fn survey(header: &mut Header, data: Bytes, saved_size: u64) -> Result<(BTreeSet
             sampled.extend(counters.filter_map(|(id, _)| header.event_with_id(id)));
         }
         Ok(())
-    })?;
-    Ok((sampled, unread))
+    })
 }
 
-fn describe(header: &Header, event: &Event, unread: usize) -> Recording {
+/// `size` is that of the records that the file has, of which `unread` bytes could not be read.
+fn damage(header: &Header, size: usize, unread: usize) -> Option<Diagnostic> {
+    const NO_BUILD_IDS: &str = "the build ids are missing, so binaries are matched by name alone";
+    let lost = unread as f64 + header.missing_bytes as f64;
+    let share = (lost / (size as f64 + header.missing_bytes as f64)).min(1.0);
+    let warning = |problem| Diagnostic::new(DiagnosticKind::Damage, problem);
+    if header.missing_bytes > 0 {
+        let problem = phrase!(
+            "The file is cut short: the last {} of its records are lost. The samples before that \
+             are counted, but {}.",
+            Value::Share(share),
+            NO_BUILD_IDS
+        );
+        Some(warning(problem).with_share(share))
+    } else if header.is_unfinished {
+        Some(warning(phrase!(
+            "The recording was killed, or the file is cut short. The samples that were written \
+             are counted, but {}.",
+            NO_BUILD_IDS
+        )))
+    } else if unread > 0 {
+        let problem = phrase!(
+            "The recording is cut short or damaged: its last {} could not be read. The samples \
+             before that are counted.",
+            Value::Counted(unread, "byte")
+        );
+        Some(warning(problem).with_share(share))
+    } else {
+        None
+    }
+}
+
+fn describe(header: &Header, event: &Event, damage: Option<Diagnostic>) -> Recording {
     let unit = super::unit(&event.name);
     let nanos = match event.attributes.sampling_policy {
         SamplingPolicy::Frequency(hertz) => 1_000_000_000u64.checked_div(hertz),
@@ -112,19 +168,6 @@ fn describe(header: &Header, event: &Event, unread: usize) -> Recording {
         .into_iter()
         .flatten()
         .collect();
-    let mut warnings = Vec::new();
-    if header.is_unfinished {
-        let warning = "The recording was killed, or the file is cut short. The samples that were \
-                       written are counted, but the build ids are missing, so binaries are matched \
-                       by name alone.";
-        warnings.push(warning.to_owned());
-    } else if unread > 0 {
-        warnings.push(format!(
-            "The recording is cut short or damaged: its last {} could not be read. The samples \
-             before that are counted.",
-            crate::text::counted(unread, "byte")
-        ));
-    }
     Recording {
         format: "perf.data".to_owned(),
         product: (!header.command_line.is_empty())
@@ -132,7 +175,7 @@ fn describe(header: &Header, event: &Event, unread: usize) -> Recording {
         platform: (!platform.is_empty()).then(|| platform.join(", ")),
         interval: nanos.and_then(|nanos| i64::try_from(nanos).ok()).filter(|&it| it > 0).map(Time),
         unit,
-        warnings,
+        diagnostics: Vec::from_iter(damage),
         ..Recording::default()
     }
 }

@@ -18,6 +18,7 @@ pub mod kind {
     pub const SAMPLE: u32 = 9;
     pub const MMAP2: u32 = 10;
     pub const LOST_SAMPLES: u32 = 13;
+    pub const DEFERRED_CALL_CHAIN: u32 = 22;
     /// From here on, records come from perf itself and not from the kernel.
     pub const ATTRIBUTES: u32 = 64;
     pub const TRACING_DATA: u32 = 66;
@@ -29,7 +30,10 @@ pub mod kind {
     pub const COMPRESSED_PADDED: u32 = 83;
 }
 
+#[derive(Clone)]
 pub struct Record<'a> {
+    /// Its place among the records of its file, from 1.
+    pub number: u32,
     pub kind: u32,
     pub misc: u16,
     body: Cow<'a, [u8]>,
@@ -49,14 +53,14 @@ impl<'a> Record<'a> {
             _ => body,
         };
         *data = rest;
-        Some(Self { kind, misc, body: body.rest.into(), endian: data.endian })
+        Some(Self { number: 0, kind, misc, body: body.rest.into(), endian: data.endian })
     }
 
     pub fn body(&self) -> Bytes<'_> {
         Bytes { rest: &self.body, endian: self.endian }
     }
 
-    fn into_owned(self) -> Record<'static> {
+    pub fn into_owned(self) -> Record<'static> {
         Record { body: self.body.into_owned().into(), ..self }
     }
 }
@@ -69,7 +73,11 @@ pub fn for_each_record<'a>(
     saved_size: u64,
     mut visit: impl FnMut(Record<'a>, f64) -> Result<()>,
 ) -> Result<usize> {
-    let size = data.rest.len();
+    let (size, mut number) = (data.rest.len(), 0u32);
+    let mut visit = |record, share| {
+        number = number.saturating_add(1);
+        visit(Record { number, ..record }, share)
+    };
     let mut allowance = limits::inflated_size(saved_size);
     // All compressed records form one zstd stream, and a record can straddle two of them.
     let (mut decoder, mut inflated, mut block) = (Decoder::new()?, Vec::new(), vec![0; 128 << 10]);

@@ -1,22 +1,24 @@
 //! Plays a recording's records in order of time, and keeps the samples of the chosen event.
 
 use linux_perf_data::linux_perf_event_reader::{
-    ClockId, CpuMode, EventRecord, Mmap2FileId, PerfClock, RawData, SamplingPolicy,
+    AttrFlags, ClockId, CpuMode, EventRecord, Mmap2FileId, PerfClock, RawData, RawEventRecord,
+    SamplingPolicy,
 };
 use rustc_hash::FxHashMap;
 
+use super::deferred::{Deferred, Waiting};
 use super::header::{Event, Header};
 use super::machine::Machine;
 use super::records::{Record, kind};
 use super::sample::Sample;
 use super::stacks::{Moment, Stacks};
 use crate::binary::{Mapping, RuntimeAddress};
-use crate::profile::{Profile, Recording, Time};
-use crate::read::fault::{Fault, Result, bail};
+use crate::profile::{Diagnostic, DiagnosticKind, Phrase, Profile, Recording, Value, phrase};
+use crate::read::fault::Result;
 use crate::read::labels::Mode;
-use crate::read::limits;
-use crate::read::perf::{ThreadKey, Threads};
-use crate::text::{counted, decode_name, hex};
+use crate::read::perf::{self, ThreadKey, Threads};
+use crate::read::skipped::Skipped;
+use crate::text::{decode_name, hex};
 
 const PROT_EXEC: u32 = 4;
 const MMAP_HAS_BUILD_ID: u16 = 1 << 14;
@@ -28,8 +30,12 @@ pub struct Replay<'a> {
     machine: Machine<'a>,
     stacks: Stacks,
     threads: Threads,
-    /// The last reading of each counter, by its id.
-    readings: FxHashMap<u64, u64>,
+    /// The last reading of each counter, by its id and, if threads inherit it, the thread.
+    readings: FxHashMap<(u64, Option<i32>), u64>,
+    deferred: Deferred,
+    /// Of all events.
+    samples: Tally,
+    other_records: Tally,
     kept: usize,
     lacks_times: bool,
     /// The kernel reports losses as they happen, and newer versions of perf again at the end.
@@ -37,6 +43,21 @@ pub struct Replay<'a> {
     lost_samples: u64,
     throttlings: usize,
 }
+
+struct Tally {
+    read: usize,
+    skipped: Skipped,
+}
+
+impl Tally {
+    fn new(noun: &'static str) -> Self {
+        Self { read: 0, skipped: Skipped::new(noun) }
+    }
+}
+
+/// What is wrong with a record, as the end of a sentence about it.
+type Flaw = &'static str;
+const DAMAGED: Flaw = "is damaged";
 
 impl<'a> Replay<'a> {
     pub fn new(
@@ -53,6 +74,9 @@ impl<'a> Replay<'a> {
             stacks: Stacks::new(header.architecture.clone()),
             threads: Threads::default(),
             readings: FxHashMap::default(),
+            deferred: Deferred::default(),
+            samples: Tally::new("sample"),
+            other_records: Tally::new("other record"),
             kept: 0,
             lacks_times: false,
             lost_records: 0,
@@ -63,27 +87,61 @@ impl<'a> Replay<'a> {
 
     pub fn play(&mut self, record: &Record) -> Result<()> {
         let (event, raw) = self.header.attribute(record)?;
-        let damaged = || Fault(format!("a record of type {} is damaged", record.kind));
+        let (outcome, tally) = match record.kind {
+            kind::SAMPLE => (self.play_sample(record, event), &mut self.samples),
+            _ => (self.play_other(record, &raw).ok_or(DAMAGED), &mut self.other_records),
+        };
+        match outcome {
+            Ok(()) => tally.read += 1,
+            Err(flaw) => tally.skipped.add(|| phrase!("record {} {}", record.number, flaw)),
+        }
+        Ok(())
+    }
+
+    fn play_sample(
+        &mut self,
+        record: &Record,
+        event: Option<usize>,
+    ) -> std::result::Result<(), Flaw> {
+        let event = &self.header.events[event.ok_or("belongs to no event of the header")?];
+        let sample = Sample::parse(record.body(), event).ok_or(DAMAGED)?;
+        if sample.time.is_some_and(perf::is_impossible_time) {
+            return Err("has an impossible time");
+        }
+        let Some(period) = self.period(&sample, event) else { return Ok(()) };
+        let weight = perf::weight(period).ok_or("has an impossible period")?;
+        match sample.cookie() {
+            Some(cookie) if self.deferred.chain(sample.tid, cookie).is_none() => {
+                let record = record.clone().into_owned();
+                self.deferred.wait(sample.tid, cookie, Waiting { record, weight });
+            }
+            _ => self.add_sample(&sample, record, weight),
+        }
+        Ok(())
+    }
+
+    /// `None` if the record is damaged.
+    fn play_other(&mut self, record: &Record, raw: &RawEventRecord) -> Option<()> {
         let body = record.body();
         match record.kind {
-            kind::SAMPLE => {
-                let event = &self.header.events[event];
-                let sample = Sample::parse(body, event).ok_or_else(damaged)?;
-                return self.add_sample(&sample, event, mode(CpuMode::from_misc(record.misc)));
+            kind::DEFERRED_CALL_CHAIN => {
+                let tid = raw.common_data().ok()?.tid.unwrap_or(0);
+                let samples = self.deferred.add_chain(tid, body)?;
+                self.add_waiting(samples);
             }
             kind::LOST_SAMPLES => {
-                let count = { body }.u64().ok_or_else(damaged)?;
+                let count = { body }.u64()?;
                 self.lost_samples = self.lost_samples.saturating_add(count);
             }
             // linux-perf-data panics on a build id that is too long.
             kind::MMAP2
                 if record.misc & MMAP_HAS_BUILD_ID != 0 && body.rest.get(32) > Some(&20) =>
             {
-                return Err(damaged());
+                return None;
             }
             _ => {}
         }
-        match raw.parse().map_err(|_| damaged())? {
+        match raw.parse().ok()? {
             EventRecord::Fork(fork) => self.machine.fork(&fork),
             EventRecord::Comm(name) => self.machine.rename(&name),
             EventRecord::Mmap(map) if map.is_executable => {
@@ -106,7 +164,7 @@ impl<'a> Replay<'a> {
             EventRecord::Throttle(_) => self.throttlings += 1,
             _ => {}
         }
-        Ok(())
+        Some(())
     }
 
     fn map(&mut self, pid: i32, cpu: CpuMode, place: [u64; 3], path: RawData, id: Option<String>) {
@@ -119,27 +177,35 @@ impl<'a> Replay<'a> {
         }
     }
 
-    fn add_sample(&mut self, sample: &Sample, event: &Event, mode: Mode) -> Result<()> {
-        let Some(weight) = self.weight(sample, event) else { return Ok(()) };
-        let time = sample.time.unwrap_or(0);
-        let Ok(nanos) = i64::try_from(time) else {
-            bail!("a sample has the impossible time {time}")
-        };
-        self.lacks_times |= sample.time.is_none();
+    fn add_waiting(&mut self, samples: Vec<Waiting>) {
+        for Waiting { record, weight } in samples {
+            if let Ok((Some(event), _)) = self.header.attribute(&record)
+                && let Some(sample) = Sample::parse(record.body(), &self.header.events[event])
+            {
+                self.add_sample(&sample, &record, weight);
+            }
+        }
+    }
+
+    fn add_sample(&mut self, sample: &Sample, record: &Record, weight: f64) {
+        let time = sample.time.and_then(perf::real_time);
+        self.lacks_times |= time.is_none();
         // On another clock, the order of samples and generated code is unknown.
-        let now = if self.shares_clock_with_jits() { time } else { u64::MAX };
+        let now = if self.shares_clock_with_jits() { sample.time.unwrap_or(0) } else { u64::MAX };
+        let mode = mode(CpuMode::from_misc(record.misc));
+        let deferred = sample.cookie().and_then(|cookie| self.deferred.chain(sample.tid, cookie));
         let (machine, profile) = (&mut self.machine, &mut *self.profile);
-        let stack = self.stacks.stack(Moment { sample, mode, now, machine, profile });
+        let moment = Moment { sample, deferred, mode, now, machine, profile };
+        let stack = self.stacks.stack(moment, weight);
         let name = self.machine.thread_name(sample.tid);
         let samples =
             self.threads.samples(ThreadKey { pid: Some(sample.pid), tid: sample.tid, name });
-        samples.push(stack, Some(Time(nanos)), limits::checked_weight(weight as f64)?);
+        samples.push(stack, Some(time.unwrap_or_default()), weight);
         self.kept += 1;
-        Ok(())
     }
 
     /// `None` if the sample tells nothing about the chosen event.
-    fn weight(&mut self, sample: &Sample, event: &Event) -> Option<u64> {
+    fn period(&mut self, sample: &Sample, event: &Event) -> Option<u64> {
         if sample.counters.is_empty() {
             let fixed = match event.attributes.sampling_policy {
                 SamplingPolicy::Period(period) => period.get(),
@@ -152,41 +218,65 @@ impl<'a> Replay<'a> {
             event.is_some_and(|index| self.header.events[index].name == self.chosen.name)
         };
         let &(id, value) = sample.counters.iter().find(|&&(id, _)| is_chosen(id))?;
-        let previous = self.readings.insert(id, value).unwrap_or(0);
-        value.checked_sub(previous).filter(|&growth| growth > 0)
+        let thread = event.attributes.flags.contains(AttrFlags::INHERIT).then_some(sample.tid);
+        let previous = self.readings.insert((id, thread), value).unwrap_or(0);
+        // A new thread that has the id of an old one counts from zero.
+        let growth = value.checked_sub(previous).or(thread.map(|_| value));
+        growth.filter(|&growth| growth > 0)
     }
 
     fn shares_clock_with_jits(&self) -> bool {
         matches!(self.chosen.attributes.clock, PerfClock::ClockId(ClockId::Monotonic))
     }
 
-    pub fn finish(self, recording: &mut Recording) {
+    pub fn finish(mut self, recording: &mut Recording) -> Result<()> {
+        let abandoned = self.deferred.abandon();
+        self.add_waiting(abandoned);
+        let warnings = self.warnings();
+        for Tally { read, skipped } in [self.samples, self.other_records] {
+            recording.diagnostics.extend(skipped.finish(read)?);
+        }
+        recording.diagnostics.extend(warnings);
+        recording.is_unwound = self.stacks.were_unwound();
+        recording.stack_walk = self.stacks.walk();
+        let why = perf::why_waits_are_timeless(&self.chosen.name);
+        let why = why.unwrap_or("perf recorded no times");
+        recording.timeless = self.lacks_times.then(|| why.to_owned());
+        self.threads.add_to(self.profile);
+        Ok(())
+    }
+
+    fn warnings(&self) -> Vec<Diagnostic> {
+        let warning = |problem: Phrase, remedy: &'static str| {
+            Diagnostic::new(DiagnosticKind::Recording, problem).with_remedy(remedy)
+        };
+        let mut warnings = Vec::new();
         let lost = self.lost_records.max(self.lost_samples);
         if lost > 0 {
-            recording.warnings.push(format!(
-                "perf lost {} and kept {}, so busy periods may weigh too little. Record with a \
-                 larger buffer (-m) or a lower frequency (-F).",
-                counted(lost as usize, "record"),
-                counted(self.kept, "sample")
-            ));
+            let problem = phrase!(
+                "perf lost {} and kept {}, so busy periods may weigh too little.",
+                Value::Counted(lost as usize, "record"),
+                Value::Counted(self.kept, "sample")
+            );
+            let remedy = "Record with a larger buffer (-m) or a lower frequency (-F).";
+            let share = lost as f64 / (lost as f64 + self.samples.read as f64);
+            warnings.push(warning(problem, remedy).with_share(share));
         }
         if self.throttlings > 0 {
-            recording.warnings.push(format!(
-                "The kernel throttled sampling {}, so some samples are missing. Record at a lower \
-                 frequency (-F).",
-                counted(self.throttlings, "time")
-            ));
+            let problem = phrase!(
+                "The kernel throttled sampling {}, so some samples are missing.",
+                Value::Counted(self.throttlings, "time")
+            );
+            warnings.push(warning(problem, "Record at a lower frequency (-F)."));
         }
         if self.machine.has_jitdumps() && !self.shares_clock_with_jits() {
-            let warning = "The samples and the jitdump use different clocks, so memory that the JIT \
-                           used twice is credited to its last function. Record with `perf record -k mono`.";
-            recording.warnings.push(warning.to_owned());
+            let problem = "The samples and the jitdump use different clocks, so memory that the JIT \
+                           used twice is credited to its last function.";
+            warnings.push(warning(problem.into(), "Record with `perf record -k mono`."));
         }
-        recording.warnings.extend(self.machine.warning_of_missing_jitdumps());
-        recording.warnings.extend(self.stacks.warnings());
-        recording.is_unwound = self.stacks.were_unwound();
-        recording.timeless = self.lacks_times.then(|| "perf recorded no times".to_owned());
-        self.threads.add_to(self.profile);
+        warnings.extend(self.machine.warning_of_missing_jitdumps());
+        warnings.extend(self.stacks.warnings(self.profile));
+        warnings
     }
 }
 

@@ -7,6 +7,11 @@ use linux_perf_data::linux_perf_event_reader::{BranchSampleFormat, SampleFormat 
 
 use super::bytes::Bytes;
 use super::header::Event;
+use crate::read::perf::OFF_CPU_EVENT;
+
+/// In a call chain, it says that the user's part comes in a later record. A cookie follows it.
+pub const DEFERRED_CONTEXT: u64 = -640i64 as u64;
+const BRANCHES_HAVE_COUNTERS: u64 = 1 << 19;
 
 pub struct Sample<'a> {
     pub instruction: Option<u64>,
@@ -17,6 +22,8 @@ pub struct Sample<'a> {
     /// The ids and running totals of the counters that were read with the sample.
     pub counters: Vec<(u64, u64)>,
     pub call_chain: Option<Bytes<'a>>,
+    /// The calls that `--call-graph lbr` found open, the latest first: source, target and flags.
+    pub open_calls: Option<Bytes<'a>>,
     pub user_state: Option<UserState<'a>>,
 }
 
@@ -60,14 +67,20 @@ impl<'a> Sample<'a> {
             Some(length) => Some(body.words(length)?),
             None => None,
         };
+        let mut raw = None;
         if has(Has::RAW) {
             let size = body.u32()?;
-            body.take(size.into())?;
+            raw = Some(body.take(size.into())?);
         }
-        if let Some(branches) = word(&mut body, Has::BRANCH_STACK)? {
-            let has_index =
-                event.layout.branch_sample_format.contains(BranchSampleFormat::HW_INDEX);
-            body.words(branches.checked_mul(3)?.checked_add(has_index.into())?)?;
+        let mut open_calls = None;
+        if let Some(count) = word(&mut body, Has::BRANCH_STACK)? {
+            let format = event.layout.branch_sample_format;
+            body.words(format.contains(BranchSampleFormat::HW_INDEX).into())?;
+            let branches = body.words(count.checked_mul(3)?)?;
+            open_calls = format.contains(BranchSampleFormat::CALL_STACK).then_some(branches);
+            if event.branch_format & BRANCHES_HAVE_COUNTERS != 0 {
+                body.words(count)?;
+            }
         }
         let mut user_state = None;
         if let Some(abi @ 1..) = word(&mut body, Has::REGS_USER)? {
@@ -80,7 +93,37 @@ impl<'a> Sample<'a> {
                     Some(UserState { is_64_bit: abi == 2, register_mask, registers, stack });
             }
         }
-        Some(Self { instruction, pid, tid, time, period, counters, call_chain, user_state })
+        let sample = Self {
+            instruction,
+            pid,
+            tid,
+            time,
+            period,
+            counters,
+            call_chain,
+            open_calls,
+            user_state,
+        };
+        match raw {
+            Some(raw) if event.name.starts_with(OFF_CPU_EVENT) => sample.with_wait(raw),
+            _ => Some(sample),
+        }
+    }
+
+    /// Newer versions of `--off-cpu` describe the thread that waited in a sample's raw data. The
+    /// other fields are those of whatever ran when the wait ended.
+    fn with_wait(self, mut raw: Bytes<'a>) -> Option<Self> {
+        let (pid, tid, period) = (raw.u32()? as i32, raw.u32()? as i32, raw.u64()?);
+        let length = raw.u64()?;
+        let (period, call_chain) = (Some(period), Some(raw.words(length)?));
+        Some(Self { instruction: None, pid, tid, period, call_chain, user_state: None, ..self })
+    }
+
+    /// Names the later record that holds the user's part of the call chain.
+    pub fn cookie(&self) -> Option<u64> {
+        let chain = self.call_chain?;
+        let mut end = chain.at((chain.rest.len() as u64).checked_sub(16)?)?;
+        if end.u64()? == DEFERRED_CONTEXT { end.u64() } else { None }
     }
 }
 

@@ -2,12 +2,15 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::bytes::Bytes;
+use super::frame_pointers::{FramePointer, FramePointers};
 use super::machine::{Machine, Place};
-use super::sample::{Sample, UserState};
+use super::sample::{DEFERRED_CONTEXT, Sample, UserState};
 use super::unwind::{Step, Unwinder, Walk};
 use crate::binary::RuntimeAddress;
 use crate::profile::{
-    Address, CodeLocation, Frame, FrameId, LibraryId, Position, Profile, StackId,
+    Address, CodeLocation, Diagnostic, DiagnosticKind, Frame, FrameId, LibraryId, Position,
+    Profile, StackId, StackWalk, Value, phrase,
 };
 use crate::read::labels::Mode;
 
@@ -23,7 +26,15 @@ pub struct Stacks {
     architecture: Option<String>,
     unwinder: Unwinder,
     known_to_unwinder: FxHashSet<LibraryId>,
-    frames: FxHashMap<(Place, Mode), FrameId>,
+    frames: FxHashMap<(Place, Mode), (FrameId, FramePointer)>,
+    frame_pointers: FramePointers,
+    /// Of the user's frames of the sample in hand, the outermost first.
+    user_frames: Vec<FramePointer>,
+    has_call_chains: bool,
+    has_open_calls: bool,
+    weight: f64,
+    /// The weight of the samples whose deferred call chain never came.
+    abandoned: f64,
     /// Of the sample in hand, leaf first.
     places: Vec<(Place, Mode)>,
     walks: u64,
@@ -37,6 +48,8 @@ pub struct Stacks {
 /// A sample, and what is needed to make sense of its addresses.
 pub struct Moment<'a, 'm> {
     pub sample: &'a Sample<'a>,
+    /// The user's part of the call chain, if it came in a record of its own.
+    pub deferred: Option<&'a [u64]>,
     pub mode: Mode,
     /// On the clock that jitdumps use.
     pub now: u64,
@@ -59,12 +72,21 @@ impl Stacks {
         Self { architecture, ..Self::default() }
     }
 
-    pub fn stack(&mut self, mut moment: Moment) -> Option<StackId> {
+    pub fn stack(&mut self, mut moment: Moment, weight: f64) -> Option<StackId> {
+        let sample = moment.sample;
+        self.weight += weight;
+        self.has_call_chains |= sample.call_chain.is_some();
+        if moment.deferred.is_none() && sample.cookie().is_some() {
+            self.abandoned += weight;
+        }
         self.places.clear();
         self.follow_call_chain(&mut moment);
-        let has_user_frames = self.places.iter().any(|&(_, mode)| mode == Mode::User);
-        if let Some(state) = moment.sample.user_state.filter(|_| !has_user_frames) {
-            self.unwind(state, &mut moment);
+        let user_leaf = self.places.iter().position(|&(_, mode)| mode == Mode::User);
+        let mut followed_frame_pointers = false;
+        match (sample.open_calls, sample.user_state, user_leaf) {
+            (Some(calls), ..) => self.follow_open_calls(calls, user_leaf, &mut moment),
+            (_, Some(state), None) => self.unwind(state, &mut moment),
+            _ => followed_frame_pointers = user_leaf.is_some(),
         }
         if self
             .places
@@ -75,17 +97,50 @@ impl Stacks {
             self.places.insert(0, (moment.locate(address, moment.mode, false), moment.mode));
         }
         let mut stack = None;
+        self.user_frames.clear();
         for &(place, mode) in self.places.iter().rev() {
-            let new = || add_frame(place, mode, moment.profile);
-            let frame = *self.frames.entry((place, mode)).or_insert_with(new);
+            let (frame, pointer) = *self.frames.entry((place, mode)).or_insert_with(|| {
+                let pointer = self.frame_pointers.at(place, moment.machine, moment.profile);
+                (add_frame(place, mode, moment.profile), pointer)
+            });
+            if mode == Mode::User {
+                self.user_frames.push(pointer);
+            }
             stack = Some(moment.profile.stacks.child(stack, frame));
+        }
+        if followed_frame_pointers {
+            self.frame_pointers.judge(&self.user_frames, weight);
         }
         stack
     }
 
+    /// The processor's record of open calls replaces the user's callers. It has the address of
+    /// each call instruction, so none steps back.
+    fn follow_open_calls(&mut self, calls: Bytes, user_leaf: Option<usize>, moment: &mut Moment) {
+        self.has_open_calls = true;
+        match (user_leaf, moment.sample.instruction) {
+            (Some(leaf), _) => self.places.truncate(leaf + 1),
+            (None, Some(address)) if moment.mode == Mode::User => {
+                self.places.push((moment.locate(address, Mode::User, false), Mode::User));
+            }
+            // A thread of the kernel has no user's frames, and the calls are another thread's.
+            _ if moment.sample.call_chain.is_some() => return,
+            _ => {}
+        }
+        for source in calls.all_words().step_by(3) {
+            let place = moment.locate(source, Mode::User, false);
+            if !matches!(place, Place::Unmapped(_)) {
+                self.places.push((place, Mode::User));
+            }
+        }
+    }
+
     fn follow_call_chain(&mut self, moment: &mut Moment) {
         let (mut mode, mut is_return) = (moment.mode, false);
-        for entry in moment.sample.call_chain.into_iter().flat_map(|chain| chain.all_words()) {
+        let own = moment.sample.call_chain.into_iter().flat_map(|chain| chain.all_words());
+        let deferred = moment.deferred.map(|chain| [&USER_CONTEXTS[..1], chain]);
+        let deferred = deferred.into_iter().flatten().flatten().copied();
+        for entry in own.take_while(|&entry| entry != DEFERRED_CONTEXT).chain(deferred) {
             if entry >= FIRST_CONTEXT {
                 // Each context starts with the address at which it was interrupted.
                 mode = if USER_CONTEXTS.contains(&entry) { Mode::User } else { Mode::Kernel };
@@ -140,29 +195,58 @@ impl Stacks {
         self.walks + self.impossible_walks > 0
     }
 
-    pub fn warnings(&self) -> impl Iterator<Item = String> {
-        let cut = (self.cut_walks * 100 > self.walks).then(|| {
+    pub fn walk(&self) -> StackWalk {
+        if self.has_open_calls {
+            StackWalk::BranchRecords
+        } else if self.has_call_chains || self.were_unwound() {
+            StackWalk::Perf
+        } else {
+            StackWalk::Omitted
+        }
+    }
+
+    pub fn warnings(&self, profile: &Profile) -> Vec<Diagnostic> {
+        let warning = |problem| Diagnostic::new(DiagnosticKind::Stacks, problem);
+        let mut warnings = Vec::from_iter(self.frame_pointers.warning(self.weight, profile));
+        if self.cut_walks * 100 > self.walks {
             let remedy = match self.walks_without_binary * 2 > self.cut_walks {
                 true => "Most end in code whose binary is missing: give it with --binaries DIR.",
                 false if self.largest_copy < LARGEST_COPY => {
                     "Copy more of the stack with `perf record --call-graph dwarf,65528`."
                 }
-                false => "perf can copy no more of the stack: build with frame pointers, and record with `perf record -g`.",
+                false => {
+                    "perf can copy no more of the stack: build with frame pointers, and record with `perf record -g`."
+                }
             };
-            format!(
+            let problem = phrase!(
                 "{} of {} stacks could not be unwound to their root, so outer functions have too \
-                 little total weight. {remedy}",
-                self.cut_walks, self.walks
-            )
-        });
-        let impossible = (self.impossible_walks > 0).then(|| {
-            format!(
+                 little total weight.",
+                self.cut_walks,
+                self.walks
+            );
+            let share = self.cut_walks as f64 / self.walks as f64;
+            warnings.push(warning(problem).with_remedy(remedy).with_share(share));
+        }
+        if self.impossible_walks > 0 {
+            let problem = phrase!(
                 "{} samples have no callers, because only stacks of x86-64 and AArch64 programs \
-                 can be unwound. Record with `perf record -g`, or give the output of `perf script`.",
+                 can be unwound.",
                 self.impossible_walks
-            )
-        });
-        cut.into_iter().chain(impossible)
+            );
+            let remedy = "Record with `perf record -g`, or give the output of `perf script`.";
+            warnings.push(warning(problem).with_remedy(remedy));
+        }
+        if self.abandoned * 100.0 > self.weight {
+            let share = self.abandoned / self.weight;
+            let problem = phrase!(
+                "{} of the stacks lack the program's frames, because their deferred call chains \
+                 never came.",
+                Value::Share(share)
+            );
+            let remedy = "Record with `perf record --call-graph fp`, without `defer`.";
+            warnings.push(warning(problem).with_remedy(remedy).with_share(share));
+        }
+        warnings
     }
 }
 

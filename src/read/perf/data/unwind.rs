@@ -19,7 +19,7 @@ const LIBRARY_SPACING: u64 = 1 << 36;
 const UNKNOWN_CODE: u64 = 0x1000;
 
 #[derive(Clone)]
-enum Section {
+pub enum Section {
     InFile(Mapped, Range<usize>),
     Decompressed(std::sync::Arc<[u8]>),
 }
@@ -154,7 +154,7 @@ fn place(library: LibraryId, address: Address) -> u64 {
 }
 
 /// A section's virtual addresses and content, if this file has the content.
-fn section(data: &Mapped, name: &str) -> Option<(Range<u64>, Section)> {
+pub fn section(data: &Mapped, name: &str) -> Option<(Range<u64>, Section)> {
     let file = object::File::parse(&data[..]).ok()?;
     let section = file.section_by_name(name)?;
     let stored = section.compressed_file_range().ok().filter(|it| it.compressed_size > 0)?;
