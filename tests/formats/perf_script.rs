@@ -58,7 +58,7 @@ fn a_stray_line_is_skipped_and_named() {
         (format!("{sample}what?\n{sample}"), "line 5 (`what?`)"),
         (format!("Error: code 5 failed:\n{sample}{sample}"), "line 1 (`Error"),
         (format!("{sample}{sample}took 3\n"), "line 9 (`took 3`)"),
-        (format!("{sample}{}", within.replace("code 5 failed: x", "none")), "line 7 (`Error"),
+        (format!("{sample}{within}"), "line 7 (`Error"),
     ] {
         let report = report_of(&text, &[]);
         assert_eq!((report.total(), report.cost("main").1), (10.0, 10.0), "{text}");

@@ -190,7 +190,7 @@ impl Script<'_> {
         } else if let Some(fields) = line.strip_prefix("# event : name = ") {
             limits::check_events(self.declared_events.len() + 1)?;
             self.declared_events.extend(fields.split(", ").next().map(super::event_name));
-        } else if Header::parse(line).time.is_some() {
+        } else if !self.is_within_chain() && !Header::parse(line).fields().is_empty() {
             // A thread's name can start as a comment does.
             self.end_sample()?;
             self.state = State::Doubtful(line.to_owned(), self.line);
@@ -251,9 +251,13 @@ impl Script<'_> {
             }
         } else if line.starts_with(' ') && !self.chain.is_empty() {
             self.add_source_line(line);
-        } else if line.starts_with(' ') && matches!(self.state, State::Skipping) {
+        } else if line.starts_with(' ')
+            && fields.is_empty()
+            && matches!(self.state, State::Skipping)
+        {
             // The source line of a frame that is left out.
-        } else if self.expects_frames() && !(fields.tid && fields.event) {
+        } else if self.is_within_chain() || (self.expects_frames() && !(fields.tid && fields.event))
+        {
             self.skip_line(self.line, line.as_bytes());
         } else {
             self.end_sample()?;
@@ -274,6 +278,10 @@ impl Script<'_> {
             let source = Some(self.profile.add_source(place.url));
             last.frame.position = Position::new(source, place.line, None);
         }
+    }
+
+    fn is_within_chain(&self) -> bool {
+        matches!(&self.state, State::InSample(sample) if sample.has_chain)
     }
 
     fn expects_frames(&self) -> bool {

@@ -9,8 +9,7 @@ use super::script_lines::FrameLine;
 const LONGEST_COMMAND: usize = 15;
 const TID_COLUMNS: usize = 5;
 const PERIOD_COLUMNS: usize = 10;
-/// Sixteen digits, after a space.
-const ADDRESS_COLUMNS: usize = 17;
+const ADDRESS_COLUMNS: usize = 16;
 
 /// `command pid/tid [cpu] mode date time: period event: rest`
 #[derive(Default)]
@@ -62,10 +61,6 @@ impl Word<'_> {
         self.text.len() <= 16 && self.text.bytes().all(|byte| byte.is_ascii_hexdigit())
     }
 
-    fn is_padded_address(&self) -> bool {
-        self.columns >= ADDRESS_COLUMNS && self.is_hex()
-    }
-
     fn is_event(&self) -> bool {
         self.text.ends_with(':') && self.text.contains(char::is_alphabetic)
     }
@@ -81,8 +76,8 @@ impl<'a> Header<'a> {
     pub fn parse(line: &'a str) -> Self {
         let (mut header, all) = (Self::default(), words(line));
         // `-F +addr` prints another address before the instruction's.
-        let mut address = all.iter().rposition(Word::is_padded_address);
-        let words = &all[..all.iter().position(Word::is_padded_address).unwrap_or(all.len())];
+        let mut address = (0..all.len()).rfind(|&at| is_address(&all, at));
+        let words = &all[..(0..all.len()).find(|&at| is_address(&all, at)).unwrap_or(all.len())];
         let (mut before, mut after) = (words, &words[..0]);
         if let Some(at) = find_time(words) {
             header.set_time(words[at].text);
@@ -188,6 +183,15 @@ fn words(line: &str) -> Vec<Word<'_>> {
     words
 }
 
+/// A command is padded as widely as an address, and so is a period after a short `pid/tid`. In
+/// those places, perf puts one more space before an address.
+fn is_address(words: &[Word], at: usize) -> bool {
+    let is_ambiguous = || at == 0 || matches!(ids(words[at - 1].text), Some((Some(_), _)));
+    let columns = words[at].columns;
+    (columns > ADDRESS_COLUMNS || (columns == ADDRESS_COLUMNS && !is_ambiguous()))
+        && words[at].is_hex()
+}
+
 fn may_be_in_command(words: &[Word], at: usize) -> bool {
     words[at].end() - words[0].start <= LONGEST_COMMAND
 }
@@ -210,10 +214,14 @@ fn find_time(words: &[Word]) -> Option<usize> {
 }
 
 fn find_event(words: &[Word]) -> Option<usize> {
-    (0..words.len()).find(|&at| {
-        let follows_number = at > 0 && words[at - 1].is_number();
-        words[at].is_event()
-            && (at + 1 == words.len() || follows_number || !may_be_in_command(words, at))
+    let events = || (0..words.len()).filter(|&at| words[at].is_event());
+    (events().find(|&at| at + 1 == words.len() || !may_be_in_command(words, at))).or_else(|| {
+        events().find(|&at| {
+            at > 0
+                && words[at - 1].is_number()
+                && words[at + 1].is_hex()
+                && words[at + 1].columns < TID_COLUMNS
+        })
     })
 }
 

@@ -3,7 +3,7 @@
 //! In both programs, `main` calls `middle`, which calls `leaf`. `tower` has no frame pointers, and
 //! in `t` only `leaf` has none.
 
-use crate::perf_file::{KERNEL, PerfFile, USER, record, words};
+use crate::perf_file::{KERNEL, PerfFile, record, words};
 use crate::support::{Report, Scratch, fixture, report_of};
 
 const DEFERRED: u64 = -640i64 as u64;
@@ -55,6 +55,17 @@ fn a_leaf_without_a_frame_pointer_hides_its_caller() {
     assert!(hidden.warns("75.0% of the stacks skip a caller"), "{}", hidden.stderr);
     let whole = report(t().sample(1, 1, &[MIDDLE, MAIN]));
     assert!(!whole.warns("stacks"), "{}", whole.stderr);
+}
+
+#[test]
+fn a_part_of_a_function_can_lack_the_frame_pointer() {
+    // `ping` has it only around its call of `pong`, and `walk` from its first instructions on.
+    let warns = |leaf: u64| {
+        let file = PerfFile::default().map(1, 0x1000, 0x1000, "/gone/demo");
+        let file = file.sample(1, 1, &[leaf, 0x1250]).pipe();
+        report_of(file, &["--binaries", &crate::demo_folder()]).warns("skip a caller")
+    };
+    assert_eq!([0x13f5, 0x12d0, 0x12e0].map(warns), [true, false, false]);
 }
 
 #[test]

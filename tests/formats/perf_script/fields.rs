@@ -63,6 +63,15 @@ fn a_thread_may_have_any_name() {
 }
 
 #[test]
+fn a_short_tid_does_not_turn_the_period_into_an_address() {
+    let text = format!(
+        "PERF_RECORD_FINISHED_ROUND\n{:>7}/{:<7} {:>10} \n\t{:>16} leaf\n\n",
+        7, 7, 250, 12
+    );
+    assert_eq!(report_of(text, &[]).cost("leaf"), (250.0, 250.0));
+}
+
+#[test]
 fn a_library_may_have_any_name() {
     for (frame, name, library) in [
         ("sieve+0x10 (bpf_prog_00ff_sieve)", "sieve", Some("bpf_prog_00ff_sieve")),

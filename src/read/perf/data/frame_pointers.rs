@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use gimli::{
-    BaseAddresses, CallFrameInstruction, CieOrFde, EhFrame, EhFrameOffset, EndianSlice,
-    LittleEndian, UnwindSection,
+    BaseAddresses, CfaRule, CieOrFde, EhFrame, EhFrameOffset, EndianSlice, LittleEndian,
+    RegisterRule, UnwindContext, UnwindSection,
 };
 use object::{Architecture, Object, ObjectSymbol};
 use rustc_hash::FxHashMap;
@@ -21,6 +21,9 @@ use crate::profile::{
     Diagnostic, DiagnosticKind, LibraryId, NOTABLE_SHARE_OF_STACKS, Profile, Value, is_c_runtime,
     phrase, starts_threads,
 };
+
+/// In bytes. Every function lacks its frame pointer on entry and exit, which is not worth a warning.
+const LONGEST_PROLOGUE: u64 = 16;
 
 /// What is known of a function's frame pointer.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -102,7 +105,7 @@ impl FramePointers {
                 names
             );
             let remedy = "Record with `perf record --call-graph dwarf`: compilers omit the frame \
-                          pointer of a function that calls nothing, even with -fno-omit-frame-pointer.";
+                          pointer in code that calls nothing, even with -fno-omit-frame-pointer.";
             (problem, remedy)
         } else {
             let problem = phrase!(
@@ -174,7 +177,8 @@ impl UnwindTable {
         Some(section)
     }
 
-    /// The start of the function at a virtual address, and whether it sets up a frame pointer.
+    /// The start of the function at a virtual address, and whether it has a frame pointer there.
+    /// Compilers put off setting it up until a path makes a call.
     fn function_at(&self, address: u64) -> Option<(u64, bool)> {
         let after = self.functions.partition_point(|(addresses, _)| addresses.start <= address);
         let (addresses, offset) = self.functions[..after].last()?;
@@ -189,24 +193,24 @@ impl UnwindTable {
         };
         let section = self.section()?;
         let entry = section.fde_from_offset(&self.bases, *offset, EhFrame::cie_from_offset).ok()?;
-        let mut instructions = entry.instructions(&section, &self.bases);
-        while let Some(instruction) = instructions.next().ok()? {
-            let keeps_one = match instruction {
-                CallFrameInstruction::DefCfa { register, .. }
-                | CallFrameInstruction::DefCfaSf { register, .. }
-                | CallFrameInstruction::DefCfaRegister { register } => register == pointer,
-                // A function that aligns its stack anew.
-                CallFrameInstruction::DefCfaExpression { .. } => true,
+        let mut context = UnwindContext::new();
+        let mut rows = entry.rows(&section, &self.bases, &mut context).ok()?;
+        let (mut has_one_anywhere, mut is_in_long_row_without) = (false, false);
+        while let Some(row) = rows.next_row().ok()? {
+            let has_one = match row.cfa() {
                 // On AArch64, gcc saves the register but goes on counting from the stack pointer.
-                CallFrameInstruction::Offset { register, .. } => {
-                    register == pointer && self.architecture == Architecture::Aarch64
+                _ if self.architecture == Architecture::Aarch64 => {
+                    matches!(row.register(pointer), Some(RegisterRule::Offset(_)))
                 }
-                _ => false,
+                CfaRule::RegisterAndOffset { register, .. } => *register == pointer,
+                // A function that aligns its stack anew.
+                CfaRule::Expression(_) => true,
             };
-            if keeps_one {
-                return Some((addresses.start, true));
-            }
+            let length = row.end_address().saturating_sub(row.start_address());
+            has_one_anywhere |= has_one;
+            is_in_long_row_without |=
+                !has_one && row.contains(address) && length > LONGEST_PROLOGUE;
         }
-        Some((addresses.start, false))
+        Some((addresses.start, has_one_anywhere && !is_in_long_row_without))
     }
 }

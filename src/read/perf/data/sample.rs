@@ -35,6 +35,8 @@ pub struct UserState<'a> {
     registers: Bytes<'a>,
     /// From the stack pointer upwards.
     pub stack: Bytes<'a>,
+    /// The copy is as large as perf asked for, so the stack may go on beyond it.
+    pub is_full: bool,
 }
 
 impl UserState<'_> {
@@ -89,8 +91,14 @@ impl<'a> Sample<'a> {
             if let Some(size) = word(&mut body, Has::STACK_USER)? {
                 let mut copied = body.take(size)?;
                 let stack = copied.take(if size > 0 { body.u64()?.min(size) } else { 0 })?;
-                user_state =
-                    Some(UserState { is_64_bit: abi == 2, register_mask, registers, stack });
+                let is_full = stack.rest.len() as u64 == size;
+                user_state = Some(UserState {
+                    is_64_bit: abi == 2,
+                    register_mask,
+                    registers,
+                    stack,
+                    is_full,
+                });
             }
         }
         let sample = Self {

@@ -40,6 +40,7 @@ pub struct Stacks {
     walks: u64,
     cut_walks: u64,
     walks_without_binary: u64,
+    walks_out_of_copy: u64,
     impossible_walks: u64,
     /// In bytes, of any sample's stack.
     largest_copy: usize,
@@ -163,14 +164,20 @@ impl Stacks {
         };
         self.walks += 1;
         self.largest_copy = self.largest_copy.max(state.stack.rest.len());
-        let mut lacks_binary = false;
+        let (mut lacks_binary, mut is_in_loader) = (false, false);
         // Every frame but the leaf takes at least a word of the stack.
         for depth in 0..state.stack.rest.len() / 8 + 2 {
             let place = moment.locate(address.0, Mode::User, depth > 0);
-            if depth > 0 && matches!(place, Place::Unmapped(_)) {
+            let is_unmapped = matches!(place, Place::Unmapped(_));
+            if depth > 0 && is_unmapped {
                 break;
             }
             self.places.push((place, Mode::User));
+            // During an exec, the registers are still those of the program that is gone.
+            if is_unmapped && moment.mode == Mode::Kernel {
+                return;
+            }
+            is_in_loader = false;
             let mut code = None;
             if let Place::Library(library, address) = place
                 && let Some(image) = moment.machine.image(library)
@@ -179,13 +186,22 @@ impl Stacks {
                     self.unwinder.add_library(library, image);
                 }
                 lacks_binary = image.files.is_empty();
+                is_in_loader = moment.profile.libraries[library].name.starts_with("ld-");
                 code = Some((library, address));
             }
             match self.unwinder.step(&mut walk, code, depth == 0) {
                 Step::ReturnsTo(caller) => address = caller,
                 Step::Root => return,
+                Step::OutOfCopy => {
+                    self.walks_out_of_copy += 1;
+                    break;
+                }
                 Step::Stuck => break,
             }
+        }
+        // A process starts in the dynamic loader, whose first function has no unwind table.
+        if is_in_loader && !state.is_full {
+            return;
         }
         self.cut_walks += 1;
         self.walks_without_binary += u64::from(lacks_binary);
@@ -211,6 +227,9 @@ impl Stacks {
         if self.cut_walks * 100 > self.walks {
             let remedy = match self.walks_without_binary * 2 > self.cut_walks {
                 true => "Most end in code whose binary is missing: give it with --binaries DIR.",
+                false if self.walks_out_of_copy * 2 <= self.cut_walks => {
+                    "Most end in code that has neither unwind tables nor frame pointers."
+                }
                 false if self.largest_copy < LARGEST_COPY => {
                     "Copy more of the stack with `perf record --call-graph dwarf,65528`."
                 }

@@ -17,6 +17,8 @@ use crate::profile::{Address, Id, LibraryId};
 const LIBRARY_SPACING: u64 = 1 << 36;
 /// Lies in no library, so that it is unwound by the frame pointer.
 const UNKNOWN_CODE: u64 = 0x1000;
+/// An address further from the stack pointer is data that was taken for a frame pointer.
+const LARGEST_STACK: u64 = 8 << 20;
 
 #[derive(Clone)]
 pub enum Section {
@@ -62,6 +64,8 @@ enum Registers {
 pub enum Step {
     ReturnsTo(RuntimeAddress),
     Root,
+    /// The caller lies beyond the copy of the stack.
+    OutOfCopy,
     Stuck,
 }
 
@@ -144,6 +148,11 @@ impl Unwinder {
         match outcome {
             Ok(None | Some(0)) => Step::Root,
             Ok(Some(address)) => Step::ReturnsTo(RuntimeAddress(address)),
+            Err(framehop::Error::CouldNotReadStack(address))
+                if walk.state.is_full && address.wrapping_sub(start) < LARGEST_STACK =>
+            {
+                Step::OutOfCopy
+            }
             Err(_) => Step::Stuck,
         }
     }
