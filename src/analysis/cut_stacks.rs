@@ -132,7 +132,7 @@ impl<'a> Evidence<'a> {
     fn cuts(&self) -> (BTreeMap<Cause, f64>, BTreeMap<LibraryId, f64>) {
         let (stacks, profile, tree) = (self.stacks, self.stacks.profile, &self.stacks.tree);
         let (whole, doubtful): (Vec<_>, Vec<_>) =
-            tree.children(None).partition(|&root| reaches_start(stacks, root, OUTERMOST));
+            tree.children(None).partition(|&root| reaches(stacks, root, OUTERMOST, starts_threads));
         let (mut causes, mut libraries) = (BTreeMap::new(), BTreeMap::new());
         let mut called = BTreeMap::new();
         for root in doubtful {
@@ -140,7 +140,7 @@ impl<'a> Evidence<'a> {
             let code = stacks.frame(root).code;
             let library = code.map(|code| code.library).or(profile.functions[function].library);
             if (library.is_some() && profile.recording.native_code_has_no_callers)
-                || is_entry_point(profile.function_name(function))
+                || reaches(stacks, root, OUTERMOST, is_entry_point)
             {
                 continue;
             }
@@ -305,8 +305,9 @@ fn is_entry_point(name: &str) -> bool {
     NAMES.contains(&name.trim_end_matches(".abi0"))
 }
 
-fn reaches_start(stacks: &Stacks, stack: StackId, frames: u32) -> bool {
+/// Whether a function whose name fits is on a path of so many frames that starts at a node.
+fn reaches(stacks: &Stacks, stack: StackId, frames: u32, fits: fn(&str) -> bool) -> bool {
     let mut callees = stacks.tree.children(Some(stack));
-    starts_threads(stacks.profile.function_name(stacks.function(stack)))
-        || (frames > 1 && callees.any(|callee| reaches_start(stacks, callee, frames - 1)))
+    fits(stacks.profile.function_name(stacks.function(stack)))
+        || (frames > 1 && callees.any(|callee| reaches(stacks, callee, frames - 1, fits)))
 }

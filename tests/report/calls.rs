@@ -111,3 +111,11 @@ fn a_recursion_that_fills_perfs_limit_is_cut_even_if_no_stack_is_whole() {
     let text = format!("app 7 1.1: 5 cycles:\n{}", "\t12 walk (/gone/app)\n".repeat(127));
     assert!(report_of(text, &[]).warns("perf_event_max_stack"));
 }
+
+#[test]
+fn a_stack_that_reaches_main_is_whole_whatever_the_runtime_is_called() {
+    let sample = |outer: &str| format!("app 7 1.1: 5 cycles:\n\t1 work (/gone/app)\n{outer}\n\n");
+    let text = sample("\t2 start_thread (/gone/libc.so.6)")
+        + &sample("\t3 main (/gone/app)\n\t4 fun_271d0 (/gone/libc.so.6)");
+    assert!(!report_of(text, &[]).warns("stacks"));
+}

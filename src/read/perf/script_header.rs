@@ -214,15 +214,8 @@ fn find_time(words: &[Word]) -> Option<usize> {
 }
 
 fn find_event(words: &[Word]) -> Option<usize> {
-    let events = || (0..words.len()).filter(|&at| words[at].is_event());
-    (events().find(|&at| at + 1 == words.len() || !may_be_in_command(words, at))).or_else(|| {
-        events().find(|&at| {
-            at > 0
-                && words[at - 1].is_number()
-                && words[at + 1].is_hex()
-                && words[at + 1].columns < TID_COLUMNS
-        })
-    })
+    let is_after_command = |at| at + 1 == words.len() || !may_be_in_command(words, at);
+    (0..words.len()).find(|&at| words[at].is_event() && is_after_command(at))
 }
 
 /// Without a time between them, a period differs from a thread's id by its place or its padding.
