@@ -230,6 +230,9 @@ impl Script<'_> {
         // What perf writes to standard error is often saved along with the samples.
         let messages = ["Warning:", "Processed ", "Check IO/CPU", "Failed to open", "[ perf "];
         let fields = header.fields();
+        let has_several_fields = fields.tid && (fields.event || fields.period);
+        let is_message =
+            !has_several_fields && messages.iter().any(|start| line.starts_with(start));
         let is_as_before = !fields.is_empty() && self.last_fields == Some(fields);
         let after_thread = if fields.time { header.rest } else { line };
         if after_thread.contains("PERF_RECORD_") || header.event.is_some_and(is_record) {
@@ -242,7 +245,7 @@ impl Script<'_> {
             ))?;
         } else if header.is_certain() || is_as_before {
             self.start_sample(header, self.line)?;
-        } else if messages.iter().any(|start| line.starts_with(start)) {
+        } else if is_message {
             if self.recording.diagnostics.len() < MOST_MESSAGES {
                 let message = phrase!("perf said: {}", Value::quote(line.trim()));
                 self.recording
@@ -256,8 +259,7 @@ impl Script<'_> {
             && matches!(self.state, State::Skipping)
         {
             // The source line of a frame that is left out.
-        } else if self.is_within_chain() || (self.expects_frames() && !(fields.tid && fields.event))
-        {
+        } else if self.is_within_chain() || (self.expects_frames() && !has_several_fields) {
             self.skip_line(self.line, line.as_bytes());
         } else {
             self.end_sample()?;
