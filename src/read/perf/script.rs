@@ -39,9 +39,11 @@ pub fn recognises(head: &[u8]) -> bool {
             let has_frame = header.frame.as_ref().is_some_and(|frame| {
                 frame.symbol.is_some() || frame.is_closed || frame.address > u32::MAX.into()
             });
+            let last_word = line.rsplit(' ').next().unwrap_or_default();
+            let is_folded = line.contains(';') && last_word.parse::<f64>().is_ok();
             let has_chain = lines.get(row + 1).is_some_and(|next| is_frame(next));
             (header.time.is_some() && header.event.is_some())
-                || (has_frame && !line.contains(';'))
+                || (has_frame && !is_folded)
                 || (has_chain && !header.fields().is_empty())
                 || is_padded_frame(line)
         })
