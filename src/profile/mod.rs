@@ -19,7 +19,7 @@ mod time;
 mod tree;
 
 pub use builder::{ANONYMOUS, TOP_LEVEL};
-pub use class::{CodeClass, Owner};
+pub use class::{CodeClass, Language, Owner, is_c_runtime, starts_threads};
 pub use code::*;
 pub use counting::Counting;
 pub use diagnostic::{Diagnostic, DiagnosticKind};
@@ -27,7 +27,7 @@ pub use frame_filter::FrameFilter;
 pub use jit_name::{JitName, ScriptPlace, V8_PREFIXES};
 pub(crate) use phrase::phrase;
 pub use phrase::{Phrase, Value};
-pub use recording::{Quantity, Recording, Unit};
+pub use recording::{NOTABLE_SHARE_OF_STACKS, Quantity, Recording, StackWalk, Unit};
 pub use samples::{Deopt, DeoptKind, DeoptSubject, Samples, Thread};
 pub use strings::Strings;
 pub(crate) use table::ids;

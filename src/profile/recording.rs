@@ -38,7 +38,26 @@ pub struct Recording {
     pub warnings: Vec<String>,
     pub notes: Vec<Phrase>,
     pub diagnostics: Vec<Diagnostic>,
+    pub stack_walk: StackWalk,
+    /// Only scripts are recorded as callers, so native code that no script called stands alone.
+    pub native_code_has_no_callers: bool,
 }
+
+/// How the recorder found a sample's callers, which decides how they can be missing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum StackWalk {
+    #[default]
+    Unknown,
+    /// perf was not asked for them.
+    Omitted,
+    /// perf followed frame pointers, or copied the stack.
+    Perf,
+    /// perf read the processor's short record of open calls.
+    BranchRecords,
+}
+
+/// Wrong stacks of no more than this share of the weight get no warning.
+pub const NOTABLE_SHARE_OF_STACKS: f64 = 0.02;
 
 /// What a weight measures.
 #[derive(Clone, Debug, PartialEq, Eq)]

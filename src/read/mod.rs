@@ -29,7 +29,7 @@ use self::detect::Detected;
 use self::fault::{Result, bail};
 use self::input::Input;
 use crate::binary::Locator;
-use crate::profile::{Diagnostic, DiagnosticKind, Profile, Recording, Thread, Time};
+use crate::profile::{Diagnostic, DiagnosticKind, Profile, Recording, StackWalk, Thread, Time};
 use crate::{Error, Options, Progress};
 
 /// What a format's reader works on. It adds to the profile and returns the `Recording`.
@@ -178,6 +178,11 @@ fn merge(all: &mut Recording, next: Recording) -> Result<()> {
     all.timeless = all.timeless.take().or(next.timeless);
     all.has_inlined_lines |= next.has_inlined_lines;
     all.splits_samples |= next.splits_samples;
+    all.native_code_has_no_callers |= next.native_code_has_no_callers;
+    all.product_is_engine &= next.product_is_engine;
+    if all.stack_walk != next.stack_walk {
+        all.stack_walk = StackWalk::Unknown;
+    }
     all.is_unwound &= next.is_unwound;
     add_new(&mut all.remarks, next.remarks);
     add_new(&mut all.warnings, next.warnings);
