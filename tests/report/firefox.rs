@@ -69,7 +69,7 @@ fn shared_tables(version: u32) -> String {
 }
 
 #[test]
-fn the_newest_format_is_read() {
+fn shared_tables_are_read() {
     let report = report_of(shared_tables(70), &[]);
     assert_eq!(
         (report.cost("main"), report.function("work")["file"].as_str()),
@@ -82,10 +82,128 @@ fn the_newest_format_is_read() {
     assert_eq!(report_of(shared_tables(70), &["--range", "1..3"]).cost("work"), (1.0, 1.0));
 }
 
+/// `main` (line 7) calls `parse` three times, and the script's `render` (line 4) twice. Absent cells
+/// hold 0, which would mean the category Idle, line 0 of `demo.c` and the place `wrong.ts:9`.
+fn flagged_tables(version: u32) -> Value {
+    let mut funcs =
+        json!({ "name": [0, 1, 2], "lineNumber": [0, 0, 3], "columnNumber": [0, 0, 16] });
+    let columns = match version {
+        ..75 => {
+            json!({ "isJS": [false, false, true], "resource": [-1, -1, -1], "source": [0, null, 1], "originalLocation": [null, null, null] })
+        }
+        _ => {
+            json!({ "flags": [8, 0, 57], "resource": [0, 0, 0], "source": [0, 0, 1], "originalLocation": [0, 0, 0] })
+        }
+    };
+    funcs.as_object_mut().unwrap().extend(columns.as_object().unwrap().clone());
+    json!({
+        "meta": { "preprocessedProfileVersion": version, "interval": 1, "categories": [
+            { "name": "Idle" }, { "name": "Other" }, { "name": "JavaScript", "subcategories": ["Other", "JIT (ion)"] },
+        ] },
+        "libs": [{ "name": "libdemo.so" }],
+        "shared": {
+            "stringArray": ["main", "parse", "render", "demo.c", "app.js", "wrong.ts"],
+            "sources": { "filename": [3, 4, 5] },
+            "sourceLocationTable": { "source": [2], "line": [9], "column": [1] },
+            "nativeSymbols": { "address": [4096, 4608], "name": [0, 1], "functionSize": [64, -1] },
+            "funcTable": funcs,
+            "frameTable": {
+                "flags": [30, 10, 52], "func": [0, 1, 2], "address": [4100, 4620, 0], "lib": [0, 0, 0],
+                "nativeSymbol": [0, 1, 0], "category": [1, 0, 2], "subcategory": [0, 0, 1],
+                "line": [7, 0, 4], "column": [0, 0, 3], "originalLocation": [0, 0, 0],
+            },
+            "stackTable": { "frame": [0, 1, 2], "prefixOffset": [0, 1, 2] },
+        },
+        "threads": [{ "samples": { "length": 5, "stack": [1, 1, 1, 2, 2], "time": [0, 1, 2, 3, 4] } }],
+    })
+}
+
+/// Moves every list and object into a slab of its own, and lists of numbers into binary ones.
+fn as_slabs(profile: &Value) -> Vec<u8> {
+    fn store(value: &Value, slabs: &mut Vec<(u32, Vec<u8>)>) -> Value {
+        let slab = match value {
+            Value::Array(cells) if !cells.is_empty() && cells.iter().all(Value::is_i64) => (
+                4,
+                cells
+                    .iter()
+                    .flat_map(|cell| (cell.as_i64().unwrap() as i32).to_le_bytes())
+                    .collect(),
+            ),
+            Value::Array(_) => (10, value.to_string().into()),
+            Value::Object(members) => {
+                let members = members.iter().map(|(key, value)| (key.clone(), store(value, slabs)));
+                (10, Value::Object(members.collect()).to_string().into())
+            }
+            _ => return value.clone(),
+        };
+        slabs.push(slab);
+        json!({ "$s": slabs.len() - 1 })
+    }
+    let mut slabs = Vec::new();
+    store(profile, &mut slabs);
+    let count = slabs.len() as u32;
+    let (mut header, mut data) = (vec![1, count, count - 1], Vec::new());
+    for (kind, bytes) in slabs {
+        data.resize(data.len().next_multiple_of(4), 0);
+        header.extend([kind, 20 + 12 * count + data.len() as u32, bytes.len() as u32]);
+        data.extend(bytes);
+    }
+    json_slabs::MAGIC
+        .into_iter()
+        .chain(header.into_iter().flat_map(u32::to_le_bytes))
+        .chain(data)
+        .collect()
+}
+
 #[test]
-fn a_newer_format_is_read_with_a_warning() {
-    let report = report_of(shared_tables(71), &[]);
-    assert!(report.total() == 3.0 && report.warns("version 71"));
+fn flags_say_which_cells_exist() {
+    for version in [71, 74, 75, 76] {
+        let profile = flagged_tables(version);
+        for saved in [profile.to_string().into(), as_slabs(&profile)] {
+            let report = report_of(saved, &[]);
+            assert_eq!(report.lines("main"), [(7, (0.0, 5.0))].into());
+            assert_eq!(report.lines("render"), [(4, (2.0, 2.0))].into());
+            let (parse, render) = (report.function("parse"), report.function("render"));
+            assert_eq!(
+                (&parse["self"], &parse["file"], &parse["library"]),
+                (&json!(3), &Value::Null, &json!("libdemo.so"))
+            );
+            assert_eq!(
+                (&render["file"], &render["tiers"]["self"]),
+                (&json!("app.js"), &json!({ "ion": 2 }))
+            );
+            assert_eq!(report.warns("newest known"), version > 75);
+        }
+    }
+}
+
+#[test]
+fn a_newer_format_in_an_earlier_form_is_read_with_a_warning() {
+    let report = report_of(shared_tables(76), &[]);
+    assert!(report.total() == 3.0 && report.warns("version 76") && !report.warns("consistent"));
+}
+
+#[test]
+fn a_newer_format_without_a_known_column_is_refused() {
+    for (table, column) in [
+        ("frameTable", "flags"),
+        ("frameTable", "category"),
+        ("frameTable", "line"),
+        ("frameTable", "func"),
+        ("funcTable", "flags"),
+        ("funcTable", "source"),
+        ("stackTable", "prefixOffset"),
+    ] {
+        let mut profile = flagged_tables(80);
+        profile["shared"][table].as_object_mut().unwrap().remove(column);
+        for saved in [profile.to_string().into(), as_slabs(&profile)] {
+            let message = Scratch::new().write("p", saved).failure(&["p"]);
+            assert!(
+                ["version 80", "version 75", table].iter().all(|it| message.contains(it)),
+                "{message}"
+            );
+        }
+    }
 }
 
 #[test]

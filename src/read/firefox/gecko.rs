@@ -8,6 +8,7 @@ use super::location::{self, Location};
 use super::markers;
 use super::meta::{Meta, process_name};
 use super::stacks::{Parents, Role, SampleColumns, StackImport};
+use super::version::Version;
 use crate::profile::{
     Address, Deopt, Frame, Library, LibraryId, Position, Profile, Recording, Script, SourceId,
     Thread, Time,
@@ -16,8 +17,6 @@ use crate::read::Job;
 use crate::read::column::Column;
 use crate::read::fault::{Result, bail};
 use crate::read::json::{self, Number, Outline, Scalar};
-
-const NEWEST_VERSION: u32 = 36;
 
 pub fn read(job: Job, mut outline: Outline, meta: Meta) -> Result<Recording> {
     let Job { input, profile, .. } = job;
@@ -33,18 +32,17 @@ pub fn read(job: Job, mut outline: Outline, meta: Meta) -> Result<Recording> {
     };
     let add = |member| reader.add_member(&member, &context, profile);
     json::for_each_element(input, &["threads", "processes"], parse, add)?;
-    Ok(reader.recording())
+    Ok(root.meta.recording())
 }
 
 /// A profile inside `{"profile": …}`, as the profiler's first front end saved it.
 pub fn read_wrapped(job: Job, mut outline: Outline) -> Result<Recording> {
     let root: Process = outline.take("profile")?.unwrap_or_default();
-    if root.meta.version.small().is_none() {
+    let Some(version) = root.meta.version.small() else {
         bail!("its `profile` is not a Gecko profile");
-    }
-    let reader = Reader::new(&root.meta, job.profile);
-    reader.add_process(&root, job.profile)?;
-    Ok(reader.recording())
+    };
+    let added = Reader::new(&root.meta, job.profile).add_process(&root, job.profile);
+    Version::gecko(version).describe(added.map(|()| root.meta.recording()))
 }
 
 struct Reader<'a> {
@@ -68,10 +66,6 @@ struct Mapping {
 impl<'a> Reader<'a> {
     fn new(root: &'a Meta, profile: &mut Profile) -> Self {
         Self { root, categories: Categories::new(root, true, profile) }
-    }
-
-    fn recording(&self) -> Recording {
-        self.root.recording("Gecko", self.root.version.small().unwrap_or(0), NEWEST_VERSION)
     }
 
     fn context(&self, process: &Process, profile: &mut Profile) -> Result<Context> {

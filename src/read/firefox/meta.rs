@@ -39,19 +39,14 @@ struct SampleUnits {
 }
 
 impl Meta {
-    pub fn recording(&self, format: &str, version: u32, newest: u32) -> Recording {
+    pub fn recording(&self) -> Recording {
         let words =
             |value: &Scalar| value.text().filter(|text| !text.is_empty()).map(str::to_owned);
         let release = self.misc.text().and_then(|misc| misc.strip_prefix("rv:"));
         let platform: Vec<_> =
             [&self.oscpu, &self.cpu_name].into_iter().filter_map(words).collect();
-        let newer = format!(
-            "The profile is in version {version} of the {format} format, and the newest known is \
-             {newest}. Its tables are consistent, but anything new in them was not read."
-        );
         let in_bytes = self.sample_units.as_ref().is_some_and(|u| u.time.text() == Some("bytes"));
         Recording {
-            format: format!("Firefox Profiler, {format} format {version}"),
             product: words(&self.product).map(|name| match release {
                 Some(release) => format!("{name} {release}"),
                 None => name,
@@ -61,7 +56,6 @@ impl Meta {
             interval: Time::from_millis(self.interval.0).filter(|&time| time > Time::ZERO),
             cpu_unit: self.cpu_unit().map(|(unit, _)| unit),
             timeless: in_bytes.then(|| "the profile runs over bytes, not over time".to_owned()),
-            warnings: Vec::from_iter((version > newest).then_some(newer)),
             ..Recording::default()
         }
     }

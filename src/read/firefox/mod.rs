@@ -1,6 +1,7 @@
 //! The Firefox Profiler's formats: processed, which samply writes too, and Gecko.
 
 mod categories;
+mod flags;
 mod gecko;
 mod gecko_shapes;
 mod location;
@@ -12,6 +13,7 @@ mod processed_shapes;
 mod sidecar;
 pub mod slabs;
 mod stacks;
+mod version;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -19,6 +21,7 @@ use serde::de::IgnoredAny;
 pub use self::sidecar::is_sidecar;
 
 use self::meta::Meta;
+use self::version::Version;
 use super::Job;
 use super::fault::{Result, bail};
 use super::input::Input;
@@ -35,10 +38,13 @@ pub fn read(job: Job, mut outline: Outline) -> Result<Recording> {
         return gecko::read_wrapped(job, outline);
     }
     let meta: Meta = outline.take("meta")?.unwrap_or_default();
+    let processed = |job, outline, number| {
+        Version::processed(number).describe(processed::read_json(job, outline, &meta, number))
+    };
     match (meta.preprocessed_profile_version.small(), meta.version.small()) {
-        (Some(version), _) => processed::read(job, outline, &meta, version),
-        _ if first_thread_is_processed(job.input)? => processed::read(job, outline, &meta, 0),
-        (None, Some(_)) => gecko::read(job, outline, meta),
+        (Some(number), _) => processed(job, outline, number),
+        _ if first_thread_is_processed(job.input)? => processed(job, outline, 0),
+        (None, Some(number)) => Version::gecko(number).describe(gecko::read(job, outline, meta)),
         (None, None) => bail!("it resembles a Firefox profile, but its `meta` gives no version"),
     }
 }

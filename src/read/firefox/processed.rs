@@ -1,11 +1,12 @@
 //! The processed format: finds each thread's tables, wherever its version keeps them.
 
 use super::categories::Categories;
-use super::markers;
 use super::meta::{Meta, RawLibrary, process_name};
 use super::processed_frames::{FrameImport, Lookups};
 use super::processed_shapes::{SampleTable, Tables, rows};
+use super::sidecar::Sidecar;
 use super::stacks::{Parents, SampleColumns, StackImport};
+use super::{flags, markers};
 use crate::profile::{Deopt, LibraryId, Profile, Quantity, Recording, Samples, Thread, Time, Unit};
 use crate::read::Job;
 use crate::read::column::Column;
@@ -13,12 +14,36 @@ use crate::read::fault::{Result, bail};
 use crate::read::json::{self, Outline, Text};
 use crate::read::units::Units;
 
-const NEWEST_VERSION: u32 = 70;
+/// What the threads of a profile have in common.
+pub struct Header<'a> {
+    pub meta: &'a Meta,
+    pub version: u32,
+    pub libs: Vec<RawLibrary>,
+    pub shared: Tables,
+}
 
-pub fn read(job: Job, mut outline: Outline, meta: &Meta, version: u32) -> Result<Recording> {
-    let Job { input, profile, path, .. } = job;
-    let libraries = add_libraries(&outline.take::<Vec<_>>("libs")?.unwrap_or_default(), profile);
-    let shared: Tables = outline.take("shared")?.unwrap_or_default();
+pub fn read_json(job: Job, mut outline: Outline, meta: &Meta, version: u32) -> Result<Recording> {
+    let libs = outline.take("libs")?.unwrap_or_default();
+    let shared = outline.take("shared")?.unwrap_or_default();
+    let input = job.input;
+    read(job, Header { meta, version, libs, shared }, |add_thread| {
+        json::for_each_element(input, &["threads"], |_, text| json::parse_tables(text), add_thread)
+    })
+}
+
+pub fn read(
+    job: Job,
+    header: Header,
+    for_each_thread: impl FnOnce(&mut dyn FnMut(Tables) -> Result<()>) -> Result<()>,
+) -> Result<Recording> {
+    let (Job { profile, path, .. }, Header { meta, version, libs, mut shared }) = (job, header);
+    flags::blank_absent_cells(&mut shared, version)?;
+    let mut recording = meta.recording();
+    let sidecar = Sidecar::beside(path, profile).unwrap_or_else(|diagnostic| {
+        recording.diagnostics.push(*diagnostic);
+        Sidecar::default()
+    });
+    let libraries = add_libraries(&libs, profile);
     let categories = Categories::new(meta, version < 54, profile);
     let common = Lookups {
         version,
@@ -26,11 +51,12 @@ pub fn read(job: Job, mut outline: Outline, meta: &Meta, version: u32) -> Result
         strings: shared.string_array.as_deref().unwrap_or_default(),
         libraries: &libraries,
         categories: &categories,
+        sidecar: &sidecar,
     };
     let mut shared_import = Import::new(&shared, common)?;
-    let mut recording = meta.recording("processed", version, NEWEST_VERSION);
     let mut units = Units::default();
-    let add_thread = |tables: Tables| {
+    for_each_thread(&mut |mut tables| {
+        flags::blank_absent_cells(&mut tables, version)?;
         let own_libraries = tables.libs.as_deref().map(|libs| add_libraries(libs, profile));
         let lookups = Lookups {
             strings: tables.string_array.as_deref().unwrap_or(common.strings),
@@ -51,10 +77,8 @@ pub fn read(job: Job, mut outline: Outline, meta: &Meta, version: u32) -> Result
             profile.threads.push(Thread { name, process, pid, tid, samples, deopts });
         }
         Ok(())
-    };
-    json::for_each_element(input, &["threads"], |_, text| json::parse_tables(text), add_thread)?;
+    })?;
     units.describe(&mut recording);
-    recording.warnings.extend(super::sidecar::name_addresses(path, profile));
     Ok(recording)
 }
 
@@ -79,7 +103,7 @@ impl<'a> Import<'a> {
         };
         let rows = rows(table.length, &[&table.frame, cells]);
         let stacks = StackImport::new(parents, rows, lookups.version < 38)?;
-        Ok(Some(Self { stacks, frames: FrameImport::new(tables, table, lookups) }))
+        Ok(Some(Self { stacks, frames: FrameImport::new(tables, table, parents, lookups) }))
     }
 
     fn samples(

@@ -3,9 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::categories::{Categories, CategoryColumns};
+use super::flags;
 use super::location::{self, Location};
 use super::processed_shapes::{StackTable, Tables, rows};
-use super::stacks::Role;
+use super::sidecar::Sidecar;
+use super::stacks::{Parents, Role};
 use crate::profile::{
     Address, CodeLocation, Frame, FrameId, Function, FunctionId, FunctionKind, LibraryId, Position,
     Profile, Script, ScriptPlace, SourceId, SymbolId, TOP_LEVEL,
@@ -22,12 +24,15 @@ pub struct Lookups<'a> {
     pub strings: &'a [Text],
     pub libraries: &'a [LibraryId],
     pub categories: &'a Categories,
+    pub sidecar: &'a Sidecar,
 }
 
 pub struct FrameImport<'a> {
     tables: &'a Tables,
     stacks: &'a StackTable,
     lookups: Lookups<'a>,
+    /// By stack row. Empty where frames have depths of their own.
+    inline_depths: Vec<u16>,
     /// By frame row and role.
     frames: Vec<[Option<FrameId>; 2]>,
     functions: Vec<Option<ReadFunction>>,
@@ -44,12 +49,18 @@ struct ReadFunction {
 }
 
 impl<'a> FrameImport<'a> {
-    pub fn new(tables: &'a Tables, stacks: &'a StackTable, lookups: Lookups<'a>) -> Self {
+    pub fn new(
+        tables: &'a Tables,
+        stacks: &'a StackTable,
+        parents: Parents,
+        lookups: Lookups<'a>,
+    ) -> Self {
         let (frames, funcs) = (&tables.frame_table, &tables.func_table);
         Self {
             tables,
             stacks,
             lookups,
+            inline_depths: inline_depths(tables, stacks, parents),
             frames: vec![[None; 2]; rows(frames.length, &[&frames.func, &frames.address])],
             functions: vec![None; rows(funcs.length, &[&funcs.name, &funcs.is_js])],
             sources: vec![None; lookups.shared.sources.filename.len()],
@@ -85,7 +96,14 @@ impl<'a> FrameImport<'a> {
 
     #[inline]
     pub fn of_stack(&mut self, stack: usize, role: Role, profile: &mut Profile) -> Result<FrameId> {
-        let id = self.of_row(self.row_of(stack)?, role, profile)?;
+        let row = self.row_of(stack)?;
+        let mut id = self.of_row(row, role, profile)?;
+        if let Some(&inline_depth @ 1..) = self.inline_depths.get(stack)
+            && profile.frames[id].inline_depth != inline_depth
+        {
+            id = profile.add_frame(Frame { inline_depth, ..profile.frames[id] });
+            self.frames[row][role as usize] = Some(id);
+        }
         if self.stacks.category.is_empty() || !self.tables.frame_table.category.is_empty() {
             return Ok(id);
         }
@@ -116,7 +134,7 @@ impl<'a> FrameImport<'a> {
 
         let mut frame = match library.zip(address) {
             Some((library, address)) if name.starts_with("0x") => {
-                profile.unnamed_frame(library, address)
+                self.lookups.sidecar.frame(library, address, profile)
             }
             place => {
                 let function = self.function(func, library, line.is_some(), profile)?;
@@ -145,6 +163,9 @@ impl<'a> FrameImport<'a> {
         };
         let depth = Column::new("frameTable.inlineDepth", &table.inline_depth).cell(row);
         frame.inline_depth = depth.small().map_or(0, |depth| depth.min(u16::MAX.into()) as u16);
+        if let Some(cells) = &table.flags {
+            frame.inline_depth = flags::has(cells, row, flags::IS_INLINED).into();
+        }
         let columns = CategoryColumns {
             category: Column::new("frameTable.category", &table.category),
             subcategory: Column::new("frameTable.subcategory", &table.subcategory),
@@ -170,7 +191,10 @@ impl<'a> FrameImport<'a> {
             return Ok(read);
         }
         let table = &self.tables.func_table;
-        let mut is_js = Column::new("funcTable.isJS", &table.is_js).flag(func);
+        let mut is_js = match &table.flags {
+            Some(cells) => flags::has(cells, func, flags::IS_JS),
+            None => Column::new("funcTable.isJS", &table.is_js).flag(func),
+        };
         let mut name = self.func_name(func)?;
         let mut recorded = self.definition(func, is_js, profile)?;
         if recorded.source.is_none() {
@@ -333,4 +357,18 @@ impl<'a> FrameImport<'a> {
         let strings = self.lookups.strings;
         Ok(column.optional_index(row, strings.len())?.map(|index| &*strings[index]))
     }
+}
+
+/// A flag says only that a frame is inlined. How deeply follows from its callers, so it can differ
+/// from stack to stack. Faults in a row are reported when a sample reaches it.
+fn inline_depths(tables: &Tables, stacks: &StackTable, parents: Parents) -> Vec<u16> {
+    let Some(cells) = &tables.frame_table.flags else { return Vec::new() };
+    let mut depths = vec![0u16; stacks.frame.len()];
+    for (row, frame) in stacks.frame.iter().enumerate() {
+        if flags::has(cells, frame.0 as usize, flags::IS_INLINED) {
+            let parent = parents.of(row, depths.len()).ok().flatten();
+            depths[row] = parent.map_or(0, |parent| depths[parent]).saturating_add(1);
+        }
+    }
+    depths
 }

@@ -66,6 +66,7 @@ pub struct StackTable {
 #[serde(default, rename_all = "camelCase")]
 pub struct FrameTable {
     pub length: Number,
+    pub flags: Option<Numbers>,
     pub func: Numbers,
     pub address: Numbers,
     pub lib: Option<Numbers>,
@@ -83,6 +84,7 @@ pub struct FrameTable {
 #[serde(default, rename_all = "camelCase")]
 pub struct FuncTable {
     pub length: Number,
+    pub flags: Option<Numbers>,
     pub name: Numbers,
     #[serde(rename = "isJS")]
     pub is_js: Numbers,
@@ -106,6 +108,7 @@ pub struct ResourceTable {
 #[serde(default, rename_all = "camelCase")]
 pub struct SymbolTable {
     pub address: Numbers,
+    pub function_size: Numbers,
     pub name: Numbers,
 }
 

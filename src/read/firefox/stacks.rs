@@ -20,6 +20,28 @@ pub enum Parents<'a> {
     Offsets(Column<'a>),
 }
 
+impl Parents<'_> {
+    #[inline(always)]
+    pub fn of(self, row: usize, rows: usize) -> Result<Option<usize>> {
+        let (Parents::Indexes(column) | Parents::Offsets(column)) = self;
+        if row >= column.cells.len() {
+            column.whole(rows)?;
+        }
+        if let Parents::Offsets(_) = self {
+            let offset = column.index(row, row + 1)?;
+            return Ok((offset > 0).then(|| row - offset));
+        }
+        let parent = column.optional_index(row, rows)?;
+        if parent.is_some_and(|parent| parent >= row) {
+            bail!(
+                "{} makes a cycle among stacks: a parent must precede its child",
+                column.quote(row)
+            );
+        }
+        Ok(parent)
+    }
+}
+
 /// Copies the stacks that samples reach into the profile. Other rows may hold anything.
 pub struct StackImport<'a> {
     parents: Parents<'a>,
@@ -122,22 +144,7 @@ impl<'a> StackImport<'a> {
 
     #[inline(always)]
     fn parent(&self, row: usize) -> Result<Option<usize>> {
-        let (Parents::Indexes(column) | Parents::Offsets(column)) = self.parents;
-        if row >= column.cells.len() {
-            column.whole(self.rows)?;
-        }
-        if let Parents::Offsets(_) = self.parents {
-            let offset = column.index(row, row + 1)?;
-            return Ok((offset > 0).then(|| row - offset));
-        }
-        let parent = column.optional_index(row, self.rows)?;
-        if parent.is_some_and(|parent| parent >= row) {
-            bail!(
-                "{} makes a cycle among stacks: a parent must precede its child",
-                column.quote(row)
-            );
-        }
-        Ok(parent)
+        self.parents.of(row, self.rows)
     }
 }
 

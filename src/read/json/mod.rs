@@ -4,6 +4,7 @@
 mod extent;
 mod numbers;
 mod scanner;
+mod slabs;
 mod splitter;
 mod values;
 
@@ -14,11 +15,16 @@ use serde::de::DeserializeOwned;
 
 pub use numbers::Numbers;
 pub use scanner::Scanner;
+pub use slabs::Slabs;
 pub use values::{Number, Scalar, Text};
 
 use super::allowance::Allowance;
 use super::fault::{Fault, Result};
 use super::input::Input;
+
+/// The key of the only kind of document that is still of use when it is cut short: a trace, whose
+/// events each stand alone.
+pub const TRACE_EVENTS: &str = "traceEvents";
 
 /// Whether text starts like a JSON object. A folded stack can start with `{closure}`.
 pub fn starts_object(head: &[u8]) -> bool {
@@ -32,18 +38,21 @@ pub struct Outline(BTreeMap<String, Vec<u8>>);
 
 impl Outline {
     pub fn read(input: &Input, is_read_ahead: impl Fn(&str) -> bool) -> Result<Self> {
-        let (mut members, allowance) = (BTreeMap::new(), Allowance::for_rows(input.size));
+        let (mut members, allowance) =
+            (BTreeMap::<_, Vec<u8>>::new(), Allowance::for_rows(input.size));
         let mut scanner = Scanner::new(input.text()?);
-        scanner.members(|scanner, key| {
-            let text = match is_read_ahead(key) {
-                true => scanner.take()?,
-                false => scanner.skip().map(|()| Vec::new())?,
-            };
-            allowance.check_json(&text).map_err(|fault| fault.within(key))?;
-            members.insert(key.to_owned(), text);
-            Ok(())
-        })?;
-        scanner.finish()?;
+        let outlined = scanner.members(|scanner, key| {
+            let text = members.entry(key.to_owned()).or_default();
+            if !is_read_ahead(key) {
+                return scanner.skip();
+            }
+            *text = scanner.take()?;
+            allowance.check_json(text).map_err(|fault| fault.within(key))
+        });
+        if !(scanner.is_cut() && members.contains_key(TRACE_EVENTS)) {
+            outlined?;
+            scanner.finish()?;
+        }
         Ok(Self(members))
     }
 
@@ -65,7 +74,8 @@ pub fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
 
 /// Like `parse`, and faster where the value has `Numbers` in it. The scanner must have cut it out.
 pub fn parse_tables<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
-    Ok(T::deserialize(&mut splitter::Splitter(&crate::text::decode_name(json)))?)
+    let rest = &crate::text::decode_name(json);
+    Ok(T::deserialize(&mut splitter::Splitter { rest, slabs: None })?)
 }
 
 /// Hands `visit` each element of the named top-level arrays in order, parsing ahead on other cores.

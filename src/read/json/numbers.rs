@@ -4,9 +4,9 @@
 //! any unusual shape still go to serde_json.
 
 use std::fmt;
-use std::ops::Deref;
+use std::ops::{Deref, DerefMut};
 
-use serde::de::{Deserialize, Deserializer, Error, Visitor};
+use serde::de::{Deserialize, Deserializer, Error, SeqAccess, Visitor};
 
 use super::Number;
 
@@ -33,6 +33,12 @@ impl Deref for Numbers {
     }
 }
 
+impl DerefMut for Numbers {
+    fn deref_mut(&mut self) -> &mut [Number] {
+        &mut self.0
+    }
+}
+
 impl<'de> Deserialize<'de> for Numbers {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_newtype_struct(AS_TEXT, Self::default())
@@ -48,6 +54,15 @@ impl<'de> Visitor<'de> for Numbers {
 
     fn visit_str<E: Error>(self, json: &str) -> Result<Self, E> {
         parse(json).map_or_else(|| serde_json::from_str(json), Ok).map(Self).map_err(E::custom)
+    }
+
+    /// A binary slab, whose length is known to be true.
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut cells: A) -> Result<Self, A::Error> {
+        self.0.reserve_exact(cells.size_hint().unwrap_or(0));
+        while let Some(cell) = cells.next_element()? {
+            self.0.push(cell);
+        }
+        Ok(self)
     }
 
     fn visit_newtype_struct<D: Deserializer<'de>>(self, list: D) -> Result<Self, D::Error> {

@@ -3,7 +3,7 @@
 //! serde_json is several times faster on a slice than on a stream, and a profile can be larger than
 //! memory. So the scanner hands it one thread at a time.
 
-use std::io::BufRead;
+use std::io::{self, BufRead};
 
 use super::extent::Extent;
 use crate::read::fault::{Fault, Result, bail};
@@ -12,17 +12,28 @@ use crate::read::input::Stream;
 pub struct Scanner<'a> {
     stream: Stream<'a>,
     offset: u64,
+    is_cut: bool,
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(stream: Stream<'a>) -> Self {
-        Self { stream, offset: 0 }
+        Self { stream, offset: 0, is_cut: false }
+    }
+
+    /// How many bytes have been consumed.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    /// Whether the latest fault was that the file ends too early.
+    pub fn is_cut(&self) -> bool {
+        self.is_cut
     }
 
     /// The next byte that is not white space, without consuming it.
     pub fn peek(&mut self) -> Result<Option<u8>> {
         loop {
-            let buffer = self.stream.fill_buf()?;
+            let buffer = self.buffer()?;
             let blanks = buffer.iter().take_while(|byte| byte.is_ascii_whitespace()).count();
             let next = buffer.get(blanks).copied();
             self.consume(blanks);
@@ -131,7 +142,7 @@ impl<'a> Scanner<'a> {
             return Err(self.unexpected("a value"));
         };
         loop {
-            let buffer = self.stream.fill_buf()?;
+            let buffer = self.buffer()?;
             if buffer.is_empty() {
                 return Err(self.unexpected("the rest of a value"));
             }
@@ -156,10 +167,16 @@ impl<'a> Scanner<'a> {
     fn unexpected(&mut self, wanted: &str) -> Fault {
         Fault(match self.peek() {
             Ok(None) => {
+                self.is_cut = true;
                 format!("the file is cut short: its JSON breaks off at byte {}", self.offset)
             }
             _ => format!("this is not valid JSON: expected {wanted} at byte {}", self.offset),
         })
+    }
+
+    fn buffer(&mut self) -> io::Result<&[u8]> {
+        let buffer = self.stream.fill_buf();
+        buffer.inspect_err(|error| self.is_cut = error.kind() == io::ErrorKind::UnexpectedEof)
     }
 
     fn consume(&mut self, length: usize) {

@@ -4,21 +4,26 @@
 use serde::de::{DeserializeSeed, Deserializer, Error as _, MapAccess, Visitor};
 use serde_json::{Error, Result};
 
+use super::Slabs;
 use super::extent::Extent;
 use super::numbers::AS_TEXT;
 
-/// The JSON that is still to be read.
-pub struct Splitter<'de>(pub &'de str);
+pub struct Splitter<'de> {
+    /// The JSON that is still to be read.
+    pub rest: &'de str,
+    /// What its placeholders stand for, in a JsonSlabs file.
+    pub slabs: Option<&'de Slabs<'de>>,
+}
 
 impl<'de> Splitter<'de> {
     fn starts_with(&mut self, mark: char) -> bool {
-        self.0 = self.0.trim_ascii_start();
-        self.0.starts_with(mark)
+        self.rest = self.rest.trim_ascii_start();
+        self.rest.starts_with(mark)
     }
 
     fn skips(&mut self, mark: char) -> bool {
         let is_there = self.starts_with(mark);
-        self.0 = &self.0[usize::from(is_there)..];
+        self.rest = &self.rest[usize::from(is_there)..];
         is_there
     }
 
@@ -28,7 +33,7 @@ impl<'de> Splitter<'de> {
 
     /// Cuts off the text of the next value.
     fn value(&mut self) -> Result<&'de str> {
-        let text = self.0.trim_ascii_start();
+        let text = self.rest.trim_ascii_start();
         let mut extent = text
             .bytes()
             .next()
@@ -36,7 +41,7 @@ impl<'de> Splitter<'de> {
             .ok_or_else(|| invalid("a value"))?;
         let end = extent.find_end(text.as_bytes()).map_err(Error::custom)?;
         let value;
-        (value, self.0) = text.split_at(end.unwrap_or(text.len()));
+        (value, self.rest) = text.split_at(end.unwrap_or(text.len()));
         Ok(value)
     }
 
@@ -81,8 +86,9 @@ impl<'de> Deserializer<'de> for &mut Splitter<'de> {
         name: &'static str,
         visitor: V,
     ) -> Result<V::Value> {
-        match name {
-            AS_TEXT => visitor.visit_str(self.value()?),
+        match (name, self.slabs) {
+            (AS_TEXT, None) => visitor.visit_str(self.value()?),
+            (AS_TEXT, Some(slabs)) => slabs.visit_numbers(self.value()?, visitor),
             _ => self.delegate(|parser| parser.deserialize_newtype_struct(name, visitor)),
         }
     }
@@ -133,6 +139,10 @@ impl<'de> MapAccess<'de> for Members<'_, 'de> {
         self.splitter.expect(':')?;
         let key = self.key.unwrap_or_default().trim_matches('"');
         let within = |error| Error::custom(format!("{}: {error}", crate::text::abridged(key, 60)));
-        seed.deserialize(&mut *self.splitter).map_err(within)
+        let Some(slabs) = self.splitter.slabs else {
+            return seed.deserialize(&mut *self.splitter).map_err(within);
+        };
+        let rest = slabs.follow(self.splitter.value()?).map_err(within)?;
+        seed.deserialize(&mut Splitter { rest, slabs: Some(slabs) }).map_err(within)
     }
 }
