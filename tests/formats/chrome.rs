@@ -110,3 +110,145 @@ fn a_sample_that_is_shared_among_lines_counts_once() {
     let report = report_of(cpuprofile(&[2, 2], &[0, 5000], 9000).to_string(), &[]);
     assert_eq!((report.lines("work").len(), &report.json["sample_count"]), (2, &json!(2)));
 }
+
+#[test]
+fn a_missing_node_costs_only_its_own_samples() {
+    let mut profile = cpuprofile(&[2, 9, 2], &[0, 1000, 5000], 9000);
+    profile["nodes"][0]["children"] = json!([2, 3, 99]);
+    let report = report_of(profile.to_string(), &[]);
+    // The five milliseconds of node 9 go to no neighbour.
+    assert_eq!(report.cost("work"), (4.0, 4.0));
+    assert!(report.warns("1 of the profile's 3 samples: sample 2 is in node 9, which is missing"));
+    assert!(report.warns("node 99 (a child of node 1) is missing"));
+}
+
+/// A chunk of samples in `grind`, which starts at 1:14. They are a millisecond apart.
+fn chunk(id: &str, ts: u32, has_nodes: bool, columns: &[u32]) -> Value {
+    let frame =
+        json!({"functionName": "grind", "url": "app.js", "lineNumber": 0, "columnNumber": 13});
+    let nodes = Vec::from_iter(has_nodes.then(|| json!({"id": 1, "callFrame": frame})));
+    let each = |value| vec![value; columns.len()];
+    let data = json!({"cpuProfile": {"nodes": nodes, "samples": each(1)}, "timeDeltas": each(1000), "lines": each(1), "columns": columns});
+    json!({"name": "ProfileChunk", "ph": "P", "pid": 1, "tid": 2, "id": id, "ts": ts, "args": {"data": data}})
+}
+
+fn start(id: &str, ts: u32) -> Value {
+    json!({"name": "Profile", "ph": "P", "pid": 1, "tid": 2, "id": id, "ts": ts, "args": {"data": {"startTime": ts}}})
+}
+
+#[test]
+fn leftover_chunks_are_skipped() {
+    for id in ["0x0", "0x1"] {
+        let leftover = chunk(id, 900, false, &[0; 5]);
+        let trace = json!([leftover, start("0x1", 1000), chunk("0x1", 4000, true, &[0; 3])]);
+        let report = report_of(trace.to_string(), &[]);
+        assert!(
+            report.total() == 3.0 && report.warns(&format!("5 samples in chunks of profile {id}"))
+        );
+        assert_says(refusal(json!([leftover]).to_string(), &[]), "lost its beginning");
+    }
+}
+
+#[test]
+fn a_trace_is_read_up_to_where_it_is_cut() {
+    let odd = json!({"name": "ProfileChunk", "ph": "P", "args": 7});
+    let events = json!([
+        start("0x1", 0),
+        odd,
+        chunk("0x1", 3000, true, &[0; 3]),
+        chunk("0x1", 5000, false, &[0; 2])
+    ]);
+    for whole in [events.to_string(), json!({"traceEvents": events}).to_string()] {
+        let report = report_of(&whole, &[]);
+        assert!(report.total() == 5.0 && report.warns("event 2") && !report.warns("cut short"));
+        let report = report_of(&whole[..whole.len() - 20], &[]);
+        assert!(report.total() == 3.0 && report.warns("after 3 whole events"));
+        assert_says(refusal(&whole[..150], &[]), "cut short");
+    }
+}
+
+#[test]
+fn columns_lead_through_the_source_map_of_a_minified_script() {
+    let trace = json!([start("0x1", 0), chunk("0x1", 4000, true, &[21, 21, 21, 31])]);
+    // Generated columns 14, 21 and 31 come from lines 1, 2 and 3.
+    let map =
+        json!({"version": 3, "sources": ["app.ts"], "names": [], "mappings": "aAAA,OACA,UACA"});
+    let scratch = Scratch::new();
+    scratch.write("p", trace.to_string()).write("app.js.map", map.to_string());
+    assert_eq!(scratch.report(&["p"]).lines("grind"), [(2, (3.0, 3.0)), (3, (1.0, 1.0))].into());
+}
+
+#[test]
+fn a_head_tree_counts_lines_from_one_and_may_be_deep() {
+    let ticks = r#""lineTicks":[{"line":6,"hitCount":2},{"line":7,"hitCount":1}]"#;
+    let mut tree = format!(
+        r#"{{"functionName":"grind","url":"a.js","lineNumber":5,"id":3,"hitCount":3,{ticks},"children":[]}}"#
+    );
+    for id in (4..255).chain([2]) {
+        let hits = u32::from(id == 2);
+        tree = format!(
+            r#"{{"children":[{tree}],"functionName":"walk","url":"a.js","lineNumber":2,"id":{id},"hitCount":{hits}}}"#
+        );
+    }
+    let head = format!(
+        r#""head":{{"functionName":"(root)","url":"","lineNumber":0,"id":1,"children":[{tree}]}}"#
+    );
+    let samples = r#""samples":[2,3,3,3],"timestamps":[1000000,1001000,1002000,1003000]"#;
+    for (rest, unit) in [
+        (format!(r#""endTime":1.004,{samples}"#), "ms"),
+        // `v8-profiler-next` rounds down to whole seconds.
+        (format!(r#""endTime":1,{samples}"#), "ms"),
+        (r#""samples":[],"timestamps":[]"#.to_owned(), "samples"),
+    ] {
+        let report = report_of(format!(r#"{{{head},"startTime":1,{rest}}}"#), &[]);
+        assert_eq!((report.cost("walk"), &report.json["unit"]), ((1.0, 4.0), &json!(unit)));
+        assert_eq!(report.function("grind")["line"], 5);
+        assert_eq!(report.lines("grind"), [(6, (2.0, 2.0)), (7, (1.0, 1.0))].into());
+    }
+}
+
+fn hermes(frames: Value, sampled: &[u32]) -> String {
+    let samples = sampled.iter().zip(0..).map(|(frame, row)| {
+        json!({"cpu": "-1", "name": "", "ts": (row * 10_000).to_string(), "pid": 1, "tid": "2", "weight": "1", "sf": frame})
+    });
+    let name = json!({"name": "thread_name", "ph": "M", "pid": 1, "tid": "2", "ts": "0", "args": {"name": "mqt_js"}});
+    json!({"traceEvents": [name], "samples": Vec::from_iter(samples), "stackFrames": frames})
+        .to_string()
+}
+
+#[test]
+fn hermes_gives_functions_files_and_lines() {
+    let url = "http://localhost:8081/index.bundle?dev=true";
+    let at = |name, line: u32, start: u32, parent: u32| {
+        json!({
+            "name": format!("{name}({url}:{line}:5)"), "category": "JavaScript", "parent": parent,
+            "line": line.to_string(), "column": "5", "funcLine": start.to_string(), "funcColumn": "1",
+        })
+    };
+    let frames = json!({
+        "1": {"name": "[root]", "category": "root"},
+        "2": at("main", 3, 2, 1),
+        "3": at("grind", 11, 10, 2),
+        "4": at("grind", 12, 10, 2),
+        "5": {"name": "[GC Young Gen]", "category": "Metadata", "parent": 4},
+    });
+    let trace = hermes(frames, &[1, 3, 3, 4, 5, 77]);
+    let report = report_of(&trace, &["--thread", "mqt_js"]);
+    assert_eq!(report.lines("main"), [(3, (0.0, 4.0))].into());
+    assert_eq!(report.lines("grind"), [(11, (2.0, 2.0)), (12, (1.0, 2.0))].into());
+    assert_eq!(
+        (&report.function("grind")["file"], &report.function("grind")["line"]),
+        (&json!(url), &json!(10))
+    );
+    assert!(report.total() == 4.0 && report.warns("sample 6 is in node 77"));
+    assert_eq!(report_of(&trace, &["--range", "0..25"]).total(), 2.0);
+}
+
+#[test]
+fn hermes_bytecode_keeps_namesakes_apart() {
+    let at = |start, offset| json!({"name": "render", "category": "JavaScript", "funcVirtAddr": start, "offset": offset});
+    let frames = json!({"1": at("100", "4"), "2": at("100", "9"), "3": at("700", "4")});
+    let report = report_of(hermes(frames, &[1, 2, 3]), &[]);
+    assert_eq!(Vec::from_iter(report.functions().iter().map(|row| &row["self"])), [2, 1]);
+    assert!(report.section("index").contains("metro-symbolicate"));
+}

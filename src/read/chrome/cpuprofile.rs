@@ -2,6 +2,8 @@
 
 use std::io::Read;
 
+use super::gaps::Gaps;
+use super::head_tree;
 use super::samples::CpuProfile;
 use crate::profile::{Recording, Thread, Unit};
 use crate::read::Job;
@@ -9,24 +11,31 @@ use crate::read::fault::Result;
 use crate::read::json::{self, Outline};
 
 pub fn recognises(outline: &Outline) -> bool {
-    outline.has("nodes") && (outline.has("samples") || outline.has("startTime"))
+    // A heap profile has `head` and `samples` too, but no times.
+    (outline.has("nodes") && (outline.has("samples") || outline.has("startTime")))
+        || (outline.has("head") && (outline.has("timestamps") || outline.has("startTime")))
 }
 
-pub fn read(job: Job, _: Outline) -> Result<Recording> {
-    let mut text = Vec::new();
-    job.input.text()?.read_to_end(&mut text)?;
-    let raw: CpuProfile = json::parse(&text)?;
-    drop(text);
+pub fn read(job: Job, outline: Outline) -> Result<Recording> {
+    let raw: CpuProfile = if outline.has("nodes") {
+        let mut text = Vec::new();
+        job.input.text()?.read_to_end(&mut text)?;
+        json::parse(&text)?
+    } else {
+        head_tree::read(job.input)?
+    };
+    let mut gaps = Gaps::new();
     let mut recording = Recording { format: "V8 CPU profile".to_owned(), ..Recording::default() };
     let samples = if raw.samples.is_empty() {
         recording.timeless = Some("the profile has hit counts but no samples".to_owned());
-        raw.hit_counts(job.profile)?
+        raw.hit_counts(&mut gaps, job.profile)?
     } else {
         (recording.unit, recording.splits_samples) = (Unit::milliseconds(), true);
-        raw.timed_samples(job.profile)?
+        raw.timed_samples(&mut gaps, job.profile)?
     };
     recording.has_inlined_lines = true;
-    recording.remarks.extend(raw.remark_on_lines());
+    recording.notes.extend(raw.note_on_lines());
+    recording.diagnostics.extend(gaps.finish()?);
     job.profile.threads.push(Thread {
         name: "JavaScript".to_owned(),
         samples,

@@ -1,8 +1,10 @@
 //! The call tree of a V8 CPU profile.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
+use super::gaps::Gaps;
+use super::tree;
 use crate::profile::{CategoryRole, Frame, Position, Profile, ScriptPlace, StackId};
 use crate::read::fault::{Fault, Result, bail};
 use crate::read::json::{Number, Scalar};
@@ -10,7 +12,7 @@ use crate::read::limits;
 
 #[derive(Clone, Copy, Deserialize, PartialEq, Eq, Hash)]
 #[serde(try_from = "f64")]
-pub struct NodeId(i64);
+pub struct NodeId(pub i64);
 
 /// Tools that rewrite JSON can turn `1` into `1.0`.
 impl TryFrom<f64> for NodeId {
@@ -28,10 +30,10 @@ impl TryFrom<f64> for NodeId {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Node {
-    id: NodeId,
-    call_frame: CallFrame,
-    parent: Option<NodeId>,
-    children: Option<Vec<NodeId>>,
+    pub id: NodeId,
+    pub call_frame: CallFrame,
+    pub parent: Option<NodeId>,
+    pub children: Option<Vec<NodeId>>,
     #[serde(default)]
     pub hit_count: Number,
     pub position_ticks: Option<Vec<LineTicks>>,
@@ -40,16 +42,17 @@ pub struct Node {
 /// Where the function is defined. Unlike all other lines here, these count from 0.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct CallFrame {
-    function_name: Scalar,
-    url: Scalar,
-    line_number: Number,
-    column_number: Number,
+pub struct CallFrame {
+    pub function_name: Scalar,
+    pub url: Scalar,
+    pub line_number: Number,
+    pub column_number: Number,
 }
 
 #[derive(Deserialize)]
 pub struct LineTicks {
     pub line: Number,
+    #[serde(alias = "hitCount")]
     ticks: f64,
 }
 
@@ -66,63 +69,69 @@ pub struct CallTree {
 }
 
 impl CallTree {
-    pub fn new(nodes: &[Node], profile: &mut Profile) -> Result<Self> {
-        let mut tree = Self { rows: FxHashMap::default(), stacks: vec![None; nodes.len()] };
+    pub fn new(nodes: &[Node], gaps: &mut Gaps, profile: &mut Profile) -> Result<Self> {
+        let mut tree = Self { rows: FxHashMap::default(), stacks: Vec::new() };
         for (row, node) in nodes.iter().enumerate() {
             if tree.rows.insert(node.id, row).is_some() {
                 bail!("it has node {} twice", node.id.0);
             }
         }
-        let parents = tree.parents(nodes)?;
-        let (mut is_done, mut path) = (vec![false; nodes.len()], Vec::new());
-        for row in 0..nodes.len() {
-            let ancestry = std::iter::successors(Some(row), |&row| parents[row]);
-            path.extend(ancestry.take_while(|&row| !is_done[row]).take(nodes.len() + 1));
-            if path.len() > nodes.len() {
-                bail!("the callers of node {} form a cycle", nodes[row].id.0);
-            }
-            while let Some(row) = path.pop() {
-                let raw = &nodes[row].call_frame;
-                is_done[row] = true;
-                if parents[row].is_some() || raw.function_name.text() != Some("(root)") {
-                    let frame = raw.frame(profile)?;
-                    let (caller, frame) =
-                        (parents[row].and_then(|row| tree.stacks[row]), profile.add_frame(frame));
-                    tree.stacks[row] = Some(profile.stacks.child(caller, frame));
-                }
-            }
-        }
+        let parents = tree.parents(nodes, gaps)?;
+        let frame = |row: usize, profile: &mut Profile| {
+            let raw = &nodes[row].call_frame;
+            let is_root = parents[row].is_none() && raw.function_name.text() == Some("(root)");
+            (!is_root).then(|| raw.frame(profile)).transpose()
+        };
+        tree.stacks = tree::stacks(&parents, |row| nodes[row].id.0.to_string(), frame, profile)?;
         Ok(tree)
     }
 
-    fn parents(&self, nodes: &[Node]) -> Result<Vec<Option<usize>>> {
-        let parents = nodes.iter().map(|node| node.parent.map(|id| self.row(id)).transpose());
-        let mut parents = parents.collect::<Result<Vec<_>>>()?;
+    /// A node whose caller is missing becomes a root.
+    fn parents(&self, nodes: &[Node], gaps: &mut Gaps) -> Result<Vec<Option<usize>>> {
+        gaps.nodes_read += nodes.len();
+        let mut missing = FxHashSet::default();
+        let mut row_of = |id: NodeId, relation, known: &Node| {
+            let row = self.row(id);
+            if row.is_none() && missing.insert(id) {
+                gaps.skip_node(id.0, relation, known.id.0);
+            }
+            row
+        };
+        let mut parents =
+            Vec::from_iter(nodes.iter().map(|node| row_of(node.parent?, "the caller", node)));
         for (row, node) in nodes.iter().enumerate() {
-            for &child in node.children.iter().flatten() {
-                if parents[self.row(child)?].replace(row).is_some_and(|other| other != row) {
-                    bail!("node {} has two parents", child.0);
+            for &id in node.children.iter().flatten() {
+                let Some(child) = row_of(id, "a child", node) else { continue };
+                if parents[child].replace(row).is_some_and(|other| other != row) {
+                    bail!("node {} has two parents", id.0);
                 }
             }
         }
         Ok(parents)
     }
 
-    pub fn row(&self, id: NodeId) -> Result<usize> {
-        let missing = || Fault(format!("it refers to node {}, which is missing", id.0));
-        self.rows.get(&id).copied().ok_or_else(missing)
+    pub fn row(&self, id: NodeId) -> Option<usize> {
+        self.rows.get(&id).copied()
     }
 
-    /// A node's stack, with the line that its leaf was executing.
-    pub fn stack(&self, row: usize, line: Option<u32>, profile: &mut Profile) -> Option<StackId> {
+    /// A node's stack, with the line and column that its leaf was executing.
+    pub fn stack(
+        &self,
+        row: usize,
+        line: Option<u32>,
+        column: Option<u32>,
+        profile: &mut Profile,
+    ) -> Option<StackId> {
         let stack = self.stacks[row]?;
         let leaf = profile.frames[profile.stacks.key(stack)];
         if line.is_none() || leaf.position.source.is_none() {
             return Some(stack);
         }
-        let position = Position::new(leaf.position.source, line, None);
-        // V8 counts a hit on the function's own line whenever its code has no position.
-        let position_assumed = line == profile.functions[leaf.function].definition.line;
+        let position = Position::new(leaf.position.source, line, column);
+        // V8 counts a hit at the function's own position whenever its code has none.
+        let definition = profile.functions[leaf.function].definition;
+        let position_assumed = line == definition.line
+            && (position.column.is_none() || position.column == definition.column);
         let leaf = profile.add_frame(Frame { position, position_assumed, ..leaf });
         Some(profile.stacks.child(profile.stacks.parent(stack), leaf))
     }

@@ -2,9 +2,10 @@
 
 use serde::Deserialize;
 
+use super::gaps::Gaps;
 use super::line_shares::LineShares;
 use super::nodes::{CallTree, Node, NodeId};
-use crate::profile::{Profile, Samples, Time};
+use crate::profile::{Phrase, Profile, Samples, Time};
 use crate::read::column::Column;
 use crate::read::fault::{Result, bail};
 use crate::read::json::Number;
@@ -17,44 +18,55 @@ pub struct CpuProfile {
     pub nodes: Vec<Node>,
     pub samples: Vec<NodeId>,
     pub time_deltas: Vec<Number>,
-    /// The executing line of each sample, which only traces have.
+    /// What older writers have in place of `time_deltas`.
+    pub timestamps: Vec<Number>,
+    /// The executing line and column of each sample, which only traces have. Both count from 1.
     pub lines: Vec<Number>,
+    pub columns: Vec<Number>,
     pub start_time: Number,
     pub end_time: Number,
 }
 
 struct Tick {
-    node: usize,
+    /// None if the file lacks it. The tick still ends the one before it.
+    node: Option<usize>,
     line: Option<u32>,
+    column: Option<u32>,
     time: Option<Time>,
     weight: f64,
 }
 
 impl CpuProfile {
-    pub fn timed_samples(&self, profile: &mut Profile) -> Result<Samples> {
-        if self.time_deltas.len() != self.samples.len() {
-            bail!(
-                "it has {} samples but {} timeDeltas",
-                self.samples.len(),
-                self.time_deltas.len()
-            );
+    pub fn timed_samples(&self, gaps: &mut Gaps, profile: &mut Profile) -> Result<Samples> {
+        let has_deltas = self.timestamps.is_empty() || !self.time_deltas.is_empty();
+        let times = match has_deltas {
+            true => Column::new("timeDeltas", &self.time_deltas),
+            false => Column::new("timestamps", &self.timestamps),
+        };
+        if times.cells.len() != self.samples.len() {
+            bail!("it has {} samples but {} {}", self.samples.len(), times.cells.len(), times.name);
         }
-        let tree = CallTree::new(&self.nodes, profile)?;
+        let tree = CallTree::new(&self.nodes, gaps, profile)?;
         let mut ticks = Vec::with_capacity(self.samples.len());
         let mut micros = self.start_time.get().unwrap_or(0.0);
         if Time::from_millis(micros / 1e3).is_none() {
             bail!("its startTime is not a possible time");
         }
-        for (row, &node) in self.samples.iter().enumerate() {
+        for (row, &id) in self.samples.iter().enumerate() {
             // A delta can be negative, so the order is known only after summing.
-            micros += self.time_deltas[row].0;
+            micros = times.cells[row].0 + if has_deltas { micros } else { 0.0 };
             let time = Time::from_millis(micros / 1e3);
             if time.is_none() {
-                let delta = Column::new("timeDeltas", &self.time_deltas).quote(row);
-                bail!("{delta} is not a possible time");
+                bail!("{} is not a possible time", times.quote(row));
             }
-            let line = self.lines.get(row).and_then(|line| line.small()).filter(|&line| line > 0);
-            ticks.push(Tick { node: tree.row(node)?, line, time, weight: 0.0 });
+            let [line, column] = [&self.lines, &self.columns]
+                .map(|cells| cells.get(row)?.small().filter(|&number| number > 0));
+            let node = tree.row(id);
+            match node {
+                Some(_) => gaps.samples_read += 1,
+                None => gaps.skip_sample(row, id.0),
+            }
+            ticks.push(Tick { node, line, column, time, weight: 0.0 });
         }
         ticks.sort_by_key(|tick| tick.time);
         let mut next = self.end(&ticks)?;
@@ -79,26 +91,27 @@ impl CpuProfile {
         }
     }
 
-    pub fn hit_counts(&self, profile: &mut Profile) -> Result<Samples> {
-        let tree = CallTree::new(&self.nodes, profile)?;
+    pub fn hit_counts(&self, gaps: &mut Gaps, profile: &mut Profile) -> Result<Samples> {
+        let tree = CallTree::new(&self.nodes, gaps, profile)?;
         let ticks = self.nodes.iter().enumerate().filter_map(|(node, raw)| {
             let weight = f64::from(raw.hit_count.small().filter(|&hits| hits > 0)?);
-            Some(Tick { node, line: None, time: None, weight })
+            Some(Tick { node: Some(node), line: None, column: None, time: None, weight })
         });
         Ok(self.with_lines(&tree, &ticks.collect::<Vec<_>>(), profile))
     }
 
-    pub fn remark_on_lines(&self) -> Option<String> {
-        let remark = "V8 counts hits for each line but not when they fell, so the self weight of \
+    pub fn note_on_lines(&self) -> Option<Phrase> {
+        let note = "V8 counts hits for each line but not when they fell, so the self weight of \
                       each call path is shared among its lines by their hits. A sample weighs the \
                       time until the next, so one pause can make a line look hot.";
-        self.nodes.iter().any(|node| node.position_ticks.is_some()).then(|| remark.to_owned())
+        self.nodes.iter().any(|node| node.position_ticks.is_some()).then(|| note.into())
     }
 
     fn with_lines(&self, tree: &CallTree, ticks: &[Tick], profile: &mut Profile) -> Samples {
         let mut unplaced = vec![0.0; self.nodes.len()];
-        for tick in ticks.iter().filter(|tick| tick.line.is_none()) {
-            unplaced[tick.node] += tick.weight;
+        let ticks = ticks.iter().filter_map(|tick| Some((tick.node?, tick)));
+        for (node, tick) in ticks.clone().filter(|(_, tick)| tick.line.is_none()) {
+            unplaced[node] += tick.weight;
         }
         let mut shares: Vec<_> = (self.nodes.iter().zip(unplaced))
             .map(|(node, weight)| {
@@ -106,13 +119,13 @@ impl CpuProfile {
             })
             .collect();
         let mut samples = Samples::default();
-        for tick in ticks {
-            let mut credit = |line, weight| {
-                samples.push(tree.stack(tick.node, line, profile), tick.time, weight)
+        for (node, tick) in ticks {
+            let mut credit = |line, column, weight| {
+                samples.push(tree.stack(node, line, column, profile), tick.time, weight)
             };
             match tick.line {
-                Some(_) => credit(tick.line, tick.weight),
-                None => shares[tick.node].deal(tick.weight, credit),
+                Some(_) => credit(tick.line, tick.column, tick.weight),
+                None => shares[node].deal(tick.weight, |line, weight| credit(line, None, weight)),
             }
         }
         samples

@@ -1,4 +1,4 @@
-//! Chrome's trace events, of which only the CPU profiles and the names of threads are read.
+//! Chrome's trace events, of which only the samples and the names of threads are read.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -8,11 +8,16 @@ use memchr::memmem;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
-use super::samples::CpuProfile;
-use crate::profile::{Profile, Recording, Thread, Time, Unit};
+use super::chunks::{Chunk, Joined, Pieces};
+use super::gaps::Gaps;
+use super::hermes::SampleTables;
+use crate::profile::{
+    Diagnostic, DiagnosticKind, Profile, Recording, Samples, Thread, Time, Unit, Value, phrase,
+};
 use crate::read::Job;
 use crate::read::fault::{Result, bail};
 use crate::read::json::{self, Number, Outline, Scalar, Scanner};
+use crate::read::skipped::Skipped;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -39,18 +44,8 @@ struct Arguments {
     data: Chunk,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Chunk {
-    start_time: Number,
-    end_time: Number,
-    cpu_profile: CpuProfile,
-    time_deltas: Vec<Number>,
-    lines: Vec<Number>,
-}
-
 pub fn recognises_object(outline: &Outline) -> bool {
-    outline.has("traceEvents")
+    outline.has(json::TRACE_EVENTS) || (outline.has("samples") && outline.has("stackFrames"))
 }
 
 pub fn recognises_array(head: &[u8]) -> bool {
@@ -58,49 +53,71 @@ pub fn recognises_array(head: &[u8]) -> bool {
         && memmem::find(head, b"\"ph\"").is_some()
 }
 
-pub fn read_object(job: Job, _: Outline) -> Result<Recording> {
-    let mut trace = Trace::default();
-    Scanner::new(job.input.text()?).members(|scanner, key| match key {
-        "traceEvents" => trace.add_events(scanner),
-        _ => scanner.skip(),
-    })?;
-    trace.finish(job.profile)
+pub fn read_object(job: Job, outline: Outline) -> Result<Recording> {
+    let (mut trace, mut scanner) = (Trace::new(), Scanner::new(job.input.text()?));
+    let scanned = scanner.members(|scanner, key| {
+        let read = match key {
+            json::TRACE_EVENTS => return trace.add_events(scanner),
+            _ if scanner.peek()? == Some(b'n') => scanner.skip(),
+            "samples" if outline.has("stackFrames") => trace.tables.read_samples(scanner),
+            "stackFrames" if outline.has("samples") => trace.tables.read_frames(scanner),
+            _ => scanner.skip(),
+        };
+        read.map_err(|fault| fault.within(key))
+    });
+    let cut = scanner.is_cut().then(|| scanner.offset());
+    trace.finish(scanned, cut, job.profile)
 }
 
 pub fn read_array(job: Job) -> Result<Recording> {
-    let (mut trace, mut scanner) = (Trace::default(), Scanner::new(job.input.text()?));
-    trace.add_events(&mut scanner)?;
-    scanner.finish()?;
-    trace.finish(job.profile)
+    let (mut trace, mut scanner) = (Trace::new(), Scanner::new(job.input.text()?));
+    let scanned = trace.add_events(&mut scanner);
+    let cut = scanner.is_cut().then(|| scanner.offset());
+    trace.finish(scanned.and_then(|()| scanner.finish()), cut, job.profile)
 }
 
-#[derive(Default)]
 struct Trace {
     /// By process and id.
-    profiles: IndexMap<(String, String), Pieces>,
+    pieces: IndexMap<(String, String), Pieces>,
+    /// Profiles that came in one event, by process and a name for messages.
+    whole: Vec<((String, String), Joined)>,
+    tables: SampleTables,
     thread_names: FxHashMap<(String, String), String>,
     process_names: FxHashMap<String, String>,
-}
-
-#[derive(Default)]
-struct Pieces {
-    /// The thread that was profiled. Chunks come from the profiler's own.
-    tid: String,
-    /// Each with the time at which it was written.
-    chunks: Vec<(f64, Chunk)>,
+    events: usize,
+    events_read: usize,
+    skipped: Skipped,
 }
 
 impl Trace {
+    fn new() -> Self {
+        let (pieces, whole, tables, thread_names, process_names) = Default::default();
+        let skipped = Skipped::new("event");
+        Self {
+            pieces,
+            whole,
+            tables,
+            thread_names,
+            process_names,
+            events: 0,
+            events_read: 0,
+            skipped,
+        }
+    }
+
     fn add_events(&mut self, scanner: &mut Scanner) -> Result<()> {
         let clues = ["Profile", "_name"].map(memmem::Finder::new);
-        let mut row = 0u64;
         // The format lets a program that crashes leave the list open.
         scanner.open_ended_elements(|scanner| {
             let text = scanner.take()?;
-            if clues.iter().any(|clue| clue.find(&text).is_some()) {
-                self.add(&text).map_err(|fault| fault.within(format!("event {row}")))?;
+            self.events += 1;
+            if clues.iter().any(|clue| clue.find(&text).is_some())
+                && let Err(fault) = self.add(&text)
+            {
+                self.skipped.add(|| phrase!("event {} ({})", self.events, Value::quote(fault)));
+            } else {
+                self.events_read += 1;
             }
-            row += 1;
             Ok(())
         })
     }
@@ -117,62 +134,135 @@ impl Trace {
                 self.process_names.insert(pid, arguments()?.name.to_string());
             }
             (name @ ("Profile" | "ProfileChunk"), "P") => {
-                let pieces = self.profiles.entry((pid, event.id.to_string())).or_default();
-                if name == "Profile" {
-                    pieces.tid = tid;
-                }
-                pieces.chunks.push((event.ts.get().unwrap_or(0.0), arguments()?.data));
+                let chunk = arguments()?.data;
+                let pieces = self.pieces.entry((pid, event.id.to_string())).or_default();
+                pieces.add(event.ts, (name == "Profile").then_some(tid), chunk);
             }
             // DevTools wraps a whole `.cpuprofile` in one event when it saves a recording of Node.
             ("CpuProfile", _) => {
-                let mut chunk = arguments()?.data;
-                let whole = &mut chunk.cpu_profile;
-                (chunk.start_time, chunk.end_time) = (whole.start_time, whole.end_time);
-                chunk.time_deltas = std::mem::take(&mut whole.time_deltas);
-                chunk.lines = std::mem::take(&mut whole.lines);
-                let key = (pid, format!("whole {}", self.profiles.len()));
-                self.profiles.insert(key, Pieces { tid, chunks: vec![(0.0, chunk)] });
+                let whole = Joined { tid, profile: arguments()?.data.cpu_profile };
+                self.whole.push(((pid, format!("in event {}", self.events)), whole));
             }
             _ => {}
         }
         Ok(())
     }
 
-    fn finish(self, profile: &mut Profile) -> Result<Recording> {
-        let mut threads = Vec::new();
-        for ((pid, id), Pieces { tid, chunks }) in self.profiles {
-            let samples = join(chunks)
-                .and_then(|whole| whole.timed_samples(profile))
-                .map_err(|fault| fault.within(format!("profile {id} of process {pid}")))?;
-            if samples.len() == 0 {
-                continue;
-            }
-            let name = self.thread_names.get(&(pid.clone(), tid.clone())).cloned();
-            let name = name.unwrap_or_else(|| "JavaScript".to_owned());
-            let process = self.process_names.get(&pid).cloned().unwrap_or_default();
-            threads.push(Thread { name, process, pid, tid, samples, deopts: Vec::new() });
+    /// `cut` is the byte at which the file breaks off, if that is why the scan failed.
+    fn finish(
+        mut self,
+        scanned: Result<()>,
+        cut: Option<u64>,
+        profile: &mut Profile,
+    ) -> Result<Recording> {
+        let (mut recording, mut gaps) = (Recording::default(), Gaps::new());
+        match cut {
+            None => scanned?,
+            Some(byte) => recording.diagnostics.push(Diagnostic::new(
+                DiagnosticKind::Damage,
+                phrase!(
+                    "The trace is cut short at byte {}, after {}. What it held from there on is missing.",
+                    byte,
+                    Value::Counted(self.events, "whole event")
+                ),
+            )),
         }
+        let mut threads = self.v8_threads(&mut gaps, &mut recording, profile)?;
         if threads.is_empty() {
+            let sampled = self.tables.threads(&mut gaps, profile)?.into_iter();
+            threads.extend(sampled.map(|((pid, tid), samples)| self.thread(pid, tid, samples)));
+            recording.notes.extend(self.tables.note_on_bytecode());
+        } else {
+            recording.unit = Unit::milliseconds();
+            (recording.has_inlined_lines, recording.splits_samples) = (true, true);
+            if !self.tables.samples.is_empty() {
+                let count = Value::Counted(self.tables.samples.len(), "sample");
+                recording.notes.push(phrase!(
+                    "Beside V8's profiles, the trace has {} of its own, not counted here.",
+                    count
+                ));
+            }
+        }
+        recording.diagnostics.extend(
+            self.skipped.finish(self.events_read)?.map(|it| Diagnostic { share: None, ..it }),
+        );
+        recording.diagnostics.extend(gaps.finish()?);
+        if threads.is_empty() {
+            if let Some(damage) = recording.diagnostics.first() {
+                bail!(
+                    "none of its samples can be read. {}",
+                    crate::wording::phrase(&damage.problem).trim_end_matches('.')
+                );
+            }
             bail!(
                 "this Chrome trace has no CPU samples. Record it in the Performance panel, or with \
                  the category disabled-by-default-v8.cpu_profiler"
             );
         }
-        let remark = "Several profilers sampled one thread at the same time. Only the one with the \
-                      most samples is counted.";
-        let remarks = Vec::from_iter(drop_doubles(&mut threads).then(|| remark.to_owned()));
         for thread in threads {
             profile.threads.push(thread);
         }
-        let format = "Chrome trace".to_owned();
-        Ok(Recording {
-            format,
-            unit: Unit::milliseconds(),
-            remarks,
-            has_inlined_lines: true,
-            splits_samples: true,
-            ..Recording::default()
-        })
+        Ok(Recording { format: "Chrome trace".to_owned(), ..recording })
+    }
+
+    fn v8_threads(
+        &mut self,
+        gaps: &mut Gaps,
+        recording: &mut Recording,
+        profile: &mut Profile,
+    ) -> Result<Vec<Thread>> {
+        let within = |pid: &str, id: &str| format!("profile {id} of process {pid}");
+        let mut profiles = std::mem::take(&mut self.whole);
+        for (key, pieces) in std::mem::take(&mut self.pieces) {
+            let joined = pieces.join().map_err(|fault| fault.within(within(&key.0, &key.1)))?;
+            profiles.extend(joined.into_iter().map(|joined| (key.clone(), joined)));
+        }
+        let (mut threads, mut leftovers, mut leftover_samples) = (Vec::new(), Vec::new(), 0);
+        for ((pid, id), Joined { tid, profile: raw }) in profiles {
+            let name = phrase!("profile {} of process {}", Value::name(&id), Value::name(&pid));
+            if raw.samples.is_empty() {
+                continue;
+            } else if raw.start_time.get().is_none() {
+                leftover_samples += raw.samples.len();
+                leftovers.push(name);
+                continue;
+            }
+            gaps.within = phrase!(" of {}", name);
+            let samples = raw
+                .timed_samples(gaps, profile)
+                .map_err(|fault| fault.within(within(&pid, &id)))?;
+            if samples.len() > 0 {
+                threads.push(self.thread(pid, tid, samples));
+            }
+        }
+        gaps.within = "".into();
+        if leftover_samples > 0 {
+            let problem = phrase!(
+                "Skipped {} in chunks of {}, whose `Profile` event is missing: they are left over \
+                 from an earlier recording, or the trace has lost its beginning.",
+                Value::Counted(leftover_samples, "sample"),
+                Value::list(leftovers, 3)
+            );
+            let share = leftover_samples as f64 / (leftover_samples + gaps.samples_read) as f64;
+            recording
+                .diagnostics
+                .push(Diagnostic::new(DiagnosticKind::Damage, problem).with_share(share));
+        }
+        if drop_doubles(&mut threads) {
+            recording.notes.push(phrase!(
+                "Several profilers sampled one thread at the same time. Only the one with the most \
+                 samples is counted."
+            ));
+        }
+        Ok(threads)
+    }
+
+    fn thread(&self, pid: String, tid: String, samples: Samples) -> Thread {
+        let name =
+            self.thread_names.get(&(pid.clone(), tid.clone())).filter(|name| !name.is_empty());
+        let name = name.map_or("JavaScript", String::as_str).to_owned();
+        let process = self.process_names.get(&pid).cloned().unwrap_or_default();
+        Thread { name, process, pid, tid, samples, ..Thread::default() }
     }
 }
 
@@ -194,28 +284,4 @@ fn drop_doubles(threads: &mut Vec<Thread>) -> bool {
         is_free
     });
     threads.len() < before
-}
-
-fn join(mut chunks: Vec<(f64, Chunk)>) -> Result<CpuProfile> {
-    chunks.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let mut whole = CpuProfile::default();
-    let has_start = chunks.iter().any(|(_, chunk)| chunk.start_time.get().is_some());
-    for (_, chunk) in chunks {
-        let (samples, deltas) = (chunk.cpu_profile.samples.len(), chunk.time_deltas.len());
-        if samples != deltas {
-            bail!("a chunk has {samples} samples but {deltas} timeDeltas");
-        }
-        whole.start_time = Number(whole.start_time.get().unwrap_or(chunk.start_time.0));
-        whole.end_time = Number(chunk.end_time.get().unwrap_or(whole.end_time.0));
-        whole.nodes.extend(chunk.cpu_profile.nodes);
-        whole.samples.extend(chunk.cpu_profile.samples);
-        whole.time_deltas.extend(chunk.time_deltas);
-        // A chunk in which no sample has a line leaves the list out.
-        whole.lines.extend(chunk.lines);
-        whole.lines.resize(whole.samples.len(), Number::default());
-    }
-    if !has_start && !whole.samples.is_empty() {
-        bail!("it has no `Profile` event with a startTime, so the trace has lost its beginning");
-    }
-    Ok(whole)
 }
