@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::rewrite::{Replacements, frames_in_use, rewrite_stacks};
 use crate::profile::{
-    ANONYMOUS, DeoptSubject, Frame, Function, FunctionId, Position, Profile, Script, SourceId,
-    TOP_LEVEL, Table,
+    ANONYMOUS, DeoptSubject, Diagnostic, DiagnosticKind, Frame, Function, FunctionId, Position,
+    Profile, Script, SourceId, TOP_LEVEL, Table, Value, phrase,
 };
 use crate::source::{Original, SourceMap, Sources, script};
 
@@ -54,19 +54,21 @@ pub fn apply(profile: &mut Profile, sources: &Sources) {
 }
 
 fn find_map(profile: &mut Profile, sources: &Sources, script: SourceId) -> Option<SourceMap> {
-    sources.source_map(profile, script).unwrap_or_else(|cause| {
+    sources.source_map(profile, script).unwrap_or_else(|fault| {
         let script = profile.source_path(script);
         // Packages are often published without the maps that they name, and the user cannot help it.
-        if script.contains("/node_modules/") && cause.contains("was not found") {
-            let name = crate::profile::file_name(script);
-            let remark = format!("{name} is shown as generated: its package has no source map.");
-            profile.recording.remarks.push(remark);
+        if script.contains("/node_modules/") && fault.is_missing {
+            let name = Value::path(crate::profile::file_name(script));
+            let note = phrase!("{} is shown as generated: its package has no source map.", name);
+            profile.recording.notes.push(note);
             return None;
         }
-        let warning = format!(
-            "The source map of {script} was not used: {cause}. The generated code is shown instead."
+        let problem = phrase!(
+            "The source map of {} was not used: {}. The generated code is shown instead.",
+            Value::path(script),
+            fault.cause
         );
-        profile.recording.warnings.push(warning);
+        profile.recording.diagnostics.push(Diagnostic::new(DiagnosticKind::Recording, problem));
         None
     })
 }

@@ -1,13 +1,16 @@
 //! Source maps: from a position in a generated script to the one that its author wrote.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use base64::Engine;
+use percent_encoding::percent_decode_str;
+use regex::Regex;
 use sourcemap::{DecodedMap, Token};
 
+use super::recorded_path::url_path;
 use super::{Missing, Origin, Route, Sources, text};
 use crate::paths;
-use crate::profile::{Profile, SourceId};
+use crate::profile::{Phrase, Profile, SourceId, Value, phrase};
 
 /// A segment can take two bytes in the file, and thirty in memory.
 const MOST_SEGMENTS: usize = 30_000_000;
@@ -31,9 +34,26 @@ pub struct Original<'a> {
     pub name: Option<&'a str>,
 }
 
+/// Why a script's map was not used.
+pub struct MapFault {
+    /// A clause, such as `it maps nothing`.
+    pub cause: Phrase,
+    pub is_missing: bool,
+}
+
+impl From<Phrase> for MapFault {
+    fn from(cause: Phrase) -> Self {
+        Self { cause, is_missing: false }
+    }
+}
+
 impl Sources {
     /// A script's map: by the profile's own field, by the script's comment, or beside the script.
-    pub fn source_map(&self, profile: &Profile, id: SourceId) -> Result<Option<SourceMap>, String> {
+    pub fn source_map(
+        &self,
+        profile: &Profile,
+        id: SourceId,
+    ) -> Result<Option<SourceMap>, MapFault> {
         let (script, url) = (&profile.sources[id].script, profile.source_path(id));
         let file = self.load(profile, id).ok();
         let comment = file.as_ref().and_then(|file| mapping_comment(file.text.all()));
@@ -43,11 +63,16 @@ impl Sources {
         let (json, map_url) = if reference.starts_with("data:") {
             (decode_data_url(reference)?, url.to_owned())
         } else {
-            let map_url = paths::resolve(url, reference);
+            // A map's name is a URL, even where its script is known by a path.
+            let file_path = named.map_or_else(|| beside.clone(), url_path);
+            let map_url = paths::resolve(
+                url,
+                if is_url(url) || is_url(reference) { reference } else { &file_path },
+            );
             let on_disk = file.as_ref().and_then(|file| match &file.origin {
                 Origin::Disk { path, .. } => Some(paths::resolve(
                     std::path::absolute(path).ok()?.to_str()?,
-                    &super::recorded_path::url_path(reference),
+                    &if is_url(url) { url_path(reference) } else { file_path.clone() },
                 )),
                 Origin::Embedded => None,
             });
@@ -65,20 +90,27 @@ impl Sources {
                 Ok(json) => (json, map_url),
                 Err(_) if named.is_none() || file.is_none() => return Ok(None),
                 Err(Missing::Unreadable(_, cause)) => {
-                    return Err(format!("{map_url} cannot be read: {cause}"));
+                    return Err(phrase!(
+                        "{} cannot be read: {}",
+                        Value::Path(map_url),
+                        Value::Quote(cause)
+                    )
+                    .into());
                 }
                 Err(Missing::Ambiguous(_)) => {
-                    return Err(format!("several files could be {map_url}"));
+                    return Err(phrase!("several files could be {}", Value::Path(map_url)).into());
                 }
                 Err(_) => {
-                    return Err(format!(
-                        "{map_url} was not found (give its folder with --sources DIR)"
-                    ));
+                    let cause = phrase!(
+                        "{} was not found (give its folder with --sources DIR)",
+                        Value::Path(map_url)
+                    );
+                    return Err(MapFault { cause, is_missing: true });
                 }
             }
         };
         if memchr::memchr2_iter(b',', b';', json.as_bytes()).nth(MOST_SEGMENTS).is_some() {
-            return Err(format!("it passes the limit on segments ({MOST_SEGMENTS})"));
+            return Err(phrase!("it passes the limit on segments ({})", MOST_SEGMENTS).into());
         }
         let map = match sourcemap::decode_slice(json.as_bytes()) {
             Ok(DecodedMap::Regular(map)) => Ok(map),
@@ -86,9 +118,9 @@ impl Sources {
             Ok(DecodedMap::Hermes(map)) => Ok((*map).clone()),
             Err(error) => Err(error),
         };
-        let map = map.map_err(|error| format!("it is broken ({error})"))?;
+        let map = map.map_err(|error| phrase!("it is broken ({})", Value::quote(error)))?;
         if map.get_token_count() == 0 {
-            return Err("it maps nothing".to_owned());
+            return Err(phrase!("it maps nothing").into());
         }
         Ok(Some(SourceMap {
             map,
@@ -102,7 +134,9 @@ impl Sources {
 impl SourceMap {
     /// The URL of an original file, and its text if the map holds that.
     pub fn file(&self, index: u32) -> (String, Option<Arc<str>>) {
-        let url = paths::resolve(&self.url, self.map.get_source(index).unwrap_or_default());
+        let source = self.map.get_source(index).unwrap_or_default();
+        let url =
+            paths::resolve(&self.url, &unescaped(source, is_url(&self.url) || is_url(source)));
         (url, self.map.get_source_contents(index).map(Into::into))
     }
 
@@ -140,6 +174,20 @@ impl SourceMap {
     }
 }
 
+fn is_url(text: &str) -> bool {
+    !paths::split_origin(text).0.is_empty()
+}
+
+/// A URL as people write it: `hot%20%5Bid%5D.ts` is `hot [id].ts`. What stays a URL keeps the escapes
+/// without which it would name another file.
+fn unescaped(reference: &str, stays_url: bool) -> String {
+    static RESERVED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("(?i)%(23|25|2f|3f|5c)").expect("a valid pattern"));
+    let escaped =
+        if stays_url { RESERVED.replace_all(reference, "%25$1") } else { reference.into() };
+    percent_decode_str(&escaped).decode_utf8().map_or_else(|_| reference.to_owned(), Into::into)
+}
+
 fn original(token: Token<'_>) -> Option<Original<'static>> {
     token.get_source()?;
     let (line, column) = (token.get_src_line().checked_add(1)?, token.get_src_col().checked_add(1));
@@ -164,13 +212,14 @@ fn mapping_comment(script: &str) -> Option<&str> {
     })
 }
 
-fn decode_data_url(url: &str) -> Result<String, String> {
+fn decode_data_url(url: &str) -> Result<String, Phrase> {
     let (kind, data) = url.split_once(',').ok_or("its data URL is broken")?;
-    let mut bytes: Vec<u8> = percent_encoding::percent_decode_str(data).collect();
+    let mut bytes: Vec<u8> = percent_decode_str(data).collect();
     if kind.ends_with(";base64") {
         bytes.retain(|&byte| byte != b'=');
         let decoded = base64::engine::general_purpose::STANDARD_NO_PAD.decode(&bytes);
-        bytes = decoded.map_err(|error| format!("its data URL is broken ({error})"))?;
+        bytes =
+            decoded.map_err(|error| phrase!("its data URL is broken ({})", Value::quote(error)))?;
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

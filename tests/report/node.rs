@@ -178,13 +178,103 @@ profiler,end
 
 #[test]
 fn native_code_in_a_v8_log_is_named_if_the_local_file_fits_the_mapping() {
-    let names = |end: &str| {
+    let names = |ends: &[&str]| {
+        let segments = String::from_iter(
+            ends.iter().map(|end| format!("shared-library,/gone/demo,0x70000,{end},0\n")),
+        );
         let log = format!(
             "v8-version,13,6,233,17,-node.49,0\nv8-platform,linux,linux\n\
-             shared-library,/gone/demo,0x70000,{end},0\ntick,0x712b2,1000,0,0x0,0\n"
+             {segments}tick,0x712b2,1000,0,0x0,0\n"
         );
         report_of(log, &["--binaries", &fixture("c-recursion/bin")]).names().join(" ")
     };
-    assert!(names("0x72000").contains("hash_range"));
-    assert_eq!(names("0x75000"), "demo+0x12b2");
+    assert!(names(&["0x72000"]).contains("hash_range"));
+    // Each executable segment has a line, and all give the start of the file.
+    assert!(names(&["0x71000", "0x72000", "0x75000"]).contains("hash_range"));
+    assert_eq!(names(&["0x75000"]), "demo+0x12b2");
+}
+
+/// A log in which `run` lies at 0x100, and whose fourth line is the first of `rest`.
+fn log_of(rest: &str) -> String {
+    "v8-version,13,6,233,17,-node.49,0\nprofiler,begin,1000\n\
+     code-creation,JS,9,1,0x100,16,run /app/a.js:4:13,0xa0,~\n"
+        .to_owned()
+        + rest
+}
+
+#[test]
+fn odd_lines_of_a_v8_log_are_skipped() {
+    let log = log_of(
+        "tick,0x104,1000,0,0x0,0\nServer listening\nheap-capacity,9\ncode-move,0x1zz\n\
+         tick,0x104,NaN,0,0x0,0\ntick,0x104,3000,0,0x0,0\ntick,0x104,4000,0,0x0,0\ntick,0x104,5000,0,0x0,0,0x10",
+    );
+    let report = report_of(log, &[]);
+    assert_eq!((report.total(), report.cost("run")), (3.0, (3.0, 3.0)));
+    for words in [
+        "2 of the profile's 5 samples",
+        "line 8 (field 2",
+        "line 11 (the log is cut short",
+        "2 of the profile's 11 lines: line 5",
+    ] {
+        assert!(report.warns(words), "{}", report.stderr);
+    }
+    assert!(!report.warns("Worker"));
+    let garbled = log_of("tick,0x104,1000,0,0x0,0\ntick,?\ntick,?\n");
+    assert!(Scratch::new().write("p", garbled).failure(&["p"]).contains("2 of its 3 samples"));
+}
+
+#[test]
+fn a_v8_log_that_a_worker_overwrote_is_recognised() {
+    let tick = |time| format!("tick,0x104,{time},0,0x0,0\n");
+    let end = "profiler,end\n";
+    for rest in [
+        format!("{end}{}", tick(3000)),
+        end.repeat(2),
+        tick(1000),
+        format!("\0\0\0\0\0{}", tick(3000)),
+    ] {
+        let report = report_of(log_of(&(tick(2000) + &rest)), &[]);
+        assert!(report.warns("--no-logfile-per-isolate"), "{rest}");
+    }
+    let whole = log_of(&(tick(2000) + end));
+    assert!(!report_of(whole.repeat(2), &[]).warns("overwritten"));
+}
+
+#[test]
+fn the_log_of_a_worker_is_a_thread_of_that_name() {
+    let tick = "tick,0x104,1000,0,0x0,0\n";
+    let start = "code-creation,JS,10,2,0x200,9, node:internal/main/worker_thread:1:1,0xb0,~\n";
+    let scratch = Scratch::new();
+    scratch.write("main", log_of(tick)).write("worker", log_of(&[start, tick, tick].concat()));
+    assert_eq!(scratch.report(&["main", "worker"]).total(), 3.0);
+    assert_eq!(scratch.report(&["main", "worker", "--thread", "Worker"]).total(), 2.0);
+}
+
+#[test]
+fn old_v8_logs_quote_their_fields() {
+    // Node 6 gives code no time, and Node 8 does.
+    for time in ["", "5,"] {
+        let log = format!(
+            r#"v8-version,6,2,414,50,0
+shared-library,"C:\node, 8\node.exe",0x9000,0xa000,0
+profiler,"begin",1
+code-creation,LazyCompile,0,{time}0x100,16,"run /a, "b/c.js:1:13",0xa0,~
+code-creation,RegExp,6,{time}0x200,16,"a\,""b\\d"
+script,1,"/a, ""b/c.js","function run(a, b) {{\x0a  return ""x"";\x0a}}"
+code-source-info,0x100,1,12,35,C0O23,,
+tick,0x104,1000,0,0x0,0
+tick,0x204,2000,0,0x0,0,0x104
+tick,0x9010,3000,0,0x0,0,0x104
+profiler,"end"
+"#
+        );
+        let report = report_of(log, &[]);
+        assert_eq!(report.function("run")["file"], "/a, \"b/c.js");
+        assert_eq!(report.lines("run"), [(2, (1.0, 3.0))].into());
+        assert_eq!(
+            (report.cost(r#"RegExp: a,"b\d"#), report.cost("node.exe+0x10")),
+            ((1.0, 1.0), (1.0, 1.0))
+        );
+        assert!(report.page_text("run").contains("return") && !report.warns("Skipped"));
+    }
 }

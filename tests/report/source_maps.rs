@@ -121,3 +121,26 @@ fn a_package_without_its_map_is_no_cause_for_a_warning() {
     let published = report("node_modules");
     assert!(!published.warns("source map") && published.html.contains("package has no source map"));
 }
+
+#[test]
+fn the_names_of_maps_and_sources_are_urls() {
+    let mut map = map(false, false);
+    map["sources"] = json!(["../src/hot%20%5Bid%5D%2520.ts"]);
+    for (script, original) in [
+        ("/gone/out/app.js", "/gone/src/hot [id]%20.ts"),
+        ("file:///gone/out/app.js", "file:///gone/src/hot [id]%2520.ts"),
+    ] {
+        let scratch = Scratch::new();
+        scratch
+            .write(
+                "p",
+                sketch("define a 1:11\n 3x a@ion:1:22").to_string().replace("app.js", script),
+            )
+            .write("site/out/app.js", format!("{GENERATED}\n//# sourceMappingURL=a%20b.map?v=2"))
+            .write("site/out/a b.map", map.to_string())
+            .write("site/src/hot [id]%20.ts", ORIGINAL);
+        let report = scratch.report(&["p", "--sources", "site"]);
+        assert_eq!(report.function("twice")["file"], original);
+        assert!(report.page_text("twice").contains("return value * 2;"));
+    }
+}

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::fields::{Fields, parse_address};
+use super::fields::{Fields, Parsed, parse_address};
 use super::libraries::Libraries;
 use super::positions::{LoggedScript, Site, SourceInfo};
 use crate::profile::{Frame, FunctionId, JitName, Position, Profile, Script, ScriptPlace, Tier};
-use crate::read::fault::Result;
 
 struct Code {
     size: u64,
@@ -27,20 +26,33 @@ pub struct CodeMap<'a> {
     scripts: FxHashMap<i64, LoggedScript>,
     script_of: FxHashMap<FunctionId, i64>,
     pub has_positions: bool,
+    /// Whether the thread ran the script with which Node starts a Worker.
+    pub is_worker: bool,
 }
 
 impl<'a> CodeMap<'a> {
     pub fn new(libraries: Libraries<'a>) -> Self {
         let (code, functions, scripts, script_of) = Default::default();
-        Self { code, libraries, functions, scripts, script_of, has_positions: false }
+        Self {
+            code,
+            libraries,
+            functions,
+            scripts,
+            script_of,
+            has_positions: false,
+            is_worker: false,
+        }
     }
 
     /// `code-creation,type,kind,time,address,size,name[,function,tier mark]`
-    pub fn create(&mut self, fields: &Fields, profile: &mut Profile) -> Result<()> {
+    pub fn create(&mut self, fields: &Fields, profile: &mut Profile) -> Parsed<()> {
+        // Up to Node 7 there is no time.
+        let at = if fields.raw(3).starts_with("0x") { 3 } else { 4 };
         let (start, size, name) =
-            (fields.address(4)?, fields.number(5)?.max(0) as u64, fields.text(6));
+            (fields.address(at)?, fields.number(at + 1)?.max(0) as u64, fields.text(at + 2));
+        self.is_worker |= name.starts_with(" node:internal/main/worker_thread:");
         let mut code = Code { size, name, function: None, tier: None, info: SourceInfo::default() };
-        if let Some(record) = parse_address(fields.raw(7)) {
+        if let Some(record) = parse_address(fields.raw(at + 3)) {
             let (place, tier) = match fields.raw(1) {
                 "JS" if code.name.ends_with("-liftoff") || code.name.ends_with("-turbofan") => {
                     code.name.insert_str(0, "JS:");
@@ -50,7 +62,7 @@ impl<'a> CodeMap<'a> {
                 }
                 _ => (
                     ScriptPlace::parse(&code.name),
-                    JitName::v8_tier(fields.raw(8), &mut profile.strings),
+                    JitName::v8_tier(fields.raw(at + 4), &mut profile.strings),
                 ),
             };
             let function = place.add_to(profile);
@@ -64,7 +76,7 @@ impl<'a> CodeMap<'a> {
     }
 
     /// `code-move,from,to`
-    pub fn move_code(&mut self, fields: &Fields) -> Result<()> {
+    pub fn move_code(&mut self, fields: &Fields) -> Parsed<()> {
         if let Some(code) = self.code.remove(&fields.address(1)?) {
             self.place(fields.address(2)?, code);
         }
@@ -72,7 +84,7 @@ impl<'a> CodeMap<'a> {
     }
 
     /// `sfi-move,from,to`
-    pub fn move_function(&mut self, fields: &Fields) -> Result<()> {
+    pub fn move_function(&mut self, fields: &Fields) -> Parsed<()> {
         if let Some(function) = self.functions.remove(&fields.address(1)?) {
             self.functions.insert(fields.address(2)?, function);
         }
@@ -80,13 +92,13 @@ impl<'a> CodeMap<'a> {
     }
 
     /// `code-delete,address`
-    pub fn delete(&mut self, fields: &Fields) -> Result<()> {
+    pub fn delete(&mut self, fields: &Fields) -> Parsed<()> {
         self.code.remove(&fields.address(1)?);
         Ok(())
     }
 
-    /// `script-source,id,url,text`
-    pub fn add_script(&mut self, fields: &Fields, profile: &mut Profile) -> Result<()> {
+    /// `script-source,id,url,text`, which old logs call `script`
+    pub fn add_script(&mut self, fields: &Fields, profile: &mut Profile) -> Parsed<()> {
         let (url, text) = (fields.text(2), fields.text(3));
         // Functions name their script by URL alone, so the first text under a URL goes with it.
         let mut source = profile.add_source(&url);
@@ -100,7 +112,7 @@ impl<'a> CodeMap<'a> {
     }
 
     /// `code-source-info,address,script,start,end,positions,inlinings,inlined functions`
-    pub fn add_source_info(&mut self, fields: &Fields) -> Result<()> {
+    pub fn add_source_info(&mut self, fields: &Fields) -> Parsed<()> {
         let Some(code) = self.code.get_mut(&fields.address(1)?) else { return Ok(()) };
         let function = |address| self.functions.get(&parse_address(address)?).copied();
         let inlined: Vec<_> = fields.raw(7).split('S').skip(1).map(function).collect();

@@ -1,23 +1,27 @@
 //! V8's own log, which `node --prof` writes.
 
 mod code_map;
+mod damage;
 mod fields;
 mod libraries;
 mod positions;
 mod sizes;
+mod tick;
 
 use self::code_map::CodeMap;
-use self::fields::{Fields, parse_address};
+use self::damage::Damage;
+use self::fields::{Fields, Parsed};
 use self::libraries::Libraries;
 use self::positions::Site;
+use self::tick::Tick;
 use super::Job;
 use super::allowance::Allowance;
-use super::fault::{Result, bail};
+use super::fault::Result;
 use super::limits;
-use super::lines::for_each_line;
+use super::lines::{Line, for_each_line};
 use crate::profile::{
-    CategoryRole, Deopt, DeoptKind, DeoptSubject, Frame, Position, Profile, Recording, ScriptPlace,
-    Thread, Time,
+    CategoryRole, Deopt, DeoptKind, DeoptSubject, Diagnostic, DiagnosticKind, Frame, Position,
+    Profile, Recording, ScriptPlace, Thread, Time,
 };
 
 pub fn recognises(head: &[u8]) -> bool {
@@ -28,32 +32,21 @@ pub fn read(job: Job) -> Result<Recording> {
     let (thread, recording) = Default::default();
     let (code, allowance) =
         (CodeMap::new(Libraries::new(job.locator)), Allowance::new(job.input.size, job.profile));
-    let mut log = Log { code, thread, recording, is_cut: false, allowance };
+    let mut log = Log { code, thread, recording, damage: Damage::new(), allowance };
     log.recording.format = "V8 log".to_owned();
-    for_each_line(job.input.text()?, |line| {
-        sizes::check(line.text)?;
-        let text = crate::text::decode_name(line.text);
-        // `process.exit` leaves no closing line, so only half a line shows a cut.
-        log.is_cut = !line.is_ended && line.text != b"profiler,end";
-        match log.add(&Fields::new(text.trim_ascii()), job.profile) {
-            // A process that is killed leaves half a line.
-            Err(_) if !line.is_ended => Ok(()),
-            added => added,
-        }
-    })?;
-    let Log { code, mut thread, mut recording, is_cut, .. } = log;
-    if is_cut {
-        let warning = "The V8 log ends in the middle of a line: the process was killed, or the file is cut short.";
-        recording.warnings.push(warning.to_owned());
-    }
+    for_each_line(job.input.text()?, |line| log.add_line(line, job.profile))?;
+    let Log { code, mut thread, mut recording, damage, .. } = log;
+    recording.diagnostics = damage.finish(thread.samples.len())?;
     if !code.has_positions {
-        recording.warnings.push(
-            "The V8 log has no source positions, so lines and inlined functions are unknown. Record \
-             with `node --prof --log-deopt --log-source-code --log-source-position`."
-                .to_owned(),
-        );
+        let problem =
+            "The V8 log has no source positions, so lines and inlined functions are unknown.";
+        let remedy =
+            "Record with `node --prof --log-deopt --log-source-code --log-source-position`.";
+        recording
+            .diagnostics
+            .push(Diagnostic::new(DiagnosticKind::Recording, problem).with_remedy(remedy));
     }
-    thread.name = "JavaScript".to_owned();
+    thread.name = if code.is_worker { "Worker" } else { "JavaScript" }.to_owned();
     job.profile.threads.push(thread);
     Ok(recording)
 }
@@ -62,23 +55,51 @@ struct Log<'a> {
     code: CodeMap<'a>,
     thread: Thread,
     recording: Recording,
-    is_cut: bool,
+    damage: Damage,
     allowance: Allowance,
 }
 
 impl Log<'_> {
-    fn add(&mut self, fields: &Fields, profile: &mut Profile) -> Result<()> {
+    fn add_line(&mut self, line: Line, profile: &mut Profile) -> Result<()> {
+        self.damage.line += 1;
+        sizes::check(line.text)?;
+        let text = crate::text::decode_name(line.text);
+        // Zeros fill the gap that opens when a thread writes past the end of the file.
+        if text.trim_end_matches('\0').contains("\0\0\0\0") {
+            self.damage.see_seam();
+        }
+        let fields = Fields::new(text.trim_ascii().trim_start_matches('\0'));
+        let is_sample = fields.raw(0) == "tick";
+        // `process.exit` leaves no closing line, so only half a line shows a cut.
+        let is_last = self.damage.has_ended || fields.all == ["profiler", "end"];
+        if !line.is_ended && !is_last && !line.text.is_empty() {
+            self.damage
+                .skip(is_sample, "the log is cut short there, or its process was killed".into());
+        } else if is_sample {
+            match Tick::parse(&fields) {
+                Ok(tick) => self.add_tick(tick, profile)?,
+                Err(cause) => self.damage.skip(true, cause),
+            }
+        } else if !line.text.is_empty()
+            && let Err(cause) = self.add_event(&fields, profile)
+        {
+            self.damage.skip(false, cause);
+        }
+        Ok(())
+    }
+
+    fn add_event(&mut self, fields: &Fields, profile: &mut Profile) -> Parsed<()> {
         match fields.raw(0) {
-            "tick" => self.tick(fields, profile)?,
             "code-creation" => self.code.create(fields, profile)?,
             "code-source-info" => self.code.add_source_info(fields)?,
             "code-move" => self.code.move_code(fields)?,
             "code-delete" => self.code.delete(fields)?,
             "sfi-move" => self.code.move_function(fields)?,
             "code-deopt" => self.deopt(fields, profile)?,
-            "script-source" => self.code.add_script(fields, profile)?,
+            "script-source" | "script" => self.code.add_script(fields, profile)?,
             "shared-library" => self.code.libraries.add(fields, profile)?,
             "v8-version" => {
+                self.damage.see_start();
                 let version = [1, 2, 3, 4].map(|index| fields.raw(index)).join(".");
                 self.recording.product = Some(format!("V8 {version}{}", fields.raw(5)));
             }
@@ -86,39 +107,25 @@ impl Log<'_> {
                 self.code.libraries.is_linux = fields.raw(1) == "linux";
                 self.recording.platform = Some(fields.text(1));
             }
-            "profiler" if fields.raw(1).trim_matches('"') == "begin" => {
+            "profiler" if fields.raw(1) == "begin" => {
                 // Older versions give milliseconds, and the shortest interval is 50 µs.
-
                 let interval = fields.number(2)? as f64;
                 let millis = if interval < 50.0 { interval } else { interval / 1e3 };
                 self.recording.interval =
                     Time::from_millis(millis).filter(|&time| time > Time::ZERO);
             }
-            _ => {}
+            "profiler" if fields.raw(1) == "end" => self.damage.see_end(),
+            _ if is_event(fields) => {}
+            _ => return Err("it is not one of V8's events".into()),
         }
         Ok(())
     }
 
-    /// `tick,pc,time,is in callback,top of stack or callback,state,return addresses…`
-    fn tick(&mut self, fields: &Fields, profile: &mut Profile) -> Result<()> {
-        let (pc, top, state) = (fields.address(1)?, fields.address(4)?, fields.number(5)?);
-        let mut callers = Vec::new();
-        let mut previous = pc;
-        for &field in fields.0.iter().skip(6).filter(|&&field| field != "overflow") {
-            let offset =
-                |digits| u64::from_str_radix(str::trim_start_matches(digits, "0x"), 16).ok();
-            let address = match field.split_at_checked(1) {
-                Some(("+", digits)) => offset(digits).map(|offset| previous.wrapping_add(offset)),
-                Some(("-", digits)) => offset(digits).map(|offset| previous.wrapping_sub(offset)),
-                _ => parse_address(field),
-            };
-            let Some(address) = address else { bail!("a `tick` has `{field}` for an address") };
-            callers.push(address);
-            previous = address;
-        }
-        let in_callback = fields.raw(3) == "1";
+    fn add_tick(&mut self, tick: Tick, profile: &mut Profile) -> Result<()> {
+        let Tick { time, pc, is_in_callback, top, state, mut callers } = tick;
+        self.damage.see_tick(time);
         // A function that has not set up its frame yet is visible only on top of the stack.
-        if !in_callback && self.code.is_javascript(top) {
+        if !is_in_callback && self.code.is_javascript(top) {
             callers.insert(0, top);
         }
         let mut frames = Vec::new();
@@ -127,7 +134,7 @@ impl Log<'_> {
             limits::check_depth(frames.len())?;
         }
         let callers = frames.len();
-        self.code.frames_at(if in_callback { top } else { pc }, &mut frames, profile);
+        self.code.frames_at(if is_in_callback { top } else { pc }, &mut frames, profile);
         if frames.len() == callers {
             frames.push(Frame::of(profile.unknown_function()));
         }
@@ -136,13 +143,13 @@ impl Log<'_> {
         }
         self.allowance.spend(frames.len(), profile)?;
         let frames: Vec<_> = frames.into_iter().map(|frame| profile.add_frame(frame)).collect();
-        self.thread.samples.push(profile.stacks.extend(None, frames), Some(time(fields, 2)?), 1.0);
+        self.thread.samples.push(profile.stacks.extend(None, frames), Some(time), 1.0);
         Ok(())
     }
 
     /// `code-deopt,time,size,address,inlining,script offset,kind,<place>,reason`
-    fn deopt(&mut self, fields: &Fields, profile: &mut Profile) -> Result<()> {
-        let (time, reason) = (time(fields, 1)?, fields.text(8));
+    fn deopt(&mut self, fields: &Fields, profile: &mut Profile) -> Parsed<()> {
+        let (time, reason) = (fields.time(1)?, fields.text(8));
         let script_offset = u32::try_from(fields.number(5)?).ok();
         let site = Site {
             script_offset: script_offset.unwrap_or(0),
@@ -184,11 +191,13 @@ impl Log<'_> {
     }
 }
 
-fn time(fields: &Fields, index: usize) -> Result<Time> {
-    match Time::from_millis(fields.number(index)? as f64 / 1e3) {
-        Some(time) => Ok(time),
-        None => bail!("`{}` has an impossible time", fields.raw(0)),
-    }
+/// V8 has many events that say nothing about samples, such as `heap-capacity,…`, `LoadIC,…` and
+/// `shared-library-end`, and adds more.
+fn is_event(fields: &Fields) -> bool {
+    let name = fields.raw(0);
+    name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphabetic() || "-_".contains(c))
+        && (fields.all.len() > 1 || name.contains('-'))
 }
 
 /// Gives the leaf the category of V8's state. Higher states are renumbered from version to version.

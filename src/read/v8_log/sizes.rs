@@ -15,7 +15,7 @@ pub fn check(line: &[u8]) -> Result<()> {
             usize::MAX
         }
         // The script's text follows its id and URL.
-        b"script-source" => 2,
+        b"script-source" | b"script" => 2,
         _ => 0,
     };
     fields.take(names).try_for_each(limits::check_name)
