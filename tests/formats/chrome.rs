@@ -242,6 +242,13 @@ fn hermes_gives_functions_files_and_lines() {
     );
     assert!(report.total() == 4.0 && report.warns("sample 6 is in node 77"));
     assert_eq!(report_of(&trace, &["--range", "0..25"]).total(), 2.0);
+
+    let mut start = at("grind", 10, 10, 1);
+    start["funcColumn"] = json!("5");
+    let scratch = Scratch::new();
+    scratch.write("p", hermes(json!({"1": {"name": "[root]"}, "2": start}), &[2]));
+    scratch.write("index.bundle", "\n".repeat(9) + "    function grind() {}\n");
+    assert!(scratch.report(&["p"]).page_text("grind").contains("position not recorded"));
 }
 
 #[test]

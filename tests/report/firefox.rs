@@ -5,7 +5,7 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use crate::support::sketch::sketch;
-use crate::support::{Run, Scratch, gzip, report_of};
+use crate::support::{Run, Scratch, c_recursion, fixture, gzip, report_of, with};
 
 const DRAWING: &str = "2x main:3 > größe:7\n 1x main:4";
 
@@ -262,4 +262,19 @@ fn gecko_processes_have_their_own_clocks_and_addresses() {
         );
     }
     assert_eq!(report_of(profile.to_string(), &["--range", "50..51"]).names(), ["libxul.so+0x200"]);
+}
+
+#[test]
+fn inlined_frames_get_their_depth_from_their_callers() {
+    let report = |name: &str| {
+        let mut arguments = c_recursion();
+        arguments[0] = fixture(name);
+        Scratch::new().report(&with(&arguments, &[])).json
+    };
+    let (flagged, earlier) =
+        (report("c-recursion/version-75.json.gz"), report("c-recursion/symbolicated.json.gz"));
+    assert_eq!(
+        (&flagged["functions"], &flagged["symbols"]),
+        (&earlier["functions"], &earlier["symbols"])
+    );
 }

@@ -44,6 +44,8 @@ struct StackFrame {
     func_column: Scalar,
     /// Without debug information: where the function starts in the bytecode.
     func_virt_addr: Scalar,
+    /// Without debug information: how far it has run.
+    offset: Scalar,
 }
 
 impl SampleTables {
@@ -160,7 +162,11 @@ impl StackFrame {
             line => Position { source, line: None, column: line.or(small(&self.func_virt_addr)) },
         };
         let function = profile.add_script_function(place.name, definition);
-        Frame { position: Position::new(source, place.line, place.column), ..Frame::of(function) }
+        let position = Position::new(source, place.line, place.column);
+        // Hermes knows where a function is only while it calls another; otherwise it gives the start.
+        let position_assumed =
+            position.line.is_some() && (position == definition || small(&self.offset) == Some(0));
+        Frame { position, position_assumed, ..Frame::of(function) }
     }
 }
 

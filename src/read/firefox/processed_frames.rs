@@ -70,12 +70,15 @@ impl<'a> FrameImport<'a> {
 
     /// The frames of callers. They are read in the order of their table, which memory serves fastest.
     pub fn of_stacks(&mut self, stacks: &[usize], profile: &mut Profile) -> Result<Vec<FrameId>> {
-        let mut is_used = vec![false; if stacks.is_empty() { 0 } else { self.frames.len() }];
+        // For each row that is used, its depth in one of its stacks.
+        let mut used = vec![None; if stacks.is_empty() { 0 } else { self.frames.len() }];
         for &stack in stacks {
-            is_used[self.row_of(stack)?] = true;
+            used[self.row_of(stack)?] = Some(self.inline_depth(stack));
         }
-        for row in (0..is_used.len()).filter(|&row| is_used[row]) {
-            self.of_row(row, Role::Caller, profile)?;
+        for (row, depth) in used.into_iter().enumerate() {
+            if let Some(depth) = depth {
+                self.of_row(row, Role::Caller, depth, profile)?;
+            }
         }
         stacks.iter().map(|&stack| self.of_stack(stack, Role::Caller, profile)).collect()
     }
@@ -85,25 +88,33 @@ impl<'a> FrameImport<'a> {
         Column::new("stackTable.frame", &self.stacks.frame).index(stack, self.frames.len())
     }
 
+    /// 0 also where frames have depths of their own.
     #[inline(always)]
-    fn of_row(&mut self, row: usize, role: Role, profile: &mut Profile) -> Result<FrameId> {
-        if let Some(id) = self.frames[row][role as usize] {
+    fn inline_depth(&self, stack: usize) -> u16 {
+        self.inline_depths.get(stack).copied().unwrap_or(0)
+    }
+
+    #[inline(always)]
+    fn of_row(
+        &mut self,
+        row: usize,
+        role: Role,
+        depth: u16,
+        profile: &mut Profile,
+    ) -> Result<FrameId> {
+        if let Some(id) = self.frames[row][role as usize]
+            && (depth == 0 || profile.frames[id].inline_depth == depth)
+        {
             return Ok(id);
         }
-        let frame = self.frame(row, role, profile)?;
+        let mut frame = self.frame(row, role, profile)?;
+        frame.inline_depth = frame.inline_depth.max(depth);
         Ok(*self.frames[row][role as usize].insert(profile.add_frame(frame)))
     }
 
     #[inline]
     pub fn of_stack(&mut self, stack: usize, role: Role, profile: &mut Profile) -> Result<FrameId> {
-        let row = self.row_of(stack)?;
-        let mut id = self.of_row(row, role, profile)?;
-        if let Some(&inline_depth @ 1..) = self.inline_depths.get(stack)
-            && profile.frames[id].inline_depth != inline_depth
-        {
-            id = profile.add_frame(Frame { inline_depth, ..profile.frames[id] });
-            self.frames[row][role as usize] = Some(id);
-        }
+        let id = self.of_row(self.row_of(stack)?, role, self.inline_depth(stack), profile)?;
         if self.stacks.category.is_empty() || !self.tables.frame_table.category.is_empty() {
             return Ok(id);
         }
@@ -163,9 +174,6 @@ impl<'a> FrameImport<'a> {
         };
         let depth = Column::new("frameTable.inlineDepth", &table.inline_depth).cell(row);
         frame.inline_depth = depth.small().map_or(0, |depth| depth.min(u16::MAX.into()) as u16);
-        if let Some(cells) = &table.flags {
-            frame.inline_depth = flags::has(cells, row, flags::IS_INLINED).into();
-        }
         let columns = CategoryColumns {
             category: Column::new("frameTable.category", &table.category),
             subcategory: Column::new("frameTable.subcategory", &table.subcategory),
