@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use crate::text::{abridged, printable};
 
-/// Why a run failed. Earlier output is left as it was, unless only a pipe or a device refused its
-/// output: those are written last.
+/// Why a run failed. Earlier output is left as it was, unless only a pipe or a terminal refused
+/// its output: those are written last.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -40,7 +40,9 @@ fn main() -> ExitCode {
     let outcome = match result {
         Ok(outcome) => outcome,
         Err(error) => {
-            say("error:", AnsiColor::Red, &error);
+            // An error may list choices. The bar keeps a profile's names from starting a line.
+            let lines: Vec<_> = error.to_string().split('\n').map(one_line).collect();
+            print_labelled("error:", AnsiColor::Red, &lines.join("\n  |"));
             return ExitCode::from(if matches!(error, Error::Usage(_)) {
                 WRONG_USAGE
             } else {
@@ -67,8 +69,24 @@ fn main() -> ExitCode {
     if outcome.regressions.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(REGRESSION) }
 }
 
-/// Unlike `eprintln!`, this does not panic when standard error is closed.
 fn say(label: &str, colour: AnsiColor, message: &dyn Display) {
+    print_labelled(label, colour, &one_line(&message.to_string()));
+}
+
+/// Terminals obey control characters, and CI systems obey commands at the start of a line.
+fn one_line(text: &str) -> String {
+    let shown = |c: char| match c {
+        '\0'..' ' => char::from_u32('␀' as u32 + c as u32).unwrap_or(c),
+        // Line and paragraph separators, and the controls of text direction.
+        '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => char::REPLACEMENT_CHARACTER,
+        _ if c.is_control() => char::REPLACEMENT_CHARACTER,
+        _ => c,
+    };
+    text.chars().map(shown).collect()
+}
+
+/// Unlike `eprintln!`, this does not panic when standard error is closed.
+fn print_labelled(label: &str, colour: AnsiColor, message: &str) {
     let style = Style::new().bold().fg_color(Some(colour.into()));
     let _ = writeln!(anstream::stderr(), "{style}{label}{style:#} {message}");
 }

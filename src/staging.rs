@@ -14,6 +14,7 @@ const SUFFIX: &str = ".tmp";
 const LOCK: &str = "lock";
 const SIGNATURE: &[u8] = b"stillframe clears this folder once this file is unlocked.\n";
 const CONTENT: &str = "new";
+const BACKUP: &str = "backup";
 /// Holds the folder that is being replaced, under its own name.
 const PARKING: &str = "earlier";
 
@@ -51,6 +52,11 @@ impl Staging {
     /// Where to make the file or folder.
     pub fn content(&self) -> PathBuf {
         self.folder.join(CONTENT)
+    }
+
+    /// Where to keep a file that is being replaced, until the run can no longer fail.
+    pub fn backup(&self) -> PathBuf {
+        self.folder.join(BACKUP)
     }
 
     /// Replaces a folder in two steps. If the second is never taken, clearing undoes the first.
@@ -107,6 +113,7 @@ impl Staging {
             }
         }
         remove(&parking)?;
+        remove(&self.backup())?;
         remove(&self.content())?;
         // On NFS and Windows, a deleted file keeps its folder in place for as long as it is open.
         self.lock = None;

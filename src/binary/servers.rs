@@ -14,6 +14,8 @@ pub struct Answers {
     /// The servers that were asked for a file which they do not have.
     pub lacking: Vec<String>,
     pub failures: Vec<String>,
+    /// Answers of 403, which become failures only if the library stays without lines.
+    forbidden: Vec<String>,
     /// Whether a file that is in use came from a server.
     pub supplied: bool,
     pub supplied_lines: bool,
@@ -58,6 +60,9 @@ impl<'a> Servers<'a> {
         {
             self.ask_symbol_servers([name, id, name], true, gathered, answers);
         }
+        if !gathered.contents.lines {
+            answers.failures.append(&mut answers.forbidden);
+        }
         answers.supplied_lines = gathered.contents.lines && !had_lines;
     }
 
@@ -101,6 +106,7 @@ impl<'a> Servers<'a> {
             |path: &Path| gathered.by_id(path).map(drop).map_err(|refusal| refusal.to_string());
         let fetched = self.fetcher.fetch(Kind::Binary, entry, &requests, check);
         answers.failures.extend(fetched.failures);
+        answers.forbidden.extend(fetched.forbidden);
         answers.lacking.extend(fetched.lacking);
         answers.lacking.sort();
         answers.lacking.dedup();

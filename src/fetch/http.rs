@@ -1,17 +1,19 @@
 //! A blocking HTTP client with time-outs, a size cap and bounded retries.
 
+use std::error::Error;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
-use std::sync::{Mutex, OnceLock};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
 
+use reqwest::{blocking, header, redirect};
 use rustc_hash::FxHashMap;
-use ureq::Agent;
 
 use super::Request;
 use crate::contain::lock;
 
 const ATTEMPTS: u32 = 3;
+const MOST_REDIRECTS: usize = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const DEFAULT_SILENCE: Duration = Duration::from_secs(30);
 /// Ends a download that trickles just fast enough never to stall.
@@ -21,14 +23,19 @@ const MOST_FAILURES: u32 = 5;
 
 pub struct Client {
     silence: Duration,
-    agent: OnceLock<Agent>,
+    agent: OnceLock<Result<blocking::Client, String>>,
     /// For each server, how many files in a row have failed, and the last cause.
     failures: Mutex<FxHashMap<String, (u32, String)>>,
 }
 
-pub struct Body {
-    /// Whether the server applied a `Content-Encoding`.
-    pub is_encoded: bool,
+pub enum Answer {
+    /// `is_encoded` if the server applied a `Content-Encoding`.
+    File {
+        is_encoded: bool,
+    },
+    Missing,
+    /// Status 403, which is also how S3 says that it has no such file.
+    Forbidden,
 }
 
 enum Fault {
@@ -39,19 +46,27 @@ enum Fault {
     Silence,
 }
 
-impl From<ureq::Error> for Fault {
-    fn from(error: ureq::Error) -> Self {
-        match error {
-            ureq::Error::Timeout(_) => Self::Silence,
-            ureq::Error::Io(error) if error.kind() == io::ErrorKind::TimedOut => Self::Silence,
-            ureq::Error::Io(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-                Self::Passing("the answer was cut short".to_owned())
-            }
-            ureq::Error::Io(error) => Self::Passing(error.to_string()),
-            // Its message would repeat the URL, credentials included.
-            ureq::Error::BadUri(_) => Self::Lasting("the URL is not valid".to_owned()),
-            other => Self::Lasting(other.to_string()),
+impl Fault {
+    /// Judges by the innermost cause: the outer messages repeat the URL.
+    fn of(error: &(dyn Error + 'static)) -> Self {
+        let request = error.downcast_ref::<reqwest::Error>();
+        let io = error.downcast_ref::<io::Error>();
+        if request.is_some_and(reqwest::Error::is_timeout) {
+            return Self::Silence;
+        } else if io.is_some_and(|error| error.kind() == io::ErrorKind::UnexpectedEof) {
+            return Self::Passing("the answer was cut short".to_owned());
+        } else if request.is_some_and(reqwest::Error::is_builder) {
+            return Self::Lasting("the URL is not valid".to_owned());
+        } else if request.is_some_and(reqwest::Error::is_redirect) {
+            return Self::Lasting("too many redirects".to_owned());
+        } else if let Some(rustls::Error::InvalidCertificate(cause)) = error.downcast_ref() {
+            return Self::Lasting(format!(
+                "its certificate is not trusted: {cause}; SSL_CERT_FILE can name an authority"
+            ));
         }
+        // The `source` of an `io::Error` skips the error that it wraps.
+        let wrapped = io.and_then(io::Error::get_ref).map(|inner| inner as &dyn Error);
+        wrapped.or(error.source()).map_or_else(|| Self::Passing(error.to_string()), Self::of)
     }
 }
 
@@ -61,14 +76,14 @@ impl Client {
         Self { silence, agent: OnceLock::new(), failures: Mutex::default() }
     }
 
-    /// Writes the body into `file`. `None` if the server has no such file.
+    /// Writes the body into `file`.
     pub fn get(
         &self,
         request: &Request,
         file: &mut File,
         largest: u64,
         progress: &dyn Fn(u64),
-    ) -> Result<Option<Body>, String> {
+    ) -> Result<Answer, String> {
         let server = request.server.to_string();
         let failures = || lock(&self.failures);
         let message = |cause: &str| format!("{server} failed ({cause})");
@@ -78,9 +93,9 @@ impl Client {
         let mut attempt = 1;
         let (weight, cause) = loop {
             match self.attempt(request, file, largest, progress) {
-                Ok(body) => {
+                Ok(answer) => {
                     failures().remove(&server);
-                    return Ok(body);
+                    return Ok(answer);
                 }
                 Err(Fault::Passing(_)) if attempt < ATTEMPTS => {
                     std::thread::sleep(FIRST_PAUSE * attempt)
@@ -108,52 +123,61 @@ impl Client {
         file: &mut File,
         largest: u64,
         progress: &dyn Fn(u64),
-    ) -> Result<Option<Body>, Fault> {
+    ) -> Result<Answer, Fault> {
         let url = format!("{}{}", request.server.url_with_credentials(), request.path);
-        let response = self.agent().get(url).call()?;
+        let agent = self.agent.get_or_init(|| agent(self.silence).map_err(|it| it.to_string()));
+        let agent = agent.as_ref().map_err(|cause| Fault::Lasting(cause.clone()))?;
+        let start = Instant::now();
+        let request = agent.get(url).header(header::ACCEPT_ENCODING, "gzip");
+        let mut response = request.send().map_err(|error| Fault::of(&error))?;
         match response.status().as_u16() {
             200 => {}
-            404 | 410 => return Ok(None),
+            403 => return Ok(Answer::Forbidden),
+            404 | 410 => return Ok(Answer::Missing),
             status @ (408 | 429 | 500..) => return Err(Fault::Passing(format!("status {status}"))),
             status => return Err(Fault::Lasting(format!("status {status}"))),
         }
         let too_large =
             || Fault::Lasting(format!("a file passes the limit of {} MiB", largest >> 20));
-        if response.body().content_length().is_some_and(|length| length > largest) {
+        if response.content_length().is_some_and(|length| length > largest) {
             return Err(too_large());
         }
         let unwritable = |error| Fault::Lasting(format!("the cache cannot be written: {error}"));
         file.set_len(0).and_then(|()| file.rewind()).map_err(unwritable)?;
-        let is_encoded = response.headers().contains_key("content-encoding");
-        let (mut body, mut buffer, mut size) =
-            (response.into_body().into_reader(), vec![0; 1 << 16], 0);
-        loop {
+        let is_encoded = response.headers().contains_key(header::CONTENT_ENCODING);
+        let (mut buffer, mut size) = (vec![0; 1 << 16], 0);
+        while start.elapsed() < LONGEST_DOWNLOAD {
             progress(size);
-            let read = body.read(&mut buffer).map_err(ureq::Error::from)?;
+            let read = response.read(&mut buffer).map_err(|error| Fault::of(&error))?;
             size += read as u64;
             if read == 0 {
-                return Ok(Some(Body { is_encoded }));
+                return Ok(Answer::File { is_encoded });
             } else if size > largest {
                 return Err(too_large());
             }
             file.write_all(&buffer[..read]).map_err(unwritable)?;
         }
+        Err(Fault::Silence)
     }
+}
 
-    fn agent(&self) -> &Agent {
-        self.agent.get_or_init(|| {
-            Agent::config_builder()
-                .http_status_as_error(false)
-                .user_agent(concat!("stillframe/", env!("CARGO_PKG_VERSION")))
-                .accept_encoding("gzip")
-                .max_redirects(5)
-                .timeout_global(Some(LONGEST_DOWNLOAD))
-                .timeout_resolve(Some(self.silence))
-                .timeout_connect(Some(self.silence))
-                .timeout_per_read(Some(self.silence))
-                .timeout_per_write(Some(self.silence))
-                .build()
-                .into()
-        })
-    }
+/// reqwest takes proxies from the environment, and credentials from each URL.
+fn agent(silence: Duration) -> Result<blocking::Client, Box<dyn Error>> {
+    // Mozilla's authorities serve a container that has no certificates of its own.
+    let mut roots = rustls::RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.into() };
+    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but is quick to build")]
+    let ring = Arc::new(rustls::crypto::ring::default_provider());
+    let tls = rustls::ClientConfig::builder_with_provider(ring)
+        .with_safe_default_protocol_versions()?
+        .with_root_certificates(roots)
+        .with_no_client_auth();
+    Ok(blocking::Client::builder()
+        .tls_backend_preconfigured(tls)
+        .user_agent(concat!("stillframe/", env!("CARGO_PKG_VERSION")))
+        .redirect(redirect::Policy::limited(MOST_REDIRECTS))
+        .referer(false)
+        // In the blocking client, this bounds the wait for the head and each read of the body.
+        .timeout(silence)
+        .build()?)
 }

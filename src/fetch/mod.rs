@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use etcetera::BaseStrategy;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use self::http::Client;
+use self::http::{Answer, Client};
 pub use self::unpack::archive_member;
 use crate::staging::Staging;
 use crate::{Options, Progress, ProgressListener, Server};
@@ -66,6 +66,8 @@ pub struct Fetched {
     pub path: Option<PathBuf>,
     /// The servers that do not have it.
     pub lacking: Vec<String>,
+    /// A sentence for each server that answered 403: it lacks the file, or withholds it.
+    pub forbidden: Vec<String>,
     /// What went wrong on the others.
     pub failures: Vec<String>,
 }
@@ -133,14 +135,26 @@ impl Fetcher {
             Err(failure) => return Fetched { failures: vec![failure], ..fetched },
         };
         for request in requests {
-            let stored = self.download(kind, request).and_then(|file| {
-                let Some(file) = file else { return Ok(false) };
-                check(&file.staging.content()).map_err(|what| format!("{request} is {what}"))?;
-                file.store(&path).map(|()| true)
+            let server = &request.server;
+            let stored = self.temporary().and_then(|mut file| {
+                let answer = self.download(kind, request, &mut file)?;
+                if let Answer::File { is_encoded } = answer {
+                    let file = self.unpacked(kind, request, file, is_encoded)?;
+                    check(&file.staging.content())
+                        .map_err(|what| format!("{request} is {what}"))?;
+                    file.store(&path)?;
+                }
+                Ok(answer)
             });
             match stored {
-                Ok(true) => return Fetched { path: Some(path), lacking: Vec::new(), ..fetched },
-                Ok(false) => fetched.lacking.push(request.server.to_string()),
+                Ok(Answer::File { .. }) => {
+                    let failures = fetched.failures;
+                    return Fetched { path: Some(path), failures, ..Fetched::default() };
+                }
+                Ok(Answer::Missing) => fetched.lacking.push(server.to_string()),
+                Ok(Answer::Forbidden) => fetched.forbidden.push(format!(
+                    "{server} failed (status 403): it lacks the file, or denies access"
+                )),
                 Err(failure) => fetched.failures.push(failure),
             }
         }
@@ -166,20 +180,31 @@ impl Fetcher {
         Partial::new(&folder).map_err(|error| unwritable(&folder, error))
     }
 
-    fn download(&self, kind: Kind, request: &Request) -> Result<Option<Partial>, String> {
-        let mut file = self.temporary()?;
+    fn download(
+        &self,
+        kind: Kind,
+        request: &Request,
+        file: &mut Partial,
+    ) -> Result<Answer, String> {
         let name = request.path.rsplit('/').next().unwrap_or_default();
         let report =
             |bytes| self.progress.iter().for_each(|it| it(Progress::Downloading(name, bytes)));
-        let Some(body) = self.client.get(request, &mut file.file, kind.largest(), &report)? else {
-            return Ok(None);
-        };
-        if kind == Kind::Archive || (kind == Kind::Source && !body.is_encoded) {
-            return Ok(Some(file));
+        self.client.get(request, &mut file.file, kind.largest(), &report)
+    }
+
+    fn unpacked(
+        &self,
+        kind: Kind,
+        request: &Request,
+        mut file: Partial,
+        is_encoded: bool,
+    ) -> Result<Partial, String> {
+        if kind == Kind::Archive || (kind == Kind::Source && !is_encoded) {
+            return Ok(file);
         }
         let mut plain = self.temporary()?;
         match unpack::decompress(&mut file.file, &mut plain.file, kind.largest()) {
-            Ok(was_compressed) => Ok(Some(if was_compressed { plain } else { file })),
+            Ok(was_compressed) => Ok(if was_compressed { plain } else { file }),
             Err(cause) => Err(format!("{request} does not unpack ({cause})")),
         }
     }

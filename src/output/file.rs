@@ -1,8 +1,10 @@
-//! Replaces one file in a single step.
+//! Replaces one file in a single step, which can be undone.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
+
+use same_file::Handle;
 
 use crate::Error;
 use crate::staging::Staging;
@@ -25,33 +27,70 @@ impl<'a> StagedFile<'a> {
             }
             file.write_all(content)?;
             file.sync_data()?;
+            if target.symlink_metadata().is_ok() {
+                link_or_copy(&target, &staging.backup())?;
+            }
             Ok(staging)
         };
         Ok(Self { path, staging: stage().map_err(|error| Error::output(path, error))?, target })
     }
 
-    pub fn commit(self) -> Result<(), Error> {
+    pub fn commit(&self) -> Result<(), Error> {
         fs::rename(self.staging.content(), &self.target)
             .map_err(|error| Error::output(self.path, error))
     }
+
+    /// Puts back what was there before `commit`.
+    pub fn undo(&self) -> io::Result<()> {
+        let backup = self.staging.backup();
+        match backup.symlink_metadata() {
+            Ok(_) => fs::rename(backup, &self.target),
+            Err(_) => fs::remove_file(&self.target),
+        }
+    }
 }
 
-/// The absolute path, with links resolved as far as it exists.
+/// Not every file system has hard links.
+pub fn link_or_copy(original: &Path, copy: &Path) -> io::Result<()> {
+    fs::hard_link(original, copy).or_else(|error| {
+        let is_file = original.symlink_metadata()?.is_file();
+        if is_file { fs::copy(original, copy).map(drop) } else { Err(error) }
+    })
+}
+
+/// The absolute path that will be written: links are resolved as far as it exists, and `..` beyond.
 pub fn resolved(path: &Path) -> PathBuf {
-    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let real = absolute
-        .ancestors()
-        .find_map(|known| Some((known.canonicalize().ok()?, absolute.strip_prefix(known).ok()?)));
-    real.map_or_else(
-        || absolute.clone(),
-        |(known, rest)| known.components().chain(rest.components()).collect(),
-    )
+    let mut real = PathBuf::new();
+    for part in std::path::absolute(path).as_deref().unwrap_or(path).components() {
+        match part {
+            Component::ParentDir => drop(real.pop()),
+            Component::Normal(name) => {
+                real.push(name);
+                real = real.canonicalize().unwrap_or(real);
+            }
+            root => real.push(root),
+        }
+    }
+    real
 }
 
-pub fn is_same(a: &Path, b: &Path) -> bool {
-    // Comparing opens both, which would block on a pipe.
-    resolved(a) == resolved(b)
-        || (a.is_file() && b.is_file() && same_file::is_same_file(a, b).unwrap_or(false))
+/// The regular file that an input's name or redirection leads to.
+pub fn behind_input(path: &Path) -> Option<Handle> {
+    if path.as_os_str() == "-" { regular(Handle::stdin()) } else { existing(path) }
+}
+
+/// The regular file that an output's name or redirection leads to.
+pub fn behind_output(path: &Path) -> Option<Handle> {
+    if path.as_os_str() == "-" { regular(Handle::stdout()) } else { existing(&resolved(path)) }
+}
+
+fn existing(path: &Path) -> Option<Handle> {
+    // Opening a pipe would block.
+    if path.is_file() { Handle::from_path(path).ok() } else { None }
+}
+
+fn regular(handle: io::Result<Handle>) -> Option<Handle> {
+    handle.ok().filter(|handle| handle.as_file().metadata().is_ok_and(|it| it.is_file()))
 }
 
 /// The path relative to the folder, if it lies inside.

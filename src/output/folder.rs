@@ -7,15 +7,16 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::file::{place_in, resolved};
+use super::file::{behind_input, behind_output, link_or_copy, place_in, resolved};
 use crate::Error;
 use crate::staging::Staging;
 
 /// Lists the files that stillframe wrote, which are the only ones that it may delete.
 const MANIFEST: &str = ".stillframe-files";
 
-pub fn check(folder: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
-    let refuse = |cause: &str| Err(Error::output(folder, cause));
+pub fn check(path: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
+    let refuse = |cause: &str| Err(Error::output(path, cause));
+    let folder = &resolved(path);
     if !folder.exists() {
         return Ok(());
     }
@@ -24,8 +25,7 @@ pub fn check(folder: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
             "it is a file, but a name that does not end in .html means a folder of pages",
         );
     }
-    let is_empty =
-        folder.read_dir().map_err(|error| Error::output(folder, error))?.next().is_none();
+    let is_empty = folder.read_dir().map_err(|error| Error::output(path, error))?.next().is_none();
     if !is_empty && !folder.join(MANIFEST).is_file() {
         return refuse("the folder is neither empty nor an earlier report");
     }
@@ -33,11 +33,14 @@ pub fn check(folder: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
         return refuse("the working directory cannot be replaced; name a folder inside it");
     }
     let earlier = earlier_files(folder);
-    if inputs
-        .iter()
-        .filter_map(|input| place_in(folder, input))
-        .any(|input| earlier.contains(&input))
-    {
+    let is_page = |input: &PathBuf| {
+        if input.as_os_str() != "-" {
+            return place_in(folder, input).is_some_and(|name| earlier.contains(&name));
+        }
+        let mut pages = earlier.iter().filter_map(|name| behind_output(&folder.join(name)));
+        behind_input(input).is_some_and(|input| pages.any(|page| page == input))
+    };
+    if inputs.iter().any(is_page) {
         return refuse("one of its pages is an input of this run");
     }
     Ok(())
@@ -122,10 +125,7 @@ impl<'a> StagedFolder<'a> {
                 )));
             } else {
                 fs::create_dir_all(copy.parent().unwrap_or(&copy))?;
-                let is_file = entry.file_type().is_file();
-                fs::hard_link(entry.path(), &copy).or_else(|error| {
-                    if is_file { fs::copy(entry.path(), &copy).map(drop) } else { Err(error) }
-                })?;
+                link_or_copy(entry.path(), &copy)?;
             }
         }
         Ok(())

@@ -16,6 +16,9 @@ const SIGNATURE: &str = r#"<meta name="generator" content="stillframe"#;
 /// A name relative to the report's folder, and the content.
 type ReportFile<'a> = (&'a str, &'a [u8]);
 
+/// A path as the user gave it, and the content.
+type Output<'a> = (&'a Path, &'a [u8]);
+
 /// Where the report goes.
 pub struct Destination {
     pub path: PathBuf,
@@ -37,21 +40,32 @@ impl Destination {
 
     /// Refuses outputs that would destroy an input, each other, or a file that is no report.
     pub fn check(&self, others: &[&Path], inputs: &[PathBuf]) -> Result<(), Error> {
-        let outputs: Vec<&Path> = others
-            .iter()
-            .copied()
-            .filter(|path| path.as_os_str() != "-")
-            .chain([self.path.as_path()])
-            .collect();
+        let outputs = [others, &[&self.path]].concat();
         for (index, &output) in outputs.iter().enumerate() {
-            if output.exists() && inputs.iter().any(|input| file::is_same(input, output)) {
-                return Err(Error::output(output, "it is an input of this run"));
+            let refuse = |cause: &str| Err(Error::output(output, cause));
+            if let Some(file) = file::behind_output(output)
+                && inputs.iter().filter_map(|it| file::behind_input(it)).any(|it| it == file)
+            {
+                return refuse("it is an input of this run");
             }
-            if outputs[..index].iter().any(|other| file::is_same(other, output)) {
-                return Err(Error::output(output, "two outputs of this run have that name"));
+            if outputs[..index].iter().any(|other| is_same(other, output)) {
+                return refuse("two outputs of this run have that name");
             }
-            if output.is_dir() && !(self.is_folder && output == self.path) {
-                return Err(Error::output(output, "it is a folder"));
+            if stream::is_stream(output) {
+                stream::check(output).map_err(|error| Error::output(output, error))?;
+            } else if !self.is_folder || index < others.len() {
+                if file::resolved(output).is_dir() {
+                    return refuse("it is a folder");
+                }
+                let is_inside = |other: &&&Path| {
+                    file::place_in(output, other).is_some_and(|name| name != Path::new(""))
+                };
+                if let Some(inner) = outputs.iter().find(is_inside) {
+                    return refuse(&format!(
+                        "it would have to be a folder for {}",
+                        inner.display()
+                    ));
+                }
             }
         }
         if self.is_folder {
@@ -67,7 +81,7 @@ impl Destination {
         Ok(())
     }
 
-    /// Streams come last: they cannot be taken back, and their reader may keep the run waiting.
+    /// Pipes and terminals come last: their reader may keep the run waiting, or leave early.
     pub fn write(
         &self,
         report: &[ReportFile],
@@ -78,32 +92,67 @@ impl Destination {
         let others = others.iter().map(|(path, content)| (*path, &content[..]));
         let (streams, files): (Vec<_>, Vec<_>) =
             single.into_iter().chain(others).partition(|(path, _)| stream::is_stream(path));
+        let (with_reader, sinks): (Vec<_>, Vec<_>) =
+            streams.into_iter().partition(|(path, _)| stream::has_reader(path));
         options.report_progress(Progress::Writing);
-        self.replace(report, &files)?;
+        let staged = self.stage(report, &files)?;
+        // A device or a redirection can be full, which must show before anything is replaced.
+        write_streams(&sinks)?;
+        staged.commit()?;
         options.report_progress(Progress::Written);
-        streams.into_iter().try_for_each(|(path, content)| {
-            stream::write(path, content).map_err(|error| Error::output(path, error))
-        })
+        write_streams(&with_reader)
     }
 
-    /// Writes everything aside first, so that a failure leaves all earlier outputs as they were.
-    fn replace(&self, report: &[ReportFile], files: &[(&Path, &[u8])]) -> Result<(), Error> {
-        let inside =
-            |path: &Path| self.is_folder.then(|| file::place_in(&self.path, path)).flatten();
-        let (within, beside): (Vec<_>, Vec<_>) =
-            files.iter().copied().partition(|(path, _)| inside(path).is_some());
-        let beside: Vec<StagedFile> = beside
-            .into_iter()
-            .map(|(path, content)| StagedFile::new(path, content))
-            .collect::<Result<_, _>>()?;
-        if self.is_folder {
-            let report = report.iter().map(|&(name, content)| (PathBuf::from(name), content));
-            let within =
-                within.into_iter().filter_map(|(path, content)| Some((inside(path)?, content)));
-            StagedFolder::new(&self.path, report.collect(), within.collect())?.commit()?;
+    fn stage<'a>(
+        &'a self,
+        report: &[ReportFile],
+        files: &[Output<'a>],
+    ) -> Result<Staged<'a>, Error> {
+        let (mut staged, mut within) = (Staged::default(), Vec::new());
+        for &(path, content) in files {
+            match file::place_in(&self.path, path) {
+                Some(name) if self.is_folder => within.push((name, content)),
+                _ => staged.files.push(StagedFile::new(path, content)?),
+            }
         }
-        beside.into_iter().try_for_each(StagedFile::commit)
+        if self.is_folder {
+            let pages = report.iter().map(|&(name, content)| (PathBuf::from(name), content));
+            staged.folder = Some(StagedFolder::new(&self.path, pages.collect(), within)?);
+        }
+        Ok(staged)
     }
+}
+
+/// Outputs that are complete, and not yet in place.
+#[derive(Default)]
+struct Staged<'a> {
+    files: Vec<StagedFile<'a>>,
+    folder: Option<StagedFolder<'a>>,
+}
+
+impl Staged<'_> {
+    /// All or nothing. The folder goes last, because it alone cannot be undone.
+    fn commit(self) -> Result<(), Error> {
+        let undo = |files: &[StagedFile]| files.iter().for_each(|file| drop(file.undo()));
+        for (done, file) in self.files.iter().enumerate() {
+            file.commit().inspect_err(|_| undo(&self.files[..done]))?;
+        }
+        self.folder.map_or(Ok(()), StagedFolder::commit).inspect_err(|_| undo(&self.files))
+    }
+}
+
+fn write_streams(streams: &[Output]) -> Result<(), Error> {
+    streams.iter().try_for_each(|&(path, content)| {
+        stream::write(path, content).map_err(|error| Error::output(path, error))
+    })
+}
+
+/// Whether one output would replace the other. Two streams only follow each other.
+fn is_same(one: &Path, other: &Path) -> bool {
+    let is_one_file =
+        file::behind_output(one).is_some_and(|it| Some(it) == file::behind_output(other));
+    (is_one_file || file::resolved(one) == file::resolved(other))
+        && !(stream::is_stream(one) && stream::is_stream(other))
 }
 
 /// `profile.json.gz` gives `profile.html`.

@@ -49,7 +49,7 @@ impl Remote {
                 }
                 _ => self.fetcher.fetch(kind, &["sources", &digest(key), name], requests, check),
             };
-            failures.extend(fetched.failures);
+            failures.extend(fetched.failures.into_iter().chain(fetched.forbidden));
             fetched.path
         };
         let parts = recorded.strip_prefix('/').map(|path| path.split('/'));

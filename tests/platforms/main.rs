@@ -10,6 +10,7 @@ mod perf_file;
 mod answers;
 mod assembly;
 mod bombs;
+mod connections;
 mod damage;
 mod formats;
 mod loopback;

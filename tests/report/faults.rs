@@ -247,3 +247,66 @@ fn runs_onto_the_same_files_leave_each_whole() {
     assert!(found.keys().eq(old.keys()));
     assert!(found.iter().all(|(path, content)| [&old[path], &new[path]].contains(&content)));
 }
+
+#[test]
+fn an_input_is_kept_however_it_is_named_or_redirected() {
+    for (setup, arguments) in [
+        ("exec <a", &["-", "--json", "a"][..]),
+        ("exec <a", &["/dev/stdin", "--markdown", "a"]),
+        ("exec <a", &["-", "--json", "/dev/stdin"]),
+        ("exec <a", &["p", "--notes", "-", "--markdown", "a"]),
+        ("ln a b.html; exec <a", &["-", "-o", "b.html"]),
+        ("exec >>a", &["a", "--json", "-"]),
+        ("exec <a >>a", &["-", "--json", "-"]),
+        ("exec 3>>a", &["a", "--json", "/dev/fd/3"]),
+        ("ln -s a b", &["a", "--json", "b"]),
+        (":", &["a", "--json", "absent/../a"]),
+        (":", &["a", "--json", "a/"]),
+    ] {
+        let scratch = Scratch::new();
+        scratch.write("a", "main 1\n").write("p", "main 2\n");
+        let run = Run::of(&mut after_shell(&scratch, setup, arguments));
+        assert!(run.status == 1 && run.stderr.contains("it is an input"), "{arguments:?}");
+        assert_eq!(scratch.read("a"), "main 1\n");
+    }
+}
+
+#[test]
+fn outputs_that_cannot_all_be_written_replace_nothing() {
+    let report = ["new", "-o", "out/report.html"];
+    for (setup, others, cause) in [
+        (":", &["--json", "out/z", "--markdown", "out/z/s.md"][..], "have to be a folder"),
+        (":", &["--json", "out/z/s.json", "--markdown", "out/z"], "have to be a folder"),
+        (":", &["--json", "out/z/../report.html"], "two outputs"),
+        ("exec >>out/report.html", &["--json", "-"], "two outputs"),
+        ("exec 4>&-", &["--json", "/dev/fd/4"], "cannot write /dev/fd/4"),
+        #[cfg(target_os = "linux")]
+        ("exec >/dev/full", &["--json", "-"], "No space left"),
+    ] {
+        let scratch = with_earlier(REPORTS[0]);
+        let earlier = outputs(&scratch);
+        let run = Run::of(&mut after_shell(&scratch, setup, &[&report, others].concat()));
+        assert!(run.status == 1 && run.stderr.contains(cause), "{others:?}: {}", run.stderr);
+        assert!(outputs(&scratch) == earlier, "{others:?}");
+    }
+}
+
+#[test]
+fn files_are_put_back_if_the_folder_cannot_be_replaced() {
+    let scratch = with_earlier(REPORTS[1]);
+    // A page that is not in the manifest is the user's, and stands in the new one's way.
+    scratch.write("out/site/.stillframe-files", "");
+    fs::remove_file(scratch.path("out/summary.md")).unwrap();
+    let earlier = outputs(&scratch);
+    let run = scratch.run(&arguments("new", REPORTS[1]));
+    assert!(run.status == 1 && run.stderr.contains("is in the way"), "{}", run.stderr);
+    assert!(outputs(&scratch) == earlier, "{:?}", outputs(&scratch).keys());
+}
+
+#[test]
+fn a_page_that_is_redirected_in_is_not_replaced() {
+    let scratch = with_earlier(REPORTS[1]);
+    let arguments = ["new", "--notes", "-", "-o", REPORTS[1]];
+    let run = Run::of(&mut after_shell(&scratch, "exec <out/site/index.html", &arguments));
+    assert!(run.status == 1 && run.stderr.contains("is an input"), "{}", run.stderr);
+}

@@ -230,3 +230,36 @@ fn nor_is_a_file_that_the_profile_led_to() {
         assert_eq!(scratch.read(arguments[arguments.len() - 1]), kept);
     }
 }
+
+#[test]
+fn a_profiles_text_neither_starts_a_line_of_standard_error_nor_steers_it() {
+    let text = "a\n::error::b\r::error::c\u{2028}::error::d\t\u{1b}[2J\u{85}\u{202e}e";
+    let profile = |name: &str| {
+        let frame = serde_json::json!({"functionName": name, "url": format!("/x/{text}.js"), "lineNumber": 3});
+        let ticks = serde_json::json!([{"line": 5, "ticks": 300}]);
+        serde_json::json!({
+            "nodes": [
+                {"id": 1, "callFrame": {"functionName": "(root)"}, "children": [2]},
+                {"id": 2, "callFrame": frame, "positionTicks": ticks},
+            ],
+            "startTime": 0, "endTime": 300, "samples": vec![2; 300], "timeDeltas": vec![1; 300],
+        })
+        .to_string()
+    };
+    let scratch = Scratch::new();
+    scratch.write("p", profile(&format!("::error::{text}"))).write("before", profile("other"));
+    for (arguments, status) in [
+        (&["p"][..], 0),
+        (&["p", "--focus", "absent"], 1),
+        (&["p", "--baseline", "before", "--fail-on-regression", "1"], 3),
+    ] {
+        let run = scratch.run(arguments);
+        assert!(run.status == status && run.stderr.contains("::error::"), "{}", run.stderr);
+        for line in run.stderr.split_terminator('\n') {
+            let labels = ["warning: ", "error: ", "regression: ", "Wrote ", "  |"];
+            assert!(labels.iter().any(|label| line.starts_with(label)), "{line:?}");
+            assert!(!line.contains(char::is_control), "{line:?}");
+            assert!(!line.contains(['\u{2028}', '\u{202e}']), "{line:?}");
+        }
+    }
+}
