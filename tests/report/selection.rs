@@ -31,7 +31,7 @@ fn selecting_nothing_shows_what_there_is() {
     let scratch = Scratch::new();
     scratch.write("p.json", sketch(DRAWING).to_string());
     assert!(scratch.failure(&["p.json", "--thread", "gpu"]).contains("worker, id 1:2, 6 samples"));
-    assert!(scratch.failure(&["p.json", "--focus", "pars$"]).contains("\n  parse"));
+    assert!(scratch.failure(&["p.json", "--focus", "pars$"]).contains("\n  |  parse"));
     assert!(scratch.failure(&["p.json", "--range", "50..60"]).contains("0..10"));
     assert!(
         scratch.failure(&["p.json", "--drop", "main|loop"]).contains("no sample is left by --drop")

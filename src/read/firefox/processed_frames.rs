@@ -3,9 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::categories::{Categories, CategoryColumns};
+use super::flags;
 use super::location::{self, Location};
 use super::processed_shapes::{StackTable, Tables, rows};
-use super::stacks::Role;
+use super::sidecar::Sidecar;
+use super::stacks::{Parents, Role};
 use crate::profile::{
     Address, CodeLocation, Frame, FrameId, Function, FunctionId, FunctionKind, LibraryId, Position,
     Profile, Script, ScriptPlace, SourceId, SymbolId, TOP_LEVEL,
@@ -22,12 +24,15 @@ pub struct Lookups<'a> {
     pub strings: &'a [Text],
     pub libraries: &'a [LibraryId],
     pub categories: &'a Categories,
+    pub sidecar: &'a Sidecar,
 }
 
 pub struct FrameImport<'a> {
     tables: &'a Tables,
     stacks: &'a StackTable,
     lookups: Lookups<'a>,
+    /// By stack row. Empty where frames have depths of their own.
+    inline_depths: Vec<u16>,
     /// By frame row and role.
     frames: Vec<[Option<FrameId>; 2]>,
     functions: Vec<Option<ReadFunction>>,
@@ -44,12 +49,18 @@ struct ReadFunction {
 }
 
 impl<'a> FrameImport<'a> {
-    pub fn new(tables: &'a Tables, stacks: &'a StackTable, lookups: Lookups<'a>) -> Self {
+    pub fn new(
+        tables: &'a Tables,
+        stacks: &'a StackTable,
+        parents: Parents,
+        lookups: Lookups<'a>,
+    ) -> Self {
         let (frames, funcs) = (&tables.frame_table, &tables.func_table);
         Self {
             tables,
             stacks,
             lookups,
+            inline_depths: inline_depths(tables, stacks, parents),
             frames: vec![[None; 2]; rows(frames.length, &[&frames.func, &frames.address])],
             functions: vec![None; rows(funcs.length, &[&funcs.name, &funcs.is_js])],
             sources: vec![None; lookups.shared.sources.filename.len()],
@@ -59,12 +70,15 @@ impl<'a> FrameImport<'a> {
 
     /// The frames of callers. They are read in the order of their table, which memory serves fastest.
     pub fn of_stacks(&mut self, stacks: &[usize], profile: &mut Profile) -> Result<Vec<FrameId>> {
-        let mut is_used = vec![false; if stacks.is_empty() { 0 } else { self.frames.len() }];
+        // For each row that is used, its depth in one of its stacks.
+        let mut used = vec![None; if stacks.is_empty() { 0 } else { self.frames.len() }];
         for &stack in stacks {
-            is_used[self.row_of(stack)?] = true;
+            used[self.row_of(stack)?] = Some(self.inline_depth(stack));
         }
-        for row in (0..is_used.len()).filter(|&row| is_used[row]) {
-            self.of_row(row, Role::Caller, profile)?;
+        for (row, depth) in used.into_iter().enumerate() {
+            if let Some(depth) = depth {
+                self.of_row(row, Role::Caller, depth, profile)?;
+            }
         }
         stacks.iter().map(|&stack| self.of_stack(stack, Role::Caller, profile)).collect()
     }
@@ -74,18 +88,33 @@ impl<'a> FrameImport<'a> {
         Column::new("stackTable.frame", &self.stacks.frame).index(stack, self.frames.len())
     }
 
+    /// 0 also where frames have depths of their own.
     #[inline(always)]
-    fn of_row(&mut self, row: usize, role: Role, profile: &mut Profile) -> Result<FrameId> {
-        if let Some(id) = self.frames[row][role as usize] {
+    fn inline_depth(&self, stack: usize) -> u16 {
+        self.inline_depths.get(stack).copied().unwrap_or(0)
+    }
+
+    #[inline(always)]
+    fn of_row(
+        &mut self,
+        row: usize,
+        role: Role,
+        depth: u16,
+        profile: &mut Profile,
+    ) -> Result<FrameId> {
+        if let Some(id) = self.frames[row][role as usize]
+            && (depth == 0 || profile.frames[id].inline_depth == depth)
+        {
             return Ok(id);
         }
-        let frame = self.frame(row, role, profile)?;
+        let mut frame = self.frame(row, role, profile)?;
+        frame.inline_depth = frame.inline_depth.max(depth);
         Ok(*self.frames[row][role as usize].insert(profile.add_frame(frame)))
     }
 
     #[inline]
     pub fn of_stack(&mut self, stack: usize, role: Role, profile: &mut Profile) -> Result<FrameId> {
-        let id = self.of_row(self.row_of(stack)?, role, profile)?;
+        let id = self.of_row(self.row_of(stack)?, role, self.inline_depth(stack), profile)?;
         if self.stacks.category.is_empty() || !self.tables.frame_table.category.is_empty() {
             return Ok(id);
         }
@@ -116,7 +145,7 @@ impl<'a> FrameImport<'a> {
 
         let mut frame = match library.zip(address) {
             Some((library, address)) if name.starts_with("0x") => {
-                profile.unnamed_frame(library, address)
+                self.lookups.sidecar.frame(library, address, profile)
             }
             place => {
                 let function = self.function(func, library, line.is_some(), profile)?;
@@ -170,7 +199,10 @@ impl<'a> FrameImport<'a> {
             return Ok(read);
         }
         let table = &self.tables.func_table;
-        let mut is_js = Column::new("funcTable.isJS", &table.is_js).flag(func);
+        let mut is_js = match &table.flags {
+            Some(cells) => flags::has(cells, func, flags::IS_JS),
+            None => Column::new("funcTable.isJS", &table.is_js).flag(func),
+        };
         let mut name = self.func_name(func)?;
         let mut recorded = self.definition(func, is_js, profile)?;
         if recorded.source.is_none() {
@@ -333,4 +365,18 @@ impl<'a> FrameImport<'a> {
         let strings = self.lookups.strings;
         Ok(column.optional_index(row, strings.len())?.map(|index| &*strings[index]))
     }
+}
+
+/// A flag says only that a frame is inlined. How deeply follows from its callers, so it can differ
+/// from stack to stack. Faults in a row are reported when a sample reaches it.
+fn inline_depths(tables: &Tables, stacks: &StackTable, parents: Parents) -> Vec<u16> {
+    let Some(cells) = &tables.frame_table.flags else { return Vec::new() };
+    let mut depths = vec![0u16; stacks.frame.len()];
+    for (row, frame) in stacks.frame.iter().enumerate() {
+        if flags::has(cells, frame.0 as usize, flags::IS_INLINED) {
+            let parent = parents.of(row, depths.len()).ok().flatten();
+            depths[row] = parent.map_or(0, |parent| depths[parent]).saturating_add(1);
+        }
+    }
+    depths
 }
