@@ -7,8 +7,8 @@ use std::io::Write;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anstyle::{AnsiColor, Style};
 use clap::Parser;
+use console::Color;
 use stillframe::Error;
 
 use crate::cli::status::Status;
@@ -42,7 +42,7 @@ fn main() -> ExitCode {
         Err(error) => {
             // An error may list choices. The bar keeps a profile's names from starting a line.
             let lines: Vec<_> = error.to_string().split('\n').map(one_line).collect();
-            print_labelled("error:", AnsiColor::Red, &lines.join("\n  |"));
+            print_labelled("error:", Color::Red, &lines.join("\n  |"));
             return ExitCode::from(if matches!(error, Error::Usage(_)) {
                 WRONG_USAGE
             } else {
@@ -57,19 +57,16 @@ fn main() -> ExitCode {
             .warnings
             .iter()
             .chain(&unopened)
-            .for_each(|warning| say("warning:", AnsiColor::Yellow, warning));
+            .for_each(|warning| say("warning:", Color::Yellow, warning));
     }
-    outcome
-        .regressions
-        .iter()
-        .for_each(|regression| say("regression:", AnsiColor::Red, regression));
+    outcome.regressions.iter().for_each(|regression| say("regression:", Color::Red, regression));
     if !quiet {
-        say("Wrote", AnsiColor::Green, &outcome);
+        say("Wrote", Color::Green, &outcome);
     }
     if outcome.regressions.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(REGRESSION) }
 }
 
-fn say(label: &str, colour: AnsiColor, message: &dyn Display) {
+fn say(label: &str, colour: Color, message: &dyn Display) {
     print_labelled(label, colour, &one_line(&message.to_string()));
 }
 
@@ -86,7 +83,7 @@ fn one_line(text: &str) -> String {
 }
 
 /// Unlike `eprintln!`, this does not panic when standard error is closed.
-fn print_labelled(label: &str, colour: AnsiColor, message: &str) {
-    let style = Style::new().bold().fg_color(Some(colour.into()));
-    let _ = writeln!(anstream::stderr(), "{style}{label}{style:#} {message}");
+fn print_labelled(label: &str, colour: Color, message: &str) {
+    let label = console::style(label).for_stderr().bold().fg(colour);
+    let _ = writeln!(std::io::stderr(), "{label} {message}");
 }

@@ -2,17 +2,9 @@
 
 use std::borrow::Cow;
 
-/// UTF-8, with any other byte read as Windows-1252, so that distinct names stay distinct.
+/// A name inside a file, which has no byte-order mark of its own: lossy UTF-8.
 pub fn decode_name(bytes: &[u8]) -> Cow<'_, str> {
-    if let Ok(text) = std::str::from_utf8(bytes) {
-        return Cow::Borrowed(text);
-    }
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        text.push_str(&encoding_rs::WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0);
-    }
-    Cow::Owned(text)
+    String::from_utf8_lossy(bytes)
 }
 
 /// Two lower-case digits for each byte.
@@ -86,26 +78,9 @@ pub fn duration(millis: f64) -> String {
 
 /// `2026-03-01 14:05 UTC`, if the number is a Unix time and not some other clock's.
 pub fn utc_date(millis: f64) -> Option<String> {
-    let minutes = (1e12..1e13).contains(&millis).then_some((millis / 60_000.0) as u64)?;
-    let is_leap = |year: u64| {
-        year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400))
-    };
-    let mut day = minutes / (24 * 60);
-    for year in 1970.. {
-        let february = 28 + u64::from(is_leap(year));
-        for (month, length) in (1..).zip([31, february, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]) {
-            if day < length {
-                return Some(format!(
-                    "{year}-{month:02}-{:02} {:02}:{:02} UTC",
-                    day + 1,
-                    minutes / 60 % 24,
-                    minutes % 60
-                ));
-            }
-            day -= length;
-        }
-    }
-    None
+    let seconds = (1e12..1e13).contains(&millis).then_some((millis / 1e3) as i64)?;
+    let time = time::OffsetDateTime::from_unix_timestamp(seconds).ok()?;
+    Some(format!("{} {:02}:{:02} UTC", time.date(), time.hour(), time.minute()))
 }
 
 /// Bytes in decimal units, as hosts state their limits: `312 KB`.
@@ -176,6 +151,7 @@ mod tests {
     fn numbers_read_naturally() {
         assert_eq!(grouped(-1234567.25, 2), "−1,234,567.25");
         assert_eq!([0.333333, 100.0, 4520.0].map(duration), ["333 µs", "100 ms", "4.52 s"]);
+        assert_eq!(utc_date(1_709_215_559_999.0).unwrap(), "2024-02-29 14:05 UTC");
         assert_eq!(size(10e6), "10 MB");
         assert_eq!(abridged("abcdefghij", 5), "ab…ij");
     }

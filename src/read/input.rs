@@ -86,20 +86,10 @@ impl<'a> Input<'a> {
         Ok(peek(self.bytes()?, HEAD)?.0)
     }
 
-    /// The content as UTF-8 without a byte-order mark. Bytes that are not UTF-8 pass unchanged.
+    /// The content as UTF-8, decoded as its byte-order mark says. Without one, it passes unchanged.
     pub fn text(&self) -> Result<Stream<'_>> {
-        let (head, mut stream) = peek(self.bytes()?, 4)?;
-        let encoding = match head[..] {
-            [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0x7f, 0] => encoding_rs::UTF_16LE,
-            [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0x7f] => encoding_rs::UTF_16BE,
-            [0xef, 0xbb, 0xbf, ..] => {
-                stream.read_exact(&mut [0; 3])?;
-                return Ok(stream);
-            }
-            _ => return Ok(stream),
-        };
         let mut decoder = DecodeReaderBytesBuilder::new();
-        Ok(buffered(decoder.encoding(Some(encoding)).strip_bom(true).build(stream)))
+        Ok(buffered(decoder.utf8_passthru(true).strip_bom(true).build(self.bytes()?)))
     }
 
     /// The start of `text`, by which a format is recognised.

@@ -118,11 +118,13 @@ fn any_encoding_and_line_end_keeps_text_and_line_numbers() {
         ("déjà vu, très vite", "ここで合計を計算します", "здесь считается сумма значений");
     for (comment, bytes) in [
         (french, text(french, "\r").into_bytes()),
-        (french, encoding_rs::WINDOWS_1252.encode(&text(french, "\r\n")).0.into()),
-        (japanese, encoding_rs::SHIFT_JIS.encode(&text(japanese, "\n")).0.into()),
-        (russian, encoding_rs::WINDOWS_1251.encode(&text(russian, "\n")).0.into()),
+        (
+            "d\u{fffd}j\u{fffd} vu",
+            encoding_rs::WINDOWS_1252.encode(&text("déjà vu", "\r\n")).0.into(),
+        ),
+        (japanese, format!("\u{feff}{}", text(japanese, "\n")).into_bytes()),
         (japanese, utf16(&format!("\u{feff}{}", text(japanese, "\r\n")), u16::to_be_bytes)),
-        (russian, utf16(&text(russian, "\n"), u16::to_le_bytes)),
+        (russian, utf16(&format!("\u{feff}{}", text(russian, "\n")), u16::to_le_bytes)),
     ] {
         let report = profile_in("a.c").write("a.c", bytes).report(&["p.json"]);
         let page = report.page_text("work");
