@@ -2,9 +2,10 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use object::Object;
+use rustc_hash::FxHashMap;
 
 use super::code::Mapped;
 use super::folders::{Folders, Nearby};
@@ -13,7 +14,7 @@ use super::identity::plain_id;
 use super::part::{Format, Part};
 use super::servers::{Answers, Servers};
 use super::{Binary, elf, join};
-use crate::contain::contain;
+use crate::contain::{contain, lock};
 use crate::profile::{Library, file_name};
 use crate::text::{decode_name, hex};
 use crate::{Options, paths};
@@ -52,17 +53,26 @@ pub struct Locator<'a> {
     options: &'a Options,
     folders: Arc<Folders>,
     servers: Servers<'a>,
+    /// What `files` found, by the library's recorded path, until `search` takes it.
+    found: Mutex<FxHashMap<String, Found>>,
+}
+
+/// One library's files, not yet parsed.
+struct Found {
+    library: Library,
+    gathered: Gathered,
+    servers: Answers,
 }
 
 impl<'a> Locator<'a> {
     pub fn new(options: &'a Options) -> Self {
-        Self { options, folders: Arc::new(Folders::new(options)), servers: Servers::new(options) }
+        let (folders, servers) = (Arc::new(Folders::new(options)), Servers::new(options));
+        Self { options, folders, servers, found: Mutex::default() }
     }
 
     pub fn search(&self, library: &Library) -> Search {
-        let (mut gathered, mut servers) = (self.gather(library), Answers::default());
+        let Found { gathered, mut servers, .. } = self.take_or_find(library);
         let verified = library.code_id.is_some() || library.breakpad_id.is_some();
-        self.servers.complete(&mut gathered, &mut servers);
         let nearby = Nearby::new(&self.folders, &gathered.parts);
         let supplement = self.supplement(&gathered.parts, &nearby, &mut servers);
         let mut binary = join::open(&gathered.parts, supplement.as_ref(), &nearby);
@@ -75,11 +85,23 @@ impl<'a> Locator<'a> {
     }
 
     /// The library's files, the one with its code included, without parsing them.
-    /// `search` will meet what goes wrong with a server again, and report it.
+    /// `search` goes on from these, and reports what went wrong with a server.
     pub fn files(&self, library: &Library) -> Vec<(PathBuf, Mapped)> {
-        let mut gathered = self.gather(library);
-        self.servers.complete(&mut gathered, &mut Answers::default());
-        gathered.parts.into_iter().map(|part| (part.path, part.file)).collect()
+        let found = self.take_or_find(library);
+        let files =
+            found.gathered.parts.iter().map(|it| (it.path.clone(), it.file.clone())).collect();
+        lock(&self.found).insert(library.path.clone(), found);
+        files
+    }
+
+    fn take_or_find(&self, library: &Library) -> Found {
+        let earlier = lock(&self.found).remove(&library.path);
+        // Two builds can have had one path.
+        earlier.filter(|found| found.library == *library).unwrap_or_else(|| {
+            let (mut gathered, mut servers) = (self.gather(library), Answers::default());
+            self.servers.complete(&mut gathered, &mut servers);
+            Found { library: library.clone(), gathered, servers }
+        })
     }
 
     fn gather(&self, library: &Library) -> Gathered {

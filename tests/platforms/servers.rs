@@ -305,4 +305,9 @@ fn a_downloaded_binary_tells_where_its_code_was_mapped() {
     scratch.write("p.json", profile.concat());
     let report = ask(&scratch, &["--debuginfod", &Loopback::with_files(files).url]);
     assert_eq!(report.names(), ["hash_range"]);
+
+    // Reading the layout and resolving the address share one search.
+    let empty = Loopback::with_files(vec![]);
+    scratch.report(&["p.json", "--cache", "other", "--debuginfod", &empty.url]);
+    assert_eq!(empty.paths(), ["debuginfo", "executable"].map(|it| format!("/buildid/{id}/{it}")));
 }
