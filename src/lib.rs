@@ -14,14 +14,13 @@
 mod analysis;
 mod binary;
 mod compare;
-mod contain;
 mod error;
 mod fetch;
-mod inflation;
+mod files;
+mod guard;
 mod listing;
 mod options;
 mod output;
-mod paths;
 mod profile;
 mod read;
 mod redact;
@@ -29,7 +28,6 @@ mod render;
 mod resolve;
 mod select;
 mod source;
-mod staging;
 mod text;
 mod wording;
 

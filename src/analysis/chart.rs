@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::sample_index::SampleIndex;
 use super::tiers::Run;
 use super::weighed::Stacks;
-use crate::contain::lock;
+use crate::guard::contain::lock;
 use crate::profile::{CategoryId, CategoryRole, FunctionId, Id, Table, ThreadId, Tier, Time};
 use crate::select::Facts;
 

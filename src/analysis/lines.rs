@@ -57,7 +57,7 @@ pub(super) fn is_dependency(path: &str) -> bool {
         "/usr/include/",
     ];
     // System libraries record relative paths, and Node its own scheme.
-    !(crate::paths::is_absolute(path) || path.contains("://"))
+    !(crate::files::paths::is_absolute(path) || path.contains("://"))
         || FOLDERS.iter().any(|folder| path.contains(folder))
 }
 

@@ -10,8 +10,8 @@ use super::identity::{Identity, Scheme};
 use super::part::Part;
 use super::symbols::RawSymbol;
 use super::{DebugInfo, Declaration, Scope};
-use crate::contain::{Failure, lock};
-use crate::paths;
+use crate::files::paths;
+use crate::guard::contain::{Failure, lock};
 use crate::profile::Address;
 use crate::text::decode_name;
 

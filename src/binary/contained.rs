@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{CompiledFile, DebugInfo, NativeSymbol, Scope};
-use crate::contain::contain;
+use crate::guard::contain::contain;
 use crate::profile::Address;
 
 /// Debug information is parsed as it is asked, so each question can meet corruption.

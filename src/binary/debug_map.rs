@@ -13,7 +13,7 @@ use super::dwarf::Dwarf;
 use super::folders::Nearby;
 use super::part::Part;
 use super::{CompiledFile, DebugInfo, Scope, macho};
-use crate::contain::{Failure, contain};
+use crate::guard::contain::{Failure, contain};
 use crate::profile::Address;
 use crate::text::decode_name;
 

@@ -2,7 +2,7 @@
 
 use msvc_demangler::DemangleFlags;
 
-use crate::contain::contain;
+use crate::guard::contain::contain;
 
 /// Marks the stub through which a function of another library is called.
 pub const STUB_SUFFIX: &str = "@plt";

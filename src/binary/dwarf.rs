@@ -16,8 +16,8 @@ use super::folders::Nearby;
 use super::part::Part;
 use super::split_dwarf::SplitUnits;
 use super::{CompiledFile, DebugInfo, Scope};
-use crate::contain::{Failure, lock};
-use crate::inflation;
+use crate::guard::contain::{Failure, lock};
+use crate::guard::inflation;
 use crate::profile::Address;
 
 pub type Reader<'a> = EndianSlice<'a, RunTimeEndian>;

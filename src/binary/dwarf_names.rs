@@ -10,7 +10,7 @@ use super::demangle::demangle;
 use super::dwarf::Reader;
 use super::rust_names::{BareNames, is_unnumbered_closure, number_closures};
 use super::{CompiledFile, Declaration};
-use crate::paths;
+use crate::files::paths;
 use crate::source::Checksum;
 use crate::text::decode_name;
 

@@ -14,7 +14,7 @@ use super::identity::Identity;
 use super::join::Tables;
 use super::part::is_code;
 use super::symbols::{Pointee, RawSymbol};
-use crate::contain::Failure;
+use crate::guard::contain::Failure;
 use crate::profile::Address;
 use crate::text::decode_name;
 

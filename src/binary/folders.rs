@@ -9,8 +9,9 @@ use walkdir::WalkDir;
 
 use super::identity::Identity;
 use super::part::{Format, Part};
+use crate::Options;
+use crate::files::paths;
 use crate::profile::{Library, file_name};
-use crate::{Options, paths};
 
 pub struct Folders {
     /// The folders of the profiles, which are not searched recursively.
@@ -47,7 +48,7 @@ impl Folders {
         self.by_name.get_or_init(|| {
             let mut by_name = FxHashMap::<_, Vec<_>>::default();
             for folder in &self.named {
-                for entry in crate::paths::files_under(folder) {
+                for entry in crate::files::paths::files_under(folder) {
                     by_name
                         .entry(entry.file_name().to_owned())
                         .or_default()

@@ -14,7 +14,7 @@ use super::part::{Format, Part};
 use super::pdb::Pdb;
 use super::symbols::{Pointee, RawSymbol, SymbolTable};
 use super::{Binary, DebugInfo, elf, jitdump, macho, pe, plt};
-use crate::contain::{Failure, contain};
+use crate::guard::contain::{Failure, contain};
 use crate::profile::Address;
 
 /// What the headers and tables of a build's files say about its addresses.

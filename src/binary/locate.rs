@@ -14,10 +14,11 @@ use super::identity::plain_id;
 use super::part::{Format, Part};
 use super::servers::{Answers, Servers};
 use super::{Binary, elf, join};
-use crate::contain::{contain, lock};
+use crate::Options;
+use crate::files::paths;
+use crate::guard::contain::{contain, lock};
 use crate::profile::{Library, file_name};
 use crate::text::{decode_name, hex};
-use crate::{Options, paths};
 
 /// Where distributions install debug information.
 const SYSTEM_DEBUG: &str = "/usr/lib/debug";

@@ -13,7 +13,7 @@ use super::demangle::STUB_SUFFIX;
 use super::identity::{Identity, Scheme, breakpad_id};
 use super::join::Tables;
 use super::symbols::{Pointee, RawSymbol, TextSections};
-use crate::contain::Failure;
+use crate::guard::contain::Failure;
 use crate::profile::Address;
 use crate::text::{decode_name, hex};
 

@@ -9,7 +9,7 @@ use object::{Object, ObjectSection, SectionKind};
 use super::code::{Mapped, map};
 use super::identity::Identity;
 use super::{breakpad, elf, jitdump, macho, pdb, pe};
-use crate::contain::{Failure, contain};
+use crate::guard::contain::{Failure, contain};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {

@@ -14,8 +14,8 @@ use super::demangle::demangle;
 use super::identity::{Identity, Scheme, breakpad_id};
 use super::part::Part;
 use super::{CompiledFile, DebugInfo, Declaration, NativeSymbol, Scope};
-use crate::contain::{Failure, lock};
-use crate::paths;
+use crate::files::paths;
+use crate::guard::contain::{Failure, lock};
 use crate::profile::Address;
 use crate::source::Checksum;
 

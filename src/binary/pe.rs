@@ -7,7 +7,7 @@ use super::code::Mode;
 use super::identity::{Identity, Scheme, breakpad_id};
 use super::join::Tables;
 use super::symbols::{Pointee, RawSymbol, TextSections};
-use crate::contain::Failure;
+use crate::guard::contain::Failure;
 use crate::profile::Address;
 use crate::text::decode_name;
 

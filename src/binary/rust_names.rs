@@ -83,7 +83,8 @@ fn in_module(file: &str, name: &str) -> String {
 
 /// The modules that a file's path suggests. Only a published crate's folder is sure to bear its name.
 fn modules(file: &str) -> Vec<String> {
-    let parts: Vec<_> = file.trim_end_matches(".rs").split(crate::paths::is_separator).collect();
+    let parts: Vec<_> =
+        file.trim_end_matches(".rs").split(crate::files::paths::is_separator).collect();
     let source_folder = parts.iter().rposition(|&part| part == "src");
     let (above, below) = parts.split_at(source_folder.unwrap_or(parts.len() - 1));
     let name_of_crate = match above {

@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 use super::code::map;
 use super::dwarf::{Reader, Storage, endian};
 use super::dwarf_names::Skeleton;
-use crate::contain::{Failure, contain};
-use crate::paths;
+use crate::files::paths;
+use crate::guard::contain::{Failure, contain};
 use crate::text::decode_name;
 
 type Dwarf<'a> = gimli::Dwarf<Reader<'a>>;

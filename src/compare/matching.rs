@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::baseline::Function;
-use crate::paths::is_separator;
+use crate::files::paths::is_separator;
 use crate::profile::file_name;
 
 /// Namesakes beyond this many pairs are matched in order, not by trying every pair.

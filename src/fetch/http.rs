@@ -10,7 +10,7 @@ use reqwest::{blocking, header, redirect};
 use rustc_hash::FxHashMap;
 
 use super::Request;
-use crate::contain::lock;
+use crate::guard::contain::lock;
 
 const ATTEMPTS: u32 = 3;
 const MOST_REDIRECTS: usize = 5;

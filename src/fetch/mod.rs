@@ -12,7 +12,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use self::http::{Answer, Client};
 pub use self::unpack::archive_member;
-use crate::staging::Staging;
+use crate::files::staging::Staging;
 use crate::{Options, Progress, ProgressListener, Server};
 
 /// The folder of this layout of the cache. Another layout takes another folder.

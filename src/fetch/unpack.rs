@@ -7,8 +7,8 @@ use std::path::Path;
 use flate2::read::MultiGzDecoder;
 
 use super::Kind;
-use crate::contain::contain;
-use crate::inflation;
+use crate::guard::contain::contain;
+use crate::guard::inflation;
 
 /// Whether `packed` was compressed, in which case `plain` now has its content.
 pub fn decompress(packed: &mut File, plain: &mut File, largest: u64) -> Result<bool, String> {

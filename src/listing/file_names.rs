@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::paths::is_separator;
+use crate::files::paths::is_separator;
 use crate::profile::{Profile, SourceId, Table, file_name};
 
 const MOST_PARTS: usize = 3;

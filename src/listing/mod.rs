@@ -85,14 +85,15 @@ impl Inputs<'_> {
     /// A source file, held against what the sampled binaries record about it.
     fn load(&self, source: SourceId) -> Loaded {
         self.sources.load_expected(self.profile, source, || {
-            let path = crate::paths::normalise(self.profile.source_path(source));
+            let path = crate::files::paths::normalise(self.profile.source_path(source));
             let mut expected = Expected::default();
             for search in self.binaries.values() {
                 let Some(binary) = &search.binary else { continue };
                 let Some(file) = binary.compiled_file(&path) else { continue };
                 expected.checksums.extend(file.checksum);
                 expected.build_ids.extend(search.build_id.clone());
-                let written = binary.files.iter().filter_map(|file| crate::paths::modified(file));
+                let written =
+                    binary.files.iter().filter_map(|file| crate::files::paths::modified(file));
                 expected.built = written.chain(expected.built).max();
             }
             expected

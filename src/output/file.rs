@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use same_file::Handle;
 
 use crate::Error;
-use crate::staging::Staging;
+use crate::files::staging::Staging;
 
 pub struct StagedFile<'a> {
     path: &'a Path,

@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 
 use super::file::{behind_input, behind_output, link_or_copy, place_in, resolved};
 use crate::Error;
-use crate::staging::Staging;
+use crate::files::staging::Staging;
 
 /// Lists the files that stillframe wrote, which are the only ones that it may delete.
 const MANIFEST: &str = ".stillframe-files";

@@ -61,7 +61,7 @@ impl Allowance {
     /// Accounts for a stack that a format lists whole, and that was just added.
     pub fn spend(&mut self, frames: usize, profile: &Profile) -> Result<()> {
         let Some(left) = self.frames_left.checked_sub(frames as u64) else {
-            bail!("with its inlined frames it {}", crate::inflation::passes_limit());
+            bail!("with its inlined frames it {}", crate::guard::inflation::passes_limit());
         };
         self.frames_left = left;
         self.check_rows(profile.stacks.len() - self.earlier_stacks)

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek};
 
 use super::fault::{Result, bail};
-pub use crate::inflation::inflated_size;
+pub use crate::guard::inflation::inflated_size;
 use crate::profile::Time;
 
 /// Layers of compression that are looked into, the plain content included.
@@ -35,7 +35,7 @@ pub const SLAB_NESTING: usize = 32;
 pub const ZSTD_WINDOW_LOG: u32 = 31;
 
 pub fn inflates_too_far() -> io::Error {
-    let limit = crate::inflation::passes_limit();
+    let limit = crate::guard::inflation::passes_limit();
     let message = format!("it {limit}; if it really is a profile, decompress it first");
     io::Error::new(io::ErrorKind::FileTooLarge, message)
 }

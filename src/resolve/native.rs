@@ -232,7 +232,7 @@ impl Rewriter<'_> {
             return;
         };
         if let Some((source, file)) = frame.position.source.zip(scope.file.as_deref()) {
-            let is_same = crate::paths::normalise(self.profile.source_path(source)) == file;
+            let is_same = crate::files::paths::normalise(self.profile.source_path(source)) == file;
             self.profile.sources[source].in_debug_info |= is_same && self.is_trusted;
         }
         let definition = self.profile.functions[frame.function].definition;

@@ -142,7 +142,7 @@ impl Pattern {
         }
         let qualified = profile.qualified_name(id);
         let (name, place) = qualified.split_at(profile.function_name(id).len() + " (".len());
-        let folders = place.match_indices(crate::paths::is_separator).map(|(at, _)| at + 1);
+        let folders = place.match_indices(crate::files::paths::is_separator).map(|(at, _)| at + 1);
         [0].into_iter()
             .chain(folders)
             .any(|start| self.whole.is_match(&[name, &place[start..]].concat()))

@@ -10,7 +10,8 @@ use super::recorded_path::{RecordedPath, url_path};
 use super::toolchains::Toolchains;
 use super::trust::Trust;
 use super::{Expected, Missing, Route};
-use crate::{Options, PathMap, paths};
+use crate::files::paths;
+use crate::{Options, PathMap};
 
 pub struct Locator {
     folders: Vec<PathBuf>,

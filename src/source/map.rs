@@ -6,7 +6,7 @@ use base64::Engine;
 use sourcemap::{DecodedMap, Token};
 
 use super::{Missing, Origin, Route, Sources, text};
-use crate::paths;
+use crate::files::paths;
 use crate::profile::{Profile, SourceId};
 
 /// A segment can take two bytes in the file, and thirty in memory.

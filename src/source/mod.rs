@@ -27,9 +27,10 @@ pub use map::{Original, SourceMap};
 
 use self::locate::Locator;
 use self::remote::Remote;
-use crate::contain::lock;
+use crate::Options;
+use crate::files::paths;
+use crate::guard::contain::lock;
 use crate::profile::{Profile, SourceId};
-use crate::{Options, paths};
 
 pub struct SourceFile {
     pub text: SourceText,

@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 
 use super::repository::Stored;
-use crate::paths;
+use crate::files::paths;
 
 pub struct RecordedPath {
     /// The path on the machine that was profiled, if the file was on its disk.

@@ -1,0 +1,4 @@
+//! Paths as text, and files that appear whole. It imports no sibling.
+
+pub mod paths;
+pub mod staging;
