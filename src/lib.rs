@@ -14,14 +14,12 @@
 mod analysis;
 mod binary;
 mod compare;
-mod contain;
 mod error;
 mod fetch;
-mod inflation;
-
+mod files;
+mod guard;
 mod options;
 mod output;
-mod paths;
 mod profile;
 mod query;
 mod read;
@@ -30,7 +28,6 @@ mod render;
 mod report;
 mod resolve;
 mod source;
-mod staging;
 mod summary;
 mod text;
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use msvc_demangler::DemangleFlags;
 use regex::Regex;
 
-use crate::contain::contain;
+use crate::guard::contain::contain;
 
 /// Marks the stub through which a function of another library is called.
 pub const STUB_SUFFIX: &str = "@plt";

@@ -9,7 +9,7 @@ use sourcemap::{DecodedMap, Token};
 
 use super::recorded_path::url_path;
 use super::{Missing, Origin, Route, Sources, text};
-use crate::paths;
+use crate::files::paths;
 use crate::profile::{Phrase, Profile, SourceId, Value, phrase};
 
 /// A segment can take two bytes in the file, and thirty in memory.

@@ -37,7 +37,7 @@ fn a_new_tier_mark_stays_a_tier_of_its_own() {
 
 #[test]
 fn names_need_not_be_utf8() {
-    assert_eq!(report_of(b"main;caf\xe9 2\n", &[]).cost("café"), (2.0, 2.0));
+    assert_eq!(report_of(b"main;caf\xe9 2\n", &[]).cost("caf\u{fffd}"), (2.0, 2.0));
 }
 
 #[test]

@@ -191,7 +191,7 @@ impl Trace {
             if let Some(damage) = recording.diagnostics.first() {
                 bail!(
                     "none of its samples can be read. {}",
-                    crate::wording::phrase(&damage.problem).trim_end_matches('.')
+                    crate::text::worded(&damage.problem).trim_end_matches('.')
                 );
             }
             bail!(
