@@ -80,8 +80,9 @@ pub fn generate(options: &Options) -> Result<Outcome, Error> {
     let load = |path| load_baseline(path, &query, options, &mut inputs);
     let mut baseline = options.baseline.as_deref().map(load).transpose()?;
 
-    let locator = binary::Locator::new(options);
-    let run = Run::new(read::read(options, &locator)?, &locator, baseline.as_ref(), options);
+    let reading = options.inputs(&options.profiles);
+    let locator = binary::Locator::new(&reading);
+    let run = Run::new(read::read(&reading, &locator)?, &locator, baseline.as_ref(), options);
     let settings = Settings::new(options, notes.as_deref(), destination.is_folder, &run.redactor);
     options.report_progress(Progress::Analysing);
     let analysis = analysis::analyse(&run.profile, &query)?;
@@ -158,8 +159,8 @@ impl Run {
         baseline: Option<&Summary>,
         options: &Options,
     ) -> Self {
-        let sources = source::Sources::new(options);
-        let binaries = resolve::resolve(&mut profile, locator, &sources, options);
+        let sources = source::Sources::new(locator.options);
+        let binaries = resolve::resolve(&mut profile, locator, &sources);
         let redactor = Redactor::new(&profile, baseline, options.redact_paths, options.no_source);
         redactor.profile(&mut profile);
         Self { profile, binaries, sources, redactor }
@@ -167,8 +168,7 @@ impl Run {
 
     /// Besides the profile itself.
     fn files_read(&self) -> impl Iterator<Item = PathBuf> {
-        let opened = self.binaries.values().iter().flat_map(|search| &search.binary);
-        let opened = opened.flat_map(|binary| binary.files.clone());
+        let opened = self.binaries.values().iter().flat_map(binary::Search::files_read);
         opened.chain(self.sources.files_read()).chain(self.profile.companions.clone())
     }
 }
@@ -180,17 +180,17 @@ fn load_baseline(
     options: &Options,
     inputs: &mut Vec<PathBuf>,
 ) -> Result<Summary, Error> {
-    let options = Options { profiles: vec![path.to_owned()], ..options.clone() };
-    let locator = binary::Locator::new(&options);
-    let run = match read::read_earlier(path, &options, &locator)? {
+    let reading = options.inputs(&[path.to_owned()]);
+    let locator = binary::Locator::new(&reading);
+    let run = match read::read_earlier(path, &reading, &locator)? {
         read::Earlier::Summary(json) => {
             return Summary::from_json(&json).map_err(|cause| Error::input(path, cause));
         }
-        read::Earlier::Profile(profile) => Run::new(*profile, &locator, None, &options),
+        read::Earlier::Profile(profile) => Run::new(*profile, &locator, None, options),
     };
     let analysis =
         analysis::analyse(&run.profile, query).map_err(|error| Error::input(path, error))?;
-    let settings = Settings::new(&options, None, true, &run.redactor);
+    let settings = Settings::new(options, None, true, &run.redactor);
     let summary =
         Report::new(&analysis, &run.binaries, &run.sources, &settings, &run.redactor).summary();
     inputs.extend(run.files_read());

@@ -2,34 +2,41 @@
 
 use gimli::UnwindSection;
 use object::{Object, ObjectSection, ObjectSegment};
-use rustc_hash::FxHashMap;
 
-use super::breakpad::Breakpad;
-use super::code::{Code, Mode};
-use super::contained::Contained;
-use super::debug_map::DebugMap;
-use super::dwarf::{Dwarf, endian};
-use super::folders::Nearby;
-use super::part::{Format, Part};
-use super::pdb::Pdb;
-use super::symbols::{Pointee, RawSymbol, SymbolTable};
-use super::{Binary, DebugInfo, elf, jitdump, macho, pe, plt};
+use super::debug::breakpad::Breakpad;
+use super::debug::contained::Contained;
+use super::debug::debug_map::DebugMap;
+use super::debug::dwarf::Dwarf;
+use super::debug::info::DebugInfo;
+use super::debug::jitdump;
+use super::debug::nearby::Nearby;
+use super::debug::pdb::Pdb;
+use super::object::code::{Code, endian};
+use super::object::elf;
+use super::object::macho;
+use super::object::part::{Format, Part};
+use super::object::pe;
+use super::object::plt;
+use super::object::symbols::{RawSymbol, SymbolTable, Tables};
+use super::opened::Binary;
 use crate::guard::contain::{Failure, contain};
 use crate::profile::Address;
-
-/// What the headers and tables of a build's files say about its addresses.
-#[derive(Default)]
-pub struct Tables {
-    pub symbols: Vec<RawSymbol>,
-    pub slots: FxHashMap<Address, Pointee>,
-    pub modes: Vec<(Address, Mode)>,
-}
 
 /// `supplement` is the file into which dwz moved what several builds share.
 pub fn open(parts: &[Part], supplement: Option<&Part>, nearby: &Nearby) -> Option<Binary> {
     let first = parts.first()?;
     if first.format == Format::Jitdump {
-        return contain(|| Ok(jitdump::open(first.path.clone(), first.file.clone()))).ok();
+        let (symbols, code, lines) = contain(|| Ok(jitdump::open(first.file.clone()))).ok()?;
+        let (files, code, debug_info) = (vec![first.path.clone()], Some(code), Some(lines));
+        return Some(Binary {
+            files,
+            verified: true,
+            is_jit: true,
+            damage: None,
+            symbols,
+            code,
+            debug_info,
+        });
     }
     let (mut tables, mut code, mut damage) = (Tables::default(), None, Vec::new());
     for part in parts.iter().filter(|part| part.format.is_object()) {

@@ -1,184 +1,23 @@
 //! Finds and opens the binaries that a profile names, and answers questions about their addresses.
 
-mod branch;
-mod breakpad;
-mod code;
-mod contained;
-mod debug_map;
-mod demangle;
+mod debug;
 mod disassemble;
-mod dwarf;
-mod dwarf_names;
-mod elf;
-mod folders;
-mod gather;
-mod identity;
-mod image;
-mod jitdump;
 mod join;
-mod length;
 mod locate;
-mod macho;
-mod part;
-mod pdb;
-mod pe;
-mod plt;
-mod rust_names;
-mod servers;
-mod split_dwarf;
-mod symbols;
+mod object;
+mod opened;
 
-use std::path::PathBuf;
-use std::sync::Arc;
-
-pub use branch::{Branch, Destination};
-pub use code::Mapped;
-pub use demangle::demangle_recorded;
-pub use disassemble::Instruction;
-pub use dwarf::lane;
-pub use image::{Image, Mapping, RuntimeAddress, library_at};
-pub use locate::{Locator, Search};
-pub use rust_names::number_closures;
-pub use symbols::{NativeSymbol, Pointee};
-
-use self::code::Code;
-use self::symbols::{RawSymbol, SymbolTable};
-use crate::profile::{Address, LibraryId, Table};
-use crate::source::Checksum;
+pub use self::debug::dwarf::lane;
+pub use self::debug::info::{Declaration, Scope};
+pub use self::debug::rust_names::number_closures;
+pub use self::disassemble::{Branch, Destination};
+pub use self::locate::{Images, Locator, Refusal, Search};
+pub use self::object::code::Mapped;
+pub use self::object::demangle::demangle_recorded;
+pub use self::object::image::{Image, Mapping, RuntimeAddress, library_at};
+pub use self::object::symbols::{NativeSymbol, Pointee};
+pub use self::opened::Binary;
+use crate::profile::{LibraryId, Table};
 
 /// The outcome of the search for each library. Libraries that no sample touches are not sought.
 pub type Binaries = Table<LibraryId, Search>;
-
-/// Everything that was found for one library.
-pub struct Binary {
-    /// The files that it was read from.
-    pub files: Vec<PathBuf>,
-    /// False if the profile has no id for the library, so that only the name matched.
-    pub verified: bool,
-    /// Whether this is code that a JIT generated while the profile was recorded.
-    pub is_jit: bool,
-    /// Why a part of the files could not be opened.
-    damage: Option<String>,
-    symbols: SymbolTable,
-    code: Option<Code>,
-    debug_info: Option<Box<dyn DebugInfo>>,
-}
-
-/// A function that is running at an address, and its position there.
-#[derive(Clone, Debug, Default)]
-pub struct Scope {
-    /// Absent where the debug information has lines only.
-    pub function: Option<Arc<Declaration>>,
-    pub file: Option<Arc<str>>,
-    pub line: Option<u32>,
-    pub column: Option<u32>,
-}
-
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub struct Declaration {
-    /// Demangled.
-    pub name: String,
-    pub file: Option<Arc<str>>,
-    pub line: Option<u32>,
-    /// The debug information has only a short name, and the symbol table may know better.
-    pub abbreviated: bool,
-}
-
-/// A source file that debug information names.
-#[derive(Clone, Default)]
-pub struct CompiledFile {
-    pub checksum: Option<Checksum>,
-}
-
-trait DebugInfo: Send + Sync {
-    /// The emitted function first, then each one inlined into it.
-    fn scopes(&self, address: Address) -> Vec<Scope>;
-
-    /// For formats whose functions are too costly to list in advance.
-    fn symbol(&self, _address: Address) -> Option<NativeSymbol> {
-        None
-    }
-
-    /// What is recorded about a file that `scopes` has named.
-    fn file(&self, _path: &str) -> Option<CompiledFile> {
-        None
-    }
-
-    /// What the questions so far have found to be missing or broken.
-    fn problems(&self) -> Vec<String> {
-        Vec::new()
-    }
-}
-
-impl Binary {
-    pub fn has_debug_info(&self) -> bool {
-        self.debug_info.is_some()
-    }
-
-    pub fn has_code(&self) -> bool {
-        self.code.is_some()
-    }
-
-    /// Why a part of the files could not be used.
-    pub fn damage(&self) -> Option<String> {
-        let mut problems = self.debug_info.as_ref().map(|info| info.problems()).unwrap_or_default();
-        problems.sort();
-        problems.dedup();
-        problems.splice(..0, self.damage.clone());
-        (!problems.is_empty()).then(|| crate::text::listed(&problems, 3))
-    }
-
-    /// The symbol whose bytes hold the address.
-    pub fn symbol_at(&self, address: Address) -> Option<NativeSymbol> {
-        let described = self.debug_info.as_ref().and_then(|info| info.symbol(address));
-        described.or_else(|| self.symbols.containing(address))
-    }
-
-    /// What the loader puts into a slot of the GOT or the import table.
-    pub fn pointee(&self, slot: Address) -> Option<Pointee> {
-        self.symbols.pointee(slot)
-    }
-
-    /// The emitted function at an address, then each one inlined into it.
-    pub fn scopes(&self, address: Address) -> Vec<Scope> {
-        self.debug_info.as_ref().map(|info| info.scopes(address)).unwrap_or_default()
-    }
-
-    pub fn compiled_file(&self, path: &str) -> Option<CompiledFile> {
-        self.debug_info.as_ref()?.file(path)
-    }
-
-    /// Takes from the profile the addresses at which an instruction certainly starts.
-    pub fn learn_instruction_starts(&mut self, mut starts: Vec<Address>) {
-        starts.sort_unstable();
-        starts.dedup();
-        if let Some(code) = &mut self.code {
-            code.known_starts = starts;
-        }
-    }
-
-    /// Takes from the profile the functions that the files lack: the start of each, and the last
-    /// address sampled in it.
-    pub fn learn_functions(&mut self, functions: impl Iterator<Item = (Address, Address)>) {
-        let Some(code) = &self.code else { return };
-        let lacking = functions.filter(|&(start, last)| {
-            start <= last && !code.bytes(last, 1).is_empty() && self.symbol_at(start).is_none()
-        });
-        let extent =
-            |(start, last)| RawSymbol::unnamed(start, disassemble::size_through(code, start, last));
-        let lacking = lacking.map(extent).collect();
-        self.symbols.extend(lacking);
-    }
-
-    /// A symbol's instructions; none if its bytes or their architecture are unknown.
-    pub fn instructions(&self, symbol: &NativeSymbol) -> Vec<Instruction> {
-        let decode = |code| disassemble::instructions(code, symbol.start, symbol.size);
-        self.code.as_ref().map(decode).unwrap_or_default()
-    }
-
-    /// Where a symbol's instructions start, as far as the one that holds `last`.
-    pub fn instruction_starts(&self, symbol: &NativeSymbol, last: Address) -> Vec<Address> {
-        let decode = |code| disassemble::starts(code, symbol.start, symbol.size, last);
-        self.code.as_ref().map(decode).unwrap_or_default()
-    }
-}

@@ -13,7 +13,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use self::http::{Answer, Client};
 pub use self::unpack::archive_member;
 use crate::files::staging::Staging;
-use crate::{Options, Progress, ProgressListener, Server};
+use crate::options::{InputOptions, Progress, ProgressListener, Server};
 
 /// The folder of this layout of the cache. Another layout takes another folder.
 const LAYOUT: &str = "v1";
@@ -98,7 +98,7 @@ fn is_windows_device(name: &str) -> bool {
 }
 
 impl Fetcher {
-    pub fn new(options: &Options) -> Self {
+    pub fn new(options: &InputOptions) -> Self {
         let platform = || {
             Some(
                 etcetera::base_strategy::choose_native_strategy()

@@ -4,12 +4,14 @@
 //! the flags that are not marked `serde(skip)`.
 
 pub(crate) mod flags;
+mod inputs;
 mod lookup;
 mod progress;
 mod values;
 
 use std::path::PathBuf;
 
+pub(crate) use inputs::InputOptions;
 pub use lookup::*;
 pub use progress::*;
 pub use values::*;
@@ -175,6 +177,12 @@ impl Options {
             Some((_, message)) => Err(Error::Usage(message.to_owned())),
             None => self.lookup.check(),
         }
+    }
+
+    /// For reading these profiles, which need not be `self.profiles`.
+    pub(crate) fn inputs(&self, profiles: &[PathBuf]) -> InputOptions {
+        let Self { event, lookup, progress, .. } = self.clone();
+        InputOptions { profiles: profiles.to_vec(), event, lookup, progress }
     }
 
     /// The flags that differ from their defaults and that a report repeats.

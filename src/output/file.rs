@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use same_file::Handle;
 
-use crate::Error;
+use crate::error::Error;
 use crate::files::staging::Staging;
 
 pub struct StagedFile<'a> {

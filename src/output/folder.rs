@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::file::{behind_input, behind_output, link_or_copy, place_in, resolved};
-use crate::Error;
+use crate::error::Error;
 use crate::files::staging::Staging;
 
 /// Lists the files that stillframe wrote, which are the only ones that it may delete.

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use self::file::StagedFile;
 use self::folder::StagedFolder;
-use crate::{Error, Options, Progress};
+use crate::error::Error;
+use crate::options::{Options, Progress};
 
 /// How a report declares what made it, near its start.
 const SIGNATURE: &str = r#"<meta name="generator" content="stillframe"#;

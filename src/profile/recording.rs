@@ -34,8 +34,6 @@ pub struct Recording {
     /// stillframe walked the stacks itself, and has warned if they are cut.
     pub is_unwound: bool,
     /// What else the reader of the report should know, such as the events that were not counted.
-    pub remarks: Vec<String>,
-    pub warnings: Vec<String>,
     pub notes: Vec<Phrase>,
     pub diagnostics: Vec<Diagnostic>,
     pub stack_walk: StackWalk,

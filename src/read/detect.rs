@@ -119,7 +119,7 @@ pub fn detect(input: &Input) -> Result<Detected> {
     Ok(Detected { format, outline })
 }
 
-pub fn outline(input: &Input) -> Result<Outline> {
+fn outline(input: &Input) -> Result<Outline> {
     let wants = |format: &Format, key: &str| matches!(format.reader, Reader::Json(keys, ..) if keys.contains(&key));
     Outline::read(input, |key| FORMATS.iter().any(|format| wants(format, key)))
 }

@@ -1,6 +1,7 @@
 //! Chooses one of a file's events or sample types.
 
 use super::fault::{Result, bail};
+use crate::profile::{Phrase, Value, phrase};
 use crate::text::listed;
 
 const MOST_NAMED: usize = 20;
@@ -8,21 +9,21 @@ const MOST_NAMED: usize = 20;
 pub struct Choice {
     pub index: usize,
     /// Names the others, if there are any.
-    pub remarks: Vec<String>,
+    pub note: Option<Phrase>,
 }
 
 /// `wanted` may leave out what follows a colon, such as the `:u` of `cycles:u`.
 pub fn choose(names: &[&str], default: usize, wanted: Option<&str>) -> Result<Choice> {
     let index = wanted.map_or(Ok(default), |wanted| find(names, wanted))?;
     let others: Vec<_> = names.iter().filter(|&&name| name != names[index]).collect();
-    let remark = (!others.is_empty()).then(|| {
-        format!(
+    let note = (!others.is_empty()).then(|| {
+        phrase!(
             "This report counts {}. The profile also has {}; choose with --event NAME.",
-            names[index],
-            listed(&others, MOST_NAMED)
+            Value::name(names[index]),
+            Value::list(others.into_iter().map(|it| Value::name(*it)), MOST_NAMED)
         )
     });
-    Ok(Choice { index, remarks: Vec::from_iter(remark) })
+    Ok(Choice { index, note })
 }
 
 fn find(names: &[&str], wanted: &str) -> Result<usize> {

@@ -29,7 +29,11 @@ impl<'a> Input<'a> {
         let file = if path.as_os_str() == "-" {
             spool(io::stdin().lock())?
         } else if path.is_dir() {
-            bail!("this is a folder, not a profile");
+            // `perf record --threads` writes a folder.
+            if !path.join("data").is_file() {
+                bail!("this is a folder, not a profile");
+            }
+            File::open(path.join("data"))?
         } else if path.is_file() {
             File::open(path)?
         } else {
@@ -69,11 +73,6 @@ impl<'a> Input<'a> {
             None => Ok(as_saved),
             Some(_) => Ok(map(&spool(self.bytes()?)?)?),
         }
-    }
-
-    /// The input that a converter wrote in place of this one.
-    pub fn converted(&self, file: File) -> Result<Self> {
-        Ok(Self { size: file.metadata()?.len(), file, progress: self.progress })
     }
 
     /// For readers of `mapped`, whose progress the input cannot see.

@@ -28,18 +28,19 @@ use rayon::prelude::*;
 use self::detect::Detected;
 use self::fault::{Result, bail};
 use self::input::Input;
-use crate::binary::Locator;
+use crate::binary::Images;
+use crate::error::Error;
+use crate::options::{InputOptions, Progress};
 use crate::profile::{Diagnostic, DiagnosticKind, Profile, Recording, StackWalk, Thread, Time};
-use crate::{Error, Options, Progress};
 
 /// What a format's reader works on. It adds to the profile and returns the `Recording`.
 struct Job<'a> {
     input: &'a Input<'a>,
     profile: &'a mut Profile,
     path: &'a Path,
-    options: &'a Options,
+    options: &'a InputOptions,
     /// For formats whose addresses mean nothing without the binaries' layout or unwind tables.
-    locator: &'a Locator<'a>,
+    finder: &'a dyn Images,
 }
 
 /// What `--baseline` can name.
@@ -48,14 +49,14 @@ pub enum Earlier {
     Summary(String),
 }
 
-pub fn read(options: &Options, locator: &Locator) -> std::result::Result<Profile, Error> {
+pub fn read(options: &InputOptions, finder: &dyn Images) -> std::result::Result<Profile, Error> {
     let progress = |share| options.report_progress(Progress::Reading(share));
     let mut profile = Profile::default();
     for (index, path) in options.profiles.iter().enumerate() {
         let add = |profile: &mut Profile| {
             let input = &Input::open(path, &progress)?;
             let recording =
-                read_file(detect::detect(input)?, Job { input, profile, path, options, locator })?;
+                read_file(detect::detect(input)?, Job { input, profile, path, options, finder })?;
             if index == 0 {
                 profile.recording = recording;
                 return Ok(());
@@ -69,8 +70,8 @@ pub fn read(options: &Options, locator: &Locator) -> std::result::Result<Profile
 
 pub fn read_earlier(
     path: &Path,
-    options: &Options,
-    locator: &Locator,
+    options: &InputOptions,
+    finder: &dyn Images,
 ) -> std::result::Result<Earlier, Error> {
     let progress = |share| options.report_progress(Progress::Reading(share));
     let read = || {
@@ -80,7 +81,7 @@ pub fn read_earlier(
             return whole_text(input).map(Earlier::Summary);
         }
         profile.recording =
-            read_file(detected, Job { input, profile: &mut profile, path, options, locator })?;
+            read_file(detected, Job { input, profile: &mut profile, path, options, finder })?;
         Ok(Earlier::Profile(Box::new(finish(profile))))
     };
     read().map_err(|fault| Error::input(path, fault))
@@ -184,8 +185,6 @@ fn merge(all: &mut Recording, next: Recording) -> Result<()> {
         all.stack_walk = StackWalk::Unknown;
     }
     all.is_unwound &= next.is_unwound;
-    add_new(&mut all.remarks, next.remarks);
-    add_new(&mut all.warnings, next.warnings);
     add_new(&mut all.notes, next.notes);
     add_new(&mut all.diagnostics, next.diagnostics);
     Ok(())

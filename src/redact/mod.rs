@@ -103,7 +103,9 @@ impl Redactor {
             Value::Phrase(phrase) => Value::Phrase(self.phrase(phrase)),
             Value::Path(path) => Value::Path(self.path(path)),
             Value::Name(name) => Value::Name(self.name(name)),
-            Value::Quote(text) => Value::Quote(self.description(text)),
+            // Nothing can redact a finished sentence with certainty.
+            Value::Quote(_) if self.hides_paths() => "[withheld by --redact-paths]".into(),
+            Value::Quote(text) => Value::Quote(self.name(text)),
             Value::List(items, most) => Value::list(items.iter().map(|it| self.value(it)), *most),
             Value::Host(_) if self.hides_paths() => "HOST".into(),
             Value::Host(_)

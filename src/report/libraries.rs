@@ -1,7 +1,7 @@
 //! What was found for each library, and what to do about what was not.
 
 use crate::analysis::Detail;
-use crate::binary::{Binaries, Search};
+use crate::binary::{Binaries, Refusal, Search};
 use crate::profile::{FunctionKind, Library, LibraryId, Phrase, Profile, Value, phrase};
 
 pub struct LibraryStatus {
@@ -80,9 +80,12 @@ pub fn why_missing(library: &Library, search: &Search) -> Phrase {
 
 /// The files of the right name that were not used, and why.
 pub fn refusals(search: &Search) -> Option<Value> {
-    let reasons = search.refused.iter();
-    let reasons =
-        reasons.map(|(path, why)| phrase!("{} is {}", Value::path(path), Value::quote(why)));
+    let reasons = search.refused.iter().map(|(path, refusal)| match refusal {
+        Refusal::AnotherBuild => phrase!("{} is another build", Value::path(path)),
+        Refusal::Unreadable(cause) => {
+            phrase!("{} is unusable ({})", Value::path(path), Value::quote(cause))
+        }
+    });
     (!search.refused.is_empty()).then(|| Value::list(reasons, 3))
 }
 

@@ -11,18 +11,12 @@ mod rewrite;
 mod source_maps;
 mod unknown;
 
-use crate::Options;
 use crate::binary::{Binaries, Locator};
 use crate::profile::Profile;
 use crate::source::Sources;
 
-pub fn resolve(
-    profile: &mut Profile,
-    locator: &Locator,
-    sources: &Sources,
-    options: &Options,
-) -> Binaries {
-    let binaries = native::symbolicate(profile, locator, options);
+pub fn resolve(profile: &mut Profile, locator: &Locator, sources: &Sources) -> Binaries {
+    let binaries = native::symbolicate(profile, locator);
     unknown::merge_addresses(profile);
     jit::join_frames(profile);
     deopts::attribute(profile);

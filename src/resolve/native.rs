@@ -11,11 +11,11 @@ use super::rewrite::{Replacements, rewrite_stacks};
 use crate::binary::{
     Binaries, Binary, Locator, NativeSymbol, Scope, Search, lane, number_closures,
 };
+use crate::options::Progress;
 use crate::profile::{
     Address, CodeLocation, Frame, FunctionId, FunctionKind, LibraryId, Position, Profile, SourceId,
     SymbolId, Table, file_name,
 };
-use crate::{Options, Progress};
 
 /// What a binary knows about one address.
 struct Site {
@@ -59,7 +59,7 @@ fn sampled_code(profile: &Profile) -> Table<LibraryId, Sampled> {
     libraries
 }
 
-pub fn symbolicate(profile: &mut Profile, locator: &Locator, options: &Options) -> Binaries {
+pub fn symbolicate(profile: &mut Profile, locator: &Locator) -> Binaries {
     // Addresses for which the profile's own symbolication went as far as inlined frames.
     let expanded: FxHashSet<_> = (profile.frames.iter())
         .filter_map(|(_, frame)| frame.code.filter(|_| frame.inline_depth > 0))
@@ -75,7 +75,7 @@ pub fn symbolicate(profile: &mut Profile, locator: &Locator, options: &Options) 
             if sampled.addresses.is_empty() {
                 return Default::default();
             }
-            options.report_progress(Progress::Symbolicating(&library.name));
+            locator.options.report_progress(Progress::Symbolicating(&library.name));
             let mut search = locator.search(library);
             let sites = search.binary.as_mut().map(|binary| look_up(binary, sampled));
             (search, sites.unwrap_or_default())

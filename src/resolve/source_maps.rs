@@ -68,7 +68,7 @@ fn find_map(profile: &mut Profile, sources: &Sources, script: SourceId) -> Optio
             Value::path(script),
             fault.cause
         );
-        profile.recording.diagnostics.push(Diagnostic::new(DiagnosticKind::Recording, problem));
+        profile.recording.diagnostics.push(Diagnostic::new(DiagnosticKind::SourceMap, problem));
         None
     })
 }

@@ -2,7 +2,7 @@
 
 use super::repository::Stored;
 use crate::fetch::{Request, is_plain_name};
-use crate::{Server, SourceHost};
+use crate::options::{Server, SourceHost};
 
 const GITHUB: &str = "github.com";
 const CRATES: &str = "crates.io";

@@ -11,7 +11,7 @@ use super::toolchains::Toolchains;
 use super::trust::Trust;
 use super::{Expected, Missing, Route};
 use crate::files::paths;
-use crate::{Options, PathMap};
+use crate::options::{InputOptions, PathMap};
 
 pub struct Locator {
     folders: Vec<PathBuf>,
@@ -31,7 +31,7 @@ struct Candidate {
 }
 
 impl Locator {
-    pub fn new(options: &Options) -> Self {
+    pub fn new(options: &InputOptions) -> Self {
         let named =
             options.lookup.sources.iter().chain(options.lookup.path_maps.iter().map(|map| &map.to));
         let toolchains = Toolchains::new();

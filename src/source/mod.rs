@@ -29,9 +29,9 @@ pub use package::Package;
 
 use self::locate::Locator;
 use self::remote::Remote;
-use crate::Options;
 use crate::files::paths;
 use crate::guard::contain::lock;
+use crate::options::InputOptions;
 use crate::profile::{Profile, SourceId};
 
 pub struct SourceFile {
@@ -128,7 +128,7 @@ pub struct Sources {
 }
 
 impl Sources {
-    pub fn new(options: &Options) -> Self {
+    pub fn new(options: &InputOptions) -> Self {
         let (server_failures, files_read, loaded, padding) = Default::default();
         Self {
             locator: Locator::new(options),

@@ -8,9 +8,9 @@ use super::hosts::Published;
 use super::trust::has_source_extension;
 use super::{Expected, Missing};
 use crate::fetch::{Fetcher, Kind, Request, archive_member, is_plain_name};
+use crate::options::{InputOptions, Lookup};
 use crate::profile::file_name;
 use crate::text::hex;
-use crate::{Lookup, Options};
 
 pub struct Remote {
     lookup: Lookup,
@@ -23,7 +23,7 @@ fn digest(key: &str) -> String {
 }
 
 impl Remote {
-    pub fn new(options: &Options) -> Self {
+    pub fn new(options: &InputOptions) -> Self {
         Self { lookup: options.lookup.clone(), fetcher: Fetcher::new(options) }
     }
 

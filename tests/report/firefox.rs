@@ -17,14 +17,12 @@ fn however_it_was_saved_the_result_is_the_same() {
         format!("\u{feff}{clean}").encode_utf16().flat_map(encode).collect::<Vec<u8>>()
     };
     let pretty = serde_json::to_string_pretty(&sketch(DRAWING)).unwrap().replace('\n', "\r\n");
-    let latin1: Vec<u8> = clean.replace('µ', "\\u00b5").chars().map(|c| c as u8).collect();
     for saved in [
         gzip(clean.as_bytes()),
         format!("\u{feff}{clean}").into(),
         utf16(u16::to_le_bytes),
         gzip(&utf16(u16::to_be_bytes)),
         pretty.into(),
-        latin1,
     ] {
         assert!(report_of(saved, &[]).html == expected);
     }

@@ -25,7 +25,11 @@ pub fn read(job: Job, outline: Outline) -> Result<Recording> {
         head_tree::read(job.input)?
     };
     let mut gaps = Gaps::new();
-    let mut recording = Recording { format: "V8 CPU profile".to_owned(), ..Recording::default() };
+    let mut recording = Recording {
+        format: "V8 CPU profile".to_owned(),
+        product_is_engine: true,
+        ..Recording::default()
+    };
     let samples = if raw.samples.is_empty() {
         recording.timeless = Some("the profile has hit counts but no samples".to_owned());
         raw.hit_counts(&mut gaps, job.profile)?

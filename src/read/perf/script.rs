@@ -53,7 +53,7 @@ pub fn read(job: Job) -> Result<Recording> {
     let mut script = Script {
         allowance: Allowance::new(job.input.size, job.profile),
         profile: job.profile,
-        frames: Frames::new(job.locator),
+        frames: Frames::new(job.finder),
         known_frames: FxHashMap::default(),
         events: IndexMap::new(),
         declared_events: Vec::new(),
@@ -82,7 +82,7 @@ pub fn read(job: Job) -> Result<Recording> {
     let default = declared.or(commonest).unwrap_or(0);
     let wanted = job.options.event.as_deref().map(super::event_name);
     let choice = events::choose(&names, default, wanted.as_deref())?;
-    recording.remarks = choice.remarks;
+    recording.notes.extend(choice.note);
     if let Some((name, event)) = events.swap_remove_index(choice.index) {
         recording.unit = match (event.has_periods, &*name) {
             (false, _) => Unit::default(),

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::script_lines::FrameLine;
-use crate::binary::{Image, Locator, library_at};
+use crate::binary::{Image, Images, library_at};
 use crate::profile::{Address, CodeLocation, Frame, LibraryId, Position, Profile, StackId};
 use crate::read::labels::Mode;
 use crate::read::limits;
@@ -16,13 +16,13 @@ pub struct ChainFrame {
 }
 
 pub struct Frames<'a> {
-    locator: &'a Locator<'a>,
+    finder: &'a dyn Images,
     images: FxHashMap<LibraryId, Image>,
 }
 
 impl<'a> Frames<'a> {
-    pub fn new(locator: &'a Locator<'a>) -> Self {
-        Self { locator, images: FxHashMap::default() }
+    pub fn new(finder: &'a dyn Images) -> Self {
+        Self { finder, images: FxHashMap::default() }
     }
 
     pub fn frame(&mut self, line: &FrameLine, profile: &mut Profile) -> ChainFrame {
@@ -51,7 +51,7 @@ impl<'a> Frames<'a> {
     ) -> Option<CodeLocation> {
         let offset = line.offset?;
         let image = (self.images.entry(library))
-            .or_insert_with(|| Image::find(self.locator, &profile.libraries[library]));
+            .or_insert_with(|| self.finder.image(&profile.libraries[library]));
         let readings =
             [image.at_file_offset(line.address), Address(line.address.wrapping_sub(image.base))];
         let fits =

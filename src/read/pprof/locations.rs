@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::messages::{self, Tables};
-use crate::binary::{Image, Locator, Mapping, RuntimeAddress, library_at};
+use crate::binary::{Image, Images, Mapping, RuntimeAddress, library_at};
 use crate::profile::{
     Address, CodeLocation, Frame, FrameId, LibraryId, Position, Profile, StackId,
 };
@@ -13,7 +13,7 @@ use crate::read::limits;
 
 pub struct Locations<'a> {
     tables: &'a Tables,
-    locator: &'a Locator<'a>,
+    finder: &'a dyn Images,
     locations: FxHashMap<u64, &'a messages::Location>,
     functions: FxHashMap<u64, &'a messages::Function>,
     mappings: FxHashMap<u64, &'a messages::Mapping>,
@@ -24,10 +24,10 @@ pub struct Locations<'a> {
 }
 
 impl<'a> Locations<'a> {
-    pub fn new(tables: &'a Tables, locator: &'a Locator<'a>, allowance: Allowance) -> Result<Self> {
+    pub fn new(tables: &'a Tables, finder: &'a dyn Images, allowance: Allowance) -> Result<Self> {
         Ok(Self {
             tables,
-            locator,
+            finder,
             locations: by_id("location", &tables.locations, |row| row.id)?,
             functions: by_id("function", &tables.functions, |row| row.id)?,
             mappings: by_id("mapping", &tables.mappings, |row| row.id)?,
@@ -104,7 +104,7 @@ impl<'a> Locations<'a> {
         let id = id.bytes().all(|digit| digit.is_ascii_hexdigit()).then(|| id.to_lowercase());
         let library = profile.add_library(library_at(&path, id));
         let image = (self.images.entry(library))
-            .or_insert_with(|| Image::find(self.locator, &profile.libraries[library]));
+            .or_insert_with(|| self.finder.image(&profile.libraries[library]));
         let mapping = Mapping {
             start: RuntimeAddress(raw.start),
             length: raw.limit - raw.start,

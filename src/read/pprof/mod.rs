@@ -70,7 +70,7 @@ fn add_samples(
     let chosen = &types.all[choice.index];
 
     let allowance = Allowance::new(job.input.size, job.profile);
-    let mut locations = Locations::new(tables, job.locator, allowance)?;
+    let mut locations = Locations::new(tables, job.finder, allowance)?;
     let (mut samples, mut sums) = (Samples::default(), vec![0.0; names.len()]);
     let mut add = |sample: Sample| {
         if sample.values.len() != names.len() {
@@ -107,7 +107,7 @@ fn add_samples(
         merges_threads: true,
         unit: chosen.unit.clone(),
         timeless: Some("the profile adds up its samples and records no times".to_owned()),
-        remarks: choice.remarks,
+        notes: Vec::from_iter(choice.note),
         ..Recording::default()
     };
     let (drop, keep) = (tables.string(tables.drop_frames)?, tables.string(tables.keep_frames)?);

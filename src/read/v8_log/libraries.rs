@@ -7,7 +7,7 @@ use std::ops::Bound;
 use rustc_hash::FxHashMap;
 
 use super::fields::{Fields, Parsed};
-use crate::binary::{Image, Locator};
+use crate::binary::{Image, Images};
 use crate::profile::{Address, Frame, Library, LibraryId, Profile};
 
 /// An executable segment. The log gives its own end, but as its start that of the whole file.
@@ -25,7 +25,7 @@ struct File {
 }
 
 pub struct Libraries<'a> {
-    locator: &'a Locator<'a>,
+    finder: &'a dyn Images,
     /// On Linux a mapping's start is that of the file. Elsewhere addresses stay unnamed.
     pub is_linux: bool,
     by_end: BTreeMap<u64, Segment>,
@@ -33,8 +33,8 @@ pub struct Libraries<'a> {
 }
 
 impl<'a> Libraries<'a> {
-    pub fn new(locator: &'a Locator<'a>) -> Self {
-        Self { locator, is_linux: false, by_end: BTreeMap::new(), files: FxHashMap::default() }
+    pub fn new(finder: &'a dyn Images) -> Self {
+        Self { finder, is_linux: false, by_end: BTreeMap::new(), files: FxHashMap::default() }
     }
 
     /// `shared-library,path,start,end,slide`
@@ -52,7 +52,7 @@ impl<'a> Libraries<'a> {
         let (library, offset) = (segment.library, address.checked_sub(segment.file_start)?);
         let file = &self.files[&library];
         let image = file.image.get_or_init(|| {
-            let find = || Image::find(self.locator, &profile.libraries[library]);
+            let find = || self.finder.image(&profile.libraries[library]);
             let fits = |image: &Image| file.segment_ends.iter().any(|&end| image.code_ends_at(end));
             self.is_linux.then(find).filter(fits)
         });

@@ -31,9 +31,10 @@ pub fn recognises(head: &[u8]) -> bool {
 pub fn read(job: Job) -> Result<Recording> {
     let (thread, recording) = Default::default();
     let (code, allowance) =
-        (CodeMap::new(Libraries::new(job.locator)), Allowance::new(job.input.size, job.profile));
+        (CodeMap::new(Libraries::new(job.finder)), Allowance::new(job.input.size, job.profile));
     let mut log = Log { code, thread, recording, damage: Damage::new(), allowance };
     log.recording.format = "V8 log".to_owned();
+    log.recording.product_is_engine = true;
     log.recording.native_code_has_no_callers = true;
     for_each_line(job.input.text()?, |line| log.add_line(line, job.profile))?;
     let Log { code, mut thread, mut recording, damage, .. } = log;

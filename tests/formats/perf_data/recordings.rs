@@ -66,7 +66,7 @@ fn the_files_of_perfs_threads_are_merged_in_order_of_time() {
     assert_says(scratch.failure(&["p/data"]), "data.0");
     scratch.write("p/data.0", [early, late].concat()).write("p/data.2", remap);
     assert!(scratch.report(&["p/data"]).warns("lacks data.1"));
-    let report = scratch.write("p/data.1", "").report(&["p/data"]);
+    let report = scratch.write("p/data.1", "").report(&["p"]);
     assert_eq!((report.cost("app+0x1010").0, report.cost("plugin+0x10").0), (1.0, 2.0));
     assert!(!report.warns("lacks"));
 }

@@ -4,8 +4,8 @@ use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use super::ranges::Ranges;
-use crate::Options;
-use crate::binary::{Locator, RuntimeAddress};
+use crate::binary::{Images, RuntimeAddress};
+use crate::options::InputOptions;
 use crate::profile::{Address, LibraryId, Profile, StringId};
 use crate::read::lines::for_each_line;
 use crate::text::decode_name;
@@ -26,8 +26,8 @@ pub struct JitCode {
 }
 
 impl JitCode {
-    pub fn find(path: &str, locator: &Locator, profile: &mut Profile) -> Option<Self> {
-        let dump = locator.jitdump(path)?;
+    pub fn find(path: &str, finder: &dyn Images, profile: &mut Profile) -> Option<Self> {
+        let dump = finder.jitdump(path)?;
         let to_come = dump.placements.iter().map(|placed| {
             let start = RuntimeAddress(placed.runtime_start);
             (placed.time, Code { start, size: placed.size, address: placed.address })
@@ -52,7 +52,11 @@ impl JitCode {
 }
 
 /// Lines of `start size name`. They have no times, so the last entry for an address holds.
-pub fn perf_map(pid: i32, options: &Options, profile: &mut Profile) -> Option<Ranges<StringId>> {
+pub fn perf_map(
+    pid: i32,
+    options: &InputOptions,
+    profile: &mut Profile,
+) -> Option<Ranges<StringId>> {
     let beside = options.profiles.iter().filter_map(|path| path.parent());
     let folders = options.lookup.binaries.iter().map(PathBuf::as_path).chain(beside);
     let mut paths = folders.chain([Path::new("/tmp")]).map(|it| it.join(format!("perf-{pid}.map")));

@@ -10,8 +10,8 @@ use super::header::Header;
 use super::jit::{JitCode, perf_map};
 use super::kernel::{KERNEL, KernelSymbols};
 use super::ranges::Ranges;
-use crate::Options;
-use crate::binary::{Image, Locator, Mapping, RuntimeAddress, library_at};
+use crate::binary::{Image, Images, Mapping, RuntimeAddress, library_at};
+use crate::options::InputOptions;
 use crate::profile::{
     Address, Diagnostic, DiagnosticKind, LibraryId, Profile, StringId, Value, file_name, phrase,
 };
@@ -37,8 +37,8 @@ struct Process {
 
 pub struct Machine<'a> {
     header: &'a Header,
-    options: &'a Options,
-    locator: &'a Locator<'a>,
+    options: &'a InputOptions,
+    finder: &'a dyn Images,
     processes: FxHashMap<i32, Process>,
     thread_names: FxHashMap<i32, Rc<str>>,
     images: FxHashMap<LibraryId, Image>,
@@ -52,11 +52,11 @@ pub struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(header: &'a Header, options: &'a Options, locator: &'a Locator<'a>) -> Self {
+    pub fn new(header: &'a Header, options: &'a InputOptions, finder: &'a dyn Images) -> Self {
         Self {
             header,
             options,
-            locator,
+            finder,
             processes: FxHashMap::default(),
             thread_names: FxHashMap::from_iter([(0, "swapper".into())]),
             images: FxHashMap::default(),
@@ -120,7 +120,7 @@ impl<'a> Machine<'a> {
         // A JIT maps its dump only so that the recording names it.
         if name.starts_with("jit-") && name.ends_with(".dump") {
             let found = self.jitdumps_by_path.entry((pid, path.to_owned())).or_insert_with(|| {
-                self.jitdumps.push(JitCode::find(path, self.locator, profile)?);
+                self.jitdumps.push(JitCode::find(path, self.finder, profile)?);
                 Some(self.jitdumps.len() - 1)
             });
             let own = &mut self.processes.entry(pid).or_default().jitdumps;
@@ -157,7 +157,7 @@ impl<'a> Machine<'a> {
         let mut place = match process.memory.get(address) {
             Some(Some((library, mapping))) => {
                 let image = (self.images.entry(library))
-                    .or_insert_with(|| Image::find(self.locator, &profile.libraries[library]));
+                    .or_insert_with(|| self.finder.image(&profile.libraries[library]));
                 let place = Place::Library(library, image.relative(mapping, address));
                 // A JIT may know what a missing file holds: V8's builtins, or .NET's `/memfd:` code.
                 if !image.files.is_empty() {

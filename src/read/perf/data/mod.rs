@@ -71,10 +71,10 @@ pub fn read(job: Job) -> Result<Recording> {
     let choice = events::choose(&names, 0, wanted.as_deref())?;
     let size = sections.iter().map(|(data, _)| data.rest.len()).sum();
     let mut recording = describe(&header, sampled[choice.index], damage(&header, size, unread));
-    recording.remarks = choice.remarks;
+    recording.notes.extend(choice.note);
     recording.diagnostics.extend(parts.warning.clone());
 
-    let machine = machine::Machine::new(&header, job.options, job.locator);
+    let machine = machine::Machine::new(&header, job.options, job.finder);
     let mut replay = Replay::new(&header, sampled[choice.index], machine, job.profile);
     let mut order = TimeOrder::default();
     for &(data, saved_size) in &sections {

@@ -2,7 +2,7 @@
 
 use object::Architecture;
 
-use super::code::Code;
+use crate::binary::object::code::Code;
 use crate::profile::Address;
 
 #[derive(Clone, Copy, Debug)]

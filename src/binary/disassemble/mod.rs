@@ -1,12 +1,16 @@
 //! Machine code as text, through capstone.
 
+mod branch;
+mod length;
+
 use capstone::{Arch, Capstone, ExtraMode, Insn, Syntax};
 use object::Architecture;
 
-use super::branch::{self, Branch, Printed};
-use super::code::{Code, Mode};
-use super::length;
-use crate::AsmSyntax;
+use self::branch::Printed;
+pub use self::branch::{Branch, Destination};
+use crate::binary::object::code::{Code, Mode};
+
+use crate::options::AsmSyntax;
 use crate::profile::Address;
 
 const LONGEST_INSTRUCTION: usize = 15;

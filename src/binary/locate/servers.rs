@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::gather::Gathered;
-use super::identity::plain_id;
+use crate::binary::object::identity::plain_id;
 use crate::fetch::{Fetcher, Kind, Request, is_plain_name};
+use crate::options::{InputOptions, Server};
 use crate::profile::file_name;
-use crate::{Options, Server};
 
 /// What the servers said about one library.
 #[derive(Default)]
@@ -22,12 +22,12 @@ pub struct Answers {
 }
 
 pub struct Servers<'a> {
-    options: &'a Options,
+    options: &'a InputOptions,
     fetcher: Fetcher,
 }
 
 impl<'a> Servers<'a> {
-    pub fn new(options: &'a Options) -> Self {
+    pub fn new(options: &'a InputOptions) -> Self {
         Self { options, fetcher: Fetcher::new(options) }
     }
 

@@ -9,11 +9,12 @@ use pdb_addr2line::{Context, ContextPdbData, FunctionFrames};
 use rustc_hash::{FxHashMap, FxHashSet};
 use self_cell::self_cell;
 
-use super::code::Mapped;
-use super::demangle::demangle;
-use super::identity::{Identity, Scheme, breakpad_id};
-use super::part::Part;
-use super::{CompiledFile, DebugInfo, Declaration, NativeSymbol, Scope};
+use super::info::{CompiledFile, DebugInfo, Declaration, Scope};
+use crate::binary::object::code::Mapped;
+use crate::binary::object::demangle::demangle;
+use crate::binary::object::identity::{Identity, Scheme, breakpad_id};
+use crate::binary::object::part::Part;
+use crate::binary::object::symbols::NativeSymbol;
 use crate::files::paths;
 use crate::guard::contain::{Failure, lock};
 use crate::profile::Address;

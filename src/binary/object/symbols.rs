@@ -5,6 +5,7 @@ use std::ops::Range;
 use object::{Object, ObjectSection, SectionKind};
 use rustc_hash::FxHashMap;
 
+use super::code::Mode;
 use super::demangle::demangle;
 use crate::profile::Address;
 
@@ -67,6 +68,14 @@ pub enum Pointee {
 pub struct SymbolTable {
     symbols: Vec<RawSymbol>,
     pub slots: FxHashMap<Address, Pointee>,
+}
+
+/// What the headers and tables of a build's files say about its addresses.
+#[derive(Default)]
+pub struct Tables {
+    pub symbols: Vec<RawSymbol>,
+    pub slots: FxHashMap<Address, Pointee>,
+    pub modes: Vec<(Address, Mode)>,
 }
 
 impl SymbolTable {

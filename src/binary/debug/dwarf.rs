@@ -10,12 +10,12 @@ use rustc_hash::FxHashMap;
 use self_cell::self_cell;
 use typed_arena::Arena;
 
-use super::code::Mapped;
 use super::dwarf_names::Names;
-use super::folders::Nearby;
-use super::part::Part;
+use super::info::{CompiledFile, DebugInfo, Scope};
+use super::nearby::Nearby;
 use super::split_dwarf::SplitUnits;
-use super::{CompiledFile, DebugInfo, Scope};
+use crate::binary::object::code::{Mapped, endian};
+use crate::binary::object::part::Part;
 use crate::guard::contain::{Failure, lock};
 use crate::guard::inflation;
 use crate::profile::Address;
@@ -130,7 +130,7 @@ impl Parsed {
             if let Some(supplement) = &storage.files.supplement {
                 let file = supplement.object()?;
                 dwarf.load_sup(|id| storage.section(&file, id, Some(id.name())))?;
-            } else if let Some((path, _)) = super::elf::supplement_link(&file) {
+            } else if let Some((path, _)) = crate::binary::object::elf::supplement_link(&file) {
                 let path = crate::text::decode_name(path);
                 return Err(format!("its supplementary file {path} was not found").into());
             }
@@ -158,10 +158,6 @@ fn abbreviations(dwarf: &gimli::Dwarf<Reader>) -> FxHashMap<usize, Arc<gimli::Ab
         }
     }
     tables
-}
-
-pub fn endian(file: &object::File) -> RunTimeEndian {
-    if file.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big }
 }
 
 impl Storage {

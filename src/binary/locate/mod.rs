@@ -1,22 +1,31 @@
 //! Looks for a library's files: on this machine, then on the servers that the user named.
 
-use std::fmt;
+mod folders;
+mod gather;
+mod servers;
+
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use object::Object;
 use rustc_hash::FxHashMap;
 
-use super::code::Mapped;
-use super::folders::{Folders, Nearby};
-use super::gather::Gathered;
-use super::identity::plain_id;
-use super::part::{Format, Part};
-use super::servers::{Answers, Servers};
-use super::{Binary, elf, join};
-use crate::Options;
+use self::folders::Folders;
+use self::gather::Gathered;
+pub use self::gather::Refusal;
+use self::servers::{Answers, Servers};
+use crate::binary::debug::jitdump::JitDump;
+use crate::binary::debug::nearby::Nearby;
+use crate::binary::join;
+use crate::binary::object::code::Mapped;
+use crate::binary::object::elf;
+use crate::binary::object::identity::plain_id;
+use crate::binary::object::image::Image;
+use crate::binary::object::part::{Format, Part};
+use crate::binary::opened::Binary;
 use crate::files::paths;
 use crate::guard::contain::{contain, lock};
+use crate::options::InputOptions;
 use crate::profile::{Library, file_name};
 use crate::text::{decode_name, hex};
 
@@ -34,24 +43,38 @@ pub struct Search {
     pub servers: Answers,
     /// By which a debuginfod server knows the library's sources.
     pub build_id: Option<String>,
+    nearby: Option<Nearby>,
 }
 
-pub enum Refusal {
-    AnotherBuild,
-    Unreadable(String),
+impl Search {
+    /// Split DWARF and object files are read as they are needed, so this list grows.
+    pub fn files_read(&self) -> impl Iterator<Item = PathBuf> {
+        let opened = self.binary.iter().flat_map(|binary| binary.files.clone());
+        opened.chain(self.nearby.iter().flat_map(Nearby::offered))
+    }
 }
 
-impl fmt::Display for Refusal {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::AnotherBuild => write!(out, "another build"),
-            Self::Unreadable(cause) => write!(out, "unusable ({cause})"),
-        }
+/// What a reader may ask about a library: without its layout and unwind tables, some formats have no stacks.
+pub trait Images: Sync {
+    fn image(&self, library: &Library) -> Image;
+    /// The jitdump that a process mapped under this path.
+    fn jitdump(&self, path: &str) -> Option<JitDump>;
+}
+
+impl Images for Locator<'_> {
+    fn image(&self, library: &Library) -> Image {
+        Image::new(self.files(library))
+    }
+
+    fn jitdump(&self, path: &str) -> Option<JitDump> {
+        let name = file_name(path).to_owned();
+        let library = Library { name, path: path.to_owned(), ..Library::default() };
+        self.files(&library).iter().find_map(|file| JitDump::new(library.clone(), file))
     }
 }
 
 pub struct Locator<'a> {
-    options: &'a Options,
+    pub options: &'a InputOptions,
     folders: Arc<Folders>,
     servers: Servers<'a>,
     /// What `files` found, by the library's recorded path, until `search` takes it.
@@ -66,7 +89,7 @@ struct Found {
 }
 
 impl<'a> Locator<'a> {
-    pub fn new(options: &'a Options) -> Self {
+    pub fn new(options: &'a InputOptions) -> Self {
         let (folders, servers) = (Arc::new(Folders::new(options)), Servers::new(options));
         Self { options, folders, servers, found: Mutex::default() }
     }
@@ -74,7 +97,7 @@ impl<'a> Locator<'a> {
     pub fn search(&self, library: &Library) -> Search {
         let Found { gathered, mut servers, .. } = self.take_or_find(library);
         let verified = library.code_id.is_some() || library.breakpad_id.is_some();
-        let nearby = Nearby::new(&self.folders, &gathered.parts);
+        let nearby = self.nearby(&gathered.parts);
         let supplement = self.supplement(&gathered.parts, &nearby, &mut servers);
         let mut binary = join::open(&gathered.parts, supplement.as_ref(), &nearby);
         if let Some(binary) = &mut binary {
@@ -82,15 +105,26 @@ impl<'a> Locator<'a> {
             binary.code.iter_mut().for_each(|code| code.syntax = self.options.lookup.asm_syntax);
         }
         let build_id = plain_id(&gathered.wanted.code_id).map(str::to_lowercase);
-        Search { was_sought: true, binary, refused: gathered.refused, servers, build_id }
+        Search {
+            was_sought: true,
+            binary,
+            refused: gathered.refused,
+            servers,
+            build_id,
+            nearby: Some(nearby),
+        }
     }
 
-    /// The library's files, the one with its code included, without parsing them.
-    /// `search` goes on from these, and reports what went wrong with a server.
-    pub fn files(&self, library: &Library) -> Vec<(PathBuf, Mapped)> {
+    fn nearby(&self, parts: &[Part]) -> Nearby {
+        let folders = self.folders.clone();
+        Nearby::new(Arc::new(move |name| folders.with_name(name).collect()), parts)
+    }
+
+    /// The library's files, without parsing them. `search` goes on from these, and reports what went
+    /// wrong with a server.
+    fn files(&self, library: &Library) -> Vec<Mapped> {
         let found = self.take_or_find(library);
-        let files =
-            found.gathered.parts.iter().map(|it| (it.path.clone(), it.file.clone())).collect();
+        let files = found.gathered.parts.iter().map(|it| it.file.clone()).collect();
         lock(&self.found).insert(library.path.clone(), found);
         files
     }
@@ -130,9 +164,9 @@ impl<'a> Locator<'a> {
 
     /// Tries the debug files that the binary names, or that its platform keeps beside it.
     fn follow_links(&self, gathered: &mut Gathered) {
-        let nearby = Nearby::new(&self.folders, &gathered.parts);
+        let nearby = self.nearby(&gathered.parts);
         let binary = gathered.parts.iter().find(|part| part.format.is_object()).cloned();
-        let Some(part) = binary.filter(|_| !gathered.is_complete()) else { return };
+        let (Some(part), false) = (binary, gathered.is_complete()) else { return };
         let links = contain(|| {
             let file = part.object()?;
             let text = |bytes| decode_name(bytes).into_owned();
@@ -150,7 +184,7 @@ impl<'a> Locator<'a> {
             gathered.wanted.debug_name = file_name(&pdb).to_owned();
             gathered.consider(nearby.candidates(&pdb));
         }
-        if let Some(name) = part.path.file_name().filter(|_| part.format == Format::MachO) {
+        if let (Some(name), Format::MachO) = (part.path.file_name(), part.format) {
             // The binary of `App.app/Contents/MacOS/App` has its symbols in `App.app.dSYM`.
             let bundles =
                 part.path.ancestors().take(4).map(|bundle| bundle.with_added_extension("dSYM"));

@@ -5,7 +5,7 @@ use object::{Architecture, LittleEndian, Object, ObjectSymbol};
 
 use super::code::Mode;
 use super::identity::{Identity, Scheme, breakpad_id};
-use super::join::Tables;
+use super::symbols::Tables;
 use super::symbols::{Pointee, RawSymbol, TextSections};
 use crate::guard::contain::Failure;
 use crate::profile::Address;

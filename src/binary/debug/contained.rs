@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{CompiledFile, DebugInfo, NativeSymbol, Scope};
+use super::info::{CompiledFile, DebugInfo, Scope};
+use crate::binary::object::symbols::NativeSymbol;
 use crate::guard::contain::contain;
 use crate::profile::Address;
 

@@ -2,9 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use super::locate::Refusal;
-use super::part::{Contents, Format, Part};
+use crate::binary::object::part::{Contents, Format, Part};
 use crate::profile::Library;
+
+pub enum Refusal {
+    AnotherBuild,
+    Unreadable(String),
+}
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::AnotherBuild => write!(out, "another build"),
+            Self::Unreadable(cause) => write!(out, "unusable ({cause})"),
+        }
+    }
+}
 
 pub struct Gathered {
     /// The profile's description, with the ids and names that accepted files have added.

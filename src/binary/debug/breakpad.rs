@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::demangle::demangle;
-use super::identity::{Identity, Scheme};
-use super::part::Part;
-use super::symbols::RawSymbol;
-use super::{DebugInfo, Declaration, Scope};
+use super::info::{DebugInfo, Declaration, Scope};
+use crate::binary::object::demangle::demangle;
+use crate::binary::object::identity::{Identity, Scheme};
+use crate::binary::object::part::Part;
+use crate::binary::object::symbols::RawSymbol;
 use crate::files::paths;
 use crate::guard::contain::{Failure, lock};
 use crate::profile::Address;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol};
 use rustc_hash::FxHashSet;
 
-use super::{Locator, Mapped};
+use super::code::Mapped;
 use crate::profile::{Address, Library, file_name};
 
 const PAGE: u64 = 4096;
@@ -47,8 +47,7 @@ pub struct Image {
 }
 
 impl Image {
-    pub fn find(locator: &Locator, library: &Library) -> Self {
-        let files: Vec<_> = locator.files(library).into_iter().map(|(_, data)| data).collect();
+    pub fn new(files: Vec<Mapped>) -> Self {
         let mut image = Self::default();
         for file in files.iter().filter_map(|data| object::File::parse(&data[..]).ok()) {
             let Some(text) = file.section_by_name(".text") else { continue };

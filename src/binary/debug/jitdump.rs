@@ -2,7 +2,6 @@
 //!
 //! As in samply, the file is a library in which each function follows the one before it.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use linux_perf_data::Endianness;
@@ -14,11 +13,11 @@ use linux_perf_data::linux_perf_event_reader::RawData;
 use object::Architecture;
 use rustc_hash::FxHashMap;
 
-use super::code::{Code, Mapped};
-use super::identity::Identity;
-use super::symbols::{RawSymbol, SymbolTable};
-use super::{Binary, DebugInfo, Locator, Scope};
-use crate::profile::{Address, Library, V8_PREFIXES, file_name};
+use super::info::{DebugInfo, Scope};
+use crate::binary::object::code::{Code, Mapped};
+use crate::binary::object::identity::Identity;
+use crate::binary::object::symbols::{RawSymbol, SymbolTable};
+use crate::profile::{Address, Library, V8_PREFIXES};
 use crate::text::decode_name;
 
 /// V8 adds the size of an ELF header to the address of each line, which suits `perf inject`.
@@ -77,15 +76,14 @@ pub struct Placement {
     pub address: Address,
 }
 
-impl Locator<'_> {
-    /// The jitdump that a process mapped under this path.
-    pub fn jitdump(&self, path: &str) -> Option<JitDump> {
-        let name = file_name(path).to_owned();
-        let library = Library { name, path: path.to_owned(), ..Library::default() };
-        let (_, file) = self.files(&library).into_iter().find(|(_, file)| recognises(file))?;
-        let Identity { breakpad_id, code_id, .. } = identity(&file).ok()?;
-        let library = Library { breakpad_id, code_id, ..library };
-        Some(JitDump { library, placements: placements(&file) })
+impl JitDump {
+    /// `None` if the file is no jitdump.
+    pub fn new(library: Library, file: &[u8]) -> Option<Self> {
+        let Identity { breakpad_id, code_id, .. } = identity(file).ok()?;
+        Some(Self {
+            library: Library { breakpad_id, code_id, ..library },
+            placements: placements(file),
+        })
     }
 }
 
@@ -113,7 +111,7 @@ fn placements(data: &[u8]) -> Vec<Placement> {
     placements
 }
 
-pub fn open(path: PathBuf, file: Mapped) -> Binary {
+pub fn open(file: Mapped) -> (SymbolTable, Code, Box<dyn DebugInfo>) {
     let (mut symbols, mut parts, mut lines) = (Vec::new(), Vec::new(), Lines::default());
     let (mut start, mut debug_info) = (Address(0), None);
     for record in records(&file) {
@@ -160,15 +158,7 @@ pub fn open(path: PathBuf, file: Mapped) -> Binary {
         243 => Architecture::Riscv64,
         _ => Architecture::Unknown,
     };
-    Binary {
-        files: vec![path],
-        verified: true,
-        is_jit: true,
-        damage: None,
-        symbols: SymbolTable::new(symbols),
-        code: Some(Code::new(architecture, file, parts)),
-        debug_info: Some(Box::new(lines)),
-    }
+    (SymbolTable::new(symbols), Code::new(architecture, file, parts), Box::new(lines))
 }
 
 /// The record, unless it is one of those in which Node writes garbage for file names.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use memmap2::Mmap;
 use object::Architecture;
 
-use crate::AsmSyntax;
+use crate::options::AsmSyntax;
 use crate::profile::Address;
 
 pub type Mapped = Arc<Mmap>;
@@ -73,4 +73,17 @@ impl Code {
             self.file[range.clone()].get((start.0 - address.0) as usize..).unwrap_or_default();
         &rest[..rest.len().min(size as usize)]
     }
+}
+
+pub fn endian(file: &object::File) -> gimli::RunTimeEndian {
+    if object::Object::is_little_endian(file) {
+        gimli::RunTimeEndian::Little
+    } else {
+        gimli::RunTimeEndian::Big
+    }
+}
+
+pub fn is_code(section: &object::Section) -> bool {
+    object::ObjectSection::kind(section) == object::SectionKind::Text
+        || object::ObjectSection::name(section) == Ok("__stubs")
 }

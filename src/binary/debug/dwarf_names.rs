@@ -6,10 +6,10 @@ use std::sync::Arc;
 use gimli::{AttributeValue, DebugInfoOffset, Unit, UnitOffset, UnitRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::demangle::demangle;
 use super::dwarf::Reader;
+use super::info::{CompiledFile, Declaration};
 use super::rust_names::{BareNames, is_unnumbered_closure, number_closures};
-use super::{CompiledFile, Declaration};
+use crate::binary::object::demangle::demangle;
 use crate::files::paths;
 use crate::source::Checksum;
 use crate::text::decode_name;

@@ -2,16 +2,16 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 use walkdir::WalkDir;
 
-use super::identity::Identity;
-use super::part::{Format, Part};
-use crate::Options;
+use crate::binary::object::identity::Identity;
+use crate::binary::object::part::{Format, Part};
 use crate::files::paths;
-use crate::profile::{Library, file_name};
+use crate::options::InputOptions;
+use crate::profile::Library;
 
 pub struct Folders {
     /// The folders of the profiles, which are not searched recursively.
@@ -22,7 +22,7 @@ pub struct Folders {
 }
 
 impl Folders {
-    pub fn new(options: &Options) -> Self {
+    pub fn new(options: &InputOptions) -> Self {
         let beside = options.profiles.iter().filter_map(|profile| profile.parent());
         Self {
             beside: beside.map(Path::to_owned).collect(),
@@ -48,7 +48,7 @@ impl Folders {
         self.by_name.get_or_init(|| {
             let mut by_name = FxHashMap::<_, Vec<_>>::default();
             for folder in &self.named {
-                for entry in crate::files::paths::files_under(folder) {
+                for entry in paths::files_under(folder) {
                     by_name
                         .entry(entry.file_name().to_owned())
                         .or_default()
@@ -75,48 +75,5 @@ impl Folders {
             let parts = linked.flat_map(|path| Part::all_in(path).unwrap_or_default());
             parts.map(|part| (part.path, part.identity)).collect()
         })
-    }
-}
-
-/// Finds the files that a build's own files refer to.
-#[derive(Clone)]
-pub struct Nearby {
-    folders: Arc<Folders>,
-    homes: Vec<PathBuf>,
-}
-
-impl Nearby {
-    pub fn new(folders: &Arc<Folders>, parts: &[Part]) -> Self {
-        // A link in a build-id folder is not where the file's relative paths start.
-        let homes =
-            parts.iter().flat_map(|part| [Some(part.path.clone()), part.path.canonicalize().ok()]);
-        Self { folders: folders.clone(), homes: homes.flatten().collect() }
-    }
-
-    /// The existing files that a recorded path could mean, likeliest first.
-    pub fn candidates(&self, recorded: &str) -> Vec<PathBuf> {
-        let name = file_name(recorded);
-        let whole = if paths::is_remote(recorded) { name } else { recorded };
-        let homes = self.homes.iter().filter_map(|home| home.parent());
-        let near = homes
-            .flat_map(|home| [home.join(whole), home.join(name), home.join(".debug").join(name)]);
-        let mut found = Vec::new();
-        for path in near.chain(self.folders.with_name(name)).chain([whole.into()]) {
-            if !found.contains(&path) && path.is_file() {
-                found.push(path);
-            }
-        }
-        found
-    }
-
-    /// The `.dwp` files that are named after one of the build's.
-    pub fn packages(&self) -> Vec<PathBuf> {
-        let names = self.homes.iter().filter_map(|home| home.file_name()?.to_str());
-        let names = names.flat_map(|name| [name, name.trim_end_matches(".debug")]);
-        let mut found: Vec<_> =
-            names.flat_map(|name| self.candidates(&format!("{name}.dwp"))).collect();
-        found.sort();
-        found.dedup();
-        found
     }
 }

@@ -7,9 +7,9 @@ use addr2line::{LookupContinuation, LookupResult, SplitDwarfLoad};
 use gimli::{DwarfPackage, DwoId, UnitHeader};
 use rustc_hash::FxHashMap;
 
-use super::code::map;
-use super::dwarf::{Reader, Storage, endian};
+use super::dwarf::{Reader, Storage};
 use super::dwarf_names::Skeleton;
+use crate::binary::object::code::{endian, map};
 use crate::files::paths;
 use crate::guard::contain::{Failure, contain};
 use crate::text::decode_name;

@@ -9,10 +9,10 @@ use object::{
 };
 
 use super::code::Mode;
-use super::dwarf::endian;
+use super::code::{endian, is_code};
 use super::identity::Identity;
-use super::join::Tables;
-use super::part::is_code;
+use super::symbols::Tables;
+
 use super::symbols::{Pointee, RawSymbol};
 use crate::guard::contain::Failure;
 use crate::profile::Address;

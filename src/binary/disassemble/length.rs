@@ -2,7 +2,7 @@
 
 use object::Architecture;
 
-use super::code::Mode;
+use crate::binary::object::code::Mode;
 
 /// `None` for x86, whose lengths take a decoder.
 pub fn evident(architecture: Architecture, mode: Mode, bytes: &[u8]) -> Option<usize> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Declaration, Scope};
+use super::info::{Declaration, Scope};
 
 const UNNUMBERED: &str = "{{closure}}";
 

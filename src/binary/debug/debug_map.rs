@@ -8,11 +8,12 @@ use object::read::archive::ArchiveFile;
 use object::{Architecture, Object, ObjectSection, ObjectSymbol};
 use rustc_hash::FxHashMap;
 
-use super::code::map;
 use super::dwarf::Dwarf;
-use super::folders::Nearby;
-use super::part::Part;
-use super::{CompiledFile, DebugInfo, Scope, macho};
+use super::info::{CompiledFile, DebugInfo, Scope};
+use super::nearby::Nearby;
+use crate::binary::object::code::map;
+use crate::binary::object::macho;
+use crate::binary::object::part::Part;
 use crate::guard::contain::{Failure, contain};
 use crate::profile::Address;
 use crate::text::decode_name;
