@@ -35,7 +35,7 @@ static IN_DESCRIPTIONS: LazyLock<Regex> =
 
 pub struct Identities {
     /// This machine's home folder, which need not look like one.
-    pub home: Option<String>,
+    pub home: Option<Regex>,
     names: Option<Regex>,
 }
 
@@ -69,6 +69,8 @@ impl Identities {
         let mut builder = RegexBuilder::new(&names.join("|"));
         let builder = builder.case_insensitive(true).size_limit(usize::MAX);
         let names = (!names.is_empty()).then(|| builder.build().expect("the names are escaped"));
+        let home =
+            home.map(|home| pattern(&format!(r#"(^|[\s("'=]|://){}/"#, regex::escape(&home))));
         Self { home, names }
     }
 

@@ -87,8 +87,8 @@ fn without_private_parts(text: &str, identities: &Identities) -> String {
 
 pub fn without_homes(text: &str, identities: &Identities) -> String {
     let text = match &identities.home {
-        Some(home) => text.replace(&format!("{home}/"), "~/"),
-        None => text.to_owned(),
+        Some(home) => home.replace_all(text, "$1~/"),
+        None => text.into(),
     };
     let replaced = HOME.replace_all(&text, |home: &Captures| {
         let space = if home[0].starts_with(char::is_whitespace) { " " } else { "" };
