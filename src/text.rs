@@ -136,8 +136,10 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     {
         return Cow::Borrowed(text);
     }
-    let picture =
-        |c: char| char::from_u32(0x2400 + c as u32).filter(|_| c < ' ').unwrap_or('\u{fffd}');
+    let picture = |c: char| match char::from_u32(0x2400 + c as u32) {
+        Some(picture) if c < ' ' => picture,
+        _ => char::REPLACEMENT_CHARACTER,
+    };
     text.chars().map(|c| if is_unsafe(c) { picture(c) } else { c }).collect()
 }
 

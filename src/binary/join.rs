@@ -7,17 +7,13 @@ use super::debug::breakpad::Breakpad;
 use super::debug::contained::Contained;
 use super::debug::debug_map::DebugMap;
 use super::debug::dwarf::Dwarf;
-use super::debug::info::DebugInfo;
 use super::debug::jitdump;
 use super::debug::nearby::Nearby;
 use super::debug::pdb::Pdb;
 use super::object::code::{Code, endian};
-use super::object::elf;
-use super::object::macho;
 use super::object::part::{Format, Part};
-use super::object::pe;
-use super::object::plt;
 use super::object::symbols::{RawSymbol, SymbolTable, Tables};
+use super::object::{elf, macho, pe, plt};
 use super::opened::Binary;
 use crate::guard::contain::{Failure, contain};
 use crate::profile::Address;
@@ -27,16 +23,10 @@ pub fn open(parts: &[Part], supplement: Option<&Part>, nearby: &Nearby) -> Optio
     let first = parts.first()?;
     if first.format == Format::Jitdump {
         let (symbols, code, lines) = contain(|| Ok(jitdump::open(first.file.clone()))).ok()?;
-        let (files, code, debug_info) = (vec![first.path.clone()], Some(code), Some(lines));
-        return Some(Binary {
-            files,
-            verified: true,
-            is_jit: true,
-            damage: None,
-            symbols,
-            code,
-            debug_info,
-        });
+        let (files, code) = (vec![first.path.clone()], Some(code));
+        let debug_info = Some(Contained::new(lines, first.path.clone()));
+        let jit = Binary { is_jit: true, ..Binary::default() };
+        return Some(Binary { files, symbols, code, debug_info, ..jit });
     }
     let (mut tables, mut code, mut damage) = (Tables::default(), None, Vec::new());
     for part in parts.iter().filter(|part| part.format.is_object()) {
@@ -64,12 +54,12 @@ pub fn open(parts: &[Part], supplement: Option<&Part>, nearby: &Nearby) -> Optio
     }
     Some(Binary {
         files: parts.iter().chain(supplement).map(|part| part.path.clone()).collect(),
-        verified: true,
-        is_jit: false,
+
         damage: (!damage.is_empty()).then(|| damage.join(", and ")),
         symbols,
         code: code.map(|(code, _)| code),
         debug_info,
+        ..Binary::default()
     })
 }
 
@@ -136,19 +126,19 @@ fn debug_info(
     supplement: Option<&Part>,
     nearby: &Nearby,
     tables: &mut Tables,
-) -> Result<Option<Box<dyn DebugInfo>>, Failure> {
+) -> Result<Option<Contained>, Failure> {
     let path = part.path.clone();
     Ok(match part.format {
-        Format::Pdb => Some(Contained::boxed(Pdb::open(part)?, path)),
+        Format::Pdb => Some(Contained::new(Pdb::open(part)?, path)),
         Format::Breakpad => {
-            Breakpad::open(part, &mut tables.symbols).map(|info| Contained::boxed(info, path))
+            Breakpad::open(part, &mut tables.symbols).map(|info| Contained::new(info, path))
         }
         _ if part.contents().debug_info => {
             let dwarf = Dwarf::load(part, supplement, nearby, base(&part.object()?))?;
-            Some(Contained::boxed(dwarf, path))
+            Some(Contained::new(dwarf, path))
         }
         Format::MachO => DebugMap::open(part, nearby, base(&part.object()?))?
-            .map(|info| Contained::boxed(info, path)),
+            .map(|info| Contained::new(info, path)),
         _ => None,
     })
 }

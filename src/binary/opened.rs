@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
-use super::debug::info::{CompiledFile, DebugInfo, Scope};
+use super::debug::contained::Contained;
+use super::debug::info::{CompiledFile, Scope};
 use super::disassemble::{self, Instruction};
 use super::object::code::Code;
 use super::object::symbols::{NativeSymbol, Pointee, RawSymbol, SymbolTable};
 use crate::profile::Address;
 
 /// Everything that was found for one library.
+#[derive(Default)]
 pub struct Binary {
     /// The files that it was read from.
     pub files: Vec<PathBuf>,
@@ -20,7 +22,7 @@ pub struct Binary {
     pub(super) damage: Option<String>,
     pub(super) symbols: SymbolTable,
     pub(super) code: Option<Code>,
-    pub(super) debug_info: Option<Box<dyn DebugInfo>>,
+    pub(super) debug_info: Option<Contained>,
 }
 
 impl Binary {
@@ -43,7 +45,7 @@ impl Binary {
 
     /// The symbol whose bytes hold the address.
     pub fn symbol_at(&self, address: Address) -> Option<NativeSymbol> {
-        let described = self.debug_info.as_ref().and_then(|info| info.symbol(address));
+        let described = self.debug_info.as_ref().and_then(|info| info.ask(|it| it.symbol(address)));
         described.or_else(|| self.symbols.containing(address))
     }
 
@@ -54,11 +56,11 @@ impl Binary {
 
     /// The emitted function at an address, then each one inlined into it.
     pub fn scopes(&self, address: Address) -> Vec<Scope> {
-        self.debug_info.as_ref().map(|info| info.scopes(address)).unwrap_or_default()
+        self.debug_info.as_ref().map_or_else(Vec::new, |info| info.ask(|it| it.scopes(address)))
     }
 
     pub fn compiled_file(&self, path: &str) -> Option<CompiledFile> {
-        self.debug_info.as_ref()?.file(path)
+        self.debug_info.as_ref()?.ask(|info| info.file(path))
     }
 
     /// Takes from the profile the addresses at which an instruction certainly starts.

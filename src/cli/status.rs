@@ -73,7 +73,7 @@ impl Status {
 impl State {
     fn obey_interrupt(&self) {
         let is_writing = self.writing_since.is_some_and(|start| start.elapsed() < GRACE);
-        if let Some(interrupt) = interrupt::pending().filter(|_| !is_writing) {
+        if !is_writing && let Some(interrupt) = interrupt::pending() {
             self.draw("");
             interrupt.end_process();
         }

@@ -6,11 +6,12 @@ use std::io::{self, Read, Seek, Write};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::{blocking, header, redirect};
 use rustc_hash::FxHashMap;
 
-use super::Request;
 use crate::guard::contain::lock;
+use crate::options::Server;
 
 const ATTEMPTS: u32 = 3;
 const MOST_REDIRECTS: usize = 5;
@@ -20,6 +21,28 @@ const DEFAULT_SILENCE: Duration = Duration::from_secs(30);
 const LONGEST_DOWNLOAD: Duration = Duration::from_secs(3600);
 /// After this many files in a row have failed, a server is left alone.
 const MOST_FAILURES: u32 = 5;
+const RESERVED_IN_URL: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+pub struct Request {
+    pub(super) server: Server,
+    /// Encoded, with a leading slash.
+    pub(super) path: String,
+}
+
+impl Request {
+    pub fn new<'a>(server: &Server, parts: impl IntoIterator<Item = &'a str>) -> Self {
+        let encoded = |part| format!("/{}", utf8_percent_encode(part, RESERVED_IN_URL));
+        Self { server: server.clone(), path: parts.into_iter().map(encoded).collect() }
+    }
+}
+
+/// The URL without credentials.
+impl std::fmt::Display for Request {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}{}", self.server, self.path)
+    }
+}
 
 pub struct Client {
     silence: Duration,
@@ -103,10 +126,8 @@ impl Client {
                 Err(Fault::Passing(cause) | Fault::Lasting(cause)) => break (1, cause),
                 Err(Fault::Silence) => {
                     let seconds = self.silence.as_secs_f64();
-                    break (
-                        MOST_FAILURES,
-                        format!("it timed out; --server-timeout is {seconds} s"),
-                    );
+                    let cause = format!("it timed out; --server-timeout is {seconds} s");
+                    break (MOST_FAILURES, cause);
                 }
             }
             attempt += 1;

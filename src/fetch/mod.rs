@@ -8,57 +8,16 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+pub use self::http::Request;
 use self::http::{Answer, Client};
-pub use self::unpack::archive_member;
+pub use self::unpack::{Kind, archive_member};
 use crate::files::staging::Staging;
-use crate::options::{InputOptions, Progress, ProgressListener, Server};
+use crate::options::{InputOptions, Progress, ProgressListener};
+use crate::profile::file_name;
 
 /// The folder of this layout of the cache. Another layout takes another folder.
 const LAYOUT: &str = "v1";
-const RESERVED_IN_URL: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    /// It may arrive as gzip, zstd or a cabinet.
-    Binary,
-    Source,
-    /// It is kept as it arrives.
-    Archive,
-}
-
-impl Kind {
-    /// The most bytes, both as sent and unpacked.
-    fn largest(self) -> u64 {
-        match self {
-            Self::Binary => 8 << 30,
-            Self::Source => 64 << 20,
-            Self::Archive => 256 << 20,
-        }
-    }
-}
-
-pub struct Request {
-    server: Server,
-    /// Encoded, with a leading slash.
-    path: String,
-}
-
-impl Request {
-    pub fn new<'a>(server: &Server, parts: impl IntoIterator<Item = &'a str>) -> Self {
-        let encoded = |part| format!("/{}", utf8_percent_encode(part, RESERVED_IN_URL));
-        Self { server: server.clone(), path: parts.into_iter().map(encoded).collect() }
-    }
-}
-
-/// The URL without credentials.
-impl std::fmt::Display for Request {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "{}{}", self.server, self.path)
-    }
-}
 
 #[derive(Default)]
 pub struct Fetched {
@@ -90,26 +49,17 @@ pub fn is_plain_name(name: &str) -> bool {
 /// Before Windows 11, `con.pdb` is the console, in whatever folder.
 fn is_windows_device(name: &str) -> bool {
     let stem = name.split('.').next().unwrap_or(name).trim_end().to_ascii_uppercase();
-    matches!(&*stem, "CON" | "PRN" | "AUX" | "NUL")
-        || matches!(
-            stem.as_bytes(),
-            [b'C', b'O', b'M', b'0'..=b'9'] | [b'L', b'P', b'T', b'0'..=b'9']
-        )
+    let is_port = matches!(stem.trim_end_matches(|c: char| c.is_ascii_digit()), "COM" | "LPT");
+    matches!(&*stem, "CON" | "PRN" | "AUX" | "NUL") || (is_port && stem.len() == 4)
 }
 
 impl Fetcher {
     pub fn new(options: &InputOptions) -> Self {
-        let platform = || {
-            Some(
-                etcetera::base_strategy::choose_native_strategy()
-                    .ok()?
-                    .cache_dir()
-                    .join("stillframe"),
-            )
-        };
+        let platform = etcetera::base_strategy::choose_native_strategy().ok();
+        let platform = platform.map(|folders| folders.cache_dir().join("stillframe"));
         Self {
             client: Client::new(options.lookup.server_timeout),
-            cache: options.lookup.cache.clone().or_else(platform),
+            cache: options.lookup.cache.clone().or(platform),
             progress: options.progress.clone(),
         }
     }
@@ -136,17 +86,7 @@ impl Fetcher {
         };
         for request in requests {
             let server = &request.server;
-            let stored = self.temporary().and_then(|mut file| {
-                let answer = self.download(kind, request, &mut file)?;
-                if let Answer::File { is_encoded } = answer {
-                    let file = self.unpacked(kind, request, file, is_encoded)?;
-                    check(&file.staging.content())
-                        .map_err(|what| format!("{request} is {what}"))?;
-                    file.store(&path)?;
-                }
-                Ok(answer)
-            });
-            match stored {
+            match self.download(kind, request, &path, &check) {
                 Ok(Answer::File { .. }) => {
                     let failures = fetched.failures;
                     return Fetched { path: Some(path), failures, ..Fetched::default() };
@@ -180,33 +120,29 @@ impl Fetcher {
         Partial::new(&folder).map_err(|error| unwritable(&folder, error))
     }
 
+    /// Makes the answer the entry at `path`, if it is a file that passes `check`.
     fn download(
         &self,
         kind: Kind,
         request: &Request,
-        file: &mut Partial,
+        path: &Path,
+        check: impl Fn(&Path) -> Result<(), String>,
     ) -> Result<Answer, String> {
-        let name = request.path.rsplit('/').next().unwrap_or_default();
+        let (mut file, name) = (self.temporary()?, file_name(&request.path));
         let report =
             |bytes| self.progress.iter().for_each(|it| it(Progress::Downloading(name, bytes)));
-        self.client.get(request, &mut file.file, kind.largest(), &report)
-    }
-
-    fn unpacked(
-        &self,
-        kind: Kind,
-        request: &Request,
-        mut file: Partial,
-        is_encoded: bool,
-    ) -> Result<Partial, String> {
-        if kind == Kind::Archive || (kind == Kind::Source && !is_encoded) {
-            return Ok(file);
+        let answer = self.client.get(request, &mut file.file, kind.largest(), &report)?;
+        let Answer::File { is_encoded } = answer else { return Ok(answer) };
+        if kind == Kind::Binary || (kind == Kind::Source && is_encoded) {
+            let mut plain = self.temporary()?;
+            let was_compressed =
+                unpack::decompress(&mut file.file, &mut plain.file, kind.largest());
+            if was_compressed.map_err(|cause| format!("{request} does not unpack ({cause})"))? {
+                file = plain;
+            }
         }
-        let mut plain = self.temporary()?;
-        match unpack::decompress(&mut file.file, &mut plain.file, kind.largest()) {
-            Ok(was_compressed) => Ok(if was_compressed { plain } else { file }),
-            Err(cause) => Err(format!("{request} does not unpack ({cause})")),
-        }
+        check(&file.staging.content()).map_err(|what| format!("{request} is {what}"))?;
+        file.store(path).map(|()| answer)
     }
 }
 

@@ -6,9 +6,28 @@ use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
 
-use super::Kind;
 use crate::guard::contain::contain;
 use crate::guard::inflation;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// It may arrive as gzip, zstd or a cabinet.
+    Binary,
+    Source,
+    /// It is kept as it arrives.
+    Archive,
+}
+
+impl Kind {
+    /// The most bytes, both as sent and unpacked.
+    pub(super) fn largest(self) -> u64 {
+        match self {
+            Self::Binary => 8 << 30,
+            Self::Source => 64 << 20,
+            Self::Archive => 256 << 20,
+        }
+    }
+}
 
 /// Whether `packed` was compressed, in which case `plain` now has its content.
 pub fn decompress(packed: &mut File, plain: &mut File, largest: u64) -> Result<bool, String> {

@@ -59,14 +59,12 @@ pub fn normalise(path: &str) -> String {
 pub fn resolve(base: &str, reference: &str) -> String {
     let (origin, path) = split_origin(base);
     let path = if origin.is_empty() { path } else { path.split(['?', '#']).next().unwrap_or(path) };
-    let folder = path.rfind(is_separator).map_or("", |at| &path[..=at]);
+    let root = if origin.is_empty() { "" } else { "/" };
+    let folder = path.rfind(is_separator).map_or(root, |at| &path[..=at]);
     normalise(&match reference {
         _ if !split_origin(reference).0.is_empty() => reference.to_owned(),
         _ if is_absolute(reference) => format!("{origin}{reference}"),
-        _ => format!(
-            "{origin}{}{reference}",
-            if folder.is_empty() && !origin.is_empty() { "/" } else { folder }
-        ),
+        _ => format!("{origin}{folder}{reference}"),
     })
 }
 

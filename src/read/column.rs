@@ -56,19 +56,11 @@ impl<'a> Column<'a> {
     /// Apart from the checks, which run for every row of every table.
     #[cold]
     fn bad_index(self, row: usize, rows: usize) -> Fault {
+        let (name, cell, length) = (self.name, self.quote(row), self.cells.len());
         Fault(match self.cells.get(row).map(|cell| cell.0) {
-            None => format!(
-                "{} is cut short: it has {} rows, and row {row} is used",
-                self.name,
-                self.cells.len()
-            ),
-            Some(value) if value.is_nan() || value == -1.0 => {
-                format!("{} must refer to a row", self.quote(row))
-            }
-            Some(_) => format!(
-                "{} is out of range: the table that it refers to has {rows} rows",
-                self.quote(row)
-            ),
+            None => format!("{name} is cut short: it has {length} rows, and row {row} is used"),
+            Some(value) if value.is_nan() || value == -1.0 => format!("{cell} must refer to a row"),
+            _ => format!("{cell} is out of range: the table that it refers to has {rows} rows"),
         })
     }
 

@@ -104,8 +104,9 @@ fn split_line(
 fn split_count(line: &[u8]) -> Option<(&[u8], f64)> {
     let start = line.iter().rposition(u8::is_ascii_whitespace)?;
     let digits = std::str::from_utf8(&line[start + 1..]).ok()?;
-    let count = digits.parse().ok().filter(|_| digits.bytes().any(|byte| byte.is_ascii_digit()))?;
-    Some((line[..start].trim_ascii_end(), count))
+    // `inf` and `nan` parse too.
+    digits.bytes().find(u8::is_ascii_digit)?;
+    Some((line[..start].trim_ascii_end(), digits.parse().ok()?))
 }
 
 #[derive(Default)]

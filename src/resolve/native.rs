@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rewrite::{Replacements, rewrite_stacks};
 use crate::binary::{
-    Binaries, Binary, Locator, NativeSymbol, Scope, Search, lane, number_closures,
+    Binaries, Binary, Declaration, Locator, NativeSymbol, Scope, Search, lane, number_closures,
 };
 use crate::options::Progress;
 use crate::profile::{
@@ -18,10 +18,16 @@ use crate::profile::{
 };
 
 /// What a binary knows about one address.
-struct Site {
+struct Lookup {
     instruction: Address,
     symbol: Option<Arc<NativeSymbol>>,
     scopes: Vec<Scope>,
+}
+
+impl Lookup {
+    fn emitted(&self) -> Option<&Declaration> {
+        self.scopes.first()?.function.as_deref()
+    }
 }
 
 /// What the profile knows about one library's code.
@@ -36,13 +42,14 @@ struct Sampled {
 
 fn sampled_code(profile: &Profile) -> Table<LibraryId, Sampled> {
     let mut is_leaf = Table::filled(false, profile.frames.len());
-    let threads = profile.threads.values().iter().filter(|_| profile.libraries.len() > 0);
-    let stacks = threads.flat_map(|thread| &thread.samples.stacks);
-    stacks.flatten().for_each(|&stack| is_leaf[profile.stacks.key(stack)] = true);
+    if profile.libraries.len() > 0 {
+        let stacks = profile.threads.values().iter().flat_map(|thread| &thread.samples.stacks);
+        stacks.flatten().for_each(|&stack| is_leaf[profile.stacks.key(stack)] = true);
+    }
     let mut libraries: Table<LibraryId, _> = profile.libraries.map(|_| Sampled::default());
     // The frames that enclose an inlined leaf share its address.
     let leaves: FxHashSet<_> = (profile.frames.iter())
-        .filter_map(|(id, frame)| frame.code.filter(|_| is_leaf[id]))
+        .filter_map(|(id, frame)| if is_leaf[id] { frame.code } else { None })
         .map(|code| (code.library, code.address))
         .collect();
     for code in profile.frames.iter().filter_map(|(_, frame)| frame.code) {
@@ -62,13 +69,13 @@ fn sampled_code(profile: &Profile) -> Table<LibraryId, Sampled> {
 pub fn symbolicate(profile: &mut Profile, locator: &Locator) -> Binaries {
     // Addresses for which the profile's own symbolication went as far as inlined frames.
     let expanded: FxHashSet<_> = (profile.frames.iter())
-        .filter_map(|(_, frame)| frame.code.filter(|_| frame.inline_depth > 0))
+        .filter_map(|(_, frame)| if frame.inline_depth > 0 { frame.code } else { None })
         .map(|code| (code.library, code.address))
         .collect();
 
     let libraries: Vec<_> =
         profile.libraries.iter().map(|(_, library)| library).zip(sampled_code(profile)).collect();
-    let (searches, sites): (Vec<Search>, Vec<_>) = libraries
+    let (searches, lookups): (Vec<Search>, Vec<_>) = libraries
         .into_par_iter()
         .with_max_len(1)
         .map(|(library, sampled)| {
@@ -77,23 +84,23 @@ pub fn symbolicate(profile: &mut Profile, locator: &Locator) -> Binaries {
             }
             locator.options.report_progress(Progress::Symbolicating(&library.name));
             let mut search = locator.search(library);
-            let sites = search.binary.as_mut().map(|binary| look_up(binary, sampled));
-            (search, sites.unwrap_or_default())
+            let lookups = search.binary.as_mut().map(|binary| look_up(binary, sampled));
+            (search, lookups.unwrap_or_default())
         })
         .unzip();
     let binaries: Binaries = searches.into_iter().collect();
-    let sites: Table<LibraryId, _> = sites.into_iter().collect();
+    let lookups: Table<LibraryId, _> = lookups.into_iter().collect();
     let mut sources = FxHashMap::default();
     let replacements: Replacements = (profile.frames.ids())
         .map(|id| {
             let frame = profile.frames[id];
             let code = frame.code?;
-            let site = sites[code.library].get(&code.address)?;
+            let lookup = lookups[code.library].get(&code.address)?;
             let search = &binaries[code.library];
             let is_jit = search.binary.as_ref()?.is_jit;
             let is_trusted = !is_jit && !search.servers.supplied_lines;
             let frames =
-                Rewriter { profile, sources: &mut sources, site, code, is_jit, is_trusted }
+                Rewriter { profile, sources: &mut sources, lookup, code, is_jit, is_trusted }
                     .frames(frame, expanded.contains(&(code.library, code.address)));
             Some(frames.into_iter().map(|frame| profile.add_frame(frame)).collect())
         })
@@ -103,7 +110,7 @@ pub fn symbolicate(profile: &mut Profile, locator: &Locator) -> Binaries {
 }
 
 /// Resolves each distinct address once, and decodes each symbol once.
-fn look_up(binary: &mut Binary, sampled: Sampled) -> FxHashMap<Address, Site> {
+fn look_up(binary: &mut Binary, sampled: Sampled) -> FxHashMap<Address, Lookup> {
     let Sampled { mut addresses, instruction_starts, symbols } = sampled;
     binary.learn_instruction_starts(instruction_starts);
     binary.learn_functions(symbols.into_iter());
@@ -111,16 +118,17 @@ fn look_up(binary: &mut Binary, sampled: Sampled) -> FxHashMap<Address, Site> {
     addresses.sort_unstable_by_key(|&address| (lane(address), Reverse(address)));
     addresses.dedup();
     let lanes = Vec::from_iter(addresses.chunk_by(|&a, &b| lane(a) == lane(b)));
-    let sites = lanes.into_par_iter().with_max_len(1).flat_map_iter(|lane| sites(binary, lane));
-    sites.collect()
+    let lookups =
+        lanes.into_par_iter().with_max_len(1).flat_map_iter(|lane| look_up_lane(binary, lane));
+    lookups.collect()
 }
 
-fn sites(binary: &Binary, addresses: &[Address]) -> Vec<(Address, Site)> {
+fn look_up_lane(binary: &Binary, addresses: &[Address]) -> Vec<(Address, Lookup)> {
     let mut symbols: BTreeMap<Address, (Arc<NativeSymbol>, Vec<Address>)> = BTreeMap::new();
-    let site = |address: Address| {
+    let lookup = |address: Address| {
         let scopes = binary.scopes(address);
         let Some(symbol) = binary.symbol_at(address) else {
-            return (address, Site { instruction: address, symbol: None, scopes });
+            return (address, Lookup { instruction: address, symbol: None, scopes });
         };
         let (symbol, starts) = symbols.entry(symbol.start).or_insert_with(|| {
             let starts = binary.instruction_starts(&symbol, address);
@@ -128,16 +136,16 @@ fn sites(binary: &Binary, addresses: &[Address]) -> Vec<(Address, Site)> {
         });
         let before = starts.partition_point(|&start| start <= address);
         let instruction = starts[..before].last().copied().unwrap_or(address);
-        (address, Site { instruction, symbol: Some(symbol.clone()), scopes })
+        (address, Lookup { instruction, symbol: Some(symbol.clone()), scopes })
     };
-    addresses.iter().copied().map(site).collect()
+    addresses.iter().copied().map(lookup).collect()
 }
 
 struct Rewriter<'a> {
     profile: &'a mut Profile,
     /// By where the debug information keeps the path, which spares hashing it for every frame.
     sources: &'a mut FxHashMap<*const str, SourceId>,
-    site: &'a Site,
+    lookup: &'a Lookup,
     code: CodeLocation,
     is_jit: bool,
     /// The paths in a jitdump, or in a download that the profile chose, are no more trusted than
@@ -148,46 +156,36 @@ struct Rewriter<'a> {
 impl Rewriter<'_> {
     /// The frames that replace one, outermost first.
     fn frames(&mut self, mut frame: Frame, has_inlined_frames: bool) -> Vec<Frame> {
-        let (site, library) = (self.site, self.code.library);
-        let symbol = site.symbol.as_ref().map(|symbol| self.symbol(symbol, &mut frame));
-        frame.code = Some(CodeLocation {
-            library,
-            address: site.instruction,
-            symbol: symbol.or(self.code.symbol),
-        });
+        let (lookup, library) = (self.lookup, self.code.library);
+        let symbol = lookup.symbol.as_ref().map(|symbol| self.symbol(symbol, &mut frame));
+        let symbol = symbol.or(self.code.symbol);
+        frame.code = Some(CodeLocation { library, address: lookup.instruction, symbol });
         let function = self.profile.functions[frame.function];
         if has_inlined_frames
             || frame.position.line.is_some()
             || function.kind == FunctionKind::JavaScript
         {
-            self.complete(frame);
+            if !self.is_jit {
+                self.complete(frame);
+            }
             return vec![frame];
         }
         let recorded_name = (function.kind == FunctionKind::Named)
             .then(|| self.profile.strings[function.name].to_owned());
-        let symbol_name = site.symbol.as_ref().and_then(|symbol| symbol.name.as_deref());
-        let emitted = site.scopes.first().and_then(|scope| scope.function.as_ref());
+        let symbol_name = lookup.symbol.as_ref().and_then(|symbol| symbol.name.as_deref());
+        let emitted = lookup.emitted();
         let symbol_name = symbol_name.map(|name| number_closures(name, emitted.map(|it| &it.name)));
+        let full_name = emitted.filter(|it| !it.abbreviated).map(|it| it.name.as_str());
+        let outer_name = recorded_name.as_deref().or(full_name).or(symbol_name.as_deref());
         let unknown = [Scope::default()];
-        let scopes = if site.scopes.is_empty() { &unknown } else { &site.scopes[..] };
+        let scopes = if lookup.scopes.is_empty() { &unknown } else { &lookup.scopes[..] };
         let frames = scopes.iter().enumerate().map(|(depth, scope)| {
-            let declared = scope.function.as_deref();
-            let name = match depth {
-                0 => (recorded_name.as_deref())
-                    .or(declared
-                        .filter(|declared| !declared.abbreviated)
-                        .map(|declared| declared.name.as_str()))
-                    .or(symbol_name.as_deref()),
-                _ => None,
-            };
-            let name = name.or(declared.map(|declared| declared.name.as_str()));
-            let position = Position::new(
-                scope.file.as_deref().map(|file| self.source(file)),
-                scope.line,
-                scope.column,
-            );
+            let declared = scope.function.as_ref().map(|declared| declared.name.as_str());
+            let name = if depth == 0 { outer_name.or(declared) } else { declared };
+            let source = scope.file.as_deref().map(|file| self.source(file));
+            let position = Position::new(source, scope.line, scope.column);
             let function = match name {
-                Some(_) if site.scopes.is_empty() && recorded_name.is_some() => frame.function,
+                Some(_) if lookup.scopes.is_empty() && recorded_name.is_some() => frame.function,
                 Some(name) => self.function(name, scope, position),
                 None => frame.function,
             };
@@ -199,8 +197,7 @@ impl Rewriter<'_> {
     /// The addresses of a function without a name become one row, called after its start.
     fn symbol(&mut self, symbol: &NativeSymbol, frame: &mut Frame) -> SymbolId {
         let library = self.code.library;
-        let declared = self.site.scopes.first().and_then(|scope| scope.function.as_ref());
-        if let Some(name) = symbol.name.as_ref().or(declared.map(|declared| &declared.name)) {
+        if let Some(name) = symbol.name.as_ref().or(self.lookup.emitted().map(|it| &it.name)) {
             return self.profile.add_symbol(library, symbol.start, name);
         }
         if self.profile.functions[frame.function].kind == FunctionKind::Unnamed {
@@ -211,24 +208,20 @@ impl Rewriter<'_> {
     }
 
     fn function(&mut self, name: &str, scope: &Scope, position: Position) -> FunctionId {
-        let declared = scope
-            .function
-            .as_ref()
-            .and_then(|declared| Some((declared.file.as_deref()?, declared.line)));
-        let definition = match declared {
-            Some((file, line)) => Position::new(Some(self.source(file)), line, None),
+        let definition = match scope.function.as_deref() {
+            Some(Declaration { file: Some(file), line, .. }) => {
+                Position::new(Some(self.source(file)), *line, None)
+            }
             // A JIT's lines include those of what it inlined, so they do not tell the file.
-            None if self.is_jit => Position::default(),
-            None => Position::new(position.source, None, None),
+            _ if self.is_jit => Position::default(),
+            _ => Position::new(position.source, None, None),
         };
         self.profile.add_named_function(name, definition, Some(self.code.library))
     }
 
     /// A frame that the profile has symbolicated keeps that, and learns where its function starts.
     fn complete(&mut self, frame: Frame) {
-        let Some(scope) =
-            self.site.scopes.get(usize::from(frame.inline_depth)).filter(|_| !self.is_jit)
-        else {
+        let Some(scope) = self.lookup.scopes.get(usize::from(frame.inline_depth)) else {
             return;
         };
         if let Some((source, file)) = frame.position.source.zip(scope.file.as_deref()) {
@@ -237,11 +230,10 @@ impl Rewriter<'_> {
         }
         let definition = self.profile.functions[frame.function].definition;
         let name = definition.source.map(|source| file_name(self.profile.source_path(source)));
-        let declared = scope
-            .function
-            .as_ref()
-            .filter(|declared| declared.file.as_deref().map(file_name) == name);
-        if let Some(declared) = declared.filter(|_| definition.line.is_none()) {
+        if let Some(declared) = &scope.function
+            && declared.file.as_deref().map(file_name) == name
+            && definition.line.is_none()
+        {
             self.profile.functions[frame.function].definition.line = declared.line;
         }
     }

@@ -18,16 +18,12 @@ pub fn apply(profile: &mut Profile, sources: &Sources) {
         let id = profile.frames[frame].function;
         let function = profile.functions[id];
         let unmapped = profile.is_javascript(id) && function.generated.is_none();
-        if let Some(source) = function.definition.source.filter(|_| unmapped) {
+        if unmapped && let Some(source) = function.definition.source {
             maps.entry(source).or_insert_with(|| find_map(profile, sources, source));
         }
     }
-    let mut mapper = Mapper {
-        sources,
-        maps: &maps,
-        files: FxHashMap::default(),
-        functions: FxHashMap::default(),
-    };
+    let (files, functions) = Default::default();
+    let mut mapper = Mapper { sources, maps: &maps, files, functions };
     let mut replacements: Replacements = Table::filled(None, profile.frames.len());
     for id in frames {
         let frame = profile.frames[id];
@@ -92,7 +88,8 @@ impl<'a> Mapper<'a> {
         let is_mappable = profile.is_javascript(id)
             && function.generated.is_none()
             && profile.function_name(id) != TOP_LEVEL;
-        let definition = self.position(function.definition, profile).filter(|_| is_mappable);
+        let definition =
+            if is_mappable { self.position(function.definition, profile) } else { None };
         let mapped = definition.map(|definition| {
             let name = self
                 .original_name(&function, definition, profile)
@@ -139,14 +136,9 @@ impl<'a> Mapper<'a> {
         profile: &Profile,
     ) -> Option<String> {
         let name_at = |place: Position| {
-            let file = self.sources.load(profile, place.source?).ok()?;
-            let range =
-                script::name_range(file.text.all(), file.text.offset(place.line?, place.column?)?);
-            Some(
-                range.map(|range| {
-                    (file.text.position(range.start), file.text.all()[range].to_owned())
-                }),
-            )
+            let text = &self.sources.load(profile, place.source?).ok()?.text;
+            let range = script::name_range(text.all(), text.offset(place.line?, place.column?)?);
+            Some(range.map(|range| (text.position(range.start), text.all()[range].to_owned())))
         };
         let generated = function.definition;
         let (_, map) = self.map_of(generated)?;

@@ -121,14 +121,13 @@ impl DebugMap {
                 .filter_map(|symbol| Some((symbol.name_bytes().ok()?.into(), symbol.address())))
                 .collect();
             // An object file has no id. Where the linker recorded no time either, its code must tell.
+            let mut functions = self.functions.iter().filter(|function| function.object == index);
+            let has_code_of = |function: &Function| {
+                let own = addresses.get(&function.name);
+                own.and_then(|&own| has_same_code(&binary, function, &object, own)) == Some(true)
+            };
             let is_same = match wanted.modified {
-                0 => self.functions.iter().filter(|function| function.object == index).all(
-                    |function| {
-                        let own = addresses.get(&function.name);
-                        own.and_then(|&own| has_same_code(&binary, function, &object, own))
-                            == Some(true)
-                    },
-                ),
+                0 => functions.all(has_code_of),
                 recorded => recorded == modified,
             };
             if is_same && object.architecture() == binary.architecture() {
@@ -162,11 +161,8 @@ fn has_same_code(
     let opcode = if object.architecture() == Architecture::X86_64 { 3 } else { 0 };
     for (offset, _) in section.relocations() {
         let at = section.address().wrapping_add(offset).wrapping_sub(own) as usize;
-        differs
-            .iter_mut()
-            .skip(at.saturating_sub(opcode))
-            .take(opcode + 4)
-            .for_each(|it| *it = false);
+        let filled_in = differs.iter_mut().skip(at.saturating_sub(opcode)).take(opcode + 4);
+        filled_in.for_each(|differs| *differs = false);
     }
     Some(!differs.contains(&true))
 }

@@ -3,12 +3,14 @@
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use gimli::{AttributeValue, DebugInfoOffset, Unit, UnitOffset, UnitRef};
+use gimli::{
+    AttributeValue, DebugInfoOffset, DebuggingInformationEntry, DwAt, Unit, UnitOffset, UnitRef,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::dwarf::Reader;
 use super::info::{CompiledFile, Declaration};
 use super::rust_names::{BareNames, is_unnumbered_closure, number_closures};
+use super::sections::{Reader, Sections};
 use crate::binary::object::demangle::demangle;
 use crate::files::paths;
 use crate::source::Checksum;
@@ -19,7 +21,6 @@ const MOST_HOPS: usize = 16;
 
 /// A unit, told apart by the address of its section, since several files can be involved.
 type UnitKey = (usize, usize);
-type Dwarf<'a> = gimli::Dwarf<Reader<'a>>;
 
 #[derive(Default)]
 pub struct Names<'a> {
@@ -40,7 +41,7 @@ pub struct Names<'a> {
 }
 
 pub struct Skeleton<'a> {
-    pub dwarf: Arc<Dwarf<'a>>,
+    pub dwarf: Arc<Sections<'a>>,
     pub unit: Unit<Reader<'a>>,
 }
 
@@ -85,7 +86,9 @@ impl<'a> Names<'a> {
         let header = unit.line_program.as_ref().map(|program| program.header());
         let Some(header) = header.filter(|header| header.file_has_md5()) else { return };
         for (index, file) in header.file_names().iter().enumerate() {
-            if let Some(path) = self.file(unit, index as u64).filter(|_| *file.md5() != [0; 16]) {
+            if let Some(path) = self.file(unit, index as u64)
+                && *file.md5() != [0; 16]
+            {
                 self.files.entry(path).or_default().checksum = Some(Checksum::Md5(*file.md5()));
             }
         }
@@ -119,9 +122,7 @@ impl<'a> Names<'a> {
         hops: usize,
     ) -> Option<()> {
         let entry = unit.entry(offset).ok()?;
-        let string = |name| {
-            Some(decode_name(unit.attr_string(entry.attr_value(name)?).ok()?.slice()).into_owned())
-        };
+        let string = |name| string(unit, &entry, name);
         let number = |name| entry.attr(name)?.udata_value();
         if found.linkage_name.is_none() {
             found.linkage_name = string(gimli::DW_AT_linkage_name)
@@ -138,7 +139,8 @@ impl<'a> Names<'a> {
         let origin = entry
             .attr_value(gimli::DW_AT_abstract_origin)
             .or(entry.attr_value(gimli::DW_AT_specification));
-        match origin.filter(|_| hops > 0) {
+        match origin {
+            _ if hops == 0 => None,
             Some(AttributeValue::UnitRef(origin)) => self.gather(unit, origin, found, hops - 1),
             Some(AttributeValue::DebugInfoRef(origin)) => {
                 self.gather_from(unit.dwarf, origin, found, hops - 1)
@@ -156,7 +158,7 @@ impl<'a> Names<'a> {
 
     fn gather_from(
         &mut self,
-        dwarf: &Dwarf<'a>,
+        dwarf: &Sections<'a>,
         offset: DebugInfoOffset,
         found: &mut Found,
         hops: usize,
@@ -181,8 +183,11 @@ impl<'a> Names<'a> {
         let skeleton = self.skeletons.get(&unit_key(unit)).cloned();
         let unit = skeleton.as_ref().map_or(unit, |outer| outer.unit.unit_ref(&outer.dwarf));
         let header = unit.line_program.as_ref()?.header();
-        let file = header.file(index).filter(|_| index > 0 || header.version() >= 5)?;
-        let directory = file.directory(header).filter(|_| file.directory_index() != 0);
+        if index == 0 && header.version() < 5 {
+            return None;
+        }
+        let file = header.file(index)?;
+        let directory = if file.directory_index() == 0 { None } else { file.directory(header) };
         let parts = [
             unit.comp_dir,
             directory.and_then(|value| unit.attr_string(value).ok()),
@@ -197,32 +202,21 @@ impl<'a> Names<'a> {
 
     fn names_outwards(&mut self, unit: UnitRef<Reader<'a>>, offset: UnitOffset) -> Vec<String> {
         let parents = self.parents.entry(unit_key(unit)).or_insert_with(|| scope_parents(unit));
-        let names =
-            std::iter::successors(Some(&offset), |scope| parents.get(scope)).map_while(|&scope| {
-                let name = unit.entry(scope).ok()?.attr_value(gimli::DW_AT_name)?;
-                Some(decode_name(unit.attr_string(name).ok()?.slice()).into_owned())
-            });
-        names.collect()
+        let scopes = std::iter::successors(Some(&offset), |scope| parents.get(scope));
+        scopes.map_while(|&it| string(unit, &unit.entry(it).ok()?, gimli::DW_AT_name)).collect()
     }
 
     /// Adds the enclosing namespaces, classes and functions. GCC gives no linkage name to C++
     /// functions that are local to their file, and `operator()` alone says little.
-    fn qualify(
-        &mut self,
-        unit: UnitRef<Reader<'a>>,
-        offset: UnitOffset,
-        mut name: String,
-    ) -> String {
+    fn qualify(&mut self, unit: UnitRef<Reader>, offset: UnitOffset, mut name: String) -> String {
         if !is_cpp(unit) {
             return name;
         }
         let parents = self.parents.entry(unit_key(unit)).or_insert_with(|| scope_parents(unit));
         for scope in std::iter::successors(parents.get(&offset), |scope| parents.get(scope)) {
             let Ok(entry) = unit.entry(*scope) else { break };
-            let own =
-                entry.attr_value(gimli::DW_AT_name).and_then(|value| unit.attr_string(value).ok());
-            let own = match (own, entry.tag()) {
-                (Some(own), _) => decode_name(own.slice()),
+            let own = match (string(unit, &entry, gimli::DW_AT_name), entry.tag()) {
+                (Some(own), _) => own,
                 (None, gimli::DW_TAG_namespace) => "(anonymous namespace)".into(),
                 (None, gimli::DW_TAG_subprogram) => continue,
                 (None, _) => {
@@ -232,7 +226,7 @@ impl<'a> Names<'a> {
                         |name| entry.attr(name).or(function.as_ref()?.attr(name))?.udata_value();
                     let place: String =
                         place.into_iter().filter_map(number).map(|n| format!(":{n}")).collect();
-                    format!("{{lambda{place}}}").into()
+                    format!("{{lambda{place}}}")
                 }
             };
             name = format!("{own}::{name}");
@@ -241,7 +235,15 @@ impl<'a> Names<'a> {
     }
 }
 
-fn section_key(dwarf: &Dwarf) -> usize {
+fn string<'a>(
+    unit: UnitRef<Reader<'a>>,
+    entry: &DebuggingInformationEntry<Reader<'a>>,
+    name: DwAt,
+) -> Option<String> {
+    Some(decode_name(unit.attr_string(entry.attr_value(name)?).ok()?.slice()).into_owned())
+}
+
+fn section_key(dwarf: &Sections) -> usize {
     gimli::Section::reader(&dwarf.debug_info).slice().as_ptr() as usize
 }
 
@@ -260,10 +262,8 @@ fn is_cpp(unit: UnitRef<Reader>) -> bool {
 
 /// For each namespace, type and function of a unit, the one that encloses it.
 fn scope_parents(unit: UnitRef<Reader>) -> FxHashMap<UnitOffset, UnitOffset> {
-    use gimli::{
-        DW_TAG_class_type, DW_TAG_namespace, DW_TAG_structure_type, DW_TAG_subprogram,
-        DW_TAG_union_type,
-    };
+    use gimli::constants::*;
+    let types = [DW_TAG_class_type, DW_TAG_structure_type, DW_TAG_union_type];
     let mut parents = FxHashMap::default();
     let Ok(mut entries) = unit.entries_raw(None) else { return parents };
     let mut open: Vec<(isize, UnitOffset)> = Vec::new();
@@ -275,15 +275,8 @@ fn scope_parents(unit: UnitRef<Reader>) -> FxHashMap<UnitOffset, UnitOffset> {
             break;
         }
         open.truncate(open.partition_point(|&(outer, _)| outer < depth));
-        if [
-            DW_TAG_namespace,
-            DW_TAG_class_type,
-            DW_TAG_structure_type,
-            DW_TAG_union_type,
-            DW_TAG_subprogram,
-        ]
-        .contains(&abbreviation.tag())
-        {
+        let tag = abbreviation.tag();
+        if tag == DW_TAG_namespace || tag == DW_TAG_subprogram || types.contains(&tag) {
             parents.extend(open.last().map(|&(_, parent)| (offset, parent)));
             open.push((depth, offset));
         }

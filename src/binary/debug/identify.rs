@@ -4,14 +4,10 @@ use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 
-use super::breakpad;
-use super::jitdump;
-use super::pdb;
+use super::{breakpad, jitdump, pdb};
 use crate::binary::object::code::map;
-use crate::binary::object::elf;
-use crate::binary::object::macho;
 use crate::binary::object::part::{Format, Part};
-use crate::binary::object::pe;
+use crate::binary::object::{elf, macho, pe};
 use crate::guard::contain::contain;
 
 impl Format {

@@ -111,7 +111,7 @@ fn placements(data: &[u8]) -> Vec<Placement> {
     placements
 }
 
-pub fn open(file: Mapped) -> (SymbolTable, Code, Box<dyn DebugInfo>) {
+pub fn open(file: Mapped) -> (SymbolTable, Code, Lines) {
     let (mut symbols, mut parts, mut lines) = (Vec::new(), Vec::new(), Lines::default());
     let (mut start, mut debug_info) = (Address(0), None);
     for record in records(&file) {
@@ -125,28 +125,19 @@ pub fn open(file: Mapped) -> (SymbolTable, Code, Box<dyn DebugInfo>) {
         let offset =
             record.start_offset as usize + load.code_bytes_offset_from_record_header_start();
         // V8's lines for baseline code are those of the bytecode, and do not fit the machine code.
-        if let Some(info) = debug_info.take().filter(|_| !name.starts_with("JS:^")) {
+        if let Some(info) = debug_info.take()
+            && !name.starts_with("JS:^")
+        {
             let is_v8 = V8_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
-            let biased = is_v8
-                && info
-                    .entries
-                    .iter()
-                    .all(|entry| entry.code_addr.wrapping_sub(load.code_addr) >= V8_LINE_BIAS);
-            lines.add(
-                &info,
-                load.code_addr.wrapping_add(if biased { V8_LINE_BIAS } else { 0 }),
-                start..end,
-            );
+            let mut offsets =
+                info.entries.iter().map(|it| it.code_addr.wrapping_sub(load.code_addr));
+            let is_biased = is_v8 && offsets.all(|offset| offset >= V8_LINE_BIAS);
+            let bias = if is_biased { V8_LINE_BIAS } else { 0 };
+            lines.add(&info, load.code_addr.wrapping_add(bias), start..end);
         }
         if size > 0 {
             parts.push((start, offset..offset + size));
-            symbols.push(RawSymbol {
-                start,
-                size: size as u64,
-                limit: end,
-                name: name.into(),
-                is_global: true,
-            });
+            symbols.push(RawSymbol { name: name.into(), ..RawSymbol::unnamed(start, size as u64) });
         }
         start = end;
     }
@@ -158,19 +149,19 @@ pub fn open(file: Mapped) -> (SymbolTable, Code, Box<dyn DebugInfo>) {
         243 => Architecture::Riscv64,
         _ => Architecture::Unknown,
     };
-    (SymbolTable::new(symbols), Code::new(architecture, file, parts), Box::new(lines))
+    (SymbolTable::new(symbols), Code::new(architecture, file, parts), lines)
 }
 
 /// The record, unless it is one of those in which Node writes garbage for file names.
 fn sound_debug_info<'a>(record: &JitDumpRawRecord<'a>) -> Option<JitCodeDebugInfoRecord<'a>> {
     const SMALLEST_ENTRY: usize = 17;
     let body = record.body.as_slice();
-    let count = body.get(8..16)?.try_into().ok()?;
-    let count = if record.endian == Endianness::BigEndian {
-        u64::from_be_bytes(count)
+    let byte_order = if record.endian == Endianness::BigEndian {
+        u64::from_be_bytes
     } else {
-        u64::from_le_bytes(count)
+        u64::from_le_bytes
     };
+    let count = byte_order(*body.get(8..)?.first_chunk()?);
     if count > (body.len() / SMALLEST_ENTRY) as u64 {
         return None;
     }
@@ -185,7 +176,7 @@ fn sound_debug_info<'a>(record: &JitDumpRawRecord<'a>) -> Option<JitCodeDebugInf
 
 /// Each entry holds from its address to the next entry's; a default one ends a function.
 #[derive(Default)]
-struct Lines(Vec<(Address, Scope)>);
+pub struct Lines(Vec<(Address, Scope)>);
 
 impl Lines {
     fn add(&mut self, info: &JitCodeDebugInfoRecord, origin: u64, code: std::ops::Range<Address>) {
@@ -198,11 +189,9 @@ impl Lines {
                 file = decode_name(&name).into();
             }
             if code.contains(&address) {
-                let (line, column) = (Some(entry.line), Some(entry.column));
-                self.0.push((
-                    address,
-                    Scope { function: None, file: Some(file.clone()), line, column },
-                ));
+                let (file, line, column) =
+                    (Some(file.clone()), Some(entry.line), Some(entry.column));
+                self.0.push((address, Scope { function: None, file, line, column }));
             }
         }
         self.0[first..].sort_by_key(|(address, _)| *address);

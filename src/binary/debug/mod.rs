@@ -11,4 +11,5 @@ pub mod jitdump;
 pub mod nearby;
 pub mod pdb;
 pub mod rust_names;
+mod sections;
 mod split_dwarf;

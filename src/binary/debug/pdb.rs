@@ -134,7 +134,9 @@ impl Pdb {
                     FileChecksum::Sha256(bytes) => bytes.try_into().ok().map(Checksum::Sha256),
                     FileChecksum::None => None,
                 };
-                if let Some(checksum) = checksum.filter(|_| seen.insert(file.name)) {
+                if let Some(checksum) = checksum
+                    && seen.insert(file.name)
+                {
                     checksums
                         .insert(paths::normalise(&file.name.to_string_lossy(&strings)?), checksum);
                 }
@@ -152,9 +154,9 @@ fn plain_name(name: &str, file: Option<&str>) -> String {
         depth += i32::from(c == ')') - i32::from(c == '(');
         depth == 0
     });
-    match opening.filter(|_| !has_overloads && name.ends_with(')')) {
-        Some(opening) => name[..opening].to_owned(),
-        None => demangle(name),
+    match opening {
+        Some(opening) if !has_overloads && name.ends_with(')') => name[..opening].to_owned(),
+        _ => demangle(name),
     }
 }
 
@@ -168,11 +170,8 @@ impl DebugInfo for Pdb {
                 let file = frame.file.as_deref().map(|file| self.source_path(file));
                 let function = frame.function.as_deref().map(|name| Declaration {
                     name: plain_name(name, own_file.as_deref()),
-                    file: match depth {
-                        0 => own_file.clone(),
-                        _ => file.clone(),
-                    },
-                    line: own_line.filter(|_| depth == 0),
+                    file: if depth == 0 { own_file.clone() } else { file.clone() },
+                    line: if depth == 0 { own_line } else { None },
                     abbreviated: false,
                 });
                 // MSVC marks code that belongs to no line with these.

@@ -1,44 +1,56 @@
 //! Finds the units that `-gsplit-dwarf` moved into `.dwo` files or a `.dwp` package.
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
 use addr2line::{LookupContinuation, LookupResult, SplitDwarfLoad};
-use gimli::{DwarfPackage, DwoId, UnitHeader};
+use elsa::sync::FrozenVec;
+use gimli::{DwarfPackage, DwoId, SectionId, UnitHeader};
+use object::Object;
 use rustc_hash::FxHashMap;
 
-use super::dwarf::{Reader, Storage};
 use super::dwarf_names::Skeleton;
-use crate::binary::object::code::{endian, map};
+use super::nearby::Nearby;
+use super::sections::{self, Reader, Sections};
+use crate::binary::object::code::{Mapped, endian, map};
 use crate::files::paths;
 use crate::guard::contain::{Failure, contain};
 use crate::text::decode_name;
 
-type Dwarf<'a> = gimli::Dwarf<Reader<'a>>;
+type Load<'a> = SplitDwarfLoad<Reader<'a>>;
+
+/// Keeps what the split units borrow from.
+pub struct SplitFiles {
+    nearby: Nearby,
+    mapped: FrozenVec<Mapped>,
+    inflated: FrozenVec<Vec<u8>>,
+}
 
 pub struct SplitUnits<'a> {
-    parent: Arc<Dwarf<'a>>,
+    parent: Arc<Sections<'a>>,
+    files: &'a SplitFiles,
     packages: Option<Vec<DwarfPackage<Reader<'a>>>>,
     skeletons: Option<FxHashMap<DwoId, UnitHeader<Reader<'a>>>>,
     pub problems: Vec<String>,
 }
 
 impl<'a> SplitUnits<'a> {
-    pub fn new(parent: Arc<Dwarf<'a>>) -> Self {
-        Self { parent, packages: None, skeletons: None, problems: Vec::new() }
+    pub fn new(parent: Arc<Sections<'a>>, files: &'a SplitFiles) -> Self {
+        Self { parent, files, packages: None, skeletons: None, problems: Vec::new() }
     }
 
     /// Carries a lookup to its end, loading each unit that it asks for.
     pub fn complete<L: LookupContinuation<Buf = Reader<'a>>>(
         &mut self,
-        storage: &'a Storage,
+
         mut lookup: LookupResult<L>,
     ) -> L::Output {
         loop {
             match lookup {
                 LookupResult::Output(output) => return output,
                 LookupResult::Load { load, continuation } => {
-                    lookup = continuation.resume(self.load(storage, &load).map(Arc::new));
+                    lookup = continuation.resume(self.load(&load).map(Arc::new));
                 }
             }
         }
@@ -55,14 +67,10 @@ impl<'a> SplitUnits<'a> {
         Some(Skeleton { unit: dwarf.unit(*skeletons.get(&id)?).ok()?, dwarf })
     }
 
-    fn load(
-        &mut self,
-        storage: &'a Storage,
-        load: &SplitDwarfLoad<Reader<'a>>,
-    ) -> Option<Dwarf<'a>> {
+    fn load(&mut self, load: &Load<'a>) -> Option<Sections<'a>> {
         let packages = self.packages.get_or_insert_with(|| {
-            let paths = storage.nearby().packages();
-            paths.iter().filter_map(|path| contain(|| package(storage, path)).ok()).collect()
+            let paths = self.files.nearby.packages();
+            paths.iter().filter_map(|path| contain(|| self.files.package(path)).ok()).collect()
         });
         let packaged =
             packages.iter().find_map(|package| package.find_cu(load.dwo_id, &load.parent).ok()?);
@@ -73,8 +81,8 @@ impl<'a> SplitUnits<'a> {
             .map(|text| decode_name(text.map_or(&[], |text| text.slice())));
         let recorded = paths::join(&folder, &name);
         let mut problem = format!("the split DWARF in {recorded} was not found");
-        for path in storage.nearby().candidates(&recorded) {
-            match contain(|| unit(storage, &path, load)) {
+        for path in self.files.nearby.candidates(&recorded) {
+            match contain(|| self.files.unit(&path, load)) {
                 Ok(dwarf) => return Some(dwarf),
                 Err(cause) => problem = format!("{} is unusable ({cause})", path.display()),
             }
@@ -84,28 +92,41 @@ impl<'a> SplitUnits<'a> {
     }
 }
 
-fn open<'a>(storage: &'a Storage, path: &Path) -> Result<object::File<'a>, Failure> {
-    let file: &'a [u8] = storage.split_files.alloc(map(path)?);
-    Ok(object::File::parse(file)?)
-}
-
-fn package<'a>(storage: &'a Storage, path: &Path) -> Result<DwarfPackage<Reader<'a>>, Failure> {
-    let file = open(storage, path)?;
-    let empty = Reader::new(&[], endian(&file));
-    DwarfPackage::load(|id| storage.section(&file, id, id.dwo_name()), empty)
-}
-
-fn unit<'a>(
-    storage: &'a Storage,
-    path: &Path,
-    load: &SplitDwarfLoad<Reader<'a>>,
-) -> Result<Dwarf<'a>, Failure> {
-    let file = open(storage, path)?;
-    let mut dwarf = Dwarf::load(|id| storage.section(&file, id, id.dwo_name()))?;
-    dwarf.make_dwo(&load.parent);
-    let header = dwarf.units().next()?.ok_or("it has no unit")?;
-    if dwarf.unit(header)?.dwo_id != Some(load.dwo_id) {
-        return Err("it is of another build".into());
+impl SplitFiles {
+    pub fn new(nearby: Nearby) -> Self {
+        Self { nearby, mapped: FrozenVec::new(), inflated: FrozenVec::new() }
     }
-    Ok(dwarf)
+
+    fn open(&self, path: &Path) -> Result<object::File<'_>, Failure> {
+        Ok(object::File::parse(&self.mapped.push_get(map(path)?)[..])?)
+    }
+
+    fn section<'a>(
+        &'a self,
+        file: &object::File<'a>,
+        id: SectionId,
+    ) -> Result<Reader<'a>, Failure> {
+        let section = id.dwo_name().and_then(|name| file.section_by_name(name));
+        let data = match section.as_ref().map(sections::content).transpose()?.unwrap_or_default() {
+            Cow::Borrowed(data) => data,
+            Cow::Owned(data) => self.inflated.push_get(data),
+        };
+        Ok(Reader::new(data, endian(file)))
+    }
+
+    fn package(&self, path: &Path) -> Result<DwarfPackage<Reader<'_>>, Failure> {
+        let file = self.open(path)?;
+        DwarfPackage::load(|id| self.section(&file, id), Reader::new(&[], endian(&file)))
+    }
+
+    fn unit<'a>(&'a self, path: &Path, load: &Load<'a>) -> Result<Sections<'a>, Failure> {
+        let file = self.open(path)?;
+        let mut dwarf = Sections::load(|id| self.section(&file, id))?;
+        dwarf.make_dwo(&load.parent);
+        let header = dwarf.units().next()?.ok_or("it has no unit")?;
+        if dwarf.unit(header)?.dwo_id != Some(load.dwo_id) {
+            return Err("it is of another build".into());
+        }
+        Ok(dwarf)
+    }
 }

@@ -9,7 +9,6 @@ use object::Architecture;
 use self::branch::Printed;
 pub use self::branch::{Branch, Destination};
 use crate::binary::object::code::{Code, Mode};
-
 use crate::options::AsmSyntax;
 use crate::profile::Address;
 

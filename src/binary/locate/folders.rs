@@ -47,13 +47,8 @@ impl Folders {
     fn by_name(&self) -> &FxHashMap<OsString, Vec<PathBuf>> {
         self.by_name.get_or_init(|| {
             let mut by_name = FxHashMap::<_, Vec<_>>::default();
-            for folder in &self.named {
-                for entry in paths::files_under(folder) {
-                    by_name
-                        .entry(entry.file_name().to_owned())
-                        .or_default()
-                        .push(entry.into_path());
-                }
+            for entry in self.named.iter().flat_map(|folder| paths::files_under(folder)) {
+                by_name.entry(entry.file_name().to_owned()).or_default().push(entry.into_path());
             }
             by_name
         })

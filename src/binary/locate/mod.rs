@@ -105,14 +105,8 @@ impl<'a> Locator<'a> {
             binary.code.iter_mut().for_each(|code| code.syntax = self.options.lookup.asm_syntax);
         }
         let build_id = plain_id(&gathered.wanted.code_id).map(str::to_lowercase);
-        Search {
-            was_sought: true,
-            binary,
-            refused: gathered.refused,
-            servers,
-            build_id,
-            nearby: Some(nearby),
-        }
+        let (refused, nearby) = (gathered.refused, Some(nearby));
+        Search { was_sought: true, binary, refused, servers, build_id, nearby }
     }
 
     fn nearby(&self, parts: &[Part]) -> Nearby {

@@ -55,8 +55,9 @@ impl<'a> Servers<'a> {
                 self.ask_symbol_servers([debug_name, &id, debug_name], true, gathered, answers);
             }
         }
-        if let Some(id) =
-            plain_id(&wanted.code_id).filter(|_| is_windows && !gathered.contents.code)
+        if is_windows
+            && !gathered.contents.code
+            && let Some(id) = plain_id(&wanted.code_id)
         {
             self.ask_symbol_servers([name, id, name], true, gathered, answers);
         }

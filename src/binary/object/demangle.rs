@@ -14,7 +14,9 @@ const LONGEST_MSVC_NAME: usize = 4096;
 
 /// The bare name, without a hash or the suffix of a compiler's clone.
 pub fn demangle(symbol: &str) -> String {
-    contain(|| Ok(by_scheme(symbol))).unwrap_or_else(|_| symbol.to_owned())
+    let (function, stub) =
+        symbol.split_at(symbol.strip_suffix(STUB_SUFFIX).unwrap_or(symbol).len());
+    contain(|| Ok(by_scheme(function) + stub)).unwrap_or_else(|_| symbol.to_owned())
 }
 
 /// Like `demangle`, for a name from a profile. That may be of any language, and the recorder may
@@ -70,13 +72,6 @@ fn pattern(text: &str) -> Regex {
 }
 
 fn by_scheme(symbol: &str) -> String {
-    if let Some(target) = symbol.strip_suffix(STUB_SUFFIX) {
-        return by_scheme_of_function(target) + STUB_SUFFIX;
-    }
-    by_scheme_of_function(symbol)
-}
-
-fn by_scheme_of_function(symbol: &str) -> String {
     if symbol.starts_with('?') && symbol.len() <= LONGEST_MSVC_NAME {
         let flags = DemangleFlags::NO_ACCESS_SPECIFIERS
             | DemangleFlags::NO_FUNCTION_RETURNS

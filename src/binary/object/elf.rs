@@ -8,12 +8,9 @@ use object::{
     SymbolKind,
 };
 
-use super::code::Mode;
-use super::code::{endian, is_code};
+use super::code::{Mode, endian, is_code};
 use super::identity::Identity;
-use super::symbols::Tables;
-
-use super::symbols::{Pointee, RawSymbol};
+use super::symbols::{Pointee, RawSymbol, Tables};
 use crate::guard::contain::Failure;
 use crate::profile::Address;
 use crate::text::decode_name;
@@ -76,6 +73,7 @@ fn read_symbols(file: &object::File, base: u64, tables: &mut Tables) {
         let section = file.section_by_index(symbol.section_index()?).ok()?;
         let name = decode_name(symbol.name_bytes().ok()?);
         let mut start = Address(symbol.address().checked_sub(base)?);
+        let end = Address(section.address().checked_add(section.size())?.checked_sub(base)?);
         // Hand-written assembly often leaves its functions untyped.
         let untyped =
             symbol.kind() == SymbolKind::Unknown && symbol.size() > 0 && is_code(&section);
@@ -86,12 +84,12 @@ fn read_symbols(file: &object::File, base: u64, tables: &mut Tables) {
                 "$d" => Mode::Data,
                 _ => return None,
             };
-            // A section need not open with a mark, so data must not reach into the next one.
-            let end = section.address().checked_add(section.size())?.checked_sub(base)?;
+
             if is_code(&section) && is_arm {
                 tables.modes.push((start, mode));
             } else if is_code(&section) && file.architecture() == Architecture::Aarch64 {
-                tables.modes.extend([(start, mode), (Address(end), Mode::Plain)]);
+                // A section need not open with a mark, so data must not reach into the next one.
+                tables.modes.extend([(start, mode), (end, Mode::Plain)]);
             }
             return None;
         }
@@ -100,12 +98,13 @@ fn read_symbols(file: &object::File, base: u64, tables: &mut Tables) {
             start.0 &= !1;
             tables.modes.push((start, mode));
         }
+        // `memcpy@@GLIBC_2.14`
+        let name = name.split('@').next()?.into();
         Some(RawSymbol {
             start,
             size: symbol.size(),
-            limit: Address(section.address().checked_add(section.size())?.checked_sub(base)?),
-            // `memcpy@@GLIBC_2.14`
-            name: name.split('@').next()?.into(),
+            limit: end,
+            name,
             is_global: symbol.is_global(),
         })
     };

@@ -25,12 +25,8 @@ pub struct Mapping {
 
 pub fn library_at(path: &str, code_id: Option<String>) -> Library {
     let path = path.strip_suffix(" (deleted)").unwrap_or(path);
-    Library {
-        name: file_name(path).to_owned(),
-        path: path.to_owned(),
-        code_id,
-        ..Library::default()
-    }
+    let name = file_name(path).to_owned();
+    Library { name, path: path.to_owned(), code_id, ..Library::default() }
 }
 
 /// A library's files, if there are any, and how it is laid out in memory.

@@ -11,8 +11,7 @@ use object::{Architecture, FileKind, Object, ObjectSection, ObjectSymbol, macho}
 use super::code::Mode;
 use super::demangle::STUB_SUFFIX;
 use super::identity::{Identity, Scheme, breakpad_id};
-use super::symbols::Tables;
-use super::symbols::{Pointee, RawSymbol, TextSections};
+use super::symbols::{Pointee, RawSymbol, Tables, TextSections};
 use crate::guard::contain::Failure;
 use crate::profile::Address;
 use crate::text::{decode_name, hex};

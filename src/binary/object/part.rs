@@ -7,7 +7,6 @@ use object::{Object, ObjectSection};
 
 use super::code::{Mapped, is_code};
 use super::identity::Identity;
-
 use crate::guard::contain::{Failure, contain};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,8 +5,7 @@ use object::{Architecture, LittleEndian, Object, ObjectSymbol};
 
 use super::code::Mode;
 use super::identity::{Identity, Scheme, breakpad_id};
-use super::symbols::Tables;
-use super::symbols::{Pointee, RawSymbol, TextSections};
+use super::symbols::{Pointee, RawSymbol, Tables, TextSections};
 use crate::guard::contain::Failure;
 use crate::profile::Address;
 use crate::text::decode_name;
@@ -43,7 +42,8 @@ pub fn read<Pe: ImageNtHeaders>(file: &PeFile<Pe>, tables: &mut Tables) -> Resul
     // MinGW leaves a COFF symbol table, in which sections have symbols too.
     tables.symbols.extend(file.symbols().filter_map(|symbol| {
         let name = symbol.name_bytes().ok().filter(|name| !name.starts_with(b"."))?;
-        let bare = name.strip_prefix(b"_").filter(|_| architecture == Architecture::I386);
+        let prefix = if architecture == Architecture::I386 { "_" } else { "" };
+        let bare = name.strip_prefix(prefix.as_bytes());
         symbol.section_index()?;
         function(symbol.address(), bare.unwrap_or(name), symbol.is_global())
     }));
@@ -69,19 +69,16 @@ fn unwind_extents<Pe: ImageNtHeaders>(file: &PeFile<Pe>) -> Option<Vec<RawSymbol
             let records = words.as_chunks().0.iter();
             records.map(|&[start, end, _]| Some(extent(start, end.checked_sub(start)?))).collect()
         }
-        Architecture::Aarch64 => (words.as_chunks().0.iter())
-            .map(|&[start, unwind]| {
-                // The length is packed into the record, or opens the data that it points to.
-                let instructions = match unwind & 3 {
-                    0 => {
-                        u32::from_le_bytes(*sections.pe_data_at(data, unwind)?.first_chunk()?)
-                            & 0x3ffff
-                    }
-                    _ => (unwind >> 2) & 0x7ff,
-                };
-                Some(extent(start, instructions * 4))
-            })
-            .collect(),
+        Architecture::Aarch64 => {
+            // The length is packed into the record, or opens the data that it points to.
+            let word_at =
+                |at| Some(u32::from_le_bytes(*sections.pe_data_at(data, at)?.first_chunk()?));
+            let record = |&[start, unwind]: &[u32; 2]| match unwind & 3 {
+                0 => Some(extent(start, (word_at(unwind)? & 0x3ffff) * 4)),
+                _ => Some(extent(start, ((unwind >> 2) & 0x7ff) * 4)),
+            };
+            words.as_chunks().0.iter().map(record).collect()
+        }
         _ => None,
     }
 }

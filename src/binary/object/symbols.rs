@@ -58,7 +58,6 @@ impl TextSections {
 }
 
 /// What a slot of the GOT or the import table points to.
-#[derive(Clone)]
 pub enum Pointee {
     Named(String),
     Local(Address),

@@ -38,10 +38,8 @@ impl Extent {
                     let next = memchr::memchr2(b'"', b'\\', rest);
                     *length += next.map_or(rest.len(), |next| next + 1);
                     if *length > limits::JSON_STRING {
-                        bail!(
-                            "its JSON passes the limit on string length ({} MiB)",
-                            limits::JSON_STRING >> 20
-                        );
+                        let limit = limits::JSON_STRING >> 20;
+                        bail!("its JSON passes the limit on string length ({limit} MiB)");
                     }
                     next
                 }

@@ -8,7 +8,7 @@ use std::ops::{Deref, DerefMut};
 
 use serde::de::{Deserialize, Deserializer, Error, SeqAccess, Visitor};
 
-use super::Number;
+use super::values::Number;
 
 /// The name by which `Numbers` asks a `Splitter` for a value's text.
 pub(super) const AS_TEXT: &str = "stillframe::Numbers";

@@ -6,6 +6,7 @@
 use std::io::{self, BufRead};
 
 use super::extent::Extent;
+use super::values::Text;
 use crate::read::fault::{Fault, Result, bail};
 use crate::read::input::Stream;
 
@@ -49,7 +50,7 @@ impl<'a> Scanner<'a> {
             if scanner.peek()? != Some(b'"') {
                 return Err(scanner.unexpected("a key in quotes"));
             }
-            let key: super::Text = serde_json::from_slice(&scanner.take()?)?;
+            let key: Text = serde_json::from_slice(&scanner.take()?)?;
             scanner.expect(b':')?;
             visit(scanner, &key)
         })
@@ -82,7 +83,7 @@ impl<'a> Scanner<'a> {
     pub fn first_element_of(&mut self, key: &str) -> Result<Option<Vec<u8>>> {
         self.expect(b'{')?;
         while self.peek()? == Some(b'"') {
-            let found = &*serde_json::from_slice::<super::Text>(&self.take()?)? == key;
+            let found = &*serde_json::from_slice::<Text>(&self.take()?)? == key;
             self.expect(b':')?;
             if found {
                 self.expect(b'[').map_err(|fault| fault.within(key))?;

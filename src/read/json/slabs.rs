@@ -5,10 +5,9 @@ use std::cell::Cell;
 
 use json_slabs::{ParsedFile, SlabType};
 use serde::de::value::SeqDeserializer;
-use serde::de::{Deserialize, Error as _, Visitor};
+use serde::de::{Error as _, Visitor};
 use serde_json::Error;
 
-use super::splitter::Splitter;
 use crate::read::allowance::Allowance;
 use crate::read::fault::{Fault, Result, bail};
 use crate::read::limits;
@@ -47,11 +46,6 @@ impl<'a> Slabs<'a> {
 
     pub fn root(&self) -> &str {
         self.texts[self.file.root_json_slab_index()].as_deref().unwrap_or_default()
-    }
-
-    /// Like `parse_tables`, for text out of this file.
-    pub fn parse<'de, T: Deserialize<'de>>(&'de self, json: &'de str) -> Result<T> {
-        Ok(T::deserialize(&mut Splitter { rest: self.follow(json)?, slabs: Some(self) })?)
     }
 
     /// The JSON that a value stands for. One that stands for a binary array stays as it is.

@@ -1,12 +1,13 @@
 //! A deserializer for tables of columns. It walks the objects itself, so that it can hand `Numbers`
 //! its text and cross unwanted columns in wide steps. serde_json parses every other value.
 
-use serde::de::{DeserializeSeed, Deserializer, Error as _, MapAccess, Visitor};
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error as _, MapAccess, Visitor};
 use serde_json::{Error, Result};
 
-use super::Slabs;
 use super::extent::Extent;
 use super::numbers::AS_TEXT;
+use super::slabs::Slabs;
+use crate::read::fault;
 
 pub struct Splitter<'de> {
     /// The JSON that is still to be read.
@@ -34,11 +35,8 @@ impl<'de> Splitter<'de> {
     /// Cuts off the text of the next value.
     fn value(&mut self) -> Result<&'de str> {
         let text = self.rest.trim_ascii_start();
-        let mut extent = text
-            .bytes()
-            .next()
-            .and_then(Extent::starting_with)
-            .ok_or_else(|| invalid("a value"))?;
+        let extent = text.bytes().next().and_then(Extent::starting_with);
+        let mut extent = extent.ok_or_else(|| invalid("a value"))?;
         let end = extent.find_end(text.as_bytes()).map_err(Error::custom)?;
         let value;
         (value, self.rest) = text.split_at(end.unwrap_or(text.len()));
@@ -52,6 +50,13 @@ impl<'de> Splitter<'de> {
         let mut parser = serde_json::Deserializer::from_str(self.value()?);
         let value = parse(&mut parser)?;
         parser.end().map(|()| value)
+    }
+}
+
+impl Slabs<'_> {
+    /// Like `parse_tables`, for text out of this file.
+    pub fn parse<'de, T: Deserialize<'de>>(&'de self, json: &'de str) -> fault::Result<T> {
+        Ok(T::deserialize(&mut Splitter { rest: self.follow(json)?, slabs: Some(self) })?)
     }
 }
 
