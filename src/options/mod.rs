@@ -4,12 +4,14 @@
 //! the flags that are not marked `serde(skip)`.
 
 pub(crate) mod flags;
+mod folding;
 mod lookup;
 mod progress;
 mod values;
 
 use std::path::PathBuf;
 
+pub use folding::Folding;
 pub use lookup::*;
 pub use progress::*;
 pub use values::*;
@@ -113,6 +115,11 @@ pub struct Options {
     /// Keep samples in this range of milliseconds after the first sample, end excluded
     #[arg(long, value_name = "FROM..TO", help_heading = flags::SELECTION)]
     pub range: Option<TimeRange>,
+
+    /// Which frames count as part of their callers
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub folding: Folding,
 
     /// Told what the run is doing, from any thread
     #[arg(skip)]
