@@ -20,6 +20,7 @@ mod fetch;
 mod inflation;
 
 mod options;
+mod outcome;
 mod output;
 mod paths;
 mod profile;
@@ -29,6 +30,7 @@ mod redact;
 mod render;
 mod report;
 mod resolve;
+mod side;
 mod source;
 mod staging;
 mod summary;
@@ -38,33 +40,11 @@ use std::path::{Path, PathBuf};
 
 pub use error::Error;
 pub use options::*;
+pub use outcome::Outcome;
 
 use crate::query::Query;
-use crate::redact::Redactor;
 use crate::report::{Report, Settings};
-use crate::summary::Summary;
-
-/// What a run wrote.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Outcome {
-    /// The report's file or folder.
-    pub output: PathBuf,
-    /// The page to open first.
-    pub index: PathBuf,
-    /// The size of the report.
-    pub bytes: u64,
-    /// How many functions have a page.
-    pub pages: usize,
-    /// How many source files the report quotes.
-    pub quoted_files: usize,
-    /// How many lines of them it quotes.
-    pub quoted_lines: usize,
-    /// What makes the numbers doubtful or the report incomplete. The report shows them too.
-    pub warnings: Vec<String>,
-    /// A sentence for each function that fails `fail_on_regression`.
-    pub regressions: Vec<String>,
-}
+use crate::side::{Baseline, Side};
 
 /// Reads the profiles and writes the report.
 ///
@@ -76,32 +56,36 @@ pub fn generate(options: &Options) -> Result<Outcome, Error> {
     let destination = output::Destination::new(options)?;
     let side_outputs: Vec<&Path> =
         options.json.iter().chain(&options.markdown).map(PathBuf::as_path).collect();
-    let inputs = options.profiles.iter().chain(&options.notes).chain(&options.baseline);
+    let baselines = Baseline::files(options)?;
+    let inputs = options.profiles.iter().chain(&options.notes).chain(&baselines);
     let mut inputs: Vec<PathBuf> = inputs.cloned().collect();
     destination.check(&side_outputs, &inputs)?;
     let notes = options.notes.as_deref().map(read::read_text).transpose()?;
-    let load = |path| load_baseline(path, &query, options, &mut inputs);
-    let mut baseline = options.baseline.as_deref().map(load).transpose()?;
+    let (baseline, work) = Baseline::load(baselines, &query, options, &mut inputs)?;
 
     let locator = binary::Locator::new(options);
-    let run = Run::new(read::read(options, &locator)?, &locator, baseline.as_ref(), options);
-    let settings = Settings::new(options, notes.as_deref(), destination.is_folder, &run.redactor);
+    let earlier = baseline.as_ref().map(|baseline| &baseline.summary);
+    let side = Side::new(side::parts::read(options, &locator)?, &locator, earlier, options);
+    let Side { profile, binaries, sources, redactor, .. } = &side;
+    let settings = Settings::new(options, notes.as_deref(), destination.is_folder, redactor);
     options.report_progress(Progress::Analysing);
-    let analysis = analysis::analyse(&run.profile, &query)?;
+    let analysis = analysis::analyse(profile, &query)?;
     options.report_progress(Progress::Listing);
-    let mut report = Report::new(&analysis, &run.binaries, &run.sources, &settings, &run.redactor);
-    let mut summary = (options.json.is_some() || baseline.is_some()).then(|| report.summary());
-    if let (Some(summary), Some(baseline), Some(path)) =
-        (&mut summary, &mut baseline, &options.baseline)
-    {
-        run.redactor.baseline(baseline);
-        let comparison = compare::compare(summary, baseline, options.fail_on_regression);
-        let comparison = comparison.map_err(|cause| Error::input(path, cause))?;
+    let mut report = Report::new(&analysis, binaries, sources, &settings, redactor);
+    let needs_summary = options.json.is_some() || baseline.is_some() || options.history.is_some();
+    let mut summary = needs_summary.then(|| side.summary(&report, &work.current, options));
+    if let (Some(summary), Some(baseline)) = (&mut summary, baseline) {
+        let comparison = baseline.compare(summary, redactor, options)?;
         summary.comparison = Some(comparison.for_summary());
         report.add_diagnostics(summary, &comparison.diagnostics);
         report.add_comparison(comparison);
     }
-    inputs.extend(run.files_read());
+    if let (Some(summary), Some(folder)) = (&mut summary, &options.history) {
+        let (history, skipped) =
+            side::read_history(folder, summary, redactor, options, &mut inputs)?;
+        report.add_history(summary, history, skipped);
+    }
+    inputs.extend(side.files_read());
     destination.check(&side_outputs, &inputs)?;
 
     options.report_progress(Progress::Rendering);
@@ -124,7 +108,7 @@ pub fn generate(options: &Options) -> Result<Outcome, Error> {
 
     let printable = |text: String| text::printable(&text).into_owned();
     let warnings = report.warnings().into_iter().chain(report::omissions::cuts(&report, site.plan));
-    let regressions = report.comparison.iter().flat_map(compare::Comparison::regressions);
+    let comparison = report.comparison.as_ref();
     let quoted = report.listings.quoted_lines(site.plan.pages);
     let outcome = Outcome {
         index: match destination.is_folder {
@@ -137,80 +121,18 @@ pub fn generate(options: &Options) -> Result<Outcome, Error> {
         quoted_files: quoted.len(),
         quoted_lines: quoted.values().sum(),
         warnings: warnings.map(printable).collect(),
-        regressions: regressions.map(|change| printable(change.to_string())).collect(),
+        verdict: comparison.map(|it| printable(it.verdict_sentences())),
+        causes: comparison.iter().flat_map(|it| it.cause_sentences()).map(printable).collect(),
+        is_too_slow: comparison.is_some_and(|it| it.fails_on_slowdown()),
+        regressions: comparison
+            .iter()
+            .flat_map(|it| it.regression_sentences())
+            .map(printable)
+            .collect(),
     };
     // Freeing millions of allocations takes a while, for which nobody needs to wait.
     let Report { details, listings, .. } = report;
     drop(analysis);
-    rayon::spawn(move || drop((details, listings, run)));
+    rayon::spawn(move || drop((details, listings, side)));
     Ok(outcome)
-}
-
-/// A frozen profile, with what was found for it.
-struct Run {
-    profile: profile::Profile,
-    binaries: binary::Binaries,
-    sources: source::Sources,
-    redactor: Redactor,
-}
-
-impl Run {
-    fn new(
-        mut profile: profile::Profile,
-        locator: &binary::Locator,
-        baseline: Option<&Summary>,
-        options: &Options,
-    ) -> Self {
-        let sources = source::Sources::new(options);
-        let binaries = resolve::resolve(&mut profile, locator, &sources, options);
-        let redactor = Redactor::new(&profile, baseline, options.redact_paths, options.no_source);
-        redactor.profile(&mut profile);
-        Self { profile, binaries, sources, redactor }
-    }
-
-    /// Besides the profile itself.
-    fn files_read(&self) -> impl Iterator<Item = PathBuf> {
-        let opened = self.binaries.values().iter().flat_map(|search| &search.binary);
-        let opened = opened.flat_map(|binary| binary.files.clone());
-        opened.chain(self.sources.files_read()).chain(self.profile.companions.clone())
-    }
-}
-
-/// A profile is asked the same query as this run's. What is read for it joins `inputs`.
-fn load_baseline(
-    path: &Path,
-    query: &Query,
-    options: &Options,
-    inputs: &mut Vec<PathBuf>,
-) -> Result<Summary, Error> {
-    let options = Options { profiles: vec![path.to_owned()], ..options.clone() };
-    let locator = binary::Locator::new(&options);
-    let run = match read::read_earlier(path, &options, &locator)? {
-        read::Earlier::Summary(json) => {
-            return Summary::from_json(&json).map_err(|cause| Error::input(path, cause));
-        }
-        read::Earlier::Profile(profile) => Run::new(*profile, &locator, None, &options),
-    };
-    let analysis =
-        analysis::analyse(&run.profile, query).map_err(|error| Error::input(path, error))?;
-    let settings = Settings::new(&options, None, true, &run.redactor);
-    let summary =
-        Report::new(&analysis, &run.binaries, &run.sources, &settings, &run.redactor).summary();
-    inputs.extend(run.files_read());
-    Ok(summary)
-}
-
-impl std::fmt::Display for Outcome {
-    /// `report.html (212 KB): 14 function pages, quoting 96 lines of 3 source files`
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            out,
-            "{} ({}): {}, quoting {} of {}",
-            self.output.display(),
-            text::size(self.bytes as f64),
-            text::counted(self.pages, "function page"),
-            text::counted(self.quoted_lines, "line"),
-            text::counted(self.quoted_files, "source file"),
-        )
-    }
 }

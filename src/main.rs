@@ -19,7 +19,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const FAILURE: u8 = 1;
 const WRONG_USAGE: u8 = 2;
-const REGRESSION: u8 = 3;
+const GATE_FAILED: u8 = 3;
 
 fn main() -> ExitCode {
     let cli = cli::Cli::parse();
@@ -57,6 +57,14 @@ fn main() -> ExitCode {
             .chain(&unopened)
             .for_each(|warning| say("warning:", AnsiColor::Yellow, warning));
     }
+    if !quiet || outcome.is_too_slow {
+        let (label, colour) = match outcome.is_too_slow {
+            true => ("slowdown:", AnsiColor::Red),
+            false => ("verdict:", AnsiColor::Cyan),
+        };
+        outcome.verdict.iter().for_each(|verdict| say(label, colour, verdict));
+        outcome.causes.iter().for_each(|cause| say("cause:", colour, cause));
+    }
     outcome
         .regressions
         .iter()
@@ -64,7 +72,7 @@ fn main() -> ExitCode {
     if !quiet {
         say("Wrote", AnsiColor::Green, &outcome);
     }
-    if outcome.regressions.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(REGRESSION) }
+    if outcome.gate_failed() { ExitCode::from(GATE_FAILED) } else { ExitCode::SUCCESS }
 }
 
 /// Unlike `eprintln!`, this does not panic when standard error is closed.

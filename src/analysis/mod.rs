@@ -16,6 +16,7 @@ mod groups;
 mod lines;
 mod live;
 mod prune;
+mod runs;
 mod sample_index;
 mod stacks;
 #[cfg(test)]
@@ -36,6 +37,7 @@ pub use detail::{CallPath, Detail, Edge, SampledAddress};
 pub use lines::{HotLine, HotLines};
 pub use live::LiveData;
 pub use prune::pruned;
+pub use runs::RunCosts;
 pub use tiers::{Scope, TierWeights};
 pub use verdict::{Bailout, Deopts, Verdict, VerdictKind};
 

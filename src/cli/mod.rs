@@ -12,7 +12,7 @@ const EXAMPLES: &str = "\
 Examples:
   stillframe profile.json.gz --binaries target/release --sources . -o report.html
   stillframe firefox.json --sources site --thread 'Web Content' --range 1500..4000
-  stillframe perf.data -o report --json today.json --baseline yesterday.json --fail-on-regression 5
+  stillframe new/*.data --runs --baseline old/ --fail-on-slowdown 2 -o report.html --markdown -
 
 Exit status: 0 report written, 1 failure, 2 wrong usage, 3 report written and the gate failed.";
 
@@ -26,7 +26,7 @@ pub struct Cli {
     /// Open the report in the default browser
     #[arg(long, help_heading = "Output")]
     pub open: bool,
-    /// Print nothing but errors and regressions
+    /// Print nothing but errors and what fails a gate
     #[arg(short, long, help_heading = "Output")]
     pub quiet: bool,
 

@@ -1,6 +1,13 @@
-//! How one function, or one figure, differs between two runs.
+//! How each function differs between the baseline and now.
 
 use std::collections::BTreeMap;
+
+use super::cost::BothCosts;
+use super::diff::{self, SourceDiff};
+use super::matching;
+use super::noise::{Noise, Series, Shift};
+use super::shares::{ShareShift, ShareTest, TierShares};
+use crate::summary::{Function, HotInstruction, RunWeights, SampleWeight, Summary};
 
 pub struct Change {
     /// Its index in the current summary. None for a function that has vanished, and for a library's unnamed code.
@@ -10,12 +17,23 @@ pub struct Change {
     pub presence: Presence,
     pub own: Shift,
     pub total: Shift,
+    pub own_share: ShareShift,
+    pub total_share: ShareShift,
     /// Before and after, as in the summary JSON.
     pub verdicts: (Option<String>, Option<String>),
-    /// The share of each tier before and after, if they differ beyond noise.
-    pub tiers: Option<[Vec<(String, f64)>; 2]>,
-    /// By current line of the function's own file, the change in total. Empty unless the source is the same.
+    /// Present if they differ beyond noise.
+    pub tiers: Option<TierShares>,
+    /// The engine's reasons for bailouts that the baseline lacks, each with its line.
+    pub new_bailouts: Vec<(String, Option<u32>)>,
+    /// For each run, before and after, if they have become markedly more.
+    pub invalidations: Option<[f64; 2]>,
+    pub diff: SourceDiff,
+    /// By current line of the function's own file, the change in total.
     pub lines: BTreeMap<u32, Shift>,
+    /// Before and after, with costs for their weights. Present if both sides have some.
+    pub instructions: Option<[Vec<HotInstruction>; 2]>,
+    /// Its self cost in each run.
+    pub(super) series: Series,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,38 +43,146 @@ pub enum Presence {
     Vanished,
 }
 
-/// One figure in both runs.
-#[derive(Clone, Copy)]
-pub struct Shift {
-    pub before: f64,
-    pub after: f64,
-    pub share_before: f64,
-    pub share_after: f64,
-    pub is_noise: bool,
+/// The same function on both sides.
+struct Pair<'a> {
+    row: Option<usize>,
+    sides: [Option<&'a Function>; 2],
 }
 
-impl Shift {
-    /// The change of the share, in percentage points.
-    pub fn points(&self) -> f64 {
-        (self.share_after - self.share_before) * 100.0
-    }
-}
+/// `pairs` has each current function's index in the baseline. The largest change in self cost comes
+/// first, and those beyond noise before all others.
+pub fn of_functions(
+    sides: [&Summary; 2],
+    pairs: &[Option<usize>],
+    costs: &BothCosts,
+    noise: &Noise,
+) -> Vec<Change> {
+    let unnamed = unnamed_code(sides);
+    let mut all = named(sides, pairs);
+    all.extend(
+        unnamed
+            .values()
+            .map(|[then, now]| Pair { row: None, sides: [then.as_ref(), now.as_ref()] }),
+    );
 
-impl std::fmt::Display for Change {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (name, own) = (crate::text::abridged(&self.name, 200), &self.own);
-        let [before, after] = [own.share_before, own.share_after].map(crate::text::percent);
-        write!(
-            out,
-            "the self share of {name} went from {before} to {after} ({:+.1} points)",
-            own.points()
-        )?;
-        // A share also rises when something else gets faster.
-        match own.after / own.before - 1.0 {
-            growth if growth.is_finite() => {
-                write!(out, "; its self weight changed by {:+.0}%", growth * 100.0)
+    let absent = Function::default();
+    let both = Vec::from_iter(all.iter().map(|pair| pair.sides.map(|it| it.unwrap_or(&absent))));
+    let own =
+        both.iter().map(|it| costs.series(it.map(|it| &*it.runs.own), sample_weight(*it).own));
+    let total =
+        both.iter().map(|it| costs.series(it.map(|it| &*it.runs.total), sample_weight(*it).total));
+    let own = Vec::from_iter(own);
+    let shifts = noise.judge(&own).into_iter().zip(noise.judge(&Vec::from_iter(total)));
+    let diffs = diff::of_functions(all.iter().map(|pair| pair.sides), costs, noise);
+
+    let shares = ShareTest::new(sides);
+    let figures = shifts.zip(own).zip(diffs);
+    let changes =
+        all.iter().zip(both).zip(figures).map(|((pair, both), (((own, total), series), diff))| {
+            let ([before, after], heaviness) = (both, sample_weight(both));
+            let (presence, either) = match pair.sides {
+                [None, _] => (Presence::New, after),
+                [_, None] => (Presence::Vanished, before),
+                _ => (Presence::Both, after),
+            };
+            // Without its detail, the baseline cannot tell what the function did not do.
+            let knows_deopts = !before.detail.lines.is_empty();
+            let invalidations =
+                [0, 1].map(|side| both[side].detail.invalidations as f64 / noise.runs[side] as f64);
+            Change {
+                function: pair.row,
+                name: either.name.clone(),
+                file: either.file.clone().or(either.library.clone()),
+                presence,
+                own,
+                total,
+                own_share: shares.shift([before.own, after.own], heaviness.own),
+                total_share: shares.shift([before.total, after.total], heaviness.total),
+                verdicts: (before.detail.verdict.clone(), after.detail.verdict.clone()),
+                tiers: shares.tiers(before, after),
+                new_bailouts: if knows_deopts { new_bailouts(before, after) } else { Vec::new() },
+                invalidations: (knows_deopts && invalidations[1] >= invalidations[0] * 2.0 + 1.0)
+                    .then_some(invalidations),
+                lines: diff.by_current_line(),
+                diff,
+                instructions: instructions(both, costs),
+                series,
             }
-            _ => Ok(()),
+        });
+    let mut changes = Vec::from_iter(changes);
+    let sizes = |it: &Change| {
+        [it.own.proven(), it.own.change(), it.total.proven(), it.total.change()].map(f64::abs)
+    };
+    changes.sort_by(|a, b| {
+        let orders = sizes(b).into_iter().zip(sizes(a)).map(|(b, a)| b.total_cmp(&a));
+        orders.fold(std::cmp::Ordering::Equal, std::cmp::Ordering::then)
+    });
+    changes
+}
+
+fn named<'a>([baseline, current]: [&'a Summary; 2], pairs: &[Option<usize>]) -> Vec<Pair<'a>> {
+    let mut unpaired = Vec::from_iter(baseline.functions.iter().map(Some));
+    let mut all = Vec::from_iter(current.functions.iter().zip(pairs).enumerate().map(
+        |(row, (now, pair))| Pair {
+            row: Some(row),
+            sides: [pair.and_then(|index| unpaired[index].take()), Some(now)],
+        },
+    ));
+    all.extend(
+        unpaired.into_iter().flatten().map(|then| Pair { row: None, sides: [Some(then), None] }),
+    );
+    all.retain(|pair| {
+        pair.sides.iter().flatten().all(|it| matching::unnamed_library(it).is_none())
+    });
+    all
+}
+
+/// For each library, its unnamed code in the baseline and now. Totals cannot be added, so they are self too.
+fn unnamed_code(sides: [&Summary; 2]) -> BTreeMap<String, [Option<Function>; 2]> {
+    let mut libraries: BTreeMap<String, [Option<Function>; 2]> = BTreeMap::new();
+    for (side, summary) in sides.into_iter().enumerate() {
+        for function in summary.functions.iter().filter(|function| function.own != 0.0) {
+            let Some(library) = matching::unnamed_library(function) else { continue };
+            let sum = libraries.entry(matching::stable_file_name(library)).or_default()[side]
+                .get_or_insert_with(|| Function {
+                    name: format!("(unnamed code in {library})"),
+                    runs: RunWeights::zero(summary.runs.len()),
+                    ..Function::default()
+                });
+            let (own, size) = (function.sample_weight.unwrap_or_default().own, function.own.abs());
+            let sample_weight = (sum.sample_weight.unwrap_or_default().own * sum.own.abs()
+                + own * size)
+                / (sum.own.abs() + size);
+            sum.sample_weight = Some(SampleWeight { own: sample_weight, total: sample_weight });
+            sum.own += function.own;
+            sum.total = sum.own;
+            sum.runs.own.iter_mut().zip(&function.runs.own).for_each(|(sum, own)| *sum += own);
+            sum.runs.total.clone_from(&sum.runs.own);
         }
     }
+    libraries
+}
+
+/// That of the side whose samples are heavier.
+pub fn sample_weight(sides: [&Function; 2]) -> SampleWeight {
+    let [was, is] = sides.map(|it| it.sample_weight.unwrap_or_default());
+    SampleWeight { own: was.own.max(is.own), total: was.total.max(is.total) }
+}
+
+/// Lines move, so a bailout is new only if the function never had one for that reason.
+fn new_bailouts(before: &Function, after: &Function) -> Vec<(String, Option<u32>)> {
+    let is_new =
+        |kind: &&String| !before.detail.bailouts.iter().any(|it| it.kinds.contains_key(*kind));
+    let lines = after.detail.bailouts.iter();
+    lines
+        .flat_map(|at| at.kinds.keys().filter(is_new).map(|kind| (kind.clone(), at.line)))
+        .collect()
+}
+
+fn instructions(sides: [&Function; 2], costs: &BothCosts) -> Option<[Vec<HotInstruction>; 2]> {
+    let costed = |side: usize| {
+        let all = sides[side].detail.hot_instructions.iter();
+        all.map(|it| HotInstruction { own: it.own * costs.0[side].of_sum, ..it.clone() }).collect()
+    };
+    sides.iter().all(|it| !it.detail.hot_instructions.is_empty()).then(|| [0, 1].map(costed))
 }

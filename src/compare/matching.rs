@@ -1,9 +1,12 @@
 //! Finds each function in the other run, although addresses, lines and build folders have moved.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use indexmap::IndexMap;
 use regex::Regex;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::paths::is_separator;
 use crate::profile::file_name;
@@ -33,40 +36,84 @@ pub fn stable_file_name(path: &str) -> String {
     IN_FILES.replace_all(file_name(path), "$1$2").into_owned()
 }
 
-/// For each current function, the index of the same function in the baseline.
-pub fn pair(current: &[Function], baseline: &[Function]) -> Vec<Option<usize>> {
-    let name = |function: &Function| IN_NAMES.replace_all(&function.name, "$1$2").into_owned();
-    let place = |function: &Function| {
-        function.file.as_deref().or(function.library.as_deref()).map(stable_file_name)
-    };
-    let (mut pairs, mut taken) = (vec![None; current.len()], vec![false; baseline.len()]);
-    // First within each file. Then by name alone, for a function whose file was renamed or unknown.
-    for by_place in [true, false] {
-        let mut groups: BTreeMap<_, [Vec<usize>; 2]> = BTreeMap::new();
-        let open = [
-            pairs.iter().map(Option::is_none).collect::<Vec<_>>(),
-            taken.iter().map(|taken| !taken).collect(),
-        ];
-        for (side, functions) in [current, baseline].into_iter().enumerate() {
-            for (index, function) in functions.iter().enumerate().filter(|&(index, function)| {
-                open[side][index] && unnamed_library(function).is_none()
-            }) {
-                groups.entry((name(function), place(function).filter(|_| by_place))).or_default()
-                    [side]
-                    .push(index);
+fn stable_name(function: &Function) -> Option<Cow<'_, str>> {
+    unnamed_library(function).is_none().then(|| IN_NAMES.replace_all(&function.name, "$1$2"))
+}
+
+/// Finds the current functions in any number of earlier summaries.
+pub struct Matcher<'a> {
+    current: &'a [Function],
+    namesakes: IndexMap<Cow<'a, str>, Vec<usize>, FxBuildHasher>,
+}
+
+impl<'a> Matcher<'a> {
+    pub fn new(current: &'a [Function]) -> Self {
+        let mut namesakes: IndexMap<_, Vec<usize>, _> = IndexMap::default();
+        for (index, function) in current.iter().enumerate() {
+            if let Some(name) = stable_name(function) {
+                namesakes.entry(name).or_default().push(index);
             }
         }
-        for [new, old] in
-            groups.into_values().filter(|[new, old]| by_place || (new.len(), old.len()) == (1, 1))
-        {
-            for (new, old) in likeliest_first(&new, &old, current, baseline) {
-                if pairs[new].is_none() && !std::mem::replace(&mut taken[old], true) {
-                    pairs[new] = Some(old);
+        Self { current, namesakes }
+    }
+
+    /// For each current function, the index of the same function in the baseline.
+    pub fn pair(&self, baseline: &[Function]) -> Vec<Option<usize>> {
+        let group = |function| self.namesakes.get_index_of(&*stable_name(function)?);
+        let groups = baseline.iter().enumerate().filter_map(|(at, it)| Some((group(it)?, at)));
+        let mut groups = Vec::from_iter(groups);
+        groups.sort_unstable();
+        let (mut pairs, mut taken) = (vec![None; self.current.len()], vec![false; baseline.len()]);
+        for group in groups.chunk_by(|a, b| a.0 == b.0) {
+            let (new, old) = (&self.namesakes[group[0].0], group.iter().map(|it| it.1));
+            if new.len() + old.len() > 2 {
+                for (new, old) in self.within_files(new, old.clone(), baseline) {
+                    if pairs[new].is_none() && !std::mem::replace(&mut taken[old], true) {
+                        pairs[new] = Some(old);
+                    }
                 }
             }
+            // The name alone will do for the last of it, whose file may be renamed or unknown.
+            let mut new = new.iter().filter(|&&new| pairs[new].is_none());
+            let mut old = old.filter(|&old| !taken[old]);
+            if let (Some(&new), None, Some(old), None) =
+                (new.next(), new.next(), old.next(), old.next())
+            {
+                pairs[new] = Some(old);
+            }
         }
+        pairs
     }
-    pairs
+
+    fn within_files(
+        &self,
+        new: &[usize],
+        old: impl Iterator<Item = usize>,
+        baseline: &[Function],
+    ) -> Vec<(usize, usize)> {
+        let place =
+            |it: &Function| it.file.as_deref().or(it.library.as_deref()).map(stable_file_name);
+        let mut files: BTreeMap<_, [Vec<usize>; 2]> = BTreeMap::new();
+        new.iter().for_each(|&at| files.entry(place(&self.current[at])).or_default()[0].push(at));
+        old.for_each(|at| files.entry(place(&baseline[at])).or_default()[1].push(at));
+        let pairs =
+            |[new, old]: [Vec<usize>; 2]| likeliest_first(&new, &old, self.current, baseline);
+        files.into_values().flat_map(pairs).collect()
+    }
+}
+
+/// Like `Matcher::pair`, but an address without a name matches the same address.
+pub fn pair_addresses_too(
+    current: &[Function],
+    baseline: &[Function],
+    pairs: &[Option<usize>],
+) -> Vec<Option<usize>> {
+    let unnamed = baseline.iter().enumerate().filter(|(_, it)| unnamed_library(it).is_some());
+    let addresses = FxHashMap::from_iter(unnamed.map(|(index, it)| (&*it.name, index)));
+    let pair = |(function, pair): (&Function, &Option<usize>)| {
+        pair.or_else(|| addresses.get(&*function.name).copied())
+    };
+    current.iter().zip(pairs).map(pair).collect()
 }
 
 /// Pairs of namesakes: those with the same folders first, then those whose lines read the same,

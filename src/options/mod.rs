@@ -70,14 +70,39 @@ pub struct Options {
     #[serde(skip)]
     pub report_url: Option<String>,
 
-    /// Compare with a profile, or with an earlier --json
-    #[arg(long, value_name = "FILE", help_heading = COMPARISON)]
+    /// Each PROFILE is one repetition of a benchmark, not a part of one run
+    #[arg(long, help_heading = COMPARISON)]
+    #[serde(skip)]
+    pub runs: bool,
+    /// Operations in each run, by which its cost is divided: one number for all, or one for each
+    /// run and then for each profile of the baseline
+    #[arg(long, value_name = "N[,N...]", value_delimiter = ',', help_heading = COMPARISON)]
+    #[serde(skip)]
+    pub work: Vec<f64>,
+    /// A baseline, which comes before those in `baselines`
+    #[arg(skip)]
     #[serde(skip)]
     pub baseline: Option<PathBuf>,
+    /// Compare with a profile, an earlier --json or a folder of them; each profile is a run (repeatable)
+    #[arg(long = "baseline", value_name = "FILE|DIR", help_heading = COMPARISON)]
+    #[serde(skip)]
+    pub baselines: Vec<PathBuf>,
+    /// Exit with 3 if the cost rose by more than this, and beyond noise
+    #[arg(long, value_name = "PERCENT", help_heading = COMPARISON)]
+    #[serde(skip)]
+    pub fail_on_slowdown: Option<f64>,
     /// Exit with 3 if a function's self share rose by more than this, and beyond noise
     #[arg(long, value_name = "PERCENTAGE_POINTS", help_heading = COMPARISON)]
     #[serde(skip)]
     pub fail_on_regression: Option<f64>,
+    /// Chart the cost over the earlier --json files in this folder, and find its steps
+    #[arg(long, value_name = "DIR", help_heading = COMPARISON)]
+    #[serde(skip)]
+    pub history: Option<PathBuf>,
+    /// The name of this summary in histories, such as a commit
+    #[arg(long, value_name = "TEXT", help_heading = COMPARISON)]
+    #[serde(skip)]
+    pub revision: Option<String>,
 
     /// Where to find symbols, machine code and source text
     #[command(flatten)]
@@ -154,14 +179,28 @@ impl Options {
         }
         let is_standard =
             |path: &Option<PathBuf>| path.as_ref().is_some_and(|path| path.as_os_str() == "-");
+        let has_baseline = self.all_baselines().next().is_some();
         let mistakes = [
             (
                 is_standard(&self.json) && is_standard(&self.markdown),
                 "only one of --json and --markdown can go to standard output",
             ),
-            (is_standard(&self.baseline), "--baseline takes a file"),
+            (self.all_baselines().any(|path| path.as_os_str() == "-"), "--baseline takes a file"),
             (
-                self.fail_on_regression.is_some() && self.baseline.is_none(),
+                self.fail_on_slowdown.is_some() && !has_baseline,
+                "--fail-on-slowdown needs --baseline",
+            ),
+            (
+                self.fail_on_slowdown
+                    .is_some_and(|percent| !(0.0..f64::INFINITY).contains(&percent)),
+                "--fail-on-slowdown takes a percentage of 0 or more",
+            ),
+            (
+                !self.work.iter().all(|&work| work.is_normal() && work > 0.0),
+                "--work takes numbers above 0",
+            ),
+            (
+                self.fail_on_regression.is_some() && !has_baseline,
                 "--fail-on-regression needs --baseline",
             ),
             (
@@ -182,6 +221,10 @@ impl Options {
             Some((_, message)) => Err(Error::Usage(message.to_owned())),
             None => self.lookup.check(),
         }
+    }
+
+    pub(crate) fn all_baselines(&self) -> impl Iterator<Item = &PathBuf> {
+        self.baseline.iter().chain(&self.baselines)
     }
 
     /// The flags that differ from their defaults and that a report repeats.

@@ -141,8 +141,19 @@ impl Redactor {
     }
 
     /// A baseline's warnings are finished sentences, which nothing can redact with certainty.
-    pub fn baseline(&self, summary: &mut Summary) {
+    pub fn baseline(&self, summary: &mut Summary, hides_assembly: bool) {
+        if hides_assembly {
+            summary.functions.iter_mut().for_each(|it| it.detail.hot_instructions.clear());
+        }
+        if !self.hides_paths() && !self.hides_source {
+            return;
+        }
+        let patterns = summary.selection.iter_mut().flat_map(|it| it.values_mut().flatten());
+        patterns.chain(&mut summary.revision).for_each(|text| *text = self.description(text));
         for function in &mut summary.functions {
+            if self.hides_source {
+                function.detail.source.clear();
+            }
             function.name = self.name(&function.name);
             let lines = function.detail.lines.iter_mut().flat_map(|line| &mut line.file);
             let paths = function.file.iter_mut().chain(&mut function.library).chain(lines);

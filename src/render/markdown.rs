@@ -3,14 +3,15 @@
 use std::fmt::Write;
 
 use super::context::Context;
+use crate::compare::Change;
+use crate::compare::wording::signed;
 use crate::profile::{FunctionId, Position};
-use crate::render::parts::changes;
-use crate::render::parts::jit;
+use crate::render::parts::{changes, history, jit};
 use crate::report::Plan;
 use crate::report::Report;
 use crate::report::names;
 use crate::report::overview;
-use crate::text::{abridged, printable};
+use crate::text::{abridged, counted, grouped, percent, printable};
 
 const FUNCTIONS: usize = 10;
 const OTHER_ROWS: usize = 5;
@@ -31,6 +32,7 @@ pub fn markdown(report: &Report, plan: Plan) -> Vec<u8> {
         let _ = write!(text, "\n> {}\n", prose(&abridged(remark, 400)));
     }
     compared(context, &mut text);
+    stepped(context, &mut text);
 
     let by_self = analysis.by_self();
     let share = |weight| prose(&context.amount(weight).share.text);
@@ -91,26 +93,63 @@ pub fn markdown(report: &Report, plan: Plan) -> Vec<u8> {
 
 fn compared(context: Context, text: &mut String) {
     let Some(comparison) = context.report.comparison.as_ref() else { return };
-    let gate = changes::gate(comparison).map(|gate| format!("**{gate}** ")).unwrap_or_default();
-    let _ = write!(text, "\n{gate}{}\n", prose(&changes::totals(context, comparison)));
-    let name = |change: &crate::compare::Change| {
-        context.report.changed_function(change).map_or_else(
-            || code(&names::short(&change.name)),
-            |id| function(context, id, Position::default()),
-        )
+    let _ = write!(text, "\n**{}.** {}\n", comparison.headline(), prose(&comparison.evidence()));
+    for (_, sentence) in comparison.gate_sentences() {
+        let _ = write!(text, "\n**{sentence}**\n");
+    }
+    let _ = write!(text, "\n{}\n", comparison.basis());
+    let name = |change: &Change, line: Position| match context.report.changed_function(change) {
+        Some(id) => function(context, id, line),
+        None => code(&names::short(&change.name)),
     };
-    let rows = comparison.changes.iter().filter(|change| !change.own.is_noise).take(FUNCTIONS).map(
-        |change| {
-            let shift = changes::shift(context, &change.own);
-            vec![shift.points, prose(&shift.shares), shift.weight, name(change)]
-        },
-    );
-    table(text, "Changes beyond noise", &["Points:", "Self share:", "Self:", "Function"], rows);
-    let tiers = comparison
-        .changes
-        .iter()
-        .filter_map(|change| Some(vec![name(change), prose(&changes::jit_change(change)?)]));
-    table(text, "Changed tiers and verdicts", &["Function", "Change"], tiers.take(OTHER_ROWS));
+    let causes = comparison.causes.iter().take(FUNCTIONS).map(|cause| {
+        let (change, view) =
+            (&comparison.changes[cause.change], changes::cause(context, comparison, cause));
+        let position = view.line.as_ref().map(|line| line.position).unwrap_or_default();
+        let line = view.line.map(|line| {
+            let remark = line.remark.map(|remark| format!("({remark})")).unwrap_or_default();
+            let words = [code(&line.place.text), code(&line.code.unwrap_or_default()), remark];
+            Vec::from_iter(words.into_iter().filter(|word| !word.is_empty())).join(" ")
+        });
+        let place = format!("{} {}", name(change, position), view.whereabouts);
+        vec![view.change, view.of_total, place, line.unwrap_or_default()]
+    });
+    let heading = format!("Where, in {}", prose(&comparison.unit.name()));
+    table(text, &heading, &["Change:", "Of the total:", "Function", "Line"], causes);
+    let regressions = comparison.regressions().into_iter().take(FUNCTIONS).map(|change| {
+        let share = &change.own_share;
+        let shares = prose(&share.shares.map(percent).join(" → "));
+        vec![signed(grouped(share.points(), 1)), shares, name(change, Position::default())]
+    });
+    table(text, "Shares that fail the gate", &["Points:", "Self share:", "Function"], regressions);
+    let tiers = comparison.changes.iter().filter_map(|change| {
+        let sentences = prose(&changes::jit_change(change)?);
+        Some(vec![name(change, Position::default()), sentences])
+    });
+    table(text, "Tiers and deoptimisations", &["Function", "Change"], tiers.take(OTHER_ROWS));
+}
+
+fn stepped(context: Context, text: &mut String) {
+    let Some(history) = context.report.history.as_ref() else { return };
+    let steps = history.steps();
+    let extent = counted(history.revisions.len(), "revision");
+    if steps.is_empty() {
+        let _ = write!(text, "\nNo step or creep stands out from the noise over {extent}.\n");
+    }
+    let rows = steps.into_iter().take(FUNCTIONS).map(|(trend, step)| {
+        let view = history::step(history, step);
+        let from = view.from.map(|from| format!("crept from {} to ", code(&from)));
+        let subject = match &trend.function {
+            Some((row, _)) => {
+                function(context, context.report.analysis.functions[*row].id, Position::default())
+            }
+            None => "the whole program".to_owned(),
+        };
+        let revision = from.unwrap_or_default() + &code(&view.revision);
+        vec![view.change, format!("{} → {}", view.before, view.after), revision, subject]
+    });
+    let heading = format!("Steps over {extent}, in {}", prose(&history.unit.name()));
+    table(text, &heading, &["Change:", "Cost:", "Revision", "Of"], rows);
 }
 
 /// A head that ends in a colon marks a column of figures.

@@ -34,6 +34,7 @@ pub struct Report<'a> {
     /// The gravest first.
     pub diagnostics: Vec<Diagnostic>,
     pub comparison: Option<Comparison>,
+    pub history: Option<crate::compare::History>,
     pub keys: PageKeys,
     pub units: Units,
     short_names: ShortNames,
@@ -67,6 +68,7 @@ impl<'a> Report<'a> {
             libraries: costs.iter().map(|it| libraries::status(binaries, profile, it.id)).collect(),
             diagnostics: diagnostics::collect(inputs, &details, &listings, &file_names),
             comparison: None,
+            history: None,
             keys: PageKeys::new(profile, &details, &listings),
             units: Units::new(analysis),
             short_names: ShortNames::new(profile),

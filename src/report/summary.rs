@@ -1,37 +1,68 @@
 //! A report's figures in the form of a summary.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
 use super::evidence::evidence;
 use super::listing::FunctionListing;
 use super::model::Report;
-use crate::analysis::{Detail, Edge, FunctionRow, NodeKind, Scope, TierWeights};
+use crate::analysis::{Cost, Detail, Edge, FunctionRow, NodeKind, RunCosts, Scope, TierWeights};
+use crate::compare::History;
 use crate::profile::{Diagnostic, Position};
 use crate::summary::{self, Summary};
+use crate::text::{abridged, utc_date};
+
+/// A function with this share of the profile has its source and hot instructions kept.
+const HOT: f64 = 0.001;
+const LONGEST_LINE: usize = 200;
+const HOT_INSTRUCTIONS: usize = 10;
 
 impl Report<'_> {
-    /// Without `page` and `comparison`, which later stages know.
+    /// All samples as one run, and without what other stages know, such as `page` and `comparison`.
     pub fn summary(&self) -> Summary {
         let analysis = self.analysis;
         let tree = self.trees.flame.iter().map(|node| summary::TreeNode {
             depth: node.depth,
             function: if let NodeKind::Function(id) = node.kind { analysis.rows[id] } else { None },
             total: node.cost.total,
+            runs: Vec::new(),
         });
         let mut summary = Summary {
             schema: summary::SCHEMA,
             unit: analysis.unit.name.clone(),
             total: analysis.total,
             sample_count: Some(analysis.least_sample_count()),
+            recorded: self.profile.recording.started.filter(|&it| utc_date(it).is_some()),
             functions: analysis.functions.par_iter().map(|row| self.function(row)).collect(),
             symbols: self.symbols(),
             tree: analysis.breakdown.has_callers.then(|| tree.collect()),
             ..Summary::default()
         };
         self.add_diagnostics(&mut summary, &self.diagnostics);
+        summary.fill_single_run();
         summary
+    }
+
+    /// Tells the summary's weights apart by run. Each run is given by the number of its threads.
+    pub fn split_into_runs(&self, summary: &mut Summary, threads: &[usize]) {
+        let runs = self.analysis.by_run(threads, &self.trees.flame);
+        let weights = |cost: &dyn Fn(&RunCosts) -> Cost| {
+            let (own, total) = runs.iter().map(cost).map(|it| (it.own, it.total)).unzip();
+            summary::RunWeights { own, total }
+        };
+        for (function, row) in summary.functions.iter_mut().zip(&self.analysis.functions) {
+            function.runs = weights(&|run| run.functions[row.id]);
+            let positions = self.details.of(row.id).into_iter().flat_map(|it| it.lines.keys());
+            for (line, &position) in function.detail.lines.iter_mut().zip(positions) {
+                line.runs = weights(&|run| run.line(row.id, position));
+            }
+        }
+        for (index, node) in summary.tree.iter_mut().flatten().enumerate() {
+            node.runs = runs.iter().map(|run| run.flame[index]).collect();
+        }
+        let run = |run: &RunCosts| summary::Run { total: run.total, ..Default::default() };
+        summary.runs = runs.iter().map(run).collect();
     }
 
     pub fn add_diagnostics(&self, summary: &mut Summary, diagnostics: &[Diagnostic]) {
@@ -41,6 +72,19 @@ impl Report<'_> {
             summary.warnings.push(text.clone());
             summary.diagnostics.push(summary::Diagnostic { kind, subjects, share, text });
         }
+    }
+
+    /// `skipped` are the warnings about files that are not a part of it.
+    pub fn add_history(
+        &mut self,
+        summary: &mut Summary,
+        history: History,
+        skipped: Vec<Diagnostic>,
+    ) {
+        summary.history = Some(history.for_summary());
+        self.add_diagnostics(summary, &skipped);
+        self.diagnostics.extend(skipped);
+        self.history = Some(history);
     }
 
     fn symbols(&self) -> Vec<summary::Symbol> {
@@ -87,7 +131,6 @@ impl Report<'_> {
             },
             |(detail, listing)| self.detail(detail, listing),
         );
-        let mut files = page.into_iter().flat_map(|(_, listing)| &listing.files);
         summary::Function {
             name: profile.strings[function.name].to_owned(),
             file: self.path(function.definition),
@@ -102,6 +145,7 @@ impl Report<'_> {
             }),
             own: row.cost.own,
             total: row.cost.total,
+            runs: Default::default(),
             sample_weight: (row.sample_weight)
                 .map(|mean| summary::SampleWeight { own: mean.own, total: mean.total }),
             page: None,
@@ -110,9 +154,6 @@ impl Report<'_> {
                 evidence: row.verdict.as_ref().map(evidence),
                 ..detail
             },
-            source: files
-                .find(|it| it.source == function.definition.source)
-                .and_then(|it| it.file.clone()),
         }
     }
 
@@ -127,6 +168,7 @@ impl Report<'_> {
             line: position.line,
             own: line.cost.own,
             total: line.cost.total,
+            runs: Default::default(),
             text_hash: if is_trusted { text_hash(position) } else { None },
             position_not_recorded: (line.assumed != 0.0).then_some(line.assumed),
             columns: (line.columns.iter())
@@ -143,7 +185,10 @@ impl Report<'_> {
             count: kinds.values().sum(),
             kinds: kinds.into_iter().map(|(kind, count)| (kind.to_owned(), count)).collect(),
         });
+        let is_hot = self.analysis.share(detail.cost.total).abs() >= HOT;
         summary::Detail {
+            source: if is_hot && is_trusted { self.source(detail, listing) } else { Vec::new() },
+            hot_instructions: if is_hot { self.hot_instructions(listing) } else { Vec::new() },
             lines: lines.collect(),
             callers: detail.callers.iter().filter_map(call).collect(),
             callees: detail.callees.iter().filter_map(call).collect(),
@@ -152,5 +197,42 @@ impl Report<'_> {
             invalidations: detail.deopts.invalidations.len(),
             ..Default::default()
         }
+    }
+
+    fn source(&self, detail: &Detail, listing: &FunctionListing) -> Vec<summary::SourceLine> {
+        let source = self.profile.functions[detail.function].definition.source;
+        let Some(listed) = listing.files.iter().find(|file| file.source == source) else {
+            return Vec::new();
+        };
+        let lines = listed.lines().filter_map(|line| {
+            let number = line.position.line?;
+            Some(summary::SourceLine {
+                line: number,
+                text: abridged(line.excerpts.first()?.text.trim_end(), LONGEST_LINE).into_owned(),
+                text_hash: listed.file.as_ref()?.text.line_hash(number)?,
+            })
+        });
+        lines.collect()
+    }
+
+    /// Those of the function's hottest symbol. A sample often lands just after the instruction that
+    /// took the time, so each comes with its predecessors.
+    fn hot_instructions(&self, listing: &FunctionListing) -> Vec<summary::HotInstruction> {
+        let Some(used) = listing.symbols.first() else { return Vec::new() };
+        let all = &self.listings.assembly.symbols[&used.symbol];
+        let own =
+            |index: usize| if used.places[index].is_some() { all[index].cost.own } else { 0.0 };
+        let mut hottest = Vec::from_iter((0..all.len()).filter(|&index| own(index) > 0.0));
+        hottest.sort_by(|&a, &b| own(b).total_cmp(&own(a)));
+        let around = |&index: &usize| index.saturating_sub(2)..all.len().min(index + 2);
+        let shown = BTreeSet::from_iter(hottest.iter().take(HOT_INSTRUCTIONS).flat_map(around));
+        let instructions = shown.iter().enumerate().map(|(rank, &index)| summary::HotInstruction {
+            address: all[index].address.0,
+            text: all[index].text.clone(),
+            line: used.places[index].and_then(|(position, _)| position.line),
+            own: own(index),
+            follows_gap: rank > 0 && !shown.contains(&(index - 1)),
+        });
+        instructions.collect()
     }
 }

@@ -1,15 +1,18 @@
 //! The summary JSON, schema 1, as it is written and read. Fields may be added, never renamed or
 //! removed, and one that is added needs a default, since older summaries lack it.
 
+mod comparison;
 mod read;
+mod runs;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use comparison::*;
+pub use runs::{Run, RunWeights, Selection};
+
 use crate::profile::DiagnosticKind;
-use crate::source::SourceFile;
 
 pub const SCHEMA: u64 = 1;
 
@@ -20,6 +23,15 @@ pub struct Summary {
     pub total: f64,
     /// How many independent samples the weights rest on.
     pub sample_count: Option<f64>,
+    /// `--revision`.
+    pub revision: Option<String>,
+    /// When the recording started, in milliseconds since the Unix epoch.
+    pub recorded: Option<f64>,
+    /// Unknown in a summary of the first release.
+    pub selection: Option<Selection>,
+    /// At least one. All other weights are sums over them.
+    #[serde(default)]
+    pub runs: Vec<Run>,
     #[serde(default)]
     pub warnings: Vec<String>,
     /// The warnings again, with what a program needs to tell them apart.
@@ -30,8 +42,10 @@ pub struct Summary {
     pub symbols: Vec<Symbol>,
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Compared>,
-    /// The top-down tree in depth-first order, which is known only from a profile.
-    #[serde(skip)]
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub history: Option<History>,
+    /// The flame graph's paths in depth-first order, if the profile has callers.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub tree: Option<Vec<TreeNode>>,
 }
 
@@ -55,15 +69,14 @@ pub struct Function {
     #[serde(rename = "self")]
     pub own: f64,
     pub total: f64,
+    #[serde(default, skip_serializing_if = "RunWeights::is_single")]
+    pub runs: RunWeights,
     /// How heavy its samples are, if they are not like all others.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sample_weight: Option<SampleWeight>,
     pub page: Option<String>,
     #[serde(flatten, skip_serializing_if = "Detail::is_partial")]
     pub detail: Detail,
-    /// The text of its file, which is known only from a profile.
-    #[serde(skip)]
-    pub source: Option<Arc<SourceFile>>,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -93,6 +106,12 @@ pub struct Detail {
     pub evidence: Option<String>,
     pub bailouts: Vec<Bailouts>,
     pub invalidations: usize,
+    /// The lines of its own file that its page lists, if it is hot enough to be worth a diff.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub source: Vec<SourceLine>,
+    /// In address order, with their neighbours.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hot_instructions: Vec<HotInstruction>,
     /// `--pages` leaves the function out, so only its verdict and `nearest` tiers are known.
     #[serde(skip)]
     pub is_partial: bool,
@@ -111,12 +130,34 @@ pub struct Line {
     #[serde(rename = "self", default)]
     pub own: f64,
     pub total: f64,
+    #[serde(default, skip_serializing_if = "RunWeights::is_single")]
+    pub runs: RunWeights,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub position_not_recorded: Option<f64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub columns: Vec<Column>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text_hash: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SourceLine {
+    pub line: u32,
+    /// Abridged if the line is very long, whereas the hash is of all of it.
+    pub text: String,
+    pub text_hash: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct HotInstruction {
+    pub address: u64,
+    pub text: String,
+    pub line: Option<u32>,
+    #[serde(rename = "self")]
+    pub own: f64,
+    /// Instructions are left out before it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub follows_gap: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -159,31 +200,23 @@ pub struct Instruction {
     pub total: f64,
 }
 
-#[derive(Serialize)]
-pub struct Compared {
-    pub baseline_total: f64,
-    pub gate_failed: Option<bool>,
-    pub changes: Vec<Change>,
-}
-
-#[derive(Serialize)]
-pub struct Change {
-    pub function: Option<usize>,
-    pub name: String,
-    pub baseline_self: f64,
-    pub baseline_total: f64,
-    pub self_points: f64,
-    pub total_points: f64,
-    pub self_is_noise: bool,
-    pub total_is_noise: bool,
-    pub baseline_verdict: Option<String>,
-}
-
+#[derive(Clone, Serialize, Deserialize)]
 pub struct TreeNode {
     pub depth: usize,
     /// An index into `Summary::functions`; none for folded siblings.
     pub function: Option<usize>,
     pub total: f64,
+    /// Its total in each run.
+    #[serde(default, skip_serializing_if = "runs::is_single")]
+    pub runs: Vec<f64>,
+}
+
+impl Function {
+    /// The sampled lines of the file that defines it, by their numbers.
+    pub fn own_lines(&self) -> impl Iterator<Item = (u32, &Line)> {
+        let lines = self.detail.lines.iter().filter(|line| line.file == self.file);
+        lines.filter_map(|line| Some((line.line?, line)))
+    }
 }
 
 impl Summary {

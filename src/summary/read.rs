@@ -1,20 +1,100 @@
 //! Opens a summary of this or any earlier release, and refuses one that cannot be true.
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
-use super::{Diagnostic, SCHEMA, Summary};
+use super::{Diagnostic, Function, Run, RunWeights, SCHEMA, SampleWeight, Selection, Summary};
 use crate::profile::{DiagnosticKind, Unit};
 
 /// Above this, a double no longer counts in ones.
 const MOST_SAMPLES: f64 = 9e15;
 
+/// What a history needs of a summary. Skipping the rest is several times faster than building it.
+#[derive(Deserialize)]
+struct Outline {
+    schema: u64,
+    unit: String,
+    total: f64,
+    sample_count: Option<f64>,
+    revision: Option<String>,
+    recorded: Option<f64>,
+    selection: Option<Selection>,
+    #[serde(default)]
+    runs: Vec<Run>,
+    functions: Vec<OutlinedFunction>,
+}
+
+#[derive(Deserialize)]
+struct OutlinedFunction {
+    name: String,
+    file: Option<String>,
+    line: Option<u32>,
+    column: Option<u32>,
+    library: Option<String>,
+    #[serde(rename = "self")]
+    own: f64,
+    total: f64,
+    #[serde(default)]
+    runs: RunWeights,
+    sample_weight: Option<SampleWeight>,
+}
+
+impl From<OutlinedFunction> for Function {
+    fn from(it: OutlinedFunction) -> Self {
+        let OutlinedFunction { name, file, line, column, library, own, total, runs, sample_weight } =
+            it;
+        Self {
+            name,
+            file,
+            line,
+            column,
+            library,
+            own,
+            total,
+            runs,
+            sample_weight,
+            ..Self::default()
+        }
+    }
+}
+
+impl From<Outline> for Summary {
+    fn from(it: Outline) -> Self {
+        let Outline {
+            schema, unit, total, sample_count, revision, recorded, selection, runs, ..
+        } = it;
+        let functions = it.functions.into_iter().map(Function::from).collect();
+        Self {
+            schema,
+            unit,
+            total,
+            sample_count,
+            revision,
+            recorded,
+            selection,
+            runs,
+            functions,
+            ..Self::default()
+        }
+    }
+}
+
 impl Summary {
     pub fn from_json(json: &str) -> Result<Self, String> {
+        Self::parse::<Self>(json)
+    }
+
+    /// Without the functions' detail, the tree and the warnings.
+    pub fn outline_from_json(json: &str) -> Result<Self, String> {
+        Self::parse::<Outline>(json)
+    }
+
+    fn parse<T: DeserializeOwned + Into<Self>>(json: &str) -> Result<Self, String> {
         #[derive(Deserialize)]
         struct Head {
             schema: u64,
         }
-        let parsed = serde_json::from_str::<Self>(json);
+        let parsed = serde_json::from_str::<T>(json).map(T::into);
         let schema = match &parsed {
             Ok(summary) => summary.schema,
             Err(_) => serde_json::from_str(json).map_or(SCHEMA, |head: Head| head.schema),
@@ -24,7 +104,12 @@ impl Summary {
                 "this summary has schema {schema}, and only schema {SCHEMA} is known"
             ));
         }
-        let checked = parsed.map_err(|error| error.to_string()).and_then(Self::checked);
+        let checked = parsed.map_err(|error| error.to_string()).and_then(|mut summary| {
+            summary.fill_single_run();
+            summary.check_runs()?;
+            summary.check_tree()?;
+            summary.checked()
+        });
         let mut summary = checked.map_err(|cause| format!("this summary is damaged: {cause}"))?;
         // The first release wrote only the warnings' text.
         if summary.diagnostics.is_empty() {
@@ -37,6 +122,17 @@ impl Summary {
             }));
         }
         Ok(summary)
+    }
+
+    fn check_tree(&self) -> Result<(), String> {
+        let mut deepest = 0;
+        for (index, node) in self.tree.iter().flatten().enumerate() {
+            if node.depth > deepest || node.function.is_some_and(|it| it >= self.functions.len()) {
+                return Err(format!("node {index} of its tree has no parent or no function"));
+            }
+            deepest = node.depth + 1;
+        }
+        Ok(())
     }
 
     fn checked(self) -> Result<Self, String> {

@@ -1,3 +1,9 @@
+mod diff;
+mod gate;
+mod history;
+#[cfg(unix)]
+mod recipes;
+
 use serde_json::Value;
 
 use crate::support::sketch::sketch;
@@ -25,14 +31,13 @@ fn change<'a>(report: &'a Report, name: &str) -> &'a Value {
 fn changes_are_shown_and_noise_is_marked() {
     let report = runs(BEFORE, AFTER).report(&["after", "--baseline", "before"]);
     let page = text_of(report.section("changes"));
-    assert!(page.contains("+100 50.0% → 60.0% +10.0 +100 50.0% → 60.0% +10.0 parse"), "{page}");
-    assert!(page.contains("−10 40.0% → 39.0% ≈ −1.0"), "{page}");
-    assert!(page.contains("retire vanished") && page.contains("arrive new"), "{page}");
     assert!(
-        report
-            .section("changes")
-            .contains("parse&#10;600 samples, 60.0%; 50.0% → 60.0%, +10.0 points")
+        page.contains("100 ms 0 −100 ms ± 30.4 ms −100 ms ± 30.4 ms 10.0% → 0% retire vanished"),
+        "{page}"
     );
+    assert!(page.contains("400 ms 390 ms ≈ −10 ms") && page.contains("arrive new"), "{page}");
+    assert!(page.contains("only sampling noise is known"), "{page}");
+    assert!(report.section("changes").contains("60.0%; per run 500 ms → 600 ms, ≈ +100 ms"));
     assert!(text_of(report.section("index")).contains("Since the baseline"));
 }
 
@@ -93,7 +98,7 @@ fn functions_are_matched_although_lines_and_folders_moved() {
 }
 
 #[test]
-fn an_earlier_summary_gives_line_changes_where_the_source_is_the_same() {
+fn an_earlier_summary_gives_line_changes_although_lines_moved() {
     let script = "function run() {\n  first();\n  second();\n}\n";
     let scratch = runs(
         "900x run@ion:2\n 100x run@ion:3",
@@ -105,7 +110,7 @@ fn an_earlier_summary_gives_line_changes_where_the_source_is_the_same() {
         .write("app.js", format!("// A new first line\n{script}"))
         .report(&["after", "--baseline", "old.json"])
         .page_text("run");
-    assert!(moved.contains("second(); 10.0% → 90.0%, +80.0"), "{moved}");
+    assert!(moved.contains("second(); 100 ms → 900 ms, +800 ms"), "{moved}");
     assert!(
         moved.contains(
             "Was settled, is now stuck-in-baseline. Tiers were ion 100%; now baseline 100%."
@@ -115,7 +120,7 @@ fn an_earlier_summary_gives_line_changes_where_the_source_is_the_same() {
     let edited = scratch
         .write("app.js", format!("\n{}", script.replace("first", "other")))
         .report(&["after", "--baseline", "old.json"]);
-    assert!(!edited.page_text("run").contains("+80.0"));
+    assert!(edited.page_text("run").contains("900 ms 100 ms −800 ms 2 3 ~ other();"));
 }
 
 /// Users keep these files, so this one must open in every later release.

@@ -2,6 +2,7 @@
 
 mod axis;
 mod backend;
+pub mod costs;
 mod plot;
 
 use askama::Template;

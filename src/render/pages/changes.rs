@@ -1,73 +1,65 @@
-//! The page of changes since the baseline.
+//! The page of changes since the baseline: slower, by how much, and where?
 
 use askama::Template;
 
 use crate::compare::{Change, Presence};
 use crate::render::context::Context;
 use crate::render::markup::Markup;
-use crate::render::parts::changes::{jit_change, link, overview, table};
-use crate::render::parts::differential;
-use crate::text::grouped;
+use crate::render::parts::changes::{causes, jit_change, link, table, verdict};
+use crate::render::parts::{diff, differential};
 
 const PAGE_ROWS: usize = 200;
-const PRESENCE_ROWS: usize = 30;
+const OTHER_ROWS: usize = 30;
+/// The other causes have theirs on their own pages.
+const DIFFS: usize = 3;
 
 #[derive(Template)]
 #[template(path = "changes.html")]
 struct ChangesPage<'a> {
     context: Context<'a>,
-    overview: Markup,
-    /// Each with its heading and anchor.
-    tables: Vec<(&'static str, &'static str, Markup)>,
+    verdict: Markup,
+    unit: String,
+    causes: Option<Markup>,
+    /// Each with a link to its function.
+    diffs: Vec<(Markup, Markup)>,
     jit: Vec<(Markup, String)>,
     flame: Option<Markup>,
-    threshold: String,
+    /// Each with its heading and anchor.
+    tables: Vec<(&'static str, &'static str, Markup)>,
 }
 
 pub fn page(context: Context) -> Markup {
     let Some(comparison) = context.report.comparison.as_ref() else { return Markup::default() };
-    let having = |keep: &dyn Fn(&Change) -> bool| {
-        comparison.changes.iter().filter(|change| keep(change)).collect::<Vec<_>>()
+    let most = |rows: usize| rows.min(context.plan.rows_by_self);
+    let by_total = |keep: &dyn Fn(&Change) -> bool| {
+        let mut changes = Vec::from_iter(comparison.changes.iter().filter(|change| keep(change)));
+        changes.sort_by(|a, b| b.total.change().abs().total_cmp(&a.total.change().abs()));
+        (!changes.is_empty()).then(|| table(context, comparison, &changes, most(OTHER_ROWS)))
     };
-    let by_total = |mut changes: Vec<&Change>, most: usize| {
-        changes.sort_by(|a, b| b.total.points().abs().total_cmp(&a.total.points().abs()));
-        (!changes.is_empty()).then(|| table(context, &changes, most.min(context.plan.rows_by_self)))
-    };
+    let all = Vec::from_iter(&comparison.changes);
     let tables = [
-        (
-            "By change in self share",
-            "self",
-            Some(table(context, &having(&|_| true), PAGE_ROWS.min(context.plan.rows_by_self))),
-        ),
-        (
-            "Totals that changed beyond noise",
-            "total",
-            by_total(having(&|change| !change.total.is_noise), PRESENCE_ROWS),
-        ),
-        (
-            "New functions",
-            "new",
-            by_total(having(&|change| change.presence == Presence::New), PRESENCE_ROWS),
-        ),
-        (
-            "Vanished functions",
-            "vanished",
-            by_total(having(&|change| change.presence == Presence::Vanished), PRESENCE_ROWS),
-        ),
+        ("Totals that changed beyond noise", "total", by_total(&|it| it.total.is_beyond_noise)),
+        ("By change in self cost", "self", Some(table(context, comparison, &all, most(PAGE_ROWS)))),
+        ("New functions", "new", by_total(&|it| it.presence == Presence::New)),
+        ("Vanished functions", "vanished", by_total(&|it| it.presence == Presence::Vanished)),
     ];
-    let jit = comparison
-        .changes
-        .iter()
-        .filter_map(|change| Some((link(context, change), jit_change(change)?)));
+    let diffs = comparison.causes.iter().filter_map(|cause| {
+        let change = &comparison.changes[cause.change];
+        let function = context.report.changed_function(change)?;
+        Some((link(context, change), diff::of_function(context, function, change, cause.line)?))
+    });
+    let jit = all.iter().filter_map(|it| jit_change(it).map(|text| (link(context, it), text)));
     Markup::of(&ChangesPage {
         context,
-        overview: Markup::of(&overview(context, comparison)),
+        verdict: verdict(comparison),
+        unit: comparison.unit.name(),
+        causes: causes(context, comparison, usize::MAX),
+        diffs: diffs.take(DIFFS.min(context.plan.pages)).collect(),
+        jit: jit.take(most(PAGE_ROWS)).collect(),
+        flame: differential::flame_graph(context, comparison),
         tables: tables
             .into_iter()
             .filter_map(|(heading, anchor, table)| Some((heading, anchor, table?)))
             .collect(),
-        jit: jit.take(PAGE_ROWS).collect(),
-        flame: comparison.flame.as_ref().map(|shifts| differential::flame_graph(context, shifts)),
-        threshold: grouped(comparison.noise.threshold, 1),
     })
 }

@@ -1,161 +1,192 @@
-//! What changed since the baseline, as tables and sentences for several pages.
+//! What changed since the baseline, as the verdict and the tables of several pages.
 
 use askama::Template;
 
-use crate::render::context::{Context, name_link};
-
-use crate::compare::{Change, Comparison, Presence, Shift};
-use crate::profile::{FunctionId, file_name};
+use super::diff;
+pub use crate::compare::wording::jit_change;
+use crate::compare::wording::{self, signed, signed_percent};
+use crate::compare::{Cause, Change, Comparison, Edit, Presence, Shift, Verdict};
+use crate::profile::{FunctionId, Position, file_name};
+use crate::render::chart::costs;
+use crate::render::context::{Context, Link, name_link};
 use crate::render::links;
 use crate::render::markup::Markup;
-use crate::text::{abridged, counted, grouped, percent};
+use crate::text::{abridged, percent};
 
-const INDEX_ROWS: usize = 5;
+const INDEX_CAUSES: usize = 3;
+const LONGEST_CODE: usize = 120;
 
 #[derive(Template)]
 #[template(path = "change_summary.html")]
-pub struct Overview {
-    totals: String,
-    gate: Option<String>,
-    has_failed: bool,
-    table: Option<Markup>,
+struct Overview {
+    headline: String,
+    class: &'static str,
+    evidence: String,
+    basis: String,
+    /// Whether each failed, and its sentence.
+    gates: Vec<(bool, String)>,
+    runs: Markup,
+    causes: Option<Markup>,
     /// To the page of changes, from the index.
     more: Option<String>,
 }
 
 #[derive(Template)]
+#[template(path = "change_causes.html")]
+struct CauseTable {
+    rows: Vec<CauseView>,
+}
+
+pub struct CauseView {
+    /// `+50 ms`
+    pub change: String,
+    /// `+12.1%`
+    pub of_total: String,
+    class: &'static str,
+    name: Markup,
+    pub whereabouts: &'static str,
+    pub line: Option<LineView>,
+    pub jit_change: Option<String>,
+}
+
+pub struct LineView {
+    pub position: Position,
+    /// `app.c:12`
+    pub place: Link,
+    pub remark: Option<&'static str>,
+    pub code: Option<String>,
+}
+
+#[derive(Template)]
 #[template(path = "change_table.html")]
 struct ChangeTable {
+    unit: String,
     rows: Vec<Row>,
     omitted: usize,
 }
 
 struct Row {
-    shifts: [ShiftView; 2],
+    own: ShiftView,
+    total: ShiftView,
+    /// `12.0% → 19.5%`
+    shares: String,
     name: Markup,
     label: Option<&'static str>,
     file: String,
 }
 
+#[derive(Default)]
 pub struct ShiftView {
-    /// `12.0% → 19.5%`
-    pub shares: String,
-    /// `+7.5`
-    pub points: String,
-    /// `+180`
-    pub weight: String,
+    pub before: String,
+    pub after: String,
+    /// `+50 ms`, or `≈ +2 ms` if noise can explain it.
+    pub change: String,
+    /// `± 8 ms`
+    pub margin: String,
     /// `worse`, `better` or `noise`.
     pub class: &'static str,
 }
 
-pub fn shift(context: Context, shift: &Shift) -> ShiftView {
-    let signed = |text: String| {
-        if text.starts_with('−') || !text.contains(|c| matches!(c, '1'..='9')) {
-            text
-        } else {
-            format!("+{text}")
-        }
-    };
-    ShiftView {
-        shares: format!("{} → {}", percent(shift.share_before), percent(shift.share_after)),
-        points: format!(
-            "{}{}",
-            if shift.is_noise { "≈ " } else { "" },
-            signed(grouped(shift.points(), 1))
-        ),
-        weight: signed(context.weight(shift.after - shift.before)),
-        class: if shift.is_noise {
-            "noise"
-        } else if shift.points() > 0.0 {
-            "worse"
-        } else {
-            "better"
-        },
+fn class(proven_change: f64) -> &'static str {
+    match proven_change {
+        0.0 => "noise",
+        ..0.0 => "better",
+        _ => "worse",
     }
 }
 
-/// `The total went from 2,257 to 2,830 samples (+25.4%).`
-pub fn totals(context: Context, comparison: &Comparison) -> String {
-    let (before, after) = comparison.totals;
-    let growth = (after / before - 1.0) * 100.0;
-    let growth = if growth.is_finite() {
-        format!(" ({}{}%)", if growth >= 0.05 { "+" } else { "" }, grouped(growth, 1))
-    } else {
-        String::new()
+pub fn shift(context: Context, shift: &Shift) -> ShiftView {
+    let Some(Comparison { unit, .. }) = &context.report.comparison else {
+        return ShiftView::default();
     };
-    format!(
-        "The total went from {} to {}{growth}.",
-        context.weight(before),
-        context.weight_with_unit(after)
-    )
-}
-
-pub fn gate(comparison: &Comparison) -> Option<String> {
-    let most = comparison.gate?;
-    let points = format!(
-        "more than {most} percentage point{} and beyond noise",
-        if most == 1.0 { "" } else { "s" }
-    );
-    Some(match comparison.regressions().count() {
-        0 => format!("The gate passed: no function’s self share rose by {points}."),
-        count => format!(
-            "The gate failed: the self share of {} rose by {points}.",
-            counted(count, "function")
-        ),
-    })
-}
-
-/// A sentence about a changed verdict or changed tiers.
-pub fn jit_change(change: &Change) -> Option<String> {
-    let verdict = match &change.verdicts {
-        (Some(before), Some(after)) if before != after => {
-            Some(format!("Was {before}, is now {after}."))
-        }
-        _ => None,
-    };
-    let list = |tiers: &Vec<(String, f64)>| {
-        tiers
-            .iter()
-            .map(|(tier, share)| format!("{tier} {}", percent(*share)))
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
-    let tiers = change
-        .tiers
-        .as_ref()
-        .map(|[before, after]| format!("Tiers were {}; now {}.", list(before), list(after)));
-    [verdict, tiers].into_iter().flatten().reduce(|first, second| format!("{first} {second}"))
+    let change = signed(unit.figure(shift.change()));
+    ShiftView {
+        before: unit.figure(shift.before),
+        after: unit.figure(shift.after),
+        change: if shift.is_beyond_noise || shift.change() == 0.0 {
+            change
+        } else {
+            format!("≈ {change}")
+        },
+        margin: format!("± {}", unit.figure(shift.margin)),
+        class: class(shift.proven()),
+    }
 }
 
 /// For the index.
 pub fn summary(context: Context) -> Option<Markup> {
     let comparison = context.report.comparison.as_ref()?;
-    let notable: Vec<_> = comparison.changes.iter().filter(|change| !change.own.is_noise).collect();
-    let table = (!notable.is_empty()).then(|| table(context, &notable, INDEX_ROWS));
-    Some(Markup::of(&Overview {
-        table,
-        more: context.href(links::CHANGES),
-        ..overview(context, comparison)
-    }))
+    let (causes, more) = (causes(context, comparison, INDEX_CAUSES), context.href(links::CHANGES));
+    Some(Markup::of(&Overview { causes, more, ..overview(comparison) }))
+}
+
+/// For the page of changes.
+pub fn verdict(comparison: &Comparison) -> Markup {
+    Markup::of(&overview(comparison))
 }
 
 /// For a function's page.
 pub fn of_function(context: Context, function: FunctionId) -> Option<Markup> {
-    Some(table(context, &[context.report.change_of(function)?], 1))
+    let (comparison, change) =
+        (context.report.comparison.as_ref()?, context.report.change_of(function)?);
+    let cause = comparison
+        .causes
+        .iter()
+        .find(|it| comparison.changes[it.change].function == change.function);
+    let mut markup = table(context, comparison, &[change], 1);
+    markup.append(
+        &diff::of_function(context, function, change, cause.and_then(|it| it.line))
+            .unwrap_or_default(),
+    );
+    Some(markup)
 }
 
-pub fn overview(context: Context, comparison: &Comparison) -> Overview {
-    let mut totals = totals(context, comparison);
-    if comparison.changes.iter().all(|change| change.own.is_noise) {
-        totals += " Sampling noise can explain every change in a function’s self share.";
-    }
+fn overview(comparison: &Comparison) -> Overview {
     Overview {
-        totals,
-        gate: gate(comparison),
-        has_failed: comparison.regressions().next().is_some(),
-        table: None,
+        headline: comparison.headline(),
+        class: match comparison.judgement.verdict {
+            Verdict::Slower => "worse",
+            Verdict::Faster => "better",
+            Verdict::Unchanged | Verdict::Unresolved => "",
+        },
+        evidence: comparison.evidence(),
+        basis: comparison.basis(),
+        gates: comparison.gate_sentences(),
+        runs: costs::runs(comparison),
+        causes: None,
         more: None,
     }
+}
+
+pub fn cause(context: Context, comparison: &Comparison, cause: &Cause) -> CauseView {
+    let change = &comparison.changes[cause.change];
+    let line = context.report.changed_function(change).zip(comparison.line_of(cause));
+    let line = line.map(|(function, line)| {
+        let source = context.report.profile.functions[function].definition.source;
+        let position = Position::new(source, line.numbers[1], None);
+        LineView {
+            position,
+            place: Link { href: context.line_href(function, position), ..context.place(position) },
+            remark: wording::line_remark(change, line),
+            code: line.texts[1].as_ref().map(|it| abridged(it.trim(), LONGEST_CODE).into_owned()),
+        }
+    });
+    CauseView {
+        change: signed(comparison.unit.figure(cause.size)),
+        of_total: signed_percent(comparison.judgement.percent(cause.size)),
+        class: class(cause.size),
+        name: link(context, change),
+        whereabouts: comparison.whereabouts(cause),
+        line,
+        jit_change: jit_change(change),
+    }
+}
+
+pub fn causes(context: Context, comparison: &Comparison, most: usize) -> Option<Markup> {
+    let rows = Vec::from_iter(
+        comparison.causes.iter().take(most).map(|it| cause(context, comparison, it)),
+    );
+    (!rows.is_empty()).then(|| Markup::of(&CauseTable { rows }))
 }
 
 pub fn link(context: Context, change: &Change) -> Markup {
@@ -165,16 +196,26 @@ pub fn link(context: Context, change: &Change) -> Markup {
         .map_or_else(|| name_link(&change.name, None), |function| context.function_link(function))
 }
 
-pub fn table(context: Context, changes: &[&Change], most: usize) -> Markup {
+pub fn table(
+    context: Context,
+    comparison: &Comparison,
+    changes: &[&Change],
+    most: usize,
+) -> Markup {
     let rows = changes.iter().take(most).map(|change| Row {
-        shifts: [shift(context, &change.own), shift(context, &change.total)],
+        own: shift(context, &change.own),
+        total: shift(context, &change.total),
+        shares: change.own_share.shares.map(percent).join(" → "),
         name: link(context, change),
         label: match change.presence {
-            Presence::Both => None,
+            Presence::Both => {
+                change.diff.lines.iter().any(|it| it.edit != Edit::Kept).then_some("edited")
+            }
             Presence::New => Some("new"),
             Presence::Vanished => Some("vanished"),
         },
         file: abridged(change.file.as_deref().map_or("", file_name), 60).into_owned(),
     });
-    Markup::of(&ChangeTable { rows: rows.collect(), omitted: changes.len().saturating_sub(most) })
+    let omitted = changes.len().saturating_sub(most);
+    Markup::of(&ChangeTable { unit: comparison.unit.name(), rows: rows.collect(), omitted })
 }

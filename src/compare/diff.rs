@@ -1,0 +1,139 @@
+//! A function's lines before and after, with the cost of each on both sides.
+
+use std::collections::BTreeMap;
+
+use super::align::{self, Edit, KnownLine};
+use super::change::sample_weight;
+use super::cost::BothCosts;
+use super::noise::{Noise, Series, Shift};
+use crate::summary::{Function, Line};
+
+/// A line with this share of its function has to be on both sides if only numbers match them.
+const TELLING_SHARE: f64 = 0.02;
+
+#[derive(Default)]
+pub struct SourceDiff {
+    pub basis: Basis,
+    /// If the sides cannot be matched, the current lines alone, whose `before` means nothing.
+    pub lines: Vec<DiffLine>,
+}
+
+/// What the two sides' lines are matched by.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Basis {
+    /// The function has no lines now.
+    #[default]
+    Nothing,
+    Text,
+    /// A side lacks the text, but the same lines are hot on both.
+    Numbers,
+    /// The baseline has no lines of the function.
+    NoEarlierLines,
+    /// A side lacks the text, and the hot lines have moved.
+    NoEarlierText,
+    NoCurrentText,
+}
+
+impl Basis {
+    pub fn is_matched(self) -> bool {
+        matches!(self, Self::Text | Self::Numbers)
+    }
+}
+
+pub struct DiffLine {
+    /// Before and after.
+    pub numbers: [Option<u32>; 2],
+    pub texts: [Option<String>; 2],
+    pub edit: Edit,
+    /// The change in self cost.
+    pub own: f64,
+    pub total: Shift,
+}
+
+impl SourceDiff {
+    pub(super) fn by_current_line(&self) -> BTreeMap<u32, Shift> {
+        let lines = self.lines.iter().filter(|it| it.total.before != 0.0 || it.total.after != 0.0);
+        match self.basis.is_matched() {
+            true => lines.filter_map(|line| Some((line.numbers[1]?, line.total))).collect(),
+            false => BTreeMap::new(),
+        }
+    }
+}
+
+/// The lines of all functions are tested as one family.
+pub fn of_functions<'a>(
+    pairs: impl Iterator<Item = [Option<&'a Function>; 2]>,
+    costs: &BothCosts,
+    noise: &Noise,
+) -> Vec<SourceDiff> {
+    let mut family = Vec::new();
+    let mut diffs = Vec::from_iter(pairs.map(|[then, now]| {
+        now.map(|now| of_function(then, now, costs, &mut family)).unwrap_or_default()
+    }));
+    let lines = diffs.iter_mut().flat_map(|diff| &mut diff.lines);
+    lines.zip(noise.judge(&family)).for_each(|(line, shift)| line.total = shift);
+    diffs
+}
+
+fn of_function(
+    then: Option<&Function>,
+    now: &Function,
+    costs: &BothCosts,
+    family: &mut Vec<Series>,
+) -> SourceDiff {
+    let absent = Function::default();
+    let sides = [then.unwrap_or(&absent), now];
+    let sampled = sides.map(|side| BTreeMap::from_iter(side.own_lines()));
+    if sampled[1].is_empty() {
+        return SourceDiff::default();
+    }
+    let [old, new] = sides.map(known_lines);
+    let has_text = [&old, &new].map(|lines| lines.iter().all(|line| line.hash.is_some()));
+    let moved =
+        now.line.zip(sides[0].line).map_or(0, |(now, then)| i64::from(now) - i64::from(then));
+    let current = |edit| Vec::from_iter(new.iter().map(|line| (edit, [None, Some(line)])));
+    let (basis, rows) = match has_text {
+        _ if then.is_none() => (Basis::Text, current(Edit::New)),
+        _ if sampled[0].is_empty() => (Basis::NoEarlierLines, current(Edit::Kept)),
+        [true, true] => (Basis::Text, align::by_text(&old, &new, moved)),
+        _ if telling_lines(sides[0], moved).eq(telling_lines(now, 0)) => {
+            (Basis::Numbers, align::by_number(&old, &new, moved))
+        }
+        [_, true] => (Basis::NoEarlierText, current(Edit::Kept)),
+        [_, false] => (Basis::NoCurrentText, current(Edit::Kept)),
+    };
+    let lines = rows.into_iter().map(|(edit, known)| {
+        let numbers = known.map(|line| Some(line?.number));
+        let lines: [Option<&Line>; 2] =
+            [0, 1].map(|side| sampled[side].get(&numbers[side]?).copied());
+        let totals = lines.map(|line| line.map_or(&[][..], |line| &line.runs.total));
+        family.push(costs.series(totals, sample_weight(sides).total));
+        let own = [0, 1].map(|side| lines[side].map_or(0.0, |it| costs.0[side].mean(&it.runs.own)));
+        let texts = known.map(|line| Some(line?.text?.to_owned()));
+        DiffLine { numbers, texts, edit, own: own[1] - own[0], total: Shift::default() }
+    });
+    SourceDiff { basis, lines: lines.collect() }
+}
+
+/// The quoted lines and the sampled ones, in order.
+fn known_lines(function: &Function) -> Vec<KnownLine<'_>> {
+    let sampled = function.own_lines().map(|(number, line)| KnownLine {
+        number,
+        hash: line.text_hash.as_deref(),
+        text: None,
+    });
+    let quoted = function.detail.source.iter().map(|line| KnownLine {
+        number: line.line,
+        hash: Some(&line.text_hash),
+        text: Some(&line.text),
+    });
+    BTreeMap::from_iter(sampled.chain(quoted).map(|line| (line.number, line)))
+        .into_values()
+        .collect()
+}
+
+fn telling_lines(function: &Function, moved: i64) -> impl Iterator<Item = i64> {
+    let least = function.total.abs() * TELLING_SHARE;
+    let lines = function.own_lines().filter(move |(_, line)| line.total.abs() >= least);
+    lines.map(move |(number, _)| i64::from(number) + moved)
+}

@@ -1,0 +1,48 @@
+//! Whether two summaries answer the same question.
+
+use super::cost::has_work;
+use crate::profile::{Phrase, Value, phrase};
+use crate::summary::{Selection, Summary};
+
+/// Thread ids and times differ from recording to recording, so these flags have to as well.
+const MAY_DIFFER: [&str; 2] = ["thread", "range"];
+
+/// Why no figure of `other` can be held against `current`. The sentence has `other` for its subject.
+pub fn obstacle(other: &Summary, current: &Summary) -> Option<Phrase> {
+    if other.scale() == 0.0 {
+        Some("has no samples".into())
+    } else if other.unit != current.unit {
+        let (then, now) = (Value::name(&other.unit), Value::name(&current.unit));
+        Some(phrase!("is weighed in {}, but the profile in {}", then, now))
+    } else {
+        match (has_work(other), has_work(current)) {
+            (true, false) => Some("was made with --work, but this report without".into()),
+            (false, true) => Some("was made without --work, but this report with it".into()),
+            _ => None,
+        }
+    }
+}
+
+/// How the selection of `other` differs from that of `current`, if both are known and it matters.
+pub fn other_selection(other: &Summary, current: &Summary) -> Option<Phrase> {
+    let [then, now] = [other.selection.as_ref()?, current.selection.as_ref()?].map(binding_flags);
+    let words = |flags: Vec<String>| match flags.is_empty() {
+        true => Value::from("no selection"),
+        false => Value::quote(flags.join(" ")),
+    };
+    (then != now)
+        .then(|| phrase!("was made with {}, but this report with {}", words(then), words(now)))
+}
+
+/// Those that must be the same on both sides, in an order of their own.
+pub fn binding_flags(selection: &Selection) -> Vec<String> {
+    let mut flags = Vec::new();
+    for (name, values) in selection.iter().filter(|(name, _)| !MAY_DIFFER.contains(&name.as_str()))
+    {
+        flags.extend(values.is_empty().then(|| format!("--{name}")));
+        flags.extend(values.iter().map(|value| format!("--{name} {value}")));
+    }
+    flags.sort();
+    flags.dedup();
+    flags
+}

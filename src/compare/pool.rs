@@ -1,0 +1,137 @@
+//! Makes one baseline of several summaries, whose runs it then holds.
+
+use rustc_hash::FxHashMap;
+
+use super::matching::{self, Matcher};
+use crate::summary::{Detail, Function, Line, RunWeights, SampleWeight, Summary, TreeNode};
+
+/// The runs of `next` follow those of `all`.
+pub fn pool(all: &mut Summary, mut next: Summary) {
+    let pairs = Matcher::new(&next.functions).pair(&all.functions);
+    let pairs = matching::pair_addresses_too(&next.functions, &all.functions, &pairs);
+    all.sample_count =
+        Some([&*all, &next].map(|it| it.sample_count.unwrap_or(it.scale())).iter().sum());
+    all.total += next.total;
+    let earlier = all.runs.len();
+    all.runs.append(&mut next.runs);
+    all.diagnostics.append(&mut next.diagnostics);
+    all.selection = all.selection.take().or(next.selection);
+
+    let mut rows = Vec::new();
+    for (mut function, pair) in next.functions.into_iter().zip(pairs) {
+        rows.push(pair.unwrap_or(all.functions.len()));
+        match pair {
+            Some(row) => add_function(&mut all.functions[row], function, earlier),
+            None => {
+                delay(&mut function.runs, earlier);
+                function.detail.lines.iter_mut().for_each(|line| delay(&mut line.runs, earlier));
+                all.functions.push(function);
+            }
+        }
+    }
+    all.tree = all.tree.take().zip(next.tree).map(|(tree, mut more)| {
+        more.iter_mut().for_each(|node| node.function = node.function.map(|row| rows[row]));
+        merge_trees([(tree, 0), (more, earlier)])
+    });
+}
+
+/// Weights that end early stand for zeros, so only those at the start have to be written.
+fn append(weights: &mut Vec<f64>, more: &[f64], earlier: usize) {
+    weights.resize(earlier, 0.0);
+    weights.extend(more);
+}
+
+fn append_runs(runs: &mut RunWeights, more: &RunWeights, earlier: usize) {
+    append(&mut runs.own, &more.own, earlier);
+    append(&mut runs.total, &more.total, earlier);
+}
+
+fn delay(runs: &mut RunWeights, earlier: usize) {
+    let own = std::mem::take(runs);
+    append_runs(runs, &own, earlier);
+}
+
+fn add_function(sum: &mut Function, next: Function, earlier: usize) {
+    sum.sample_weight = sum.sample_weight.zip(next.sample_weight).map(|(a, b)| {
+        let mean = |a: f64, m: f64, b: f64, n: f64| {
+            (a * m.abs() + b * n.abs()) / (m.abs() + n.abs()).max(f64::MIN_POSITIVE)
+        };
+        SampleWeight {
+            own: mean(a.own, sum.own, b.own, next.own),
+            total: mean(a.total, sum.total, b.total, next.total),
+        }
+    });
+    sum.own += next.own;
+    sum.total += next.total;
+    append_runs(&mut sum.runs, &next.runs, earlier);
+    let (detail, more) = (&mut sum.detail, next.detail);
+    for (scope, tiers) in more.tiers {
+        let sums = detail.tiers.entry(scope).or_default();
+        tiers.into_iter().for_each(|(tier, weight)| *sums.entry(tier).or_default() += weight);
+    }
+    detail.bailouts.extend(more.bailouts);
+    detail.invalidations += more.invalidations;
+    for instruction in &mut detail.hot_instructions {
+        let same = more
+            .hot_instructions
+            .iter()
+            .find(|it| (it.address, &it.text) == (instruction.address, &instruction.text));
+        instruction.own += same.map_or(0.0, |it| it.own);
+    }
+    let lines = more.lines.into_iter().map(|line| match line.file == next.file {
+        true => Line { file: sum.file.clone(), ..line },
+        false => line,
+    });
+    add_lines(detail, lines.collect(), earlier);
+}
+
+/// Lines that only some runs have, or that read differently among them, would give wrong costs.
+fn add_lines(detail: &mut Detail, more: Vec<Line>, earlier: usize) {
+    let mut agrees = !detail.lines.is_empty() && !more.is_empty();
+    for mut line in more {
+        match detail.lines.iter_mut().find(|it| (it.line, &it.file) == (line.line, &line.file)) {
+            Some(sum) => {
+                agrees &= sum.text_hash == line.text_hash;
+                sum.own += line.own;
+                sum.total += line.total;
+                append_runs(&mut sum.runs, &line.runs, earlier);
+            }
+            None => {
+                delay(&mut line.runs, earlier);
+                detail.lines.push(line);
+            }
+        }
+    }
+    detail.lines.sort_by_key(|line| line.line);
+    if !agrees {
+        detail.lines.clear();
+    }
+}
+
+/// Each tree comes with the number of runs before its own.
+fn merge_trees(trees: [(Vec<TreeNode>, usize); 2]) -> Vec<TreeNode> {
+    let mut nodes: Vec<TreeNode> = Vec::new();
+    let mut indexes = FxHashMap::default();
+    let mut children: FxHashMap<Option<usize>, Vec<usize>> = FxHashMap::default();
+    for (tree, earlier) in trees {
+        let mut path = Vec::new();
+        for node in tree {
+            path.truncate(node.depth);
+            let parent = path.last().copied();
+            let index = *indexes.entry((parent, node.function)).or_insert_with(|| {
+                children.entry(parent).or_default().push(nodes.len());
+                nodes.push(TreeNode { total: 0.0, runs: Vec::new(), ..node });
+                nodes.len() - 1
+            });
+            nodes[index].total += node.total;
+            append(&mut nodes[index].runs, &node.runs, earlier);
+            path.push(index);
+        }
+    }
+    let (mut merged, mut pending) = (Vec::new(), children.remove(&None).unwrap_or_default());
+    while let Some(index) = pending.pop() {
+        merged.push(nodes[index].clone());
+        pending.extend(children.remove(&Some(index)).into_iter().flatten());
+    }
+    merged
+}

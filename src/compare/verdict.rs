@@ -1,0 +1,83 @@
+//! Whether the program became slower.
+
+use super::change::Change;
+use super::noise::{Noise, Series, Shift};
+
+/// The change in percent that `unchanged` rules out where `--fail-on-slowdown` names none.
+pub const USUAL_THRESHOLD: f64 = 2.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Slower,
+    Faster,
+    /// A change the size of the threshold is ruled out.
+    Unchanged,
+    Unresolved,
+}
+
+impl Verdict {
+    /// `threshold` is a cost.
+    pub fn of(shift: &Shift, threshold: f64) -> Self {
+        match shift.proven() {
+            change if change > 0.0 => Self::Slower,
+            change if change < 0.0 => Self::Faster,
+            _ if shift.change().abs() + shift.margin < threshold => Self::Unchanged,
+            _ => Self::Unresolved,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Slower => "slower",
+            Self::Faster => "faster",
+            Self::Unchanged => "unchanged",
+            Self::Unresolved => "unresolved",
+        }
+    }
+}
+
+pub struct Judgement {
+    pub verdict: Verdict,
+    pub total: Shift,
+    /// The sum of the self costs that changed beyond noise.
+    pub functions: Shift,
+    /// The functions show a change past the threshold, which the total is too noisy to show.
+    pub rests_on_functions: bool,
+    /// In percent of the baseline's total.
+    pub threshold: f64,
+    /// The program is slower by more than the threshold.
+    pub is_slowdown: bool,
+}
+
+impl Judgement {
+    pub fn new(total: Series, changes: &[Change], noise: &Noise, threshold: f64) -> Self {
+        // The sum is tested too: a renamed function vanishes and appears beyond any noise, but the
+        // difference between the two is as noisy as the function ever was.
+        let mut sum = Series { costs: vec![0.0; total.costs.len()], sample: 0.0 };
+        for change in changes.iter().filter(|change| change.own.is_beyond_noise) {
+            sum.costs.iter_mut().zip(&change.series.costs).for_each(|(sum, cost)| *sum += cost);
+            sum.sample = sum.sample.max(change.series.sample);
+        }
+        let (total, functions) = (noise.judge_alone(total), noise.judge_alone(sum));
+        let most = total.before.abs() * threshold / 100.0;
+        // Work that moves from many small functions into one shows only where it arrives. So the
+        // functions count only where the total leaves room for what they show.
+        let direction = functions.proven().signum();
+        let rests_on_functions = functions.proven().abs() > most
+            && total.proven().abs() <= most
+            && total.change() * direction + total.margin > most;
+        let decisive = if rests_on_functions { &functions } else { &total };
+        let (verdict, is_slowdown) = (Verdict::of(decisive, most), decisive.proven() > most);
+        Self { verdict, total, functions, rests_on_functions, threshold, is_slowdown }
+    }
+
+    /// A cost in percent of the baseline's total.
+    pub fn percent(&self, cost: f64) -> f64 {
+        cost / self.total.before.abs() * 100.0
+    }
+
+    /// The verdict on any figure, by the same threshold.
+    pub fn on(&self, shift: &Shift) -> Verdict {
+        Verdict::of(shift, self.total.before.abs() * self.threshold / 100.0)
+    }
+}

@@ -1,0 +1,87 @@
+//! Takes one side of a comparison from its files to its summary.
+
+mod baseline;
+mod folder;
+mod history;
+pub mod parts;
+mod work;
+
+use std::path::PathBuf;
+
+pub use baseline::Baseline;
+pub use history::read_history;
+
+use self::parts::{Merged, Part};
+use crate::binary::{Binaries, Locator};
+use crate::options::Options;
+use crate::profile::{Profile, Quantity, Time};
+use crate::redact::Redactor;
+use crate::report::Report;
+use crate::resolve::resolve;
+use crate::source::Sources;
+use crate::summary::{Selection, Summary};
+pub use work::Work;
+
+/// A frozen profile, with what was found for it.
+pub struct Side {
+    pub profile: Profile,
+    pub binaries: Binaries,
+    pub sources: Sources,
+    pub redactor: Redactor,
+    /// One for each run.
+    runs: Vec<Part>,
+}
+
+impl Side {
+    /// With `--runs`, each file is a run.
+    pub fn new(
+        merged: Merged,
+        locator: &Locator,
+        baseline: Option<&Summary>,
+        options: &Options,
+    ) -> Self {
+        let Merged { mut profile, parts } = merged;
+        let whole = Part { threads: profile.threads.len(), interval: profile.recording.interval };
+        let sources = Sources::new(options);
+        let binaries = resolve(&mut profile, locator, &sources, options);
+        let redactor = Redactor::new(&profile, baseline, options.redact_paths, options.no_source);
+        redactor.profile(&mut profile);
+        let runs = if options.runs { parts } else { vec![whole] };
+        Self { profile, binaries, sources, redactor, runs }
+    }
+
+    /// The figures of this side's report, with what a later comparison needs. `work` is empty, or
+    /// has a number for each run.
+    pub fn summary(&self, report: &Report, work: &[f64], options: &Options) -> Summary {
+        let (mut summary, unit) = (report.summary(), report.analysis.unit);
+        if self.runs.len() > 1 {
+            let threads = Vec::from_iter(self.runs.iter().map(|run| run.threads));
+            report.split_into_runs(&mut summary, &threads);
+        }
+        for (index, (run, part)) in summary.runs.iter_mut().zip(&self.runs).enumerate() {
+            run.work = work.get(index).copied();
+            run.interval = part.interval.map(Time::millis);
+            run.ms_per_weight = match unit.quantity {
+                Quantity::Milliseconds => Some(1.0),
+                Quantity::Nanoseconds => Some(1e-6),
+                _ if unit.counts_samples() => run.interval,
+                _ => None,
+            };
+        }
+        let mut selection = Selection::new();
+        for flag in options.flags().into_iter().filter(|flag| flag.selects) {
+            let value = flag.value.map(|value| self.redactor.description(&value));
+            selection.entry(flag.name).or_default().extend(value);
+        }
+        summary.selection = Some(selection);
+        summary.revision = options.revision.as_deref().map(|it| self.redactor.description(it));
+        summary
+    }
+
+    /// Besides the profile itself.
+    pub fn files_read(&self) -> impl Iterator<Item = PathBuf> {
+        let opened = self.binaries.values().iter().flat_map(|search| &search.binary);
+        let opened = opened.flat_map(|binary| binary.files.clone());
+        opened.chain(self.sources.files_read()).chain(self.profile.companions.clone())
+    }
+}
