@@ -14,15 +14,13 @@
 mod analysis;
 mod binary;
 mod compare;
-mod contain;
 mod error;
 mod fetch;
-mod inflation;
-
+mod files;
+mod guard;
 mod options;
 mod outcome;
 mod output;
-mod paths;
 mod profile;
 mod query;
 mod read;
@@ -32,7 +30,6 @@ mod report;
 mod resolve;
 mod side;
 mod source;
-mod staging;
 mod summary;
 mod text;
 
@@ -63,9 +60,10 @@ pub fn generate(options: &Options) -> Result<Outcome, Error> {
     let notes = options.notes.as_deref().map(read::read_text).transpose()?;
     let (baseline, work) = Baseline::load(baselines, &query, options, &mut inputs)?;
 
-    let locator = binary::Locator::new(options);
+    let reading = options.inputs(&options.profiles);
+    let locator = binary::Locator::new(&reading);
     let earlier = baseline.as_ref().map(|baseline| &baseline.summary);
-    let side = Side::new(side::parts::read(options, &locator)?, &locator, earlier, options);
+    let side = Side::new(read::read(&reading, &locator)?, &locator, earlier, options);
     let Side { profile, binaries, sources, redactor, .. } = &side;
     let settings = Settings::new(options, notes.as_deref(), destination.is_folder, redactor);
     options.report_progress(Progress::Analysing);

@@ -14,7 +14,7 @@ use super::grid::Grid;
 use super::sample_index::SampleIndex;
 use super::stacks::Stacks;
 use super::tiers::Run;
-use crate::contain::lock;
+use crate::guard::contain::lock;
 use crate::profile::{Id, Table, ThreadId, Time};
 use crate::query::Coverage;
 

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use regex::Regex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::paths::is_separator;
+use crate::files::paths::is_separator;
 use crate::profile::file_name;
 use crate::summary::Function;
 

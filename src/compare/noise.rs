@@ -44,6 +44,8 @@ pub struct Shift {
     /// Half the width of the difference's interval.
     pub margin: f64,
     pub is_beyond_noise: bool,
+    /// The change in standard errors.
+    pub t: f64,
 }
 
 impl Shift {
@@ -105,12 +107,18 @@ impl Noise {
         shifts
     }
 
+    /// How many standard errors a change must exceed by the tables, among so many tests.
+    pub fn tabled_threshold(&self, tests: usize) -> f64 {
+        match self.runs[0] + self.runs[1] - 2 {
+            0 => normal_threshold(tests),
+            freedom => student_threshold(freedom as f64, tests),
+        }
+    }
+
     /// How many standard errors a change in the family must exceed.
     fn threshold(&self, family: &[&Series]) -> f64 {
-        let freedom = (self.runs[0] + self.runs[1] - 2) as f64;
         match self.method {
-            Method::Sampling => normal_threshold(family.len()),
-            Method::TTest => student_threshold(freedom, family.len()),
+            Method::Sampling | Method::TTest => self.tabled_threshold(family.len()),
             Method::Permutation => {
                 let centred = Vec::from_iter(family.iter().map(|series| Centred::new(series)));
                 let largest = |dealt: &Vec<usize>| {
@@ -120,7 +128,7 @@ impl Noise {
                 largest.sort_by(|a, b| b.total_cmp(a));
                 let by_chance = largest[(largest.len() as f64 * FALSE_ALARMS) as usize].sqrt();
                 // A large change makes all other labellings look calm, which would narrow its interval.
-                by_chance.max(student_threshold(freedom, 1))
+                by_chance.max(self.tabled_threshold(1))
             }
         }
     }
@@ -139,7 +147,14 @@ impl Noise {
             }
             Method::Permutation => welch_variance(squares, [m, n], floor),
         };
-        Shift { before, after, margin: threshold * variance.sqrt(), is_beyond_noise: false }
+        let error = variance.sqrt();
+        Shift {
+            before,
+            after,
+            margin: threshold * error,
+            is_beyond_noise: false,
+            t: (after - before) / error,
+        }
     }
 }
 

@@ -51,10 +51,16 @@ pub struct Judgement {
 
 impl Judgement {
     pub fn new(total: Series, changes: &[Change], noise: &Noise, threshold: f64) -> Self {
+        // Where work moves, one end may just miss the bar that the other clears. So a change against
+        // the proven ones counts if it would be beyond noise on its own.
+        let proven: f64 = changes.iter().map(|change| change.own.proven()).sum();
+        let alone = noise.tabled_threshold(1);
+        let counts =
+            |own: &Shift| own.is_beyond_noise || (own.t * proven < 0.0 && own.t.abs() > alone);
         // The sum is tested too: a renamed function vanishes and appears beyond any noise, but the
         // difference between the two is as noisy as the function ever was.
         let mut sum = Series { costs: vec![0.0; total.costs.len()], sample: 0.0 };
-        for change in changes.iter().filter(|change| change.own.is_beyond_noise) {
+        for change in changes.iter().filter(|change| counts(&change.own)) {
             sum.costs.iter_mut().zip(&change.series.costs).for_each(|(sum, cost)| *sum += cost);
             sum.sample = sum.sample.max(change.series.sample);
         }
@@ -63,7 +69,7 @@ impl Judgement {
         // Work that moves from many small functions into one shows only where it arrives. So the
         // functions count only where the total leaves room for what they show.
         let direction = functions.proven().signum();
-        let rests_on_functions = functions.proven().abs() > most
+        let rests_on_functions = functions.proven() * proven.signum() > most
             && total.proven().abs() <= most
             && total.change() * direction + total.margin > most;
         let decisive = if rests_on_functions { &functions } else { &total };

@@ -5,6 +5,7 @@
 
 pub(crate) mod flags;
 mod folding;
+mod inputs;
 mod lookup;
 mod progress;
 mod values;
@@ -12,6 +13,7 @@ mod values;
 use std::path::PathBuf;
 
 pub use folding::Folding;
+pub(crate) use inputs::InputOptions;
 pub use lookup::*;
 pub use progress::*;
 pub use values::*;
@@ -225,6 +227,12 @@ impl Options {
 
     pub(crate) fn all_baselines(&self) -> impl Iterator<Item = &PathBuf> {
         self.baseline.iter().chain(&self.baselines)
+    }
+
+    /// For reading these profiles, which need not be `self.profiles`.
+    pub(crate) fn inputs(&self, profiles: &[PathBuf]) -> InputOptions {
+        let Self { event, lookup, progress, .. } = self.clone();
+        InputOptions { profiles: profiles.to_vec(), event, lookup, progress }
     }
 
     /// The flags that differ from their defaults and that a report repeats.

@@ -21,42 +21,79 @@ mod units;
 mod v8_log;
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use self::detect::Detected;
 use self::fault::{Result, bail};
 use self::input::Input;
-use crate::binary::Locator;
-use crate::profile::{Profile, Recording, Thread, Time};
-use crate::{Error, Options, Progress};
+use crate::binary::Images;
+use crate::error::Error;
+use crate::options::{InputOptions, Progress};
+use crate::profile::{Diagnostic, DiagnosticKind, Profile, Recording, StackWalk, Thread, Time};
 
 /// What a format's reader works on. It adds to the profile and returns the `Recording`.
 struct Job<'a> {
     input: &'a Input<'a>,
     profile: &'a mut Profile,
     path: &'a Path,
-    options: &'a Options,
+    options: &'a InputOptions,
     /// For formats whose addresses mean nothing without the binaries' layout or unwind tables.
-    locator: &'a Locator<'a>,
+    finder: &'a dyn Images,
 }
 
-/// What `--baseline` can name.
-pub enum Earlier {
-    Profile(Box<Profile>),
-    Summary(String),
+/// Any number of files as one profile.
+#[derive(Default)]
+pub struct Merged {
+    pub profile: Profile,
+    /// One for each file, in the order of their threads.
+    pub parts: Vec<Part>,
 }
 
-pub fn read(options: &Options, locator: &Locator) -> std::result::Result<Profile, Error> {
+pub struct Part {
+    /// How many threads it has.
+    pub threads: usize,
+    pub interval: Option<Time>,
+}
+
+pub fn read(options: &InputOptions, finder: &dyn Images) -> std::result::Result<Merged, Error> {
+    read_all(options, finder, None)
+}
+
+/// What `--baseline` names: the profiles merged, and the text of each summary.
+pub fn read_earlier(
+    options: &InputOptions,
+    finder: &dyn Images,
+) -> std::result::Result<(Merged, Vec<(PathBuf, String)>), Error> {
+    let mut summaries = Vec::new();
+    Ok((read_all(options, finder, Some(&mut summaries))?, summaries))
+}
+
+/// A summary is an error unless there are `summaries` to add it to.
+fn read_all(
+    options: &InputOptions,
+    finder: &dyn Images,
+    mut summaries: Option<&mut Vec<(PathBuf, String)>>,
+) -> std::result::Result<Merged, Error> {
     let progress = |share| options.report_progress(Progress::Reading(share));
-    let mut profile = Profile::default();
-    for (index, path) in options.profiles.iter().enumerate() {
-        let add = |profile: &mut Profile| {
+    let Merged { mut profile, mut parts } = Merged::default();
+    for path in &options.profiles {
+        let mut add = |profile: &mut Profile| {
             let input = &Input::open(path, &progress)?;
-            let recording =
-                read_file(detect::detect(input)?, Job { input, profile, path, options, locator })?;
-            if index == 0 {
+            let (detected, threads) = (detect::detect(input)?, profile.threads.len());
+            if let Some(summaries) = &mut summaries
+                && detected.is_summary()
+            {
+                summaries.push((path.clone(), whole_text(input)?));
+                return Ok(());
+            }
+            let recording = read_file(detected, Job { input, profile, path, options, finder })?;
+            parts.push(Part {
+                threads: profile.threads.len() - threads,
+                interval: recording.interval,
+            });
+            if parts.len() == 1 {
                 profile.recording = recording;
                 return Ok(());
             }
@@ -64,26 +101,7 @@ pub fn read(options: &Options, locator: &Locator) -> std::result::Result<Profile
         };
         add(&mut profile).map_err(|fault| Error::input(path, fault))?;
     }
-    Ok(finish(profile))
-}
-
-pub fn read_earlier(
-    path: &Path,
-    options: &Options,
-    locator: &Locator,
-) -> std::result::Result<Earlier, Error> {
-    let progress = |share| options.report_progress(Progress::Reading(share));
-    let read = || {
-        let input = &Input::open(path, &progress)?;
-        let (detected, mut profile) = (detect::detect(input)?, Profile::default());
-        if detected.is_summary() {
-            return whole_text(input).map(Earlier::Summary);
-        }
-        profile.recording =
-            read_file(detected, Job { input, profile: &mut profile, path, options, locator })?;
-        Ok(Earlier::Profile(Box::new(finish(profile))))
-    };
-    read().map_err(|fault| Error::input(path, fault))
+    Ok(Merged { profile: finish(profile), parts })
 }
 
 /// A whole text file, however it was saved.
@@ -160,24 +178,30 @@ fn merge(all: &mut Recording, next: Recording) -> Result<()> {
     if all.interval != next.interval {
         all.interval = None;
         if all.unit.counts_samples() {
-            all.warnings.push(
-                "The merged profiles were sampled at different intervals, so their samples do not \
-                 all stand for the same time."
-                    .to_owned(),
-            );
+            let problem = "The merged profiles were sampled at different intervals, so their \
+                           samples do not all stand for the same time.";
+            let diagnostic = Diagnostic::new(DiagnosticKind::Recording, problem);
+            add_new(&mut all.diagnostics, vec![diagnostic]);
         }
     }
     if !all.format.split("; ").any(|format| format == next.format) {
         all.format = format!("{}; {}", all.format, next.format);
     }
+    all.duration = all.duration.zip(next.duration).map(|(so_far, more)| so_far + more);
+    all.counting = all.counting.merged(next.counting);
+    all.merges_threads |= next.merges_threads;
+    all.frame_filters.extend(next.frame_filters);
     all.product = all.product.take().or(next.product);
     all.platform = all.platform.take().or(next.platform);
     all.timeless = all.timeless.take().or(next.timeless);
     all.has_inlined_lines |= next.has_inlined_lines;
     all.splits_samples |= next.splits_samples;
+    all.native_code_has_no_callers |= next.native_code_has_no_callers;
+    all.product_is_engine &= next.product_is_engine;
+    if all.stack_walk != next.stack_walk {
+        all.stack_walk = StackWalk::Unknown;
+    }
     all.is_unwound &= next.is_unwound;
-    add_new(&mut all.remarks, next.remarks);
-    add_new(&mut all.warnings, next.warnings);
     add_new(&mut all.notes, next.notes);
     add_new(&mut all.diagnostics, next.diagnostics);
     Ok(())
@@ -197,13 +221,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn merging_keeps_each_remark_once() {
-        let saying = |remarks: [&str; 2]| Recording {
-            remarks: remarks.map(str::to_owned).into(),
+    fn merging_keeps_each_note_once() {
+        let saying = |notes: [&'static str; 2]| Recording {
+            notes: notes.map(Into::into).into(),
             ..Recording::default()
         };
         let mut all = saying(["a", "b"]);
         merge(&mut all, saying(["b", "c"])).unwrap();
-        assert_eq!(all.remarks, ["a", "b", "c"]);
+        assert_eq!(all.notes, ["a", "b", "c"].map(Into::into));
     }
 }

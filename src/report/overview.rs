@@ -17,13 +17,10 @@ pub fn headline(report: &Report) -> Vec<Fact> {
     let (coverage, recording) = (&analysis.coverage, &profile.recording);
     let is_counted = analysis.unit.counts_samples();
     let count = |count: usize| crate::text::grouped(count as f64, 0);
-    let has_time = !coverage.span.is_empty();
+    let span =
+        (!coverage.span.is_empty()).then(|| coverage.span.end - coverage.span.start - Time(1));
     let figures = [
-        (
-            "Duration",
-            has_time
-                .then(|| duration((coverage.span.end - coverage.span.start - Time(1)).millis())),
-        ),
+        ("Duration", span.or(recording.duration).map(|span| duration(span.millis()))),
         (
             "Samples",
             if is_counted {
@@ -34,7 +31,7 @@ pub fn headline(report: &Report) -> Vec<Fact> {
         ),
         ("Total", (!is_counted).then(|| units.amount(analysis.total))),
         ("Interval", recording.interval.map(|interval| duration(interval.millis()))),
-        ("Threads", Some(count(analysis.breakdown.threads.len()))),
+        ("Threads", (!recording.merges_threads).then(|| count(analysis.breakdown.threads.len()))),
         ("Functions", Some(count(analysis.functions.len()))),
     ];
     figures.into_iter().filter_map(|(label, value)| Some(Fact { label, value: value? })).collect()

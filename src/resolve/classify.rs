@@ -1,7 +1,10 @@
 //! Tells the program's own code from its dependencies and runtimes. Every list of names that
 //! classifies functions is here; `source/package.rs` knows the folders of packages.
 
-use crate::profile::{CodeClass, FunctionId, FunctionKind, Library, Owner, Profile};
+use crate::profile::{
+    CodeClass, FunctionId, FunctionKind, Language, Library, Owner, Profile, is_c_runtime,
+    starts_threads,
+};
 use crate::source::Package;
 
 /// For functions whose file is unknown.
@@ -35,35 +38,18 @@ const ENGINE_PREFIXES: [&str; 7] = [
 ];
 const SYSTEM_FOLDERS: [&str; 6] =
     ["/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/System/", "C:\\Windows\\"];
-const SYSTEM_LIBRARIES: [&str; 12] = [
-    "[",
-    "libc.",
-    "libc-",
-    "libm.",
-    "libpthread",
-    "ld-",
-    "libstdc++",
-    "libc++",
-    "libgcc_s",
-    "libjvm",
-    "libpython",
-    "libnode",
-];
-const THREAD_START_PREFIXES: [&str; 6] =
-    ["__libc_start_", "_dl_start", "__clone", "__GI___clone", "ret_from_fork", "secondary_startup"];
-const THREAD_STARTS: [&str; 12] = [
-    "_start",
-    "start",
-    "clone",
-    "clone3",
-    "start_thread",
-    "thread_start",
-    "start_wqthread",
-    "_pthread_start",
-    "__start_context",
-    "common_startup_64",
-    "RtlUserThreadStart",
-    "BaseThreadInitThunk",
+const SYSTEM_LIBRARIES: [&str; 8] =
+    ["[", "libm.", "libstdc++", "libc++", "libgcc_s", "libjvm", "libpython", "libnode"];
+const ENTRY_POINTS: [&str; 9] = [
+    "main",
+    "runtime.main",
+    "runtime.goexit",
+    "runtime.mstart",
+    "runtime.mcall",
+    "runtime.morestack",
+    "runtime.rt0_go",
+    "java.lang.Thread.run",
+    "java/lang/Thread.run",
 ];
 /// V8's ways out of a script. The last leads into an interpreted function that perf cannot name.
 const SCRIPT_EXITS: [&str; 5] = [
@@ -79,8 +65,7 @@ pub fn classify(profile: &mut Profile) {
     let class = |id: FunctionId| {
         let (function, name) = (&profile.functions[id], profile.function_name(id));
         let library = function.library.map(|library| &profile.libraries[library]);
-        let starts_threads =
-            THREAD_STARTS.contains(&name) || starts_with(name, &THREAD_START_PREFIXES);
+        let starts_threads = starts_threads(name);
         let is_script = function.kind == FunctionKind::JavaScript;
         let is_system = library.is_some_and(is_system);
         let owner = match function.definition.source.map(|source| packages[source]) {
@@ -99,13 +84,43 @@ pub fn classify(profile: &mut Profile) {
         let leaves_script = SCRIPT_EXITS.iter().any(|exit| name.contains(exit))
             || library.is_some_and(|library| library.name.starts_with("libc.so"));
         let starts_runtime = name.starts_with("std::rt::lang_start");
-        CodeClass { owner, starts_threads, starts_runtime, leaves_script }
+        let is_entry_point = ENTRY_POINTS.contains(&name.trim_end_matches(".abi0"));
+        CodeClass {
+            owner,
+            language: language(profile, id),
+            is_entry_point,
+            starts_threads,
+            starts_runtime,
+            leaves_script,
+        }
     };
     profile.classes = profile.functions.ids().map(class).collect();
 }
 
+fn language(profile: &Profile, function: FunctionId) -> Language {
+    let name = profile.function_name(function);
+    let source = profile.functions[function].definition.source;
+    // Folded stacks without lines keep the file in the name: `work (app.py)`.
+    let file = source.map_or(name.trim_end_matches(')'), |source| profile.source_path(source));
+    let is_interpreted =
+        [".py", ".pyw", ".rb", ".php", ".lua"].iter().any(|end| file.ends_with(end))
+            || file.contains("<frozen ")
+            || (source.is_some() && file.starts_with('<'));
+    if profile.functions[function].kind == FunctionKind::JavaScript {
+        Language::JavaScript
+    } else if is_interpreted {
+        Language::Interpreted
+    } else if file.ends_with(".go") || name.starts_with("runtime.") || name.starts_with("main.") {
+        Language::Go
+    } else {
+        Language::Native
+    }
+}
+
 fn is_system(library: &Library) -> bool {
-    starts_with(&library.path, &SYSTEM_FOLDERS) || starts_with(&library.name, &SYSTEM_LIBRARIES)
+    is_c_runtime(&library.name)
+        || starts_with(&library.path, &SYSTEM_FOLDERS)
+        || starts_with(&library.name, &SYSTEM_LIBRARIES)
 }
 
 fn starts_with(text: &str, prefixes: &[&str]) -> bool {

@@ -23,7 +23,7 @@ pub fn join_frames(profile: &mut Profile) {
         let function = profile.functions[frame.function];
         let name = profile.strings[function.name].to_owned();
         let (part, place, tier) = match function.kind {
-            FunctionKind::JavaScript if function.definition.source.is_none() => {
+            FunctionKind::JavaScript if function.definition == Position::default() => {
                 (Part::Label, ScriptPlace::parse(name.trim_start_matches('\'')), frame.tier)
             }
             FunctionKind::Named => match JitName::parse(&name, &mut profile.strings) {

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::parts as read;
-use super::{Side, Work, folder};
+use super::work::Work;
+use super::{Side, folder};
 use crate::analysis::analyse;
 use crate::binary::Locator;
 use crate::compare::{self, Comparison, Gates, likeness};
@@ -11,6 +11,7 @@ use crate::error::Error;
 use crate::options::Options;
 use crate::profile::{Diagnostic, DiagnosticKind, Value, phrase};
 use crate::query::Query;
+use crate::read;
 use crate::redact::Redactor;
 use crate::report::{Report, Settings};
 use crate::summary::Summary;
@@ -50,8 +51,9 @@ impl Baseline {
             return Ok((None, Work::new(options, 0)?));
         }
         let earlier = Options { profiles: files, runs: true, ..options.clone() };
-        let locator = Locator::new(&earlier);
-        let (merged, texts) = read::read_earlier(&earlier, &locator)?;
+        let reading = earlier.inputs(&earlier.profiles);
+        let locator = Locator::new(&reading);
+        let (merged, texts) = read::read_earlier(&reading, &locator)?;
         let work = Work::new(options, merged.parts.len())?;
         let mut all = Vec::new();
         let is_profile = |path: &&PathBuf| !texts.iter().any(|(summary, _)| summary == *path);

@@ -3,7 +3,6 @@
 mod baseline;
 mod folder;
 mod history;
-pub mod parts;
 mod work;
 
 use std::path::PathBuf;
@@ -11,16 +10,15 @@ use std::path::PathBuf;
 pub use baseline::Baseline;
 pub use history::read_history;
 
-use self::parts::{Merged, Part};
-use crate::binary::{Binaries, Locator};
+use crate::binary::{Binaries, Locator, Search};
 use crate::options::Options;
 use crate::profile::{Profile, Quantity, Time};
+use crate::read::{Merged, Part};
 use crate::redact::Redactor;
 use crate::report::Report;
 use crate::resolve::resolve;
 use crate::source::Sources;
 use crate::summary::{Selection, Summary};
-pub use work::Work;
 
 /// A frozen profile, with what was found for it.
 pub struct Side {
@@ -42,8 +40,8 @@ impl Side {
     ) -> Self {
         let Merged { mut profile, parts } = merged;
         let whole = Part { threads: profile.threads.len(), interval: profile.recording.interval };
-        let sources = Sources::new(options);
-        let binaries = resolve(&mut profile, locator, &sources, options);
+        let sources = Sources::new(locator.options);
+        let binaries = resolve(&mut profile, locator, &sources);
         let redactor = Redactor::new(&profile, baseline, options.redact_paths, options.no_source);
         redactor.profile(&mut profile);
         let runs = if options.runs { parts } else { vec![whole] };
@@ -80,8 +78,7 @@ impl Side {
 
     /// Besides the profile itself.
     pub fn files_read(&self) -> impl Iterator<Item = PathBuf> {
-        let opened = self.binaries.values().iter().flat_map(|search| &search.binary);
-        let opened = opened.flat_map(|binary| binary.files.clone());
+        let opened = self.binaries.values().iter().flat_map(Search::files_read);
         opened.chain(self.sources.files_read()).chain(self.profile.companions.clone())
     }
 }

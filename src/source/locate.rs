@@ -10,7 +10,8 @@ use super::recorded_path::{RecordedPath, url_path};
 use super::toolchains::Toolchains;
 use super::trust::Trust;
 use super::{Expected, Missing, Route};
-use crate::{Options, PathMap, paths};
+use crate::files::paths;
+use crate::options::{InputOptions, PathMap};
 
 pub struct Locator {
     folders: Vec<PathBuf>,
@@ -30,7 +31,7 @@ struct Candidate {
 }
 
 impl Locator {
-    pub fn new(options: &Options) -> Self {
+    pub fn new(options: &InputOptions) -> Self {
         let named =
             options.lookup.sources.iter().chain(options.lookup.path_maps.iter().map(|map| &map.to));
         let toolchains = Toolchains::new();

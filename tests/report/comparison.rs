@@ -32,11 +32,12 @@ fn changes_are_shown_and_noise_is_marked() {
     let report = runs(BEFORE, AFTER).report(&["after", "--baseline", "before"]);
     let page = text_of(report.section("changes"));
     assert!(
-        page.contains("100 ms 0 −100 ms ± 30.4 ms −100 ms ± 30.4 ms 10.0% → 0% retire vanished"),
+        page.contains("100 ms 0 −100 ms ± 30.4 ms −100 ms ± 31.1 ms 10.0% → 0% retire vanished"),
         "{page}"
     );
     assert!(page.contains("400 ms 390 ms ≈ −10 ms") && page.contains("arrive new"), "{page}");
-    assert!(page.contains("only sampling noise is known"), "{page}");
+    // What `retire` did has moved to `parse`, whose rise is just within the noise.
+    assert!(page.contains("Unresolved") && page.contains("only sampling noise is known"), "{page}");
     assert!(report.section("changes").contains("60.0%; per run 500 ms → 600 ms, ≈ +100 ms"));
     assert!(text_of(report.section("index")).contains("Since the baseline"));
 }

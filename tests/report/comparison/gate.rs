@@ -69,7 +69,7 @@ fn the_verdict_has_its_interval_and_a_dot_for_each_run() {
     let page = scratch.read("r.html");
     for text in [&run.stderr, &scratch.read("r.md"), &text_of(&page)] {
         assert!(
-            text.contains("Slower by 10.0%") && text.contains("99% interval +7.3% to +12.7%"),
+            text.contains("Slower by 10.0%") && text.contains("99% interval +7.2% to +12.8%"),
             "{text}"
         );
     }
@@ -92,7 +92,7 @@ fn one_slow_function_is_found_in_a_noisy_total_where_a_rename_is_not_blamed() {
     let (run, comparison) = gate(&renamed, &["--baseline", "old"]);
     assert_eq!((run.status, &comparison["verdict"]), (0, &json!("unresolved")));
     assert!(
-        run.stderr.contains("The smallest change of the total that would have shown is 12.9%"),
+        run.stderr.contains("The smallest change of the total that would have shown is 13.6%"),
         "{}",
         run.stderr
     );
@@ -100,7 +100,7 @@ fn one_slow_function_is_found_in_a_noisy_total_where_a_rename_is_not_blamed() {
 
 #[test]
 fn a_baseline_is_the_same_as_a_folder_as_files_and_as_summaries() {
-    let scratch = usual_and(&[USUAL[0], ("main;emit", 900.0), ("main;emit;grow", 50.0)]);
+    let scratch = usual_and(&[USUAL[0], USUAL[2], ("main;emit", 900.0), ("main;emit;grow", 50.0)]);
     scratch.write("old/2", "main;parse 980\nmain;emit 588\nmain;check 352\nmain;rare 40\n");
     let summarise = |runs: &[&str], json| {
         scratch.run(&[runs, &["--runs", "-o", "r.html", "--json", json]].concat())

@@ -17,9 +17,11 @@ use crate::profile::{Address, Id, LibraryId};
 const LIBRARY_SPACING: u64 = 1 << 36;
 /// Lies in no library, so that it is unwound by the frame pointer.
 const UNKNOWN_CODE: u64 = 0x1000;
+/// An address further from the stack pointer is data that was taken for a frame pointer.
+const LARGEST_STACK: u64 = 8 << 20;
 
 #[derive(Clone)]
-enum Section {
+pub enum Section {
     InFile(Mapped, Range<usize>),
     Decompressed(std::sync::Arc<[u8]>),
 }
@@ -62,6 +64,8 @@ enum Registers {
 pub enum Step {
     ReturnsTo(RuntimeAddress),
     Root,
+    /// The caller lies beyond the copy of the stack.
+    OutOfCopy,
     Stuck,
 }
 
@@ -144,6 +148,11 @@ impl Unwinder {
         match outcome {
             Ok(None | Some(0)) => Step::Root,
             Ok(Some(address)) => Step::ReturnsTo(RuntimeAddress(address)),
+            Err(framehop::Error::CouldNotReadStack(address))
+                if walk.state.is_full && address.wrapping_sub(start) < LARGEST_STACK =>
+            {
+                Step::OutOfCopy
+            }
             Err(_) => Step::Stuck,
         }
     }
@@ -154,7 +163,7 @@ fn place(library: LibraryId, address: Address) -> u64 {
 }
 
 /// A section's virtual addresses and content, if this file has the content.
-fn section(data: &Mapped, name: &str) -> Option<(Range<u64>, Section)> {
+pub fn section(data: &Mapped, name: &str) -> Option<(Range<u64>, Section)> {
     let file = object::File::parse(&data[..]).ok()?;
     let section = file.section_by_name(name)?;
     let stored = section.compressed_file_range().ok().filter(|it| it.compressed_size > 0)?;
