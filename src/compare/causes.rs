@@ -2,9 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashMap;
+
 use super::align::Edit;
 use super::change::{Change, Presence};
 use super::diff::DiffLine;
+use super::noise::Shift;
+use crate::profile::file_name;
 use crate::summary::TreeNode;
 
 /// A caller is no cause if its own code and so many callees make up this much of its change.
@@ -38,24 +42,20 @@ pub enum CauseKind {
 
 /// Changes in the `direction` come first, and among them those on an edited line.
 pub fn find(changes: &[Change], tree: &[TreeNode], direction: f64) -> Vec<Cause> {
-    let totals = changes.iter().filter_map(|it| Some((it.function?, it.total.proven())));
-    let totals = BTreeMap::from_iter(totals.filter(|&(_, change)| change != 0.0));
-    let callees = callees(tree);
-    let causes = changes.iter().enumerate().filter_map(|(index, change)| {
+    let totals =
+        FxHashMap::from_iter(changes.iter().filter_map(|it| Some((it.function?, it.total))));
+    let (callees, renamed) = (callees(tree), renamed(changes));
+    let others = changes.iter().enumerate().filter(|(index, _)| !renamed.contains(index));
+    let causes = others.filter_map(|(index, change)| {
         let (own, total) = (change.own.proven(), change.total.proven());
-        let callees = change.function.and_then(|row| callees.get(&row));
-        let parts = callees.into_iter().flatten().filter_map(|row| Some(totals.get(row)? / total));
-        let mut parts = Vec::from_iter(parts.filter(|&part| part > 0.0));
-        parts.sort_by(|a, b| b.total_cmp(a));
-        let explained = change.own.change() / total + parts.iter().take(FEW_CALLEES).sum::<f64>();
+        let callees = change.function.and_then(|row| callees.get(&row)).into_iter().flatten();
+        let is_edited = edited_line(change).is_some();
         let (kind, size) = match () {
-            _ if total != 0.0 && callees.is_some() && explained < EXPLAINED => {
+            _ if is_spread(change, callees.filter_map(|row| totals.get(row))) => {
                 (CauseKind::Spread, total)
             }
-            _ if own != 0.0 && (own >= total * MOST_OF_IT || edited_line(change).is_none()) => {
-                (CauseKind::Own, own)
-            }
-            _ if edited_line(change).is_some() => (CauseKind::Call, total),
+            _ if is_edited && own < total * MOST_OF_IT => (CauseKind::Call, total),
+            _ if own != 0.0 => (CauseKind::Own, own),
             _ => return None,
         };
         Some(Cause { change: index, kind, size, line: guilty_line(change, kind) })
@@ -71,6 +71,43 @@ pub fn find(changes: &[Change], tree: &[TreeNode], direction: f64) -> Vec<Cause>
     causes.sort_by(|a, b| rank(b).cmp(&rank(a)).then(b.size.abs().total_cmp(&a.size.abs())));
     causes.truncate(MOST_CAUSES);
     causes
+}
+
+/// `callees` are their totals. Those must have changed too, which they have not if the function has
+/// only taken over calls from another.
+fn is_spread<'a>(change: &Change, callees: impl Iterator<Item = &'a Shift> + Clone) -> bool {
+    let total = change.total.proven();
+    if total == 0.0 {
+        return false;
+    }
+    let own = change.own.change() / total;
+    let mut parts = Vec::from_iter(callees.clone().map(|it| (it.proven() / total).max(0.0)));
+    parts.sort_by(|a, b| b.total_cmp(a));
+    let of_all: f64 = callees.map(|it| (it.change() / total).max(0.0)).sum();
+    own + parts.iter().take(FEW_CALLEES).sum::<f64>() < EXPLAINED && own + of_all > MOST_OF_IT
+}
+
+/// The new and the vanished functions that explain nothing, since each has a counterpart in its file
+/// with the same costs.
+fn renamed(changes: &[Change]) -> BTreeSet<usize> {
+    let having = |presence| {
+        let all = changes.iter().enumerate();
+        all.filter(move |(_, it)| it.presence == presence && it.own.is_beyond_noise)
+    };
+    let cancel =
+        |new: &Shift, old: &Shift| (new.after - old.before).abs() <= new.margin.hypot(old.margin);
+    let mut renamed = BTreeSet::new();
+    let vanished = Vec::from_iter(having(Presence::Vanished));
+    for (index, new) in having(Presence::New) {
+        let counterpart = vanished.iter().find(|(at, old)| {
+            !renamed.contains(at)
+                && cancel(&new.own, &old.own)
+                && cancel(&new.total, &old.total)
+                && new.file.as_deref().map(file_name) == old.file.as_deref().map(file_name)
+        });
+        renamed.extend(counterpart.into_iter().flat_map(|&(at, _)| [index, at]));
+    }
+    renamed
 }
 
 /// Calls back into a function that is already on the path are left out, or the members of a

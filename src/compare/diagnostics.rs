@@ -60,7 +60,7 @@ pub fn of_baseline(baseline: &Summary, current: &Summary) -> Vec<Diagnostic> {
     own.retain(|then| said.insert(&then.text));
     let repeated = own.into_iter().take(MOST_WARNINGS).map(|then| {
         let problem = phrase!("In the baseline: {}", Value::quote(abridged(&then.text, 1000)));
-        Diagnostic::new(DiagnosticKind::Baseline, problem)
+        Diagnostic { share: then.share, ..Diagnostic::new(DiagnosticKind::Baseline, problem) }
     });
     repeated.collect()
 }

@@ -27,11 +27,11 @@ pub fn markdown(report: &Report, plan: Plan) -> Vec<u8> {
     let whole =
         url(context, "").map(|url| format!(" · [Full report](<{url}>)")).unwrap_or_default();
     let _ = writeln!(text, "{}{whole}", figures.join(" · "));
-    for remark in overview::selection(context.report).iter().chain(report.warnings().iter().take(3))
-    {
-        let _ = write!(text, "\n> {}\n", prose(&abridged(remark, 400)));
-    }
     compared(context, &mut text);
+    let warnings = [true, false].map(|of_baseline| changes::warnings(report, of_baseline).take(3));
+    for remark in overview::selection(report).into_iter().chain(warnings.into_iter().flatten()) {
+        let _ = write!(text, "\n> {}\n", prose(&abridged(&remark, 400)));
+    }
     stepped(context, &mut text);
 
     let by_self = analysis.by_self();

@@ -61,6 +61,7 @@ struct HistoryChart {
     columns: Vec<Label>,
     column_width: f64,
     has_own: bool,
+    has_steps: bool,
     unit: String,
 }
 
@@ -146,6 +147,7 @@ pub fn history(
         column_width: percent(width as f64, &across),
         paths: draw(HISTORY_HEIGHT, across.clone(), scale.clone(), strokes.collect()),
         has_own,
+        has_steps: !trend.steps.is_empty(),
         unit: history.unit.name(),
     })
 }

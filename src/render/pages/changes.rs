@@ -5,7 +5,7 @@ use askama::Template;
 use crate::compare::{Change, Presence};
 use crate::render::context::Context;
 use crate::render::markup::Markup;
-use crate::render::parts::changes::{causes, jit_change, link, table, verdict};
+use crate::render::parts::changes::{causes, jit_change, link, table, verdict, warnings};
 use crate::render::parts::{diff, differential};
 
 const PAGE_ROWS: usize = 200;
@@ -18,6 +18,7 @@ const DIFFS: usize = 3;
 struct ChangesPage<'a> {
     context: Context<'a>,
     verdict: Markup,
+    warnings: Vec<String>,
     unit: String,
     causes: Option<Markup>,
     /// Each with a link to its function.
@@ -52,6 +53,7 @@ pub fn page(context: Context) -> Markup {
     Markup::of(&ChangesPage {
         context,
         verdict: verdict(comparison),
+        warnings: warnings(context.report, true).collect(),
         unit: comparison.unit.name(),
         causes: causes(context, comparison, usize::MAX),
         diffs: diffs.take(DIFFS.min(context.plan.pages)).collect(),

@@ -6,14 +6,17 @@ use super::diff;
 pub use crate::compare::wording::jit_change;
 use crate::compare::wording::{self, signed, signed_percent};
 use crate::compare::{Cause, Change, Comparison, Edit, Presence, Shift, Verdict};
-use crate::profile::{FunctionId, Position, file_name};
+use crate::profile::{DiagnosticKind, FunctionId, Position, file_name};
 use crate::render::chart::costs;
 use crate::render::context::{Context, Link, name_link};
 use crate::render::links;
 use crate::render::markup::Markup;
+use crate::report::Report;
 use crate::text::{abridged, percent};
 
 const INDEX_CAUSES: usize = 3;
+/// A warning about less of the baseline cannot explain a change.
+const LEAST_SHARE: f64 = 0.01;
 const LONGEST_CODE: usize = 120;
 
 #[derive(Template)]
@@ -111,6 +114,16 @@ pub fn shift(context: Context, shift: &Shift) -> ShiftView {
         margin: format!("± {}", unit.figure(shift.margin)),
         class: class(shift.proven()),
     }
+}
+
+/// Those about the baseline and the history, or else all others.
+pub fn warnings<'a>(report: &'a Report, of_baseline: bool) -> impl Iterator<Item = String> + 'a {
+    let all = report.diagnostics.iter();
+    let kept = all.filter(move |it| match it.kind {
+        DiagnosticKind::Baseline => of_baseline && it.share.is_none_or(|it| it >= LEAST_SHARE),
+        _ => !of_baseline,
+    });
+    kept.map(|it| report.words(&it.sentences()))
 }
 
 /// For the index.

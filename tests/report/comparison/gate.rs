@@ -244,3 +244,23 @@ fn new_deoptimisations_are_named_with_the_cause() {
     );
     assert!(cause.contains("Invalidations in a run went from 0 to 1."), "{cause}");
 }
+
+#[test]
+fn a_new_name_or_a_new_wrapper_is_no_cause() {
+    let after = [("main;read", 1000.0), ("main;wrapper;emit", 600.0), ("main;check", 600.0)];
+    let causes = gate(&usual_and(&after), &["--baseline", "old"]).1["causes"].clone();
+    assert_eq!(Vec::from_iter(causes.as_array().unwrap().iter().map(|it| &it["name"])), ["check"]);
+}
+
+#[test]
+fn the_library_takes_one_baseline_or_several() {
+    let scratch = usual_and(&[USUAL[0], USUAL[1], ("main;check", 1400.0)]);
+    let mut options = stillframe::Options::new(scratch.path("new/0"));
+    options.output = Some(scratch.path("r.html"));
+    options.baseline = Some(scratch.path("old/0"));
+    options.baselines = vec![scratch.path("old/1"), scratch.path("old/2"), scratch.path("old/3")];
+    options.fail_on_slowdown = Some(5.0);
+    let outcome = stillframe::generate(&options).unwrap();
+    assert!(outcome.gate_failed() && outcome.regressions.is_empty());
+    assert!(outcome.verdict.unwrap().contains("4 runs before and 1 after"));
+}
