@@ -11,6 +11,10 @@ const MAY_DIFFER: [&str; 2] = ["thread", "range"];
 pub fn obstacle(other: &Summary, current: &Summary) -> Option<Phrase> {
     if other.scale() == 0.0 {
         Some("has no samples".into())
+    } else if !has_usable_weights(other) {
+        Some("has weights that are too large or too small to compare".into())
+    } else if !has_usable_weights(current) {
+        Some("cannot be held against weights as large or small as the profile's".into())
     } else if other.unit != current.unit {
         let (then, now) = (Value::name(&other.unit), Value::name(&current.unit));
         Some(phrase!("is weighed in {}, but the profile in {}", then, now))
@@ -21,6 +25,15 @@ pub fn obstacle(other: &Summary, current: &Summary) -> Option<Phrase> {
             _ => None,
         }
     }
+}
+
+/// Costs are squared and divided by each other, which must not overflow.
+fn has_usable_weights(summary: &Summary) -> bool {
+    let of_functions =
+        summary.functions.iter().flat_map(|it| it.runs.own.iter().chain(&it.runs.total));
+    let weights = of_functions.chain(summary.runs.iter().map(|run| &run.total));
+    let largest = weights.map(|weight| weight.abs()).fold(0.0, f64::max);
+    largest == 0.0 || (1e-60..1e60).contains(&largest)
 }
 
 /// How the selection of `other` differs from that of `current`, if both are known and it matters.

@@ -47,6 +47,8 @@ pub struct Judgement {
     pub threshold: f64,
     /// The program is slower by more than the threshold.
     pub is_slowdown: bool,
+    /// What percentages are of: the baseline's total, or the sum of sizes if some costs are negative.
+    scale: f64,
 }
 
 impl Judgement {
@@ -65,7 +67,8 @@ impl Judgement {
             sum.sample = sum.sample.max(change.series.sample);
         }
         let (total, functions) = (noise.judge_alone(total), noise.judge_alone(sum));
-        let most = total.before.abs() * threshold / 100.0;
+        let scale: f64 = changes.iter().map(|change| change.own.before.abs()).sum();
+        let most = scale * threshold / 100.0;
         // Work that moves from many small functions into one shows only where it arrives. So the
         // functions count only where the total leaves room for what they show.
         let direction = functions.proven().signum();
@@ -74,16 +77,16 @@ impl Judgement {
             && total.change() * direction + total.margin > most;
         let decisive = if rests_on_functions { &functions } else { &total };
         let (verdict, is_slowdown) = (Verdict::of(decisive, most), decisive.proven() > most);
-        Self { verdict, total, functions, rests_on_functions, threshold, is_slowdown }
+        Self { verdict, total, functions, rests_on_functions, threshold, is_slowdown, scale }
     }
 
     /// A cost in percent of the baseline's total.
     pub fn percent(&self, cost: f64) -> f64 {
-        cost / self.total.before.abs() * 100.0
+        cost / self.scale * 100.0
     }
 
     /// The verdict on any figure, by the same threshold.
     pub fn on(&self, shift: &Shift) -> Verdict {
-        Verdict::of(shift, self.total.before.abs() * self.threshold / 100.0)
+        Verdict::of(shift, self.scale * self.threshold / 100.0)
     }
 }

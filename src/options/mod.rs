@@ -198,8 +198,8 @@ impl Options {
                 "--fail-on-slowdown takes a percentage of 0 or more",
             ),
             (
-                !self.work.iter().all(|&work| work.is_normal() && work > 0.0),
-                "--work takes numbers above 0",
+                !self.work.iter().all(|work| (1e-18..=1e18).contains(work)),
+                "--work takes numbers above 0, from 1e-18 to 1e18",
             ),
             (
                 self.fail_on_regression.is_some() && !has_baseline,

@@ -75,8 +75,8 @@ impl Summary {
             Err(format!("the runs of {} do not add up to its weight", function.name))
         } else if !self.tree.iter().flatten().all(|node| adds_up(&node.runs, node.total)) {
             Err("the runs of a node of its tree do not add up to its weight".to_owned())
-        } else if factors.any(|factor| !factor.is_normal() || factor < 0.0) {
-            Err("a run's work or ms_per_weight is not above 0".to_owned())
+        } else if factors.any(|factor| !(1e-18..=1e18).contains(&factor)) {
+            Err("a run's work or ms_per_weight is not between 1e-18 and 1e18".to_owned())
         } else {
             Ok(())
         }

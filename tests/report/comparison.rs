@@ -164,6 +164,10 @@ fn a_baseline_that_cannot_be_compared_is_refused() {
             r#"{"schema": 1, "unit": "ms", "total": 1, "functions": [{"name": "f", "self": 1, "total": 1}]}"#,
             "weighed in ms",
         ),
+        (
+            r#"{"schema": 1, "unit": "samples", "total": 1e308, "functions": [{"name": "f", "self": 1e308, "total": 1e308}]}"#,
+            "too large or too small",
+        ),
     ] {
         let message =
             scratch.write("old.json", baseline).failure(&["after", "--baseline", "old.json"]);

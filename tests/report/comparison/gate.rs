@@ -264,3 +264,10 @@ fn the_library_takes_one_baseline_or_several() {
     assert!(outcome.gate_failed() && outcome.regressions.is_empty());
     assert!(outcome.verdict.unwrap().contains("4 runs before and 1 after"));
 }
+
+#[test]
+fn a_baseline_whose_weights_cancel_is_measured_by_their_sizes() {
+    let scratch = Scratch::new();
+    scratch.write("old", "parse 500\nemit -500\n").write("new", "parse 900\nemit -500\n");
+    assert!(scratch.report(&["new", "--baseline", "old"]).stderr.contains("Slower by 40.0%"));
+}
