@@ -19,7 +19,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const FAILURE: u8 = 1;
 const WRONG_USAGE: u8 = 2;
-const REGRESSION: u8 = 3;
+const GATE_FAILED: u8 = 3;
 
 fn main() -> ExitCode {
     let cli = cli::Cli::parse();
@@ -59,11 +59,19 @@ fn main() -> ExitCode {
             .chain(&unopened)
             .for_each(|warning| say("warning:", Color::Yellow, warning));
     }
+    if !quiet || outcome.is_too_slow {
+        let (label, colour) = match outcome.is_too_slow {
+            true => ("slowdown:", Color::Red),
+            false => ("verdict:", Color::Cyan),
+        };
+        outcome.verdict.iter().for_each(|verdict| say(label, colour, verdict));
+        outcome.causes.iter().for_each(|cause| say("cause:", colour, cause));
+    }
     outcome.regressions.iter().for_each(|regression| say("regression:", Color::Red, regression));
     if !quiet {
         say("Wrote", Color::Green, &outcome);
     }
-    if outcome.regressions.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(REGRESSION) }
+    if outcome.gate_failed() { ExitCode::from(GATE_FAILED) } else { ExitCode::SUCCESS }
 }
 
 fn say(label: &str, colour: Color, message: &dyn Display) {

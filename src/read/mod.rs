@@ -21,7 +21,7 @@ mod units;
 mod v8_log;
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
@@ -43,21 +43,57 @@ struct Job<'a> {
     finder: &'a dyn Images,
 }
 
-/// What `--baseline` can name.
-pub enum Earlier {
-    Profile(Box<Profile>),
-    Summary(String),
+/// Any number of files as one profile.
+#[derive(Default)]
+pub struct Merged {
+    pub profile: Profile,
+    /// One for each file, in the order of their threads.
+    pub parts: Vec<Part>,
 }
 
-pub fn read(options: &InputOptions, finder: &dyn Images) -> std::result::Result<Profile, Error> {
+pub struct Part {
+    /// How many threads it has.
+    pub threads: usize,
+    pub interval: Option<Time>,
+}
+
+pub fn read(options: &InputOptions, finder: &dyn Images) -> std::result::Result<Merged, Error> {
+    read_all(options, finder, None)
+}
+
+/// What `--baseline` names: the profiles merged, and the text of each summary.
+pub fn read_earlier(
+    options: &InputOptions,
+    finder: &dyn Images,
+) -> std::result::Result<(Merged, Vec<(PathBuf, String)>), Error> {
+    let mut summaries = Vec::new();
+    Ok((read_all(options, finder, Some(&mut summaries))?, summaries))
+}
+
+/// A summary is an error unless there are `summaries` to add it to.
+fn read_all(
+    options: &InputOptions,
+    finder: &dyn Images,
+    mut summaries: Option<&mut Vec<(PathBuf, String)>>,
+) -> std::result::Result<Merged, Error> {
     let progress = |share| options.report_progress(Progress::Reading(share));
-    let mut profile = Profile::default();
-    for (index, path) in options.profiles.iter().enumerate() {
-        let add = |profile: &mut Profile| {
+    let Merged { mut profile, mut parts } = Merged::default();
+    for path in &options.profiles {
+        let mut add = |profile: &mut Profile| {
             let input = &Input::open(path, &progress)?;
-            let recording =
-                read_file(detect::detect(input)?, Job { input, profile, path, options, finder })?;
-            if index == 0 {
+            let (detected, threads) = (detect::detect(input)?, profile.threads.len());
+            if let Some(summaries) = &mut summaries
+                && detected.is_summary()
+            {
+                summaries.push((path.clone(), whole_text(input)?));
+                return Ok(());
+            }
+            let recording = read_file(detected, Job { input, profile, path, options, finder })?;
+            parts.push(Part {
+                threads: profile.threads.len() - threads,
+                interval: recording.interval,
+            });
+            if parts.len() == 1 {
                 profile.recording = recording;
                 return Ok(());
             }
@@ -65,26 +101,7 @@ pub fn read(options: &InputOptions, finder: &dyn Images) -> std::result::Result<
         };
         add(&mut profile).map_err(|fault| Error::input(path, fault))?;
     }
-    Ok(finish(profile))
-}
-
-pub fn read_earlier(
-    path: &Path,
-    options: &InputOptions,
-    finder: &dyn Images,
-) -> std::result::Result<Earlier, Error> {
-    let progress = |share| options.report_progress(Progress::Reading(share));
-    let read = || {
-        let input = &Input::open(path, &progress)?;
-        let (detected, mut profile) = (detect::detect(input)?, Profile::default());
-        if detected.is_summary() {
-            return whole_text(input).map(Earlier::Summary);
-        }
-        profile.recording =
-            read_file(detected, Job { input, profile: &mut profile, path, options, finder })?;
-        Ok(Earlier::Profile(Box::new(finish(profile))))
-    };
-    read().map_err(|fault| Error::input(path, fault))
+    Ok(Merged { profile: finish(profile), parts })
 }
 
 /// A whole text file, however it was saved.
