@@ -10,21 +10,30 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::FxHashMap;
 
 use super::activity::{self, Activity};
+use super::count_once::Cost;
 use super::grid::Grid;
 use super::sample_index::SampleIndex;
 use super::stacks::Stacks;
-use super::tiers::Run;
+use super::tiers::{Run, Scope};
 use crate::guard::contain::lock;
-use crate::profile::{Id, Table, ThreadId, Time};
+use crate::profile::{FunctionId, Id, Table, ThreadId, Time};
 use crate::query::Coverage;
 
 /// The most samples that are drawn one by one.
 const STRIP_SAMPLES: usize = 4000;
 /// Samples drawn when a function has too many to draw them all.
 const STRIP_START: usize = 1000;
-const COLD_STRIP_SAMPLES: usize = 500;
+/// A function with fewer samples, and less than this share of the profile, gets one width of bucket.
+const SPARSE: (usize, f64) = (20, 0.02);
+/// The finer levels show only the stretches in which a function runs, if those are less than this
+/// share of a recording of at least so many of the widest buckets.
+const CROPPED: (f64, usize) = (0.7, 20);
+/// They cut out a pause that is longer than this share of the time from its first sample to its last.
+const LONG_PAUSE: f64 = 0.2;
+/// A cropped chart opens at the level that is nearest to this many buckets.
+const USUAL_BUCKETS: f64 = 120.0;
 /// A recording of up to this many intervals is drawn whole at the finest level.
-const WHOLE_STRIP: i64 = 1500;
+const WHOLE_STRIP: i64 = 200;
 /// In a longer one, pauses of more than this many intervals are cut out.
 const LONGEST_PAUSE: i64 = 40;
 const MOST_SERIES: usize = 32;
@@ -37,7 +46,8 @@ pub struct Chart {
     pub levels: Vec<Buckets>,
     /// The index of the level to show first.
     pub default_level: usize,
-    pub strip: SampleStrip,
+    /// None for a cold function.
+    pub strip: Option<SampleStrip>,
 }
 
 #[derive(PartialEq)]
@@ -45,6 +55,8 @@ pub struct Buckets {
     pub start: Time,
     pub width: Time,
     pub count: usize,
+    /// The stretches of buckets that are shown. All bars lie in them.
+    pub shown: Vec<Range<usize>>,
     /// The buckets in which there is weight, in order, and for each its series in order.
     pub bars: Vec<Bar>,
 }
@@ -89,22 +101,50 @@ impl<'a> Charts<'a> {
         Self { index, coverage, denominators: Mutex::default() }
     }
 
-    /// The chart of some of a function's samples. `anywhere` are all that it is part of.
+    /// A chart for each scope that the function's samples can support, the one to show first.
     pub fn of_function(
         &self,
-        runs: &[Run],
-        anywhere: &[Run],
-        by_tier: bool,
+        stacks: &Stacks,
+        function: FunctionId,
+        cost: Cost,
+        share: f64,
         is_cold: bool,
-    ) -> Chart {
+    ) -> Vec<(Scope, Chart)> {
+        if !self.index.has_times() {
+            return Vec::new();
+        }
+        let anywhere = stacks.runs(function, Scope::Total);
+        let count = |runs: &[Run]| runs.iter().map(|it| self.index.of(&it.stacks).len()).sum();
+        let samples: usize = count(&anywhere);
+        let levels = match () {
+            _ if samples < SPARSE.0 && share.abs() < SPARSE.1 => 1,
+            _ if is_cold => 2,
+            _ => usize::MAX,
+        };
+        let (is_script, has_one_scope) = (stacks.profile.is_javascript(function), levels <= 2);
+        let scopes = match () {
+            _ if is_script && !has_one_scope => &Scope::ALL[..],
+            _ if is_script && count(&stacks.runs(function, Scope::Nearest)) * 2 >= samples => {
+                &[Scope::Nearest]
+            }
+            _ if is_script || cost.own == 0.0 => &[Scope::Total],
+            _ if cost.own.abs() * 2.0 < cost.total.abs() => &[Scope::Total, Scope::Own],
+            _ if cost.own.abs() < cost.total.abs() * 0.95 => &[Scope::Own, Scope::Total],
+            _ => &[Scope::Own],
+        };
+        let threads = self.threads_of(anywhere.iter().map(|run| self.index.of(&run.stacks)));
         let activity = |run: &Run| match run.tier {
-            Some(tier) if by_tier => Activity::Tier(tier),
+            Some(tier) if is_script => Activity::Tier(tier),
             _ => Activity::Unclassified,
         };
-        let parts: Vec<_> =
-            runs.iter().map(|run| (self.index.of(&run.stacks), activity(run))).collect();
-        let threads = self.threads_of(anywhere.iter().map(|run| self.index.of(&run.stacks)));
-        self.chart(&parts, threads, if is_cold { COLD_STRIP_SAMPLES } else { STRIP_SAMPLES })
+        let charts = scopes.iter().take(if has_one_scope { 1 } else { usize::MAX }).map(|&scope| {
+            let runs = stacks.runs(function, scope);
+            let parts = runs.iter().map(|run| (self.index.of(&run.stacks), activity(run)));
+            let mut chart = self.chart(&Vec::from_iter(parts), threads.clone(), levels);
+            chart.crop();
+            (scope, chart)
+        });
+        charts.collect()
     }
 
     pub fn whole_profile(&self, stacks: &Stacks) -> Chart {
@@ -118,7 +158,7 @@ impl<'a> Charts<'a> {
                 _ => parts.push((samples, activity)),
             }
         }
-        self.chart(&parts, self.index.busy_threads.clone(), STRIP_SAMPLES)
+        self.chart(&parts, self.index.busy_threads.clone(), usize::MAX)
     }
 
     fn threads_of(&self, samples: impl Iterator<Item = Range<usize>>) -> Vec<ThreadId> {
@@ -148,7 +188,7 @@ impl<'a> Charts<'a> {
         &self,
         parts: &[(Range<usize>, Activity)],
         threads: Vec<ThreadId>,
-        most_marks: usize,
+        most_levels: usize,
     ) -> Chart {
         let (index, grid) = (&self.index, &self.index.grid);
         let parts = || parts.iter().filter(|(samples, _)| !samples.is_empty());
@@ -169,14 +209,23 @@ impl<'a> Charts<'a> {
             }
         }
         let denominators = self.denominators(threads);
-        let levels = grid
+        let levels: Vec<_> = grid
             .widths
             .iter()
+            .take(most_levels)
             .map(|&width| buckets(grid, width, &weights, &denominators))
             .collect();
 
+        let sums = weights.iter().map(|weights| weights.iter().sum());
+        let series = activities.iter().copied().zip(sums).collect();
+        let default_level = grid.default_level.min(levels.len() - 1);
+        let chart = Chart { series, levels, default_level, strip: None };
+        if most_levels <= grid.widths.len() {
+            return chart;
+        }
+
         let count: usize = counts.iter().sum();
-        let most_marks = if count > most_marks { most_marks.min(STRIP_START) } else { most_marks };
+        let most_marks = if count > STRIP_SAMPLES { STRIP_START } else { STRIP_SAMPLES };
         let earlier = counts.iter().scan(0, |sum, count| {
             *sum += count;
             Some(*sum - count)
@@ -200,13 +249,7 @@ impl<'a> Charts<'a> {
             i128::from(time.0) << 64 | (thread.index() << 8 | usize::from(series)) as i128
         });
         marks.truncate(most_marks);
-        let strip = self.strip(&marks, count - marks.len());
-        let series = activities
-            .iter()
-            .zip(&weights)
-            .map(|(&activity, weights)| (activity, weights.iter().sum()))
-            .collect();
-        Chart { series, levels, default_level: grid.default_level, strip }
+        Chart { strip: Some(self.strip(&marks, count - marks.len())), ..chart }
     }
 
     fn strip(&self, samples: &[(Time, ThreadId, u8)], omitted: usize) -> SampleStrip {
@@ -258,5 +301,42 @@ fn buckets(grid: &Grid, width: Time, weights: &[Vec<f64>], denominators: &[f64])
             }
         }
     }
-    Buckets { start, width, count, bars }
+    Buckets { start, width, count, shown: std::iter::once(0..count).collect(), bars }
+}
+
+impl Chart {
+    /// Narrows all levels but the first, which keeps the whole recording in view.
+    fn crop(&mut self) {
+        let [whole, finer @ ..] = &mut self.levels[..] else { return };
+        let length = |stretches: &[Range<usize>]| stretches.iter().map(Range::len).sum::<usize>();
+        let active = length(&whole.active());
+        if active == 0 || whole.count < CROPPED.1 || active as f64 >= whole.count as f64 * CROPPED.0
+        {
+            return;
+        }
+        finer.iter_mut().for_each(|level| level.shown = level.active());
+        let distance = |level: &Buckets| (length(&level.shown) as f64 / USUAL_BUCKETS).ln().abs();
+        let best =
+            (0..finer.len()).min_by(|&a, &b| distance(&finer[a]).total_cmp(&distance(&finer[b])));
+        self.default_level = best.map_or(0, |level| level + 1);
+    }
+}
+
+impl Buckets {
+    /// The stretches that have bars, with an empty bucket on either side.
+    fn active(&self) -> Vec<Range<usize>> {
+        let span = self.bars.first().zip(self.bars.last()).map_or(0, |(a, b)| b.bucket - a.bucket);
+        let longest = (f64::from(span) * LONG_PAUSE).max(10.0);
+        let runs = self.bars.chunk_by(|a, b| f64::from(b.bucket - a.bucket) <= longest);
+        let ends = runs.map(|run| [run[0], run[run.len() - 1]].map(|it| usize::from(it.bucket)));
+        ends.map(|[first, last]| first.saturating_sub(1)..self.count.min(last + 2)).collect()
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.shown.first() == Some(&(0..self.count))
+    }
+
+    pub fn time(&self, bucket: usize) -> Time {
+        self.start + Time(self.width.0 * bucket as i64)
+    }
 }

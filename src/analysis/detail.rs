@@ -6,10 +6,10 @@ use super::Analysis;
 use super::call_trees::{CallTree, Growth};
 use super::chart::Chart;
 use super::count_once::Cost;
+use super::deopts::Deopts;
 use super::groups::heaviest_first;
 use super::lines::row_of;
 use super::tiers::{Scope, TierWeights};
-use super::verdict::Deopts;
 use crate::profile::{Address, FunctionId, Id, Position, StackId, SymbolId};
 
 const CALL_PATHS: usize = 4;
@@ -105,23 +105,12 @@ impl Analysis<'_> {
             (&self.stacks, self.function(function).map(|row| row.cost).unwrap_or_default());
         let nodes = stacks.of_function(function);
         let is_script = self.profile.is_javascript(function);
-        let scopes = match () {
-            _ if is_script => &[Scope::Nearest, Scope::Own, Scope::Total][..],
-            _ if cost.own != 0.0 => &[Scope::Own],
-            _ => &[Scope::Total],
-        };
-        let anywhere = stacks.runs(function, Scope::Total);
         let is_cold = cost.total.abs() < self.scale * COLD;
-        let (mut tiers, mut charts) = (Vec::new(), Vec::new());
-        for &scope in scopes {
-            let runs = stacks.runs(function, scope);
-            tiers.extend(is_script.then(|| (scope, stacks.tier_weights(&runs))));
-            charts.extend(
-                self.charts.index.has_times().then(|| {
-                    (scope, self.charts.of_function(&runs, &anywhere, is_script, is_cold))
-                }),
-            );
-        }
+        let scopes = if is_script { &Scope::ALL[..] } else { &[] };
+        let tiers = scopes.iter().map(|&it| (it, stacks.tier_weights(&stacks.runs(function, it))));
+        let tiers = tiers.collect();
+        let charts =
+            self.charts.of_function(stacks, function, cost, self.share(cost.total), is_cold);
         let lines = self.line_details(function, nodes);
 
         let (callers, caller_tree) =

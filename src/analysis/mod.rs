@@ -10,7 +10,9 @@ mod call_trees;
 mod chart;
 mod count_once;
 mod cut_stacks;
+mod deopts;
 mod detail;
+mod findings;
 mod grid;
 mod groups;
 mod lines;
@@ -32,12 +34,14 @@ pub use breakdown::{Breakdown, LibraryCost};
 pub use call_trees::{CallTree, NodeKind};
 pub use chart::{Buckets, Chart, SampleStrip};
 pub use count_once::Cost;
+pub use deopts::{Bailout, Cause, Deopts, Toll};
 pub use detail::{CallPath, Detail, Edge, SampledAddress};
+pub use findings::{Finding, FindingKind};
 pub use lines::{HotLine, HotLines};
 pub use live::LiveData;
 pub use prune::pruned;
 pub use tiers::{Scope, TierWeights};
-pub use verdict::{Bailout, Deopts, Verdict, VerdictKind};
+pub use verdict::{Verdict, VerdictKind};
 
 use self::call_trees::Calls;
 use self::chart::Charts;
@@ -100,10 +104,10 @@ pub fn analyse<'a>(profile: &'a Profile, query: &Query) -> Result<Analysis<'a>, 
     );
     let (total, scale) =
         threads.values().iter().fold((0.0, 0.0), |sums, it| (sums.0 + it.0, sums.1 + it.1));
-    let deopts = verdict::deopts_by_function(&deopts);
     let by_function = || {
         let index = SampleIndex::new(samples, stacks.tree.len(), &coverage);
-        (function_rows(&stacks, &index, &deopts), index)
+        let deopts = deopts::by_function(&deopts, &stacks, &index);
+        (function_rows(&stacks, &index, &deopts), index, deopts)
     };
     let by_place = || {
         let lines = Lines::new(&stacks);
@@ -114,7 +118,7 @@ pub fn analyse<'a>(profile: &'a Profile, query: &Query) -> Result<Analysis<'a>, 
             Breakdown::new(&stacks, &threads),
         )
     };
-    let (((functions, index), calls), ((hot_lines, lines, instructions, breakdown), paths)) =
+    let (((functions, index, deopts), calls), ((hot_lines, lines, instructions, breakdown), paths)) =
         rayon::join(
             || rayon::join(by_function, || Calls::new(&stacks)),
             || rayon::join(by_place, || stacks.folded_paths()),
@@ -162,10 +166,14 @@ impl Analysis<'_> {
         heaviest_first(self.functions.iter().filter(|row| row.cost.own != 0.0), |row| row.cost.own)
     }
 
-    /// The functions that lose time outside the optimising tiers, the most first.
+    /// The troubled functions, then the settled ones. Those that lose most to lower tiers are first.
     pub fn unoptimised(&self) -> Vec<(&FunctionRow, &Verdict)> {
         let judged = self.functions.iter().filter_map(|row| Some((row, row.verdict.as_ref()?)));
-        heaviest_first(judged.filter(|(_, it)| it.lower_weight > 0.0), |(_, it)| it.lower_weight)
+        let is_settled = |verdict: &Verdict| verdict.kind == VerdictKind::Settled;
+        let losing = judged.filter(|(_, it)| it.lower_weight > 0.0 || !is_settled(it));
+        let mut losing = heaviest_first(losing, |(_, it)| it.lower_weight);
+        losing.sort_by_key(|(_, it)| is_settled(it));
+        losing
     }
 
     pub fn timeline(&self) -> Option<Chart> {
@@ -207,7 +215,7 @@ fn function_rows(
             } else {
                 Vec::new()
             };
-            let verdict = Verdict::new(stacks, &runs, index, deopts.get(&id));
+            let verdict = Verdict::new(stacks, id, &runs, index, deopts.get(&id));
             FunctionRow {
                 id,
                 cost: costs[id],

@@ -18,6 +18,8 @@ pub enum Scope {
 }
 
 impl Scope {
+    pub const ALL: [Self; 3] = [Self::Nearest, Self::Own, Self::Total];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Nearest => "nearest",
@@ -69,7 +71,7 @@ impl Stacks<'_> {
         runs
     }
 
-    fn nearest_runs(&self, nodes: &[StackId]) -> Vec<Run> {
+    pub fn nearest_runs(&self, nodes: &[StackId]) -> Vec<Run> {
         let mut runs = Vec::new();
         for &node in nodes {
             let Range { mut start, end } = self.tree.subtree(node);

@@ -1,13 +1,14 @@
 //! How a JavaScript function fared with the JIT. `docs/javascript.md` explains the thresholds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::deopts::Deopts;
 use super::sample_index::SampleIndex;
 use super::stacks::Stacks;
 use super::tiers::Run;
 use crate::profile::{
-    CategoryRole, Deopt, DeoptKind, DeoptSubject, Frame, FunctionId, Id, Position, Profile,
-    StackId, StringId, Strings, ThreadId, Tier, TierLevel, Time,
+    CategoryRole, Frame, FunctionId, Id, Profile, StackId, SymbolId, ThreadId, Tier, TierLevel,
+    Time,
 };
 
 /// With fewer samples of a known tier there is no verdict.
@@ -17,6 +18,9 @@ const ENOUGH_SAMPLES: usize = 20;
 const STAY: usize = 3;
 /// This many falls out of optimised code, or invalidations, make a function oscillate.
 const FALLS: usize = 3;
+/// So do this many compilations in one optimising tier. A few are usual: one for each hot loop that
+/// is entered while it runs, and one for the whole function.
+const COMPILATIONS: usize = 5;
 /// The last part of a function's samples, which tells where it ended up: a quarter.
 const TAIL: usize = 4;
 /// No tier would speed up a function that has more than this share in native calls.
@@ -53,112 +57,99 @@ pub struct Verdict {
     /// How often the samples show it leaving optimised code, on the thread where that was most often.
     pub falls: usize,
     pub invalidations: usize,
+    /// The most that one thread ran in one optimising tier, where compilations can be told apart.
+    pub compilations: usize,
+    /// The engine says so, whatever the samples show.
+    pub was_deoptimised: bool,
     /// The first and the last sample in optimised code.
     pub optimised: Option<(Time, Time)>,
 }
 
-/// A function's bailouts and invalidations.
-#[derive(Clone, Default)]
-pub struct Deopts {
-    /// In order of time.
-    pub bailouts: Vec<Bailout>,
-    pub invalidations: Vec<Time>,
-    /// Threads and processes compile for themselves, so one invalidation in each is no oscillation.
-    most_invalidations_on_a_thread: usize,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Bailout {
+#[derive(Clone, Copy)]
+pub struct TieredSample {
+    pub thread: ThreadId,
     pub time: Time,
-    pub line: Position,
-    /// In the engine's words.
-    pub reason: StringId,
+    pub level: TierLevel,
+    pub weight: f64,
 }
 
-impl Deopts {
-    /// For each line, how often each reason occurred.
-    pub fn bailouts_by_line<'a>(
-        &self,
-        strings: &'a Strings,
-    ) -> BTreeMap<Position, BTreeMap<&'a str, usize>> {
-        let mut lines: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
-        for &Bailout { line, reason, .. } in &self.bailouts {
-            *lines.entry(line).or_default().entry(&strings[reason]).or_default() += 1;
-        }
-        lines
+/// The samples of a known tier, by thread and time.
+pub fn tiered_samples(runs: &[Run], index: &SampleIndex) -> Vec<TieredSample> {
+    let mut samples = Vec::new();
+    for run in runs {
+        let Some(level) = run.tier.and_then(Tier::level) else { continue };
+        let origins = index.origins(index.of(&run.stacks)).into_iter().zip(index.of(&run.stacks));
+        samples.extend(origins.map(|((thread, time), sample)| TieredSample {
+            thread,
+            time,
+            level,
+            weight: index.weight(sample).abs(),
+        }));
     }
+    samples.sort_unstable_by_key(|sample| (sample.thread, sample.time, sample.level));
+    samples
 }
 
-pub fn deopts_by_function(events: &[(ThreadId, Deopt)]) -> BTreeMap<FunctionId, Deopts> {
-    let mut all: BTreeMap<FunctionId, Deopts> = BTreeMap::new();
-    let mut on_threads: BTreeMap<(ThreadId, FunctionId), usize> = BTreeMap::new();
-    for &(thread, Deopt { time, kind, subject, position, .. }) in events {
-        let DeoptSubject::Function(function) = subject else { continue };
-        let deopts = all.entry(function).or_default();
-        match kind {
-            DeoptKind::Bailout(reason) => {
-                deopts.bailouts.push(Bailout { time, line: super::lines::row_of(position), reason })
-            }
-            DeoptKind::Invalidation => {
-                deopts.invalidations.push(time);
-                let count = on_threads.entry((thread, function)).or_default();
-                *count += 1;
-                deopts.most_invalidations_on_a_thread =
-                    deopts.most_invalidations_on_a_thread.max(*count);
+/// The most compilations in one optimising tier that one thread's samples met. A jitdump tells of
+/// no deoptimisation, but has a symbol for each compilation.
+fn compilations(stacks: &Stacks, function: FunctionId, index: &SampleIndex) -> usize {
+    let mut met: BTreeMap<(ThreadId, Tier), BTreeSet<SymbolId>> = BTreeMap::new();
+    for &node in stacks.of_function(function) {
+        let frame = stacks.frame(node);
+        if let Some((tier, symbol)) = frame.tier.zip(frame.code.and_then(|code| code.symbol))
+            && tier.level() == Some(TierLevel::Optimised)
+            && frame.inline_depth == 0
+        {
+            for thread in index.threads_of(index.at(node)) {
+                met.entry((thread, tier)).or_default().insert(symbol);
             }
         }
     }
-    for deopts in all.values_mut() {
-        deopts.bailouts.sort_unstable();
-        deopts.invalidations.sort_unstable();
-    }
-    all
+    met.values().map(BTreeSet::len).max().unwrap_or(0)
 }
 
 impl Verdict {
     pub(super) fn new(
         stacks: &Stacks,
+        function: FunctionId,
         runs: &[Run],
         index: &SampleIndex,
         deopts: Option<&Deopts>,
     ) -> Option<Self> {
-        if !index.has_times() {
+        if runs.is_empty() || !index.has_times() {
             return None;
         }
-        let mut samples: Vec<(ThreadId, Time, TierLevel)> = Vec::new();
-        let (mut weight, mut lower_weight) = (0.0, 0.0);
-        for run in runs {
-            let Some(level) = run.tier.and_then(Tier::level) else { continue };
-            let origins = index.origins(index.of(&run.stacks)).into_iter();
-            samples.extend(origins.map(|(thread, time)| (thread, time, level)));
-            for sample in index.of(&run.stacks) {
-                weight += index.weight(sample).abs();
-                lower_weight +=
-                    if level == TierLevel::Optimised { 0.0 } else { index.weight(sample).abs() };
-            }
-        }
-        if samples.len() < ENOUGH_SAMPLES {
+        let samples = tiered_samples(runs, index);
+        let compilations = compilations(stacks, function, index);
+        // The engine's own word needs no samples to back it.
+        let churns = compilations >= COMPILATIONS
+            || deopts.is_some_and(|deopts| deopts.most_invalidations_on_a_thread >= FALLS);
+        if samples.len() < ENOUGH_SAMPLES && !churns {
             return None;
         }
-        samples.sort_unstable();
-        let threads = || samples.chunk_by(|a, b| a.0 == b.0);
+        let weight = samples.iter().fold(0.0, |sum, sample| sum + sample.weight);
+        let lower = samples.iter().filter(|sample| sample.level != TierLevel::Optimised);
+        let lower_weight = lower.fold(0.0, |sum, sample| sum + sample.weight);
+        let threads = || samples.chunk_by(|a, b| a.thread == b.thread);
         let falls = threads().map(count_falls).max().unwrap_or(0);
         let tail: Vec<TierLevel> = threads()
             .flat_map(|thread| &thread[thread.len() - thread.len().div_ceil(TAIL)..])
-            .map(|sample| sample.2)
+            .map(|sample| sample.level)
             .collect();
         let mostly = |least| tail.iter().filter(|&&level| level >= least).count() * 2 >= tail.len();
         let optimised = || {
-            samples.iter().filter(|sample| sample.2 == TierLevel::Optimised).map(|sample| sample.1)
+            samples
+                .iter()
+                .filter(|sample| sample.level == TierLevel::Optimised)
+                .map(|sample| sample.time)
         };
         let optimised = optimised().min().zip(optimised().max());
         let ends_optimised = threads().all(|thread| {
             thread.len() >= STAY
-                && thread.iter().rev().take(STAY).all(|sample| sample.2 == TierLevel::Optimised)
+                && thread.iter().rev().take(STAY).all(|sample| sample.level == TierLevel::Optimised)
         });
-        let churns = deopts.is_some_and(|deopts| deopts.most_invalidations_on_a_thread >= FALLS);
         let kind = match () {
-            _ if optimised.is_some() && (falls >= FALLS || churns) => VerdictKind::Oscillating,
+            _ if falls >= FALLS || churns => VerdictKind::Oscillating,
             _ if mostly(TierLevel::Optimised) || ends_optimised => VerdictKind::Settled,
             _ if mostly(TierLevel::Baseline) => VerdictKind::StuckInBaseline,
             _ => VerdictKind::StuckInInterpreter,
@@ -168,7 +159,17 @@ impl Verdict {
             return None;
         }
         let invalidations = deopts.map_or(0, |deopts| deopts.invalidations.len());
-        Some(Self { kind, lower_weight, weight, falls, invalidations, optimised })
+        let was_deoptimised = invalidations > 0 || deopts.is_some_and(|it| !it.causes.is_empty());
+        Some(Self {
+            kind,
+            lower_weight,
+            weight,
+            falls,
+            invalidations,
+            compilations,
+            was_deoptimised,
+            optimised,
+        })
     }
 }
 
@@ -202,8 +203,8 @@ fn leaves_script(profile: &Profile, frame: &Frame) -> bool {
 }
 
 /// How often a stay in optimised code is followed by a stay outside it.
-fn count_falls(samples: &[(ThreadId, Time, TierLevel)]) -> usize {
-    let is_optimised = |sample: &(ThreadId, Time, TierLevel)| sample.2 == TierLevel::Optimised;
+fn count_falls(samples: &[TieredSample]) -> usize {
+    let is_optimised = |sample: &TieredSample| sample.level == TierLevel::Optimised;
     let stays = samples
         .chunk_by(|a, b| is_optimised(a) == is_optimised(b))
         .filter(|stay| stay.len() >= STAY);

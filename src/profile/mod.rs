@@ -9,6 +9,7 @@ mod diagnostic;
 pub mod drawn;
 mod frame_filter;
 mod jit_name;
+mod overhead;
 mod phrase;
 mod recording;
 mod samples;
@@ -25,6 +26,7 @@ pub use counting::Counting;
 pub use diagnostic::{Diagnostic, DiagnosticKind};
 pub use frame_filter::FrameFilter;
 pub use jit_name::{JitName, ScriptPlace, V8_PREFIXES};
+pub use overhead::{EXTERNAL_CATEGORY, Overhead, PROFILER_CATEGORY};
 pub(crate) use phrase::phrase;
 pub use phrase::{Phrase, Value};
 pub use recording::{NOTABLE_SHARE_OF_STACKS, Quantity, Recording, StackWalk, Unit};
@@ -62,6 +64,7 @@ pub struct Profile {
     pub no_stack: Option<StackId>,
     /// What kind of code each function is. `resolve` fills this last.
     pub classes: Table<FunctionId, CodeClass>,
+    pub overheads: Table<FrameId, Option<Overhead>>,
 }
 
 impl Profile {

@@ -22,6 +22,8 @@ pub enum Value {
     Counted(usize, &'static str),
     /// From 0 to 1, worded as `12.3%`.
     Share(f64),
+    /// In milliseconds, worded as `1.2 s`.
+    Duration(f64),
     /// Of a line or column, worded as `1200`.
     Ordinal(u32),
     /// The name of a machine, or the URL of a server.

@@ -31,6 +31,8 @@ pub struct Recording {
     pub timeless: Option<String>,
     /// A function's lines include those of what the engine inlined into it.
     pub has_inlined_lines: bool,
+    /// The sampled thread itself writes the recorder's log.
+    pub logs_while_running: bool,
     /// stillframe walked the stacks itself, and has warned if they are cut.
     pub is_unwound: bool,
     /// What else the reader of the report should know, such as the events that were not counted.

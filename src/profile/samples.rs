@@ -73,7 +73,7 @@ impl Samples {
     }
 }
 
-/// A moment at which a JavaScript function left optimised code.
+/// A moment at which a function left optimised code, or a JIT gave up on a part of it.
 #[derive(Clone, Copy)]
 pub struct Deopt {
     pub time: Time,
@@ -89,6 +89,12 @@ pub enum DeoptKind {
     Bailout(StringId),
     /// The optimised code was thrown away.
     Invalidation,
+    /// Likewise, because something that it relied on was changed elsewhere.
+    DependencyChange(StringId),
+    /// A bailout of a function that was inlined at this position, which has an event of its own.
+    InlinedBailout { reason: StringId, callee: FunctionId },
+    /// An inline cache of this kind met more shapes than it holds.
+    Megamorphic(StringId),
 }
 
 #[derive(Clone, Copy)]

@@ -109,6 +109,7 @@ impl Redactor {
             Value::List(items, most) => Value::list(items.iter().map(|it| self.value(it)), *most),
             Value::Host(_) if self.hides_paths() => "HOST".into(),
             Value::Host(_)
+            | Value::Duration(_)
             | Value::Ordinal(_)
             | Value::Number(_)
             | Value::Counted(..)

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::context::Context;
 use crate::profile::{FunctionId, Position};
 use crate::render::parts::changes;
+use crate::render::parts::findings::{self, Piece};
 use crate::render::parts::jit;
 use crate::report::Plan;
 use crate::report::Report;
@@ -26,11 +27,14 @@ pub fn markdown(report: &Report, plan: Plan) -> Vec<u8> {
     let whole =
         url(context, "").map(|url| format!(" · [Full report](<{url}>)")).unwrap_or_default();
     let _ = writeln!(text, "{}{whole}", figures.join(" · "));
-    for remark in overview::selection(context.report).iter().chain(report.warnings().iter().take(3))
+    for remark in overview::selection(context.report)
+        .iter()
+        .chain(report.warnings_by_prominence().0.iter().take(3))
     {
         let _ = write!(text, "\n> {}\n", prose(&abridged(remark, 400)));
     }
     compared(context, &mut text);
+    findings(context, &mut text);
 
     let by_self = analysis.by_self();
     let share = |weight| prose(&context.amount(weight).share.text);
@@ -73,7 +77,7 @@ pub fn markdown(report: &Report, plan: Plan) -> Vec<u8> {
     );
 
     let verdicts = analysis.unoptimised().into_iter().take(OTHER_ROWS).map(|(row, verdict)| {
-        let view = jit::verdict(verdict);
+        let view = jit::verdict(context, verdict);
         vec![
             share(verdict.lower_weight),
             function(context, row.id, Position::default()),
@@ -111,6 +115,27 @@ fn compared(context: Context, text: &mut String) {
         .iter()
         .filter_map(|change| Some(vec![name(change), prose(&changes::jit_change(change)?)]));
     table(text, "Changed tiers and verdicts", &["Function", "Change"], tiers.take(OTHER_ROWS));
+}
+
+fn findings(context: Context, text: &mut String) {
+    for (index, finding) in context.report.findings.iter().enumerate() {
+        let phrase = crate::report::findings::sentences(context.report, finding);
+        let pieces = findings::pieces(context, &phrase).into_iter().map(|piece| match piece {
+            Piece::Name(name) => code(&name),
+            Piece::Share(share) => prose(&share),
+            Piece::Text(words) => words.replace('<', "&lt;"),
+        });
+        let link = findings::evidence(context, finding)
+            .and_then(|(label, href)| Some(format!(" [{label}](<{}>)", url(context, &href)?)));
+        text.push_str(if index == 0 { "\n### Findings\n\n" } else { "" });
+        let _ = writeln!(
+            text,
+            "{}. {}{}",
+            index + 1,
+            String::from_iter(pieces),
+            link.unwrap_or_default()
+        );
+    }
 }
 
 /// A head that ends in a colon marks a column of figures.

@@ -4,6 +4,7 @@
 mod diagnostics;
 mod evidence;
 mod file_names;
+pub mod findings;
 mod keys;
 mod libraries;
 mod listing;
@@ -18,7 +19,7 @@ mod summary;
 mod title;
 mod units;
 
-pub use evidence::evidence;
+pub use evidence::{evidence, label};
 pub use listing::{
     Block, Excerpt, FileListing, FunctionListing, Line, LineCode, ListedInstruction, Mark,
     SymbolUse, Target,

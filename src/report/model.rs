@@ -11,7 +11,7 @@ use super::names::ShortNames;
 use super::ranking::{self, Details};
 use super::settings::Settings;
 use super::units::Units;
-use crate::analysis::{Analysis, Chart, LiveData, Trees};
+use crate::analysis::{Analysis, Chart, Finding, LiveData, Trees};
 use crate::binary::Binaries;
 use crate::compare::{Change, Comparison};
 use crate::profile::{Diagnostic, FunctionId, Phrase, Profile, SourceId};
@@ -25,6 +25,7 @@ pub struct Report<'a> {
     pub redactor: &'a Redactor,
     pub details: Details,
     pub listings: Listings,
+    pub findings: Vec<Finding>,
     pub trees: Trees,
     pub timeline: Option<Chart>,
     /// Absent if the profile is too large for a browser.
@@ -52,12 +53,13 @@ impl<'a> Report<'a> {
         let inputs = Inputs { profile, analysis, binaries, sources, settings };
         let pages = || {
             let paged = ranking::paged(analysis, settings.pages).into_par_iter().with_max_len(1);
-            let details = Details::new(analysis, paged.map(|id| analysis.detail(id)).collect());
-            (Listings::new(inputs, &details), details)
+            let details = || Details::new(analysis, paged.map(|id| analysis.detail(id)).collect());
+            let (details, findings) = rayon::join(details, || analysis.findings());
+            (Listings::new(inputs, &details, &findings), details, findings)
         };
         let views =
             || rayon::join(|| analysis.live_data(), || (analysis.trees(), analysis.timeline()));
-        let ((listings, details), (live, (trees, timeline))) = rayon::join(pages, views);
+        let ((listings, details, findings), (live, (trees, timeline))) = rayon::join(pages, views);
         let (file_names, costs) = (FileNames::new(profile), &analysis.breakdown.libraries);
         Self {
             profile,
@@ -73,6 +75,7 @@ impl<'a> Report<'a> {
             file_names,
             details,
             listings,
+            findings,
             trees,
             timeline,
             live,

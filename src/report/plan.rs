@@ -127,7 +127,11 @@ impl Plan {
 
     fn chart_size(&self, chart: &Chart) -> usize {
         let levels = chart.levels.iter().take(if self.fine_charts { usize::MAX } else { 2 });
-        let strip = if self.fine_charts { 1200 + 4 * chart.strip.marks.len() } else { 0 };
+        let strip = if self.fine_charts {
+            1200 + 4 * chart.strip.as_ref().map_or(0, |it| it.marks.len())
+        } else {
+            0
+        };
         strip + levels.map(|level| 1200 + 8 * level.bars.len()).sum::<usize>()
     }
 }

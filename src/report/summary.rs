@@ -26,6 +26,7 @@ impl Report<'_> {
             total: analysis.total,
             sample_count: Some(analysis.least_sample_count()),
             functions: analysis.functions.par_iter().map(|row| self.function(row)).collect(),
+            findings: super::findings::for_summary(self),
             symbols: self.symbols(),
             tree: analysis.breakdown.has_callers.then(|| tree.collect()),
             ..Summary::default()
@@ -107,7 +108,7 @@ impl Report<'_> {
             page: None,
             detail: summary::Detail {
                 verdict: row.verdict.map(|verdict| verdict.kind.name().to_owned()),
-                evidence: row.verdict.as_ref().map(evidence),
+                evidence: row.verdict.as_ref().map(|it| self.words(&evidence(it))),
                 ..detail
             },
             source: files
@@ -143,7 +144,16 @@ impl Report<'_> {
             count: kinds.values().sum(),
             kinds: kinds.into_iter().map(|(kind, count)| (kind.to_owned(), count)).collect(),
         });
+        let deopts = detail.deopts.causes.iter().map(|(cause, toll)| summary::Deopt {
+            reason: self.profile.strings[cause.reason].to_owned(),
+            count: toll.count,
+            file: self.path(cause.line),
+            line: cause.line.line,
+            inlined: cause.inlined.map(|it| self.profile.function_name(it).to_owned()),
+            lower_tiers_after: toll.lower_weight,
+        });
         summary::Detail {
+            deopts: deopts.collect(),
             lines: lines.collect(),
             callers: detail.callers.iter().filter_map(call).collect(),
             callees: detail.callees.iter().filter_map(call).collect(),

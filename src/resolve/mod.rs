@@ -6,6 +6,7 @@ mod frame_filters;
 mod jit;
 mod names;
 mod native;
+mod overheads;
 mod python;
 mod rewrite;
 mod source_maps;
@@ -35,4 +36,5 @@ fn freeze(profile: &mut Profile) {
     profile.no_stack = Some(profile.stacks.child(None, frame));
     profile.stacks.seal();
     classify::classify(profile);
+    overheads::classify(profile);
 }

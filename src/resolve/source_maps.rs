@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::rewrite::{Replacements, frames_in_use, rewrite_stacks};
 use crate::profile::{
-    ANONYMOUS, DeoptSubject, Diagnostic, DiagnosticKind, Frame, Function, FunctionId, Position,
-    Profile, Script, SourceId, TOP_LEVEL, Table, Value, phrase,
+    ANONYMOUS, DeoptKind, DeoptSubject, Diagnostic, DiagnosticKind, Frame, Function, FunctionId,
+    Position, Profile, Script, SourceId, TOP_LEVEL, Table, Value, phrase,
 };
 use crate::source::{Original, SourceMap, Sources, script};
 
@@ -42,6 +42,9 @@ pub fn apply(profile: &mut Profile, sources: &Sources) {
     for thread in profile.threads.ids() {
         let mut deopts = std::mem::take(&mut profile.threads[thread].deopts);
         for deopt in &mut deopts {
+            if let DeoptKind::InlinedBailout { callee, .. } = &mut deopt.kind {
+                *callee = mapper.function(*callee, profile).unwrap_or(*callee);
+            }
             let DeoptSubject::Function(function) = deopt.subject else { continue };
             let function = mapper.function(function, profile).unwrap_or(function);
             if profile.functions[function].generated.is_some() {

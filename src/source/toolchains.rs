@@ -10,6 +10,10 @@ pub struct Toolchains {
     rust: Vec<PathBuf>,
     go_modules: Option<PathBuf>,
     go_root: Option<PathBuf>,
+    /// Each `lib/python3.N`.
+    python: Vec<PathBuf>,
+    /// Each `include/c++`.
+    cpp: Vec<PathBuf>,
 }
 
 fn children(folder: Option<PathBuf>) -> Vec<PathBuf> {
@@ -29,6 +33,32 @@ fn installation_of(program: &str) -> Option<PathBuf> {
 
 fn under(folder: &Path, parts: &[&str]) -> PathBuf {
     parts.iter().fold(folder.to_owned(), |path, part| path.join(part))
+}
+
+/// The standard libraries of the Pythons on the `PATH`, of the system, and of conda, pyenv and uv.
+fn python_libraries() -> Vec<PathBuf> {
+    let folder = |name, default| {
+        env::var_os(name).map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(default)))
+    };
+    let prefixes = (["python3", "python"].into_iter().filter_map(installation_of))
+        .chain(env::var_os("CONDA_PREFIX").map(PathBuf::from))
+        .chain(children(folder("PYENV_ROOT", ".pyenv").map(|root| root.join("versions"))))
+        .chain(children(folder("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python")))
+        .chain(["/usr", "/usr/local"].map(PathBuf::from));
+    let libraries = prefixes.flat_map(|prefix| ["lib", "lib64"].map(|lib| prefix.join(lib)));
+    let is_python = |path: &PathBuf| {
+        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"python3"))
+            && path.join("os.py").is_file()
+    };
+    libraries.flat_map(|lib| children(Some(lib))).filter(is_python).collect()
+}
+
+/// The headers of the C++ compilers on the `PATH`, of the system, and of Apple's SDK.
+fn cpp_libraries() -> Vec<PathBuf> {
+    let system = ["/usr", "/Library/Developer/CommandLineTools/SDKs/MacOSX.sdk/usr"];
+    let prefixes = ["g++", "clang++"].into_iter().filter_map(installation_of);
+    let headers = prefixes.chain(system.map(PathBuf::from)).map(|it| it.join("include/c++"));
+    headers.filter(|folder| folder.is_dir()).collect()
 }
 
 impl Toolchains {
@@ -51,6 +81,8 @@ impl Toolchains {
                 .or(go_path.map(|go| go.join("pkg/mod"))),
             go_root: (variable("GOROOT").map(PathBuf::from).or_else(|| installation_of("go")))
                 .filter(|root| root.join("src/runtime").is_dir()),
+            python: python_libraries(),
+            cpp: cpp_libraries(),
         }
     }
 
@@ -59,7 +91,13 @@ impl Toolchains {
         let rust = self.rust.iter().map(|root| root.join("lib/rustlib"));
         let go = self.go_root.iter().map(|root| root.join("src"));
         let packages = self.registries.iter().chain(&self.git_checkouts).chain(&self.go_modules);
-        packages.cloned().chain(rust).chain(go).chain([PathBuf::from("/usr/include")])
+        packages
+            .chain(&self.python)
+            .chain(&self.cpp)
+            .cloned()
+            .chain(rust)
+            .chain(go)
+            .chain([PathBuf::from("/usr/include")])
     }
 
     /// Where the file of a recorded path would be here. `has_checksum` says that a file of another
@@ -84,6 +122,15 @@ impl Toolchains {
                 }
                 ["pkg", "mod", rest @ ..] => {
                     found.extend(self.go_modules.iter().map(|folder| under(folder, rest)));
+                }
+                // The folder's name holds the release. What is installed beside it can be of any.
+                ["lib" | "lib64", release, rest @ ..] if !rest.contains(&"site-packages") => {
+                    let fitting = self.python.iter().filter(|folder| folder.ends_with(release));
+                    found.extend(fitting.map(|folder| under(folder, rest)));
+                }
+                // libc++ calls every release `v1`.
+                ["include", "c++", rest @ ..] if has_checksum || rest.first() != Some(&"v1") => {
+                    found.extend(self.cpp.iter().map(|folder| under(folder, rest)));
                 }
                 [root, "src", rest @ ..]
                     if is_go_root(root) && parts.last().is_some_and(is_go_file) =>

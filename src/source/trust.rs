@@ -39,7 +39,7 @@ impl Trust {
 
     /// Whether a file may be read. `real` has its links resolved.
     pub fn allows(&self, real: &Path, in_debug_info: bool) -> bool {
-        let is_source = has_source_extension(real);
+        let is_source = has_source_extension(real) || is_standard_header(real);
         let is_visible_under =
             |folder: &PathBuf| real.strip_prefix(folder).is_ok_and(|rest| !has_hidden_part(rest));
         // Even in a folder that the user named, `.env` and `.git/config` are no source code.
@@ -62,6 +62,13 @@ pub fn has_source_extension(path: &Path) -> bool {
         Some(extension) => SOURCE_EXTENSIONS.contains(&extension),
         None => false,
     }
+}
+
+/// C++ names its standard headers without an extension: `include/c++/13/vector`.
+fn is_standard_header(path: &Path) -> bool {
+    let folder = path.ancestors().find(|folder| folder.ends_with("include/c++"));
+    path.extension().is_none()
+        && folder.and_then(|it| path.strip_prefix(it).ok()).is_some_and(|it| !has_hidden_part(it))
 }
 
 fn has_hidden_part(path: &Path) -> bool {

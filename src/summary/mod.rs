@@ -1,6 +1,7 @@
 //! The summary JSON, schema 1, as it is written and read. Fields may be added, never renamed or
 //! removed, and one that is added needs a default, since older summaries lack it.
 
+mod findings;
 mod read;
 
 use std::collections::BTreeMap;
@@ -8,6 +9,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::findings::{Deopt, Finding};
 use crate::profile::DiagnosticKind;
 use crate::source::SourceFile;
 
@@ -25,6 +27,8 @@ pub struct Summary {
     /// The warnings again, with what a program needs to tell them apart.
     #[serde(default)]
     pub diagnostics: Vec<Diagnostic>,
+    #[serde(skip_deserializing)]
+    pub findings: Vec<Finding>,
     pub functions: Vec<Function>,
     #[serde(skip_deserializing)]
     pub symbols: Vec<Symbol>,
@@ -93,6 +97,8 @@ pub struct Detail {
     pub evidence: Option<String>,
     pub bailouts: Vec<Bailouts>,
     pub invalidations: usize,
+    #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
+    pub deopts: Vec<Deopt>,
     /// `--pages` leaves the function out, so only its verdict and `nearest` tiers are known.
     #[serde(skip)]
     pub is_partial: bool,

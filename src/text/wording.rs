@@ -1,6 +1,6 @@
 //! Turns phrases into text.
 
-use super::{counted, grouped, listed, percent};
+use super::{counted, duration, grouped, listed, percent};
 use crate::profile::{Phrase, Value};
 
 /// Only for errors. What goes into a report is worded by `Redactor::words`.
@@ -16,6 +16,7 @@ fn value(value: &Value) -> String {
         Value::Number(number) => grouped(*number, 0),
         Value::Counted(count, noun) => counted(*count, noun),
         Value::Share(share) => percent(*share),
+        Value::Duration(millis) => duration(*millis),
         Value::Ordinal(number) => number.to_string(),
         Value::Host(text) | Value::Path(text) | Value::Name(text) | Value::Quote(text) => {
             text.clone()

@@ -20,8 +20,8 @@ use super::fault::Result;
 use super::limits;
 use super::lines::{Line, for_each_line};
 use crate::profile::{
-    CategoryRole, Deopt, DeoptKind, DeoptSubject, Diagnostic, DiagnosticKind, Frame, Position,
-    Profile, Recording, ScriptPlace, Thread, Time,
+    CategoryRole, Deopt, DeoptKind, DeoptSubject, Diagnostic, DiagnosticKind, EXTERNAL_CATEGORY,
+    Frame, PROFILER_CATEGORY, Position, Profile, Recording, ScriptPlace, Thread, Time,
 };
 
 pub fn recognises(head: &[u8]) -> bool {
@@ -35,6 +35,7 @@ pub fn read(job: Job) -> Result<Recording> {
     let mut log = Log { code, thread, recording, damage: Damage::new(), allowance };
     log.recording.format = "V8 log".to_owned();
     log.recording.product_is_engine = true;
+    log.recording.logs_while_running = true;
     log.recording.native_code_has_no_callers = true;
     for_each_line(job.input.text()?, |line| log.add_line(line, job.profile))?;
     let Log { code, mut thread, mut recording, damage, .. } = log;
@@ -98,6 +99,9 @@ impl Log<'_> {
             "code-delete" => self.code.delete(fields)?,
             "sfi-move" => self.code.move_function(fields)?,
             "code-deopt" => self.deopt(fields, profile)?,
+            "LoadIC" | "StoreIC" | "KeyedLoadIC" | "KeyedStoreIC" => {
+                self.inline_cache(fields, profile)?
+            }
             "script-source" | "script" => self.code.add_script(fields, profile)?,
             "shared-library" => self.code.libraries.add(fields, profile)?,
             "v8-version" => {
@@ -158,7 +162,7 @@ impl Log<'_> {
             inlining: fields.raw(4).parse().ok(),
         };
         let functions = self.code.functions_at(fields.address(3)?, site);
-        let (Some(&(owner, _)), Some(&(function, mut position))) =
+        let (Some(&(owner, call)), Some(&(function, mut position))) =
             (functions.first(), functions.last())
         else {
             return Ok(());
@@ -182,8 +186,14 @@ impl Log<'_> {
         // Code that a changed dependency invalidates bails out lazily, if it is running at all.
         let (lazy, dependency) =
             (fields.raw(6).ends_with("lazy"), fields.raw(6) == "dependency-change");
-        if !dependency {
-            push(DeoptKind::Bailout(profile.strings.intern(&reason)), function, position);
+        let reason_id = profile.strings.intern(&reason);
+        if dependency {
+            push(DeoptKind::DependencyChange(reason_id), owner, position);
+            return Ok(());
+        }
+        push(DeoptKind::Bailout(reason_id), function, position);
+        if owner != function {
+            push(DeoptKind::InlinedBailout { reason: reason_id, callee: function }, owner, call);
         }
         // Leaving code for on-stack replacement keeps that code.
         if !lazy && !reason.contains("OSR") {
@@ -191,9 +201,33 @@ impl Log<'_> {
         }
         Ok(())
     }
+
+    /// `LoadIC,pc,time,line,column,old state,new state,…`, where `N` is megamorphic. Logs from
+    /// before the time was added have their states elsewhere, and are passed over.
+    fn inline_cache(&mut self, fields: &Fields, profile: &mut Profile) -> Parsed<()> {
+        if fields.raw(6) != "N" || fields.raw(5) == "N" {
+            return Ok(());
+        }
+        let mut frames = Vec::new();
+        self.code.caller_frames_at(fields.address(1)?, &mut frames, profile);
+        let Some(frame) = frames.last().filter(|it| profile.is_javascript(it.function)) else {
+            return Ok(());
+        };
+        let [line, column] = [3, 4].map(|index| fields.raw(index).parse().ok());
+        self.thread.deopts.push(Deopt {
+            time: fields.time(2)?,
+            kind: DeoptKind::Megamorphic(profile.strings.intern(fields.raw(0))),
+            subject: DeoptSubject::Function(frame.function),
+            position: match frame.position.line {
+                Some(_) => frame.position,
+                None => Position::new(None, line, column),
+            },
+        });
+        Ok(())
+    }
 }
 
-/// V8 has many events that say nothing about samples, such as `heap-capacity,…`, `LoadIC,…` and
+/// V8 has many events that say nothing about samples, such as `heap-capacity,…` and
 /// `shared-library-end`, and adds more.
 fn is_event(fields: &Fields) -> bool {
     let name = fields.raw(0);
@@ -210,8 +244,9 @@ fn classify(leaf: &mut Frame, state: i64, profile: &mut Profile) {
         1 => ("Garbage collection", CategoryRole::GarbageCollection),
         2 => ("Parsing", CategoryRole::Parsing),
         3 | 4 => ("Compilation", CategoryRole::Compilation),
-        6 => ("External", CategoryRole::Other),
+        6 => (EXTERNAL_CATEGORY, CategoryRole::Other),
         8 => ("Idle", CategoryRole::Idle),
+        9 => (PROFILER_CATEGORY, CategoryRole::Other),
         _ => ("Other", CategoryRole::Other),
     };
     leaf.category = Some(profile.add_category(name, role));

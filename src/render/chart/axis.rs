@@ -9,6 +9,8 @@ use crate::text::grouped;
 
 /// The room that a cut takes, in the drawing's units.
 const CUT: f64 = 10.0;
+/// Labels of more characters need more room.
+const USUAL_LABEL: f64 = 7.0;
 
 #[derive(Clone)]
 pub struct TimeAxis {
@@ -18,6 +20,8 @@ pub struct TimeAxis {
     pub length: u32,
     /// The time between labels.
     step: Time,
+    /// The least distance between them, in the drawing's units.
+    label_room: f64,
 }
 
 impl TimeAxis {
@@ -31,7 +35,25 @@ impl TimeAxis {
             windows.push((stretch.clone(), start));
         }
         let step = Time((label_spacing / units_per_nanosecond) as i64).round_up();
-        Self { windows, units_per_nanosecond, length: end.round().max(1.0) as u32, step }
+        let mut axis = Self {
+            windows,
+            units_per_nanosecond,
+            length: end.round().max(1.0) as u32,
+            step,
+            label_room: label_spacing,
+        };
+        let longest = axis.format_ext(&axis.range().end).len() as f64;
+        axis.label_room *= (longest / USUAL_LABEL).max(1.0);
+        axis.step = Time((axis.label_room / units_per_nanosecond) as i64).round_up();
+        axis
+    }
+
+    /// A time that is not shown goes to the cut or the end that stands for it.
+    pub fn nearest_place(&self, time: Time) -> f64 {
+        self.place(time).unwrap_or_else(|| {
+            let next = self.windows.iter().find(|(window, _)| window.start > time);
+            next.map_or(self.length.into(), |(_, start)| (start - CUT / 2.0).max(0.0))
+        })
     }
 
     /// `None` for a time that is not shown.
@@ -61,7 +83,7 @@ impl Ranged for TimeAxis {
         if hint.max_num_points() == 0 {
             return Vec::new();
         }
-        let (step, least_gap) = (self.step.0, self.step.0 as f64 * self.units_per_nanosecond * 0.9);
+        let (step, least_gap) = (self.step.0, self.label_room * 0.99);
         let candidates = self.windows.iter().flat_map(|(window, _)| {
             let round = ((window.start.0 + step - 1) / step..=window.end.0 / step)
                 .map(move |index| Time(index * step));
@@ -70,9 +92,9 @@ impl Ranged for TimeAxis {
         });
         let mut free_from = 0.0;
         let has_room = |time: &Time| {
-            let place = self.place(*time).filter(|&place| {
-                place >= free_from && place + least_gap * 0.55 <= f64::from(self.length)
-            });
+            let place = self
+                .place(*time)
+                .filter(|&place| place >= free_from && place + least_gap <= f64::from(self.length));
             place.inspect(|place| free_from = place + least_gap).is_some()
         };
         candidates.filter(has_room).collect()

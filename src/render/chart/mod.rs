@@ -7,7 +7,7 @@ mod plot;
 use askama::Template;
 
 use self::plot::Plot;
-use crate::analysis::{Activity, Bailout, Chart, Deopts, Detail, Scope};
+use crate::analysis::{Activity, Bailout, Buckets, Chart, Deopts, Detail, Scope};
 use crate::profile::Time;
 use crate::render::context::Context;
 use crate::render::markup::Markup;
@@ -48,6 +48,7 @@ struct Series {
 struct Level {
     label: String,
     caption: Option<String>,
+    overview: Option<Overview>,
     /// The labels of the vertical axis, from the top.
     scale: Vec<String>,
     /// For `static/chart.js`: the milliseconds and the place at which each window starts.
@@ -64,6 +65,30 @@ struct Level {
     cuts: Vec<String>,
     bailouts: Vec<Marker>,
     invalidations: Vec<Marker>,
+}
+
+/// Where in the whole recording the stretches that a level shows lie.
+struct Overview {
+    buckets: usize,
+    path: String,
+    text: String,
+}
+
+impl Overview {
+    fn new(buckets: &Buckets) -> Self {
+        let at = |bucket| duration(buckets.time(bucket).millis());
+        let stretches = || buckets.shown.iter();
+        let times =
+            Vec::from_iter(stretches().map(|it| format!("{} to {}", at(it.start), at(it.end))));
+        Self {
+            buckets: buckets.count,
+            path: stretches().map(|it| format!("M{} .5H{}", it.start, it.end)).collect(),
+            text: format!(
+                "It runs only from {}. The widest buckets show the whole recording.",
+                listed(&times, 3)
+            ),
+        }
+    }
 }
 
 struct Shape {
@@ -125,10 +150,11 @@ fn level_count(context: Context) -> usize {
 
 fn frame(context: Context, chart: &Chart, scopes: Vec<ScopeView>) -> ChartView {
     let widths = chart.levels.iter().map(|level| duration(level.width.millis()));
+    let strip = chart.strip.as_ref().map(|_| "each sample".to_owned());
     ChartView {
         is_timeline: false,
         scope_names: Vec::new(),
-        width_names: widths.chain(["each sample".to_owned()]).take(level_count(context)).collect(),
+        width_names: widths.chain(strip).take(level_count(context)).collect(),
         default_width: chart.default_level.min(level_count(context) - 1),
         scopes,
         bailouts: None,
@@ -157,17 +183,22 @@ fn scope_view(
                 "Share of samples over time, in buckets of {}",
                 duration(buckets.width.millis())
             );
-            Level { label, scale, ..level(context, plot, Some(buckets.width), &legend, deopts) }
+            let overview = (!buckets.is_whole()).then(|| Overview::new(buckets));
+            Level {
+                label,
+                scale,
+                overview,
+                ..level(context, plot, Some(buckets.width), &legend, deopts)
+            }
         })
         .collect();
-    if !context.plan.fine_charts {
+    let (Some(strip), true) = (&chart.strip, context.plan.fine_charts) else {
         return ScopeView { classes, meaning, legend, levels };
-    }
-    let strip = &chart.strip;
+    };
     let remarks = [
         (strip.omitted > 0).then(|| {
             format!(
-                "The first {} are drawn; --range shows the later ones.",
+                "The first {} are drawn, and later markers gather at the end.",
                 counted(strip.marks.len(), "sample")
             )
         }),
@@ -232,15 +263,14 @@ fn level(
             data: path.data,
         }
     });
-    let closest = MARKER_PIXELS * f64::from(axis.length) / f64::from(least_pixels.max(1000));
+    let slots = (f64::from(least_pixels.max(1000)) / MARKER_PIXELS).min(MOST_MARKERS as f64);
+    let closest = f64::from(axis.length) / slots;
     let markers = |events: Vec<(Time, Option<String>)>, noun| -> Vec<Marker> {
         let shown: Vec<_> = events
             .into_iter()
-            .filter_map(|(time, cause)| Some((axis.place(time)?, time, cause)))
+            .map(|(time, cause)| (axis.nearest_place(time), time, cause))
             .collect();
-        let groups = shown
-            .chunk_by(|a, b| (a.0 / closest) as u64 == (b.0 / closest) as u64)
-            .take(MOST_MARKERS);
+        let groups = shown.chunk_by(|a, b| (a.0 / closest) as u64 == (b.0 / closest) as u64);
         let markers = groups.map(|group| {
             let mut causes: Vec<_> =
                 group.iter().filter_map(|(.., cause)| cause.as_deref()).collect();
@@ -266,6 +296,7 @@ fn level(
     Level {
         label: String::new(),
         caption: None,
+        overview: None,
         scale: Vec::new(),
         windows: windows.join(" "),
         units_per_ms: axis.units_per_nanosecond * 1e6,

@@ -6,6 +6,7 @@ use crate::render::chart;
 use crate::render::context::{Amount, Context};
 use crate::render::markup::Markup;
 use crate::render::parts::changes;
+use crate::render::parts::findings;
 use crate::render::parts::highlight;
 use crate::render::parts::jit;
 use crate::render::parts::live;
@@ -32,6 +33,9 @@ struct Index<'a> {
     selection: Option<String>,
     warnings: Vec<String>,
     more_warnings: Vec<String>,
+    /// The warnings that leave the leading figures as they are.
+    gaps: Vec<String>,
+    findings: Markup,
     notes: Option<Markup>,
     changes: Option<Markup>,
     hot_lines: Vec<HotLine>,
@@ -87,7 +91,7 @@ struct Library<'a> {
 pub fn page(context: Context) -> Markup {
     let Report { profile, analysis, settings, timeline, .. } = context.report;
     let breakdown = &analysis.breakdown;
-    let mut warnings = context.report.warnings();
+    let (mut warnings, gaps) = context.report.warnings_by_prominence();
 
     let more_warnings = warnings.split_off(if warnings.len() > OPEN_WARNINGS + 1 {
         OPEN_WARNINGS
@@ -118,6 +122,8 @@ pub fn page(context: Context) -> Markup {
         selection: overview::selection(context.report),
         warnings,
         more_warnings,
+        gaps,
+        findings: findings::section(context),
         notes: settings.notes.as_deref().map(notes::render),
         changes: changes::summary(context),
         hot_lines: hot_lines(context),

@@ -1,6 +1,7 @@
 //! The report's pages. A row in `VIEWS` is all that a new one needs, unless it is about one function.
 
 mod changes;
+pub mod deopts;
 mod function;
 mod index;
 
@@ -38,6 +39,10 @@ pub const VIEWS: &[View] = &[
     view(Page::View("top-down"), "Top down", tree::top_down),
     view(Page::View("bottom-up"), "Bottom up", tree::bottom_up),
     View { is_interactive: true, ..view(Page::View("flame-graph"), "Flame graph", flame::page) },
+    View {
+        applies: |report| report.analysis.has_jit_events(),
+        ..view(deopts::DEOPTS, "Deoptimisations", deopts::page)
+    },
 ];
 
 const fn view(page: Page, label: &'static str, render: fn(Context) -> Markup) -> View {

@@ -68,6 +68,7 @@ struct Row<'a> {
     /// Where the operands lead, for a jump to a listed instruction.
     jump_href: Option<String>,
     target: Option<Markup>,
+    closed_loop: Option<String>,
     origin: Vec<Markup>,
 }
 
@@ -302,6 +303,7 @@ impl<'a> SymbolRows<'a> {
                     _ => None,
                 },
                 target: self.named_target(instruction),
+                closed_loop: jumps::closed_loop(self.used, index, self.total),
                 origin: if is_new_origin {
                     self.origin(index, is_whole, place > 0)
                 } else {

@@ -1,12 +1,16 @@
 //! Tiers and verdicts in words and as small bars.
 
+use std::cmp::Reverse;
+
 use askama::Template;
 
-use crate::analysis::{TierWeights, Verdict, VerdictKind};
+use crate::analysis::{Deopts, TierWeights, Verdict};
+use crate::profile::Position;
 use crate::render::context::{Amount, Context, Share};
 use crate::render::markup::Markup;
 use crate::render::palette;
-use crate::report::evidence;
+use crate::report::{evidence, label};
+use crate::text::counted;
 
 const UNOPTIMISED_ROWS: usize = 5;
 
@@ -48,14 +52,23 @@ pub fn tier_bar(context: Context, tiers: &TierWeights) -> Markup {
     Markup::of(&TierBar { title: names.join(", "), parts })
 }
 
-pub fn verdict(verdict: &Verdict) -> VerdictView {
-    let label = match verdict.kind {
-        VerdictKind::Settled => "Settled",
-        VerdictKind::StuckInInterpreter => "Stuck in the interpreter",
-        VerdictKind::StuckInBaseline => "Stuck in baseline",
-        VerdictKind::Oscillating => "Oscillating",
-    };
-    VerdictView { name: verdict.kind.name(), label, evidence: evidence(verdict) }
+pub fn verdict(context: Context, verdict: &Verdict) -> VerdictView {
+    let evidence = context.words(&evidence(verdict));
+    VerdictView { name: verdict.kind.name(), label: label(verdict.kind).0, evidence }
+}
+
+/// What the engine has said about a line: `3 bailouts: wrong map`.
+pub fn remarks(context: Context, deopts: &Deopts, line: Position) -> Vec<String> {
+    let strings = &context.report.profile.strings;
+    let mut causes = Vec::from_iter(deopts.causes.iter().filter(|(cause, _)| cause.line == line));
+    causes.sort_by_key(|(cause, toll)| (Reverse(toll.count), &strings[cause.reason]));
+    let causes = causes.into_iter().map(|(cause, toll)| {
+        let events = counted(toll.count, if cause.is_bailout { "bailout" } else { "invalidation" });
+        let inlined = cause.inlined.map(|it| format!(" in inlined {}", context.short_name(it)));
+        format!("{events}{}: {}", inlined.unwrap_or_default(), &strings[cause.reason])
+    });
+    let caches = deopts.megamorphic.get(&line).into_iter().flatten();
+    causes.chain(caches.map(|&cache| format!("megamorphic {}", &strings[cache]))).collect()
 }
 
 pub fn unoptimised(context: Context) -> Vec<Unoptimised> {
@@ -64,7 +77,7 @@ pub fn unoptimised(context: Context) -> Vec<Unoptimised> {
             lost: context.amount(judgement.lower_weight),
             function: context.function_link(row.id),
             tiers: tier_bar(context, &row.tiers),
-            verdict: verdict(judgement),
+            verdict: verdict(context, judgement),
         },
     );
     rows.collect()

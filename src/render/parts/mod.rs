@@ -5,6 +5,7 @@ pub mod calls;
 pub mod changes;
 pub mod contents;
 pub mod differential;
+pub mod findings;
 pub mod flame;
 pub mod highlight;
 pub mod jit;

@@ -1,7 +1,5 @@
 //! A function's annotated source.
 
-use std::collections::BTreeMap;
-
 use askama::Template;
 
 use super::assembly::MachineCode;
@@ -9,7 +7,7 @@ use super::changes::{self, ShiftView};
 use super::highlight::{Heat, Highlighter};
 use super::jit;
 use crate::analysis::{Cost, Detail};
-use crate::profile::Position;
+use crate::profile::{Function, FunctionKind, Position};
 use crate::render::context::{Context, Gutter, Share};
 use crate::render::markup::Markup;
 use crate::report::{Block, FileListing, FunctionListing, Line, Mark};
@@ -75,7 +73,6 @@ struct Rows<'a> {
     hottest: Option<Position>,
     /// The total of the hottest expression.
     hottest_column: f64,
-    bailouts: BTreeMap<Position, BTreeMap<&'a str, usize>>,
 }
 
 pub fn section(
@@ -84,16 +81,14 @@ pub fn section(
     listing: &FunctionListing,
     code: &MachineCode,
 ) -> Markup {
-    let profile = context.report.profile;
     let (cost, by_heat, hottest_column) =
         (detail.cost, detail.hottest_lines(), detail.hottest_column());
     let hottest = by_heat.first().map(|&(position, _)| position);
-    let bailouts = detail.deopts.bailouts_by_line(&profile.strings);
-    let rows = Rows { context, detail, listing, code, cost, hottest, hottest_column, bailouts };
+    let rows = Rows { context, detail, listing, code, cost, hottest, hottest_column };
     let mut files: Vec<_> = listing.files.iter().map(|file| rows.file(file)).collect();
     let nowhere = Position::default();
     if let Some(last) = files.last_mut()
-        && (detail.lines.contains_key(&nowhere) || rows.bailouts.contains_key(&nowhere))
+        && (detail.lines.contains_key(&nowhere) || detail.deopts.lines().any(|it| *it == nowhere))
     {
         let row = Row { placeholder: Some("no line".to_owned()), ..rows.row(nowhere) };
         last.blocks.push(BlockView { gap: None, rows: vec![row] });
@@ -179,7 +174,7 @@ impl<'a> Rows<'a> {
         let mut row = Row {
             instructions: self.listing.code.get(&position).map(|code| self.code.of_line(code)),
             is_hottest: self.hottest == Some(position),
-            bailouts: self.bailouts_at(position),
+            bailouts: jit::remarks(context, &self.detail.deopts, position),
             change: self.change_at(position),
             ..Row::default()
         };
@@ -196,6 +191,13 @@ impl<'a> Rows<'a> {
             };
             row.labels.push(format!("position not recorded{part}"));
         }
+        // With no name and no other callee beside it, it adds nothing to self and total.
+        if let [(only, _)] = line.callees[..]
+            && let Function { kind: FunctionKind::Unnamed, library: None, .. } =
+                context.report.profile.functions[only]
+        {
+            return row;
+        }
         row.callees = line
             .callees
             .iter()
@@ -211,15 +213,6 @@ impl<'a> Rows<'a> {
         let shift = report.change_of(function)?.lines.get(&position.line?)?;
         let is_own_file = position.source == report.profile.functions[function].definition.source;
         is_own_file.then(|| changes::shift(self.context, shift))
-    }
-
-    fn bailouts_at(&self, position: Position) -> Vec<String> {
-        let mut kinds: Vec<_> = self.bailouts.get(&position).into_iter().flatten().collect();
-        kinds.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        kinds
-            .into_iter()
-            .map(|(kind, &count)| format!("{}: {kind}", counted(count, "bailout")))
-            .collect()
     }
 
     fn heat(&self, mark: &Mark) -> Option<Heat> {

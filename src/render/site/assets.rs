@@ -11,10 +11,11 @@ use crate::render::markup::Markup;
 use crate::render::pages::VIEWS;
 use crate::render::palette;
 
-const STYLES: [&str; 4] = [
+const STYLES: [&str; 5] = [
     include_str!("../../../static/base.css"),
     include_str!("../../../static/tables.css"),
     include_str!("../../../static/listing.css"),
+    include_str!("../../../static/findings.css"),
     include_str!("../../../static/charts.css"),
 ];
 const COMMON: [&str; 2] =

@@ -1,6 +1,6 @@
 //! Binaries and debug information that are missing, refused or damaged.
 
-use super::wording::lacking;
+use super::wording::{NEGLIGIBLE, lacking};
 use crate::analysis::LibraryCost;
 use crate::profile::DiagnosticKind::{DoubtfulBinary, NoAssembly, NoDebugInfo, NoSymbols};
 use crate::profile::{Diagnostic, Phrase, Value, phrase};
@@ -40,7 +40,7 @@ pub fn check(Inputs { profile, analysis, binaries, .. }: Inputs) -> Vec<Diagnost
     let build =
         "Build with -g, or supply it with --binaries DIR, --debuginfod URL or --symbol-server URL.";
     let by_name = "The files were matched by name, and may be of another build.";
-    for (libraries, kind, problem, remedy) in [
+    for (mut libraries, kind, problem, remedy) in [
         (
             kernel,
             NoSymbols,
@@ -52,6 +52,8 @@ pub fn check(Inputs { profile, analysis, binaries, .. }: Inputs) -> Vec<Diagnost
         (lineless, NoDebugInfo, "No debug information for", build.into()),
         (unverified, DoubtfulBinary, "The profile has no id for", by_name.into()),
     ] {
+        // The table of libraries still tells what these lack.
+        libraries.retain(|it| analysis.share(it.cost.total).abs() >= NEGLIGIBLE);
         let names = libraries.iter().map(|it| profile.libraries[it.id].name.as_str()).collect();
         let share = analysis.share(libraries.iter().map(|it| it.cost.own).sum());
         found.extend(lacking(kind, problem, names, share, remedy));

@@ -1,6 +1,7 @@
 //! What makes the figures doubtful or the report incomplete, each with what would mend it.
 
 mod libraries;
+mod prominence;
 mod samples;
 mod sources;
 mod wording;

@@ -33,7 +33,7 @@ pub fn check(
             }
         }
     }
-    for source in listings.hot_lines.iter().flatten().filter_map(|code| code.line.source) {
+    for source in listings.first_screen().filter_map(|code| code.line.source) {
         let doubt = inputs.load(source).ok().and_then(|file| doubt(file.fidelity));
         doubts.extend(doubt.map(|doubt| (source, doubt.into())));
     }
@@ -53,8 +53,8 @@ pub fn check(
     for (source, (own, why)) in missing {
         let recorded = profile.source_path(source);
         match inputs.load(source) {
-            // Node's own modules are inside its binary, so no folder holds them.
-            _ if recorded.starts_with("node:") => {}
+            // No folder holds an engine's built-in modules, or code such as Python's `<string>`.
+            _ if ["node:", "self-hosted", "<"].iter().any(|it| recorded.starts_with(it)) => {}
             Err(Missing::Forbidden) => forbidden.push(source),
             Err(cause @ (Missing::NotFound | Missing::Unfetched { .. })) => {
                 let is_fetchable = matches!(cause, Missing::Unfetched { unknown_host: None });

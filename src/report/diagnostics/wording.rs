@@ -4,6 +4,8 @@ use crate::profile::{Diagnostic, DiagnosticKind, Phrase, Value, phrase};
 
 /// How many files or libraries a warning names.
 const NAMES: usize = 4;
+/// Less of the profile is not worth a figure.
+pub const NEGLIGIBLE: f64 = 0.001;
 
 /// `No symbols for a and b (12% of the self weight).` None if nothing is named.
 pub fn lacking(
@@ -16,6 +18,7 @@ pub fn lacking(
     names.first()?;
     let extent = match share {
         0.0 => "callers only".into(),
+        _ if share.abs() < NEGLIGIBLE => "hardly any self weight".into(),
         _ => phrase!("{} of the self weight", Value::Share(share)),
     };
     let list = Value::list(names.iter().copied().map(Value::name), NAMES);

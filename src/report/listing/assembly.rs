@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Inputs, SymbolUse};
+use super::{Inputs, SymbolUse, loops};
 use crate::analysis::{Cost, Detail, SampledAddress};
 use crate::binary::{Binary, Branch, Declaration, Destination, Pointee, Scope};
 use crate::profile::{Address, FunctionId, LibraryId, Position, Profile, SourceId, SymbolId};
@@ -111,8 +111,8 @@ impl Assembly {
         if line.source.is_some() && line.line.is_some() { line } else { Position::default() }
     }
 
-    pub(super) fn uses(&self, profile: &Profile, detail: &Detail) -> Vec<SymbolUse> {
-        let is_mapped = profile.functions[detail.function].generated.is_some();
+    pub(super) fn uses(&self, inputs: Inputs, detail: &Detail) -> Vec<SymbolUse> {
+        let is_mapped = inputs.profile.functions[detail.function].generated.is_some();
         let declarations = self.declarations.get(&detail.function).map_or(&[][..], Vec::as_slice);
         let uses =
             detail.symbols.iter().take(SYMBOLS_PER_FUNCTION).filter_map(|&(symbol, weight)| {
@@ -134,7 +134,10 @@ impl Assembly {
                         places[index] = Some((site.line, site.inline_depth.into()));
                     }
                 }
-                Some(SymbolUse { symbol, weight, is_own, places })
+                // Code that was inlined into a loop is only a part of it.
+                let mut loops = loops::find(inputs, detail, symbol, instructions);
+                loops.retain(|it| places[it.last].is_some());
+                Some(SymbolUse { symbol, weight, is_own, places, loops })
             });
         uses.collect()
     }

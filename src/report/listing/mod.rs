@@ -3,6 +3,7 @@
 mod assembly;
 mod excerpt;
 mod extent;
+mod loops;
 mod source;
 
 use std::collections::BTreeMap;
@@ -16,7 +17,7 @@ pub use source::{Block, FileListing, Line, doubt};
 use super::libraries;
 use super::ranking::Details;
 use super::settings::Settings;
-use crate::analysis::{Analysis, Detail, HotLine};
+use crate::analysis::{Analysis, Detail, Finding, HotLine};
 use crate::binary::Binaries;
 use crate::profile::{FunctionId, Phrase, Position, Profile, SourceId, SymbolId};
 use crate::source::{Expected, Loaded, Missing, Sources};
@@ -27,6 +28,8 @@ pub struct Listings {
     pub assembly: Assembly,
     /// The code of each of the analysis's hot lines.
     pub hot_lines: Vec<Option<HotCode>>,
+    /// The code of each finding's line.
+    pub findings: Vec<Option<HotCode>>,
 }
 
 /// A hot line's text. Where there is none, as for a library's inlined code, it is the nearest caller's.
@@ -57,6 +60,7 @@ pub struct SymbolUse {
     pub is_own: bool,
     /// For each instruction, the function's line and its depth among the inlined frames.
     pub places: Vec<Option<(Position, usize)>>,
+    pub loops: Vec<loops::Loop>,
 }
 
 /// What the listings are made from.
@@ -93,18 +97,24 @@ impl Inputs<'_> {
 }
 
 impl Listings {
-    pub fn new(inputs: Inputs, details: &Details) -> Self {
+    pub fn new(inputs: Inputs, details: &Details, findings: &[Finding]) -> Self {
         let assembly = Assembly::new(inputs, &details.all);
         let functions = details.all.par_iter().map(|it| function_listing(inputs, &assembly, it));
         let hot_lines = inputs.analysis.hot_lines.lines.iter().map(|hot| hot_code(inputs, hot));
-        Self { functions: functions.collect(), hot_lines: hot_lines.collect(), assembly }
+        let findings = findings.iter().map(|it| code_at(inputs, it.place?)).collect();
+        Self { functions: functions.collect(), hot_lines: hot_lines.collect(), findings, assembly }
+    }
+
+    /// The code that the index quotes.
+    pub fn first_screen(&self) -> impl Iterator<Item = &HotCode> {
+        self.hot_lines.iter().chain(&self.findings).flatten()
     }
 
     /// How many lines of each file the hot lines and so many pages quote.
     pub fn quoted_lines(&self, pages: usize) -> BTreeMap<SourceId, usize> {
         let files = self.functions[..pages].iter().flat_map(|function| &function.files);
         let listed = files.flat_map(FileListing::lines).filter(|line| !line.excerpts.is_empty());
-        let hot = self.hot_lines.iter().flatten().map(|code| code.line);
+        let hot = self.first_screen().map(|code| code.line);
         let lines = rustc_hash::FxHashSet::from_iter(listed.map(|line| line.position).chain(hot));
         let mut counts = BTreeMap::new();
         lines
@@ -117,15 +127,17 @@ impl Listings {
 
 fn hot_code(inputs: Inputs, hot: &HotLine) -> Option<HotCode> {
     let own = (hot.function, Position { column: hot.column, ..hot.position });
-    std::iter::once(own).chain(hot.callers.iter().copied()).find_map(|(function, position)| {
-        let file = inputs.load(position.source?).ok()?;
-        let excerpt = Excerpt::around(file.text.source_line(position.line?)?, position.column);
-        Some(HotCode { function, line: position.without_column(), excerpt })
-    })
+    std::iter::once(own).chain(hot.callers.iter().copied()).find_map(|it| code_at(inputs, it))
+}
+
+fn code_at(inputs: Inputs, (function, position): (FunctionId, Position)) -> Option<HotCode> {
+    let file = inputs.load(position.source?).ok()?;
+    let excerpt = Excerpt::around(file.text.source_line(position.line?)?, position.column);
+    Some(HotCode { function, line: position.without_column(), excerpt })
 }
 
 fn function_listing(inputs: Inputs, assembly: &Assembly, detail: &Detail) -> FunctionListing {
-    let symbols = assembly.uses(inputs.profile, detail);
+    let symbols = assembly.uses(inputs, detail);
     let code = assembly::by_line(&symbols);
     let files = source::list(inputs, detail, &code);
     let Inputs { binaries, profile, settings, .. } = inputs;

@@ -54,9 +54,8 @@ pub(super) fn list(
     code: &BTreeMap<Position, LineCode>,
 ) -> Vec<FileListing> {
     let definition = inputs.profile.functions[detail.function].definition;
-    let bailouts = detail.deopts.bailouts.iter().map(|bailout| &bailout.line);
     let mut sampled: BTreeMap<Option<SourceId>, BTreeSet<u32>> = BTreeMap::new();
-    for position in detail.lines.keys().chain(bailouts) {
+    for position in detail.lines.keys().chain(detail.deopts.lines()) {
         if let Some(line) = position.line {
             sampled.entry(position.source).or_default().insert(line);
         }

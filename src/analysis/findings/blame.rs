@@ -1,0 +1,219 @@
+//! Lays each sample at the innermost line that the program's author could change.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::{Finding, FindingKind};
+use crate::analysis::Analysis;
+use crate::analysis::groups::heaviest_first;
+use crate::analysis::lines::row_of;
+use crate::analysis::stacks::Stacks;
+use crate::profile::{
+    FunctionId, FunctionKind, Language, Overhead, Owner, Position, Quantity, StackId, Table,
+};
+
+/// A line or function with this share of the profile is hot, and so is a kind of overhead.
+const HOT: f64 = 0.1;
+const MOST_HOT_PLACES: usize = 3;
+/// The recorder's work distorts all other shares, so less of it is worth knowing.
+const NOTABLE_RECORDER: f64 = 0.05;
+/// A line with this share of a kind of overhead is named as its cause.
+const CAUSE: f64 = 0.2;
+/// A hot line that is this much one kind of overhead is left to the finding about that.
+const EXPLAINED: f64 = 0.75;
+/// A profile is flat if so many of its heaviest functions hold less than this share.
+const FLAT: (usize, f64) = (10, 0.4);
+
+type Line = (FunctionId, Position);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Charge {
+    /// None for overhead that no code of the program is above.
+    line: Option<Line>,
+    /// What the line called.
+    callee: Option<FunctionId>,
+    overhead: Option<Overhead>,
+}
+
+pub struct Blame<'a> {
+    analysis: &'a Analysis<'a>,
+    charges: Vec<(Charge, f64)>,
+}
+
+/// How well a function answers for what it calls, from worst to best.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Claim {
+    None,
+    /// It may be the program's, but has no file.
+    Unplaced,
+    Source,
+}
+
+/// Where most samples have none of the program's own code, as with a tool that was installed as a
+/// package, the packages are the program.
+fn claims(stacks: &Stacks, total: f64) -> Table<FunctionId, Claim> {
+    let profile = stacks.profile;
+    let has_source = |id: FunctionId| profile.functions[id].definition.source.is_some();
+    let is_own = |id: FunctionId| profile.classes[id].owner == Owner::Program && has_source(id);
+    let own = stacks.outermost(stacks.tree.ids().filter(|&node| is_own(stacks.function(node))));
+    let counts_packages = own.map(|node| stacks.total[node]).sum::<f64>() < total / 2.0;
+    let claims = profile.classes.iter().map(|(id, class)| match (class.owner, has_source(id)) {
+        (Owner::Program, true) => Claim::Source,
+        (Owner::Program, false) => Claim::Unplaced,
+        (Owner::Dependency, true) if counts_packages && class.language != Language::Native => {
+            Claim::Source
+        }
+        _ => Claim::None,
+    });
+    claims.collect()
+}
+
+impl<'a> Blame<'a> {
+    pub fn new(analysis: &'a Analysis<'a>) -> Self {
+        #[derive(Clone, Copy, Default)]
+        struct Above {
+            blamed: Option<StackId>,
+            callee: Option<FunctionId>,
+            overhead: Option<Overhead>,
+        }
+        let (stacks, profile) = (&analysis.stacks, analysis.profile);
+        let claims = claims(stacks, analysis.total);
+        let measures_work = analysis.unit.quantity != Quantity::Bytes;
+        let mut states: Table<StackId, Above> = Table::default();
+        let mut charges: FxHashMap<Charge, f64> = FxHashMap::default();
+        for node in stacks.tree.ids() {
+            let above = stacks.tree.parent(node).map_or(Above::default(), |parent| states[parent]);
+            let function = stacks.function(node);
+            let own = if measures_work { profile.overheads[stacks.tree.key(node)] } else { None };
+            let rival = above.blamed.map_or(Claim::Unplaced, |it| claims[stacks.function(it)]);
+            // An allocator that is linked into the program has helpers of any name.
+            let least = if above.overhead.is_some() { Claim::Source } else { rival };
+            let state = if own.is_none() && claims[function] >= least {
+                Above { blamed: Some(node), ..Above::default() }
+            } else {
+                // A copy inside `realloc` is allocation, but a collection that it starts is not.
+                let overhead = match own {
+                    Some(Overhead::Collection | Overhead::Recorder) => own.max(above.overhead),
+                    _ => above.overhead.or(own),
+                };
+                Above { callee: above.callee.or(Some(function)), overhead, ..above }
+            };
+            states.push(state);
+            if stacks.own[node] != 0.0 {
+                let Above { blamed, callee, overhead } = state;
+                let line = blamed.or(overhead.is_none().then_some(node)).map(|node| {
+                    let frame = stacks.frame(node);
+                    let is_known = !frame.position_assumed;
+                    (
+                        frame.function,
+                        if is_known { row_of(frame.position) } else { Position::default() },
+                    )
+                });
+                let charge = Charge { line, callee: blamed.and(callee), overhead };
+                *charges.entry(charge).or_default() += stacks.own[node];
+            }
+        }
+        let mut charges = Vec::from_iter(charges);
+        charges.sort_unstable_by_key(|&(charge, _)| charge);
+        Self { analysis, charges }
+    }
+
+    /// The weight of each key, the heaviest first.
+    fn sums<K: Ord>(&self, key: impl Fn(&Charge) -> Option<K>) -> Vec<(K, f64)> {
+        let mut sums = BTreeMap::new();
+        for (key, weight) in self.charges.iter().filter_map(|(it, weight)| Some((key(it)?, weight)))
+        {
+            *sums.entry(key).or_insert(0.0) += weight;
+        }
+        heaviest_first(sums, |&(_, weight)| weight)
+    }
+
+    fn is_hot(&self, weight: f64) -> bool {
+        self.analysis.share(weight) >= HOT
+    }
+
+    fn is_named(&self, function: FunctionId) -> bool {
+        self.analysis.profile.functions[function].kind != FunctionKind::Unnamed
+    }
+
+    pub fn findings(&self) -> Vec<Finding> {
+        let mut found = self.overheads();
+        let mut hot = self.hot_places();
+        hot.retain(|hot| {
+            !found.iter().any(|it| {
+                matches!(it.kind, FindingKind::Overhead { at_place, .. }
+                    if it.place == hot.place && at_place >= hot.weight * EXPLAINED)
+            })
+        });
+        found.append(&mut hot);
+        found
+    }
+
+    fn overheads(&self) -> Vec<Finding> {
+        let notable =
+            self.sums(|charge| charge.overhead).into_iter().filter(|&(overhead, weight)| {
+                let least = if overhead == Overhead::Recorder { NOTABLE_RECORDER } else { HOT };
+                self.analysis.share(weight) >= least
+            });
+        let findings = notable.map(|(overhead, weight)| {
+            let lines = self.sums(|it| if it.overhead == Some(overhead) { it.line } else { None });
+            let cause = lines
+                .first()
+                .filter(|&&(_, part)| overhead != Overhead::Recorder && part >= weight * CAUSE);
+            let at_place = cause.map_or(0.0, |&(_, part)| part);
+            let kind = FindingKind::Overhead { overhead, at_place };
+            Finding { kind, weight, place: cause.map(|&(line, _)| line) }
+        });
+        findings.collect()
+    }
+
+    fn hot_places(&self) -> Vec<Finding> {
+        let lines = self.sums(|charge| charge.culprit().filter(|(_, line)| line.line.is_some()));
+        let lines = Vec::from_iter(lines.into_iter().take_while(|it| self.is_hot(it.1)));
+        let hot_lines = lines.iter().map(|&(line, weight)| {
+            let callees = self.sums(|it| if it.culprit() == Some(line) { it.callee } else { None });
+            let callee = callees.first().filter(|it| it.1 > weight / 2.0 && self.is_named(it.0));
+            let kind = FindingKind::HotLine { callee: callee.map(|it| it.0) };
+            Finding { kind, weight, place: Some(line) }
+        });
+        let functions = self.functions().into_iter().filter(|&(function, weight)| {
+            self.is_hot(weight)
+                && self.is_named(function)
+                && lines.iter().all(|((hot, _), _)| *hot != function)
+        });
+        let hot_functions = functions.map(|(function, weight)| {
+            let place = Some((function, Position::default()));
+            Finding { kind: FindingKind::HotFunction, weight, place }
+        });
+        let mut hot = heaviest_first(hot_lines.chain(hot_functions), |finding| finding.weight);
+        hot.truncate(MOST_HOT_PLACES);
+        hot
+    }
+
+    fn functions(&self) -> Vec<(FunctionId, f64)> {
+        self.sums(|charge| Some(charge.culprit()?.0))
+    }
+
+    pub fn flatness(&self) -> Option<Finding> {
+        let (all, (functions, most)) = (self.functions(), FLAT);
+        let sum = |functions: &[(FunctionId, f64)]| functions.iter().map(|it| it.1).sum::<f64>();
+        let (weight, heaviest) = (sum(all.get(..functions)?), all[0].1);
+        let kind = FindingKind::Flat { heaviest, functions };
+        (weight < sum(&all) * most && !self.is_hot(heaviest)).then_some(Finding {
+            kind,
+            weight,
+            place: None,
+        })
+    }
+}
+
+impl Charge {
+    /// A line does not answer for the recorder, nor for the engine that compiles what it calls.
+    fn culprit(&self) -> Option<Line> {
+        match self.overhead {
+            Some(Overhead::Recorder | Overhead::Compilation) => None,
+            _ => self.line,
+        }
+    }
+}

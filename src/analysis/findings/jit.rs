@@ -1,0 +1,54 @@
+//! Findings about tiers and deoptimisations.
+
+use super::{Finding, FindingKind};
+use crate::analysis::{Analysis, FunctionRow, VerdictKind};
+use crate::profile::{Position, TierLevel};
+
+/// The share of the profile that a troubled function holds, or that deoptimisations cost.
+const NOTABLE: f64 = 0.05;
+const MOST_FUNCTIONS: usize = 2;
+/// The share of the profile in lower tiers from which it matters, though no function stands out.
+const WARM_UP: f64 = 0.25;
+
+pub fn findings(analysis: &Analysis) -> Vec<Finding> {
+    let troubled = analysis.unoptimised().into_iter().filter(|(_, verdict)| match verdict.kind {
+        VerdictKind::Settled => false,
+        VerdictKind::Oscillating => analysis.share(verdict.weight) >= NOTABLE,
+        _ => analysis.share(verdict.lower_weight) >= NOTABLE,
+    });
+    let troubled = troubled.take(MOST_FUNCTIONS).map(|(row, &verdict)| {
+        let cause = analysis.deopts.get(&row.id).and_then(|it| it.causes.first()).copied();
+        Finding {
+            kind: FindingKind::Unoptimised { verdict, cause },
+            weight: verdict.lower_weight,
+            place: Some((row.id, cause.map_or(Position::default(), |(cause, _)| cause.line))),
+        }
+    });
+    let mut found = Vec::from_iter(troubled);
+    let explained: f64 = found.iter().map(|finding| finding.weight).sum();
+    let spread = [warm_up(analysis), deoptimisations(analysis)].into_iter().flatten();
+    found.extend(spread.filter(|finding| finding.weight > explained * 2.0));
+    found
+}
+
+fn warm_up(analysis: &Analysis) -> Option<Finding> {
+    let lower = |row: &FunctionRow| {
+        let tiers = row.tiers.iter();
+        let lower =
+            tiers.filter(|(tier, _)| tier.level().is_some_and(|it| it < TierLevel::Optimised));
+        lower.map(|(_, weight)| weight).sum::<f64>()
+    };
+    let weights = Vec::from_iter(analysis.functions.iter().map(lower).filter(|&it| it > 0.0));
+    let weight: f64 = weights.iter().sum();
+    let kind = FindingKind::WarmUp { functions: weights.len() };
+    (analysis.share(weight) >= WARM_UP && weights.iter().all(|&it| it < weight / 4.0))
+        .then_some(Finding { kind, weight, place: None })
+}
+
+fn deoptimisations(analysis: &Analysis) -> Option<Finding> {
+    let reasons = analysis.deopt_reasons();
+    let weight = reasons.iter().map(|(_, toll)| toll.lower_weight).sum();
+    let count = reasons.iter().map(|(_, toll)| toll.count).sum();
+    let kind = FindingKind::Deoptimisations { count, reason: *reasons.first()? };
+    (analysis.share(weight) >= NOTABLE).then_some(Finding { kind, weight, place: None })
+}

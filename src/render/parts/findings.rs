@@ -1,0 +1,90 @@
+//! The findings at the top of the index.
+
+use askama::Template;
+
+use super::highlight::Highlighter;
+use crate::analysis::{Finding, FindingKind};
+use crate::profile::{Overhead, Phrase, Value, phrase};
+use crate::render::context::Context;
+use crate::render::links::{BY_SELF, INDEX, Page};
+use crate::render::markup::Markup;
+use crate::render::pages::deopts::DEOPTS;
+use crate::report::findings;
+
+#[derive(Template)]
+#[template(path = "findings.html")]
+struct Findings<'a> {
+    context: Context<'a>,
+    rows: Vec<Row>,
+}
+
+struct Row {
+    pieces: Vec<Piece>,
+    advice: Option<&'static str>,
+    evidence: Option<(&'static str, String)>,
+    code: Option<Markup>,
+}
+
+/// A part of a sentence.
+pub enum Piece {
+    Text(String),
+    Share(String),
+    Name(String),
+}
+
+pub fn section(context: Context) -> Markup {
+    let report = context.report;
+    let rows = report.findings.iter().zip(&report.listings.findings).map(|(finding, code)| Row {
+        pieces: pieces(context, &findings::statement(report, finding)),
+        advice: findings::advice(report, finding),
+        evidence: evidence(context, finding),
+        code: code.as_ref().map(|code| {
+            Highlighter::new(report.profile, code.line.source, code.function)
+                .line(std::slice::from_ref(&code.excerpt), |_| None)
+        }),
+    });
+    Markup::of(&Findings { context, rows: rows.collect() })
+}
+
+pub fn pieces(context: Context, phrase: &Phrase) -> Vec<Piece> {
+    let (mut pieces, mut values) = (Vec::new(), phrase.values.iter());
+    for text in phrase.text.split("{}") {
+        pieces.push(Piece::Text(text.to_owned()));
+        let Some(value) = values.next() else { break };
+        let words = || context.words(&phrase!("{}", value.clone()));
+        match value {
+            Value::Phrase(inner) => pieces.extend(self::pieces(context, inner)),
+            Value::Name(_) => pieces.push(Piece::Name(words())),
+            Value::Share(_) => pieces.push(Piece::Share(words())),
+            _ => pieces.push(Piece::Text(words())),
+        }
+    }
+    pieces
+}
+
+/// What shows that a finding is true, and its address.
+pub fn evidence(context: Context, finding: &Finding) -> Option<(&'static str, String)> {
+    let on_index = |anchor| context.links.href(context.page, INDEX, Some(anchor));
+    let view = |name| context.href(Page::View(name));
+    let at_place = finding.place.and_then(|(function, line)| {
+        let label = if line.line.is_some() { "See the line" } else { "See the function" };
+        Some((label, context.line_href(function, line)?))
+    });
+    at_place.or_else(|| {
+        let (label, href) = match finding.kind {
+            FindingKind::Flat { .. } => ("See the call tree", view("top-down")),
+            FindingKind::Deoptimisations { .. } => ("See the reasons", context.href(DEOPTS)),
+            FindingKind::BusyThread { .. } => ("See the threads", on_index("threads")),
+            FindingKind::WarmUp { .. } | FindingKind::Phase { .. }
+                if context.report.timeline.is_some() =>
+            {
+                ("See the timeline", on_index("timeline"))
+            }
+            FindingKind::Overhead { overhead: Overhead::Recorder, .. } => {
+                ("See the functions", context.href(BY_SELF))
+            }
+            _ => ("See the callers", view("bottom-up")),
+        };
+        Some((label, href?))
+    })
+}

@@ -1,0 +1,47 @@
+//! Which warnings come before the figures, and which after them.
+
+use crate::profile::{Diagnostic, DiagnosticKind};
+use crate::report::Report;
+
+/// What is wrong with less of the profile changes no conclusion.
+const NOTABLE: f64 = 0.01;
+/// A library with this much of the self weight is among the leading figures.
+const LEADING_LIBRARY: f64 = 0.1;
+/// A binary that was matched by its name alone is mostly the right one.
+const LEADING_UNVERIFIED: f64 = 0.5;
+
+impl Report<'_> {
+    /// The warnings that put the leading figures in doubt, and the others.
+    pub fn warnings_by_prominence(&self) -> (Vec<String>, Vec<String>) {
+        let worded = |leads: bool| {
+            let chosen = self.diagnostics.iter().filter(|it| self.leads(it) == leads);
+            chosen.map(|diagnostic| self.words(&diagnostic.sentences())).collect()
+        };
+        (worded(true), worded(false))
+    }
+
+    fn leads(&self, diagnostic: &Diagnostic) -> bool {
+        let (profile, analysis) = (self.profile, self.analysis);
+        let is_about = |name: &str| diagnostic.subjects.iter().any(|subject| subject == name);
+        let reaches = |least| diagnostic.share.is_none_or(|share| share >= least);
+        match diagnostic.kind {
+            DiagnosticKind::NoAssembly
+            | DiagnosticKind::NoDebugInfo
+            | DiagnosticKind::NoSource
+            | DiagnosticKind::SourceMap
+            | DiagnosticKind::Download => false,
+            DiagnosticKind::DoubtfulBinary if diagnostic.share.is_some() => {
+                reaches(LEADING_UNVERIFIED)
+            }
+            DiagnosticKind::NoSymbols | DiagnosticKind::DoubtfulBinary => {
+                let libraries = analysis.breakdown.libraries.iter();
+                let named = libraries.filter(|it| is_about(&profile.libraries[it.id].name));
+                analysis.share(named.map(|it| it.cost.own.abs()).sum()) >= LEADING_LIBRARY
+            }
+            DiagnosticKind::ChangedSource => (self.listings.first_screen())
+                .filter_map(|code| code.line.source)
+                .any(|source| is_about(self.file_name(source))),
+            _ => reaches(NOTABLE),
+        }
+    }
+}

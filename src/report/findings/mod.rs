@@ -1,0 +1,181 @@
+//! Findings in words.
+
+mod reasons;
+
+pub use reasons::explanation;
+
+use super::evidence::{evidence, label};
+use super::model::Report;
+use crate::analysis::{Finding, FindingKind};
+use crate::profile::{FunctionId, Overhead, Phrase, Position, StringId, Time, Value, phrase};
+use crate::summary;
+use crate::text::abridged;
+
+const LONGEST_NAME: usize = 70;
+
+/// The name in the summary JSON.
+pub fn kind_name(kind: &FindingKind) -> &'static str {
+    match kind {
+        FindingKind::HotLine { .. } => "hot-line",
+        FindingKind::HotFunction => "hot-function",
+        FindingKind::Flat { .. } => "flat",
+        FindingKind::Overhead { overhead, .. } => match overhead {
+            Overhead::Allocation => "allocation",
+            Overhead::Copying => "copying",
+            Overhead::Locks => "locks",
+            Overhead::Compilation => "compilation",
+            Overhead::Collection => "garbage-collection",
+            Overhead::Recorder => "recorder",
+        },
+        FindingKind::Unoptimised { verdict, .. } => verdict.kind.name(),
+        FindingKind::WarmUp { .. } => "warm-up",
+        FindingKind::Deoptimisations { .. } => "deoptimisations",
+        FindingKind::BusyThread { .. } => "busy-thread",
+        FindingKind::Phase { .. } => "phase",
+    }
+}
+
+pub fn for_summary(report: &Report) -> Vec<summary::Finding> {
+    let findings = report.findings.iter().map(|finding| {
+        let line = finding.place.map(|(_, line)| line).unwrap_or_default();
+        summary::Finding {
+            kind: kind_name(&finding.kind),
+            text: report.words(&sentences(report, finding)),
+            weight: finding.weight,
+            function: finding.place.and_then(|(function, _)| report.analysis.rows[function]),
+            file: line.source.map(|source| report.profile.source_path(source).to_owned()),
+            line: line.line,
+        }
+    });
+    findings.collect()
+}
+
+/// What was found, then what usually mends it if that is known.
+pub fn sentences(report: &Report, finding: &Finding) -> Phrase {
+    statement(report, finding).followed_by(advice(report, finding).map(Phrase::from))
+}
+
+pub fn statement(report: &Report, finding: &Finding) -> Phrase {
+    let share_of = |weight| Value::Share(report.analysis.share(weight));
+    let share = share_of(finding.weight);
+    let place = finding.place.map_or("".into(), |(function, line)| place(report, function, line));
+    let function = finding.place.map_or("".into(), |(function, _)| name(report, function));
+    let reason = |reason: StringId| Value::name(&report.profile.strings[reason]);
+    match &finding.kind {
+        FindingKind::HotLine { callee: None } | FindingKind::HotFunction => {
+            phrase!("{} of the profile is spent in {}.", share, place)
+        }
+        FindingKind::HotLine { callee: Some(callee) } => {
+            let callee = name(report, *callee);
+            phrase!("{} of the profile is spent in {}, mostly inside {}.", share, place, callee)
+        }
+        FindingKind::Flat { heaviest, functions } => {
+            let is_first = report.findings.first().is_some_and(|it| std::ptr::eq(it, finding));
+            phrase!(
+                "{} is flat: the {} heaviest functions hold {} together, and none more than {}.",
+                if is_first { "The profile" } else { "Otherwise the profile" },
+                *functions,
+                share,
+                share_of(*heaviest)
+            )
+        }
+        FindingKind::Overhead { overhead, at_place } => {
+            let cause = match finding.place {
+                Some(_) => {
+                    phrase!(", {} of it under {}", Value::Share(at_place / finding.weight), place)
+                }
+                None => "".into(),
+            };
+            phrase!("{} of the profile {}{}.", share, overhead_words(*overhead), cause)
+        }
+        FindingKind::Unoptimised { verdict, cause } => {
+            let why = cause.map(|(cause, toll)| {
+                let line = cause.line.line.map(|it| phrase!(" on line {}", Value::Ordinal(it)));
+                let inlined = cause.inlined.map(|it| phrase!(", in inlined {}", name(report, it)));
+                phrase!(
+                    "The leading reason is {}{}{} ({}).",
+                    reason(cause.reason),
+                    line.unwrap_or("".into()),
+                    inlined.unwrap_or("".into()),
+                    Value::Counted(toll.count, "time")
+                )
+            });
+            let (state, held) = (label(verdict.kind).1, share_of(verdict.weight));
+            phrase!("{} of the profile is spent in {}, which {}.", held, function, state)
+                .followed_by([evidence(verdict)].into_iter().chain(why))
+        }
+        FindingKind::WarmUp { functions } => phrase!(
+            "{} of the profile is JavaScript that is not optimised, spread over {}.",
+            share,
+            Value::Counted(*functions, "function")
+        ),
+        FindingKind::Deoptimisations { count, reason: (leading, toll) } => phrase!(
+            "{} of the profile runs in lower tiers after {}, most often for {} ({}).",
+            share,
+            Value::Counted(*count, "deoptimisation"),
+            reason(*leading),
+            toll.count
+        ),
+        FindingKind::BusyThread { thread, others } => phrase!(
+            "{} of the profile is on one thread, {}, while {} others do little or nothing.",
+            share,
+            Value::name(report.profile.threads[*thread].label()),
+            *others
+        ),
+        FindingKind::Phase { stretch, inside, outside } => {
+            let millis = |time: Time| Value::Number(time.millis());
+            phrase!(
+                "{} of the profile is one phase, from {} to {} ms: {} holds {} of that stretch, and {} of the rest.",
+                share,
+                millis(stretch.start),
+                millis(stretch.end),
+                function,
+                Value::Share(*inside),
+                Value::Share(*outside)
+            )
+        }
+    }
+}
+
+pub fn advice(report: &Report, finding: &Finding) -> Option<&'static str> {
+    let explain = |reason: StringId| explanation(&report.profile.strings[reason]);
+    match finding.kind {
+        FindingKind::Unoptimised { cause, .. } => explain(cause?.0.reason),
+        FindingKind::Deoptimisations { reason: (reason, _), .. } => explain(reason),
+        FindingKind::Overhead { overhead: Overhead::Recorder, .. } => {
+            Some("An unprofiled run does not pay for that.")
+        }
+        FindingKind::Flat { .. } => {
+            Some("Look for work to avoid among the callers with large totals.")
+        }
+        _ => None,
+    }
+}
+
+fn overhead_words(overhead: Overhead) -> &'static str {
+    match overhead {
+        Overhead::Allocation => "goes to allocating and freeing memory",
+        Overhead::Copying => "goes to copying",
+        Overhead::Locks => "goes to taking and releasing locks",
+        Overhead::Compilation => "goes to parsing and compiling the program",
+        Overhead::Collection => "goes to garbage collection",
+        Overhead::Recorder => "seems to be the profiler’s own work",
+    }
+}
+
+fn name(report: &Report, function: FunctionId) -> Value {
+    Value::name(abridged(report.short_name(function), LONGEST_NAME))
+}
+
+/// `parse at lexer.c:14`
+fn place(report: &Report, function: FunctionId, line: Position) -> Value {
+    let name = name(report, function);
+    match (line.source, line.line) {
+        (Some(source), Some(number)) => {
+            let file = abridged(report.file_name(source), LONGEST_NAME);
+            phrase!("{} at {}", name, Value::name(format!("{file}:{number}"))).into()
+        }
+        (None, Some(number)) => phrase!("{} on line {}", name, Value::Ordinal(number)).into(),
+        (_, None) => name,
+    }
+}
