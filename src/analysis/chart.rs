@@ -25,11 +25,12 @@ const STRIP_SAMPLES: usize = 4000;
 const STRIP_START: usize = 1000;
 /// A function with fewer samples, and less than this share of the profile, gets one width of bucket.
 const SPARSE: (usize, f64) = (20, 0.02);
-/// The finer levels show only the stretches in which a function runs, if those are less than this
-/// share of a recording of at least so many of the widest buckets.
+/// The finer levels show only the span in which a function runs, if that is less than this share
+/// of a recording of at least so many of the widest buckets.
 const CROPPED: (f64, usize) = (0.7, 20);
-/// They cut out a pause that is longer than this share of the time from its first sample to its last.
-const LONG_PAUSE: f64 = 0.2;
+/// Bars that a pause of this share of the recording parts from the others are outside that span,
+/// if they hold less than this share of all.
+const STRAY: (f64, f32) = (0.05, 0.02);
 /// A cropped chart opens at the level that is nearest to this many buckets.
 const USUAL_BUCKETS: f64 = 120.0;
 /// A recording of up to this many intervals is drawn whole at the finest level.
@@ -55,8 +56,8 @@ pub struct Buckets {
     pub start: Time,
     pub width: Time,
     pub count: usize,
-    /// The stretches of buckets that are shown. All bars lie in them.
-    pub shown: Vec<Range<usize>>,
+    /// The buckets that are shown. All bars lie in them.
+    pub shown: Range<usize>,
     /// The buckets in which there is weight, in order, and for each its series in order.
     pub bars: Vec<Bar>,
 }
@@ -301,39 +302,38 @@ fn buckets(grid: &Grid, width: Time, weights: &[Vec<f64>], denominators: &[f64])
             }
         }
     }
-    Buckets { start, width, count, shown: std::iter::once(0..count).collect(), bars }
+    Buckets { start, width, count, shown: 0..count, bars }
 }
 
 impl Chart {
     /// Narrows all levels but the first, which keeps the whole recording in view.
     fn crop(&mut self) {
         let [whole, finer @ ..] = &mut self.levels[..] else { return };
-        let length = |stretches: &[Range<usize>]| stretches.iter().map(Range::len).sum::<usize>();
-        let active = length(&whole.active());
-        if active == 0 || whole.count < CROPPED.1 || active as f64 >= whole.count as f64 * CROPPED.0
-        {
+        let Some(active) = finer.last().and_then(Buckets::active_span) else { return };
+        let recorded = (whole.time(whole.count) - whole.start).0 as f64;
+        if whole.count < CROPPED.1 || (active.end - active.start).0 as f64 >= recorded * CROPPED.0 {
             return;
         }
-        finer.iter_mut().for_each(|level| level.shown = level.active());
-        let distance = |level: &Buckets| (length(&level.shown) as f64 / USUAL_BUCKETS).ln().abs();
-        let best =
-            (0..finer.len()).min_by(|&a, &b| distance(&finer[a]).total_cmp(&distance(&finer[b])));
+        for level in &mut *finer {
+            let [first, last] = [active.start, active.end - Time(1)]
+                .map(|time| ((time - level.start).0.max(0) / level.width.0) as usize);
+            level.shown = first.saturating_sub(1)..level.count.min(last + 2);
+            level.bars.retain(|bar| level.shown.contains(&bar.bucket.into()));
+        }
+        let distance = |at: &usize| (finer[*at].shown.len() as f64 / USUAL_BUCKETS).ln().abs();
+        let best = (0..finer.len()).min_by(|a, b| distance(a).total_cmp(&distance(b)));
         self.default_level = best.map_or(0, |level| level + 1);
     }
 }
 
 impl Buckets {
-    /// The stretches that have bars, with an empty bucket on either side.
-    fn active(&self) -> Vec<Range<usize>> {
-        let span = self.bars.first().zip(self.bars.last()).map_or(0, |(a, b)| b.bucket - a.bucket);
-        let longest = (f64::from(span) * LONG_PAUSE).max(10.0);
-        let runs = self.bars.chunk_by(|a, b| f64::from(b.bucket - a.bucket) <= longest);
-        let ends = runs.map(|run| [run[0], run[run.len() - 1]].map(|it| usize::from(it.bucket)));
-        ends.map(|[first, last]| first.saturating_sub(1)..self.count.min(last + 2)).collect()
-    }
-
-    pub fn is_whole(&self) -> bool {
-        self.shown.first() == Some(&(0..self.count))
+    fn active_span(&self) -> Option<Range<Time>> {
+        let sum = |bars: &[Bar]| bars.iter().map(|bar| bar.share).sum::<f32>();
+        let (pause, least) = (self.count as f64 * STRAY.0, sum(&self.bars) * STRAY.1);
+        let runs = self.bars.chunk_by(|a, b| f64::from(b.bucket - a.bucket) <= pause);
+        let runs = Vec::from_iter(runs.filter(|run| sum(run) >= least));
+        let (first, last) = (runs.first()?.first()?, runs.last()?.last()?);
+        Some(self.time(first.bucket.into())..self.time(usize::from(last.bucket) + 1))
     }
 
     pub fn time(&self, bucket: usize) -> Time {

@@ -128,9 +128,17 @@ fn tolls(
     events.iter().for_each(|&(.., cause)| tolls.entry(cause).or_default().count += 1);
     let scope = if stacks.profile.is_javascript(function) { Scope::Nearest } else { Scope::Own };
     let samples = verdict::tiered_samples(&stacks.runs(function, scope), index);
-    for sample in samples.iter().filter(|sample| sample.level != TierLevel::Optimised) {
-        let earlier = events.partition_point(|it| (it.0, it.1) <= (sample.thread, sample.time));
-        if let Some(&(.., cause)) = events[..earlier].last().filter(|it| it.0 == sample.thread) {
+    let (mut next, mut latest) = (0, None);
+    for sample in samples {
+        let passed =
+            events[next..].partition_point(|it| (it.0, it.1) <= (sample.thread, sample.time));
+        // Events with no sample between them are one fall, and the later ones follow from the first.
+        latest =
+            (events[next..next + passed].iter().chain(latest)).find(|it| it.0 == sample.thread);
+        next += passed;
+        if let Some(&(.., cause)) = latest
+            && sample.level != TierLevel::Optimised
+        {
             tolls.entry(cause).or_default().lower_weight += sample.weight;
         }
     }

@@ -190,7 +190,7 @@ fn native_weight(stacks: &Stacks, runs: &[Run]) -> f64 {
     sampled.filter(is_in_native_call).map(|leaf| stacks.own[leaf].abs()).sum()
 }
 
-fn leaves_script(profile: &Profile, frame: &Frame) -> bool {
+pub fn leaves_script(profile: &Profile, frame: &Frame) -> bool {
     const CATEGORIES: [&str; 10] = [
         "Kernel", "External", "DOM", "Layout", "Graphics", "Network", "IPC", "Media", "Profiler",
         "Other",

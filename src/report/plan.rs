@@ -127,11 +127,8 @@ impl Plan {
 
     fn chart_size(&self, chart: &Chart) -> usize {
         let levels = chart.levels.iter().take(if self.fine_charts { usize::MAX } else { 2 });
-        let strip = if self.fine_charts {
-            1200 + 4 * chart.strip.as_ref().map_or(0, |it| it.marks.len())
-        } else {
-            0
-        };
+        let strip = chart.strip.as_ref().map_or(0, |strip| 1200 + 4 * strip.marks.len());
+        let strip = if self.fine_charts { strip } else { 0 };
         strip + levels.map(|level| 1200 + 8 * level.bars.len()).sum::<usize>()
     }
 }

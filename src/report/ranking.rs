@@ -2,7 +2,7 @@
 
 use crate::analysis::{Analysis, Cost, Detail, Edge, FunctionRow};
 use crate::options::Pages;
-use crate::profile::{FunctionId, Owner, Table};
+use crate::profile::{FunctionId, Owner, TOP_LEVEL, Table};
 
 /// With fewer pages, their order by self and total decides alone.
 const MANY_PAGES: usize = 100;
@@ -15,7 +15,7 @@ const WORTH_OF_OWN_CODE: f64 = 0.2;
 const OWN_OF_TOTAL: f64 = 0.05;
 const OWN_OF_PROFILE: f64 = 0.01;
 /// One callee gets at least this share of a wrapper's total.
-const PASSED_ON: f64 = 0.95;
+const PASSED_ON: f64 = 0.75;
 
 /// The functions that get a page, the most important first.
 pub struct Details {
@@ -70,9 +70,11 @@ impl Details {
         let mut callees = self.of(row.id).into_iter().flat_map(|detail| &detail.callees);
         let passes_on = |callee: &Edge| {
             let class = profile.classes[callee.function];
+            // A script reaches the scripts that it loads through the runtime.
+            let is_loader = profile.function_name(row.id) == TOP_LEVEL;
             callee.total.abs() >= total * PASSED_ON
                 && profile.functions[row.id].library == profile.functions[callee.function].library
-                && (class.starts_runtime || class.owner != Owner::Runtime)
+                && (class.starts_runtime || is_loader || class.owner != Owner::Runtime)
         };
         profile.classes[row.id].owner == Owner::Runtime
             || callees.find(|callee| callee.function != row.id).is_some_and(passes_on)

@@ -123,3 +123,37 @@ fn a_sleep_is_spread_over_the_time_that_it_stands_for() {
         [(0, 500), (1, 1000), (2, 500)].into()
     );
 }
+
+#[test]
+fn a_chart_opens_on_the_span_in_which_the_function_runs() {
+    let report = drawn("1x work\n 699x other\n 250x work\n 50x other", &[]);
+    let start = |label| attributes(level(report.page("work"), label), "data-windows")[0];
+    assert!(report.page("work").contains("value=\"w2\" checked>2 ms"));
+    assert_eq!([start("buckets of 10 ms"), start("buckets of 5 ms")], ["0:0", "695:0"]);
+    assert!(report.page_text("work").contains("Its active span, 695 ms to 955 ms"));
+    assert!(!report.page_text("other").contains("active span"));
+}
+
+#[test]
+fn markers_in_a_pause_that_is_cut_out_are_kept() {
+    let drawing = "30x run@ion\n pause 2000\n Invalidate app.js:1:13\n pause 2000\n 30x run@ion";
+    let report = drawn(drawing, &[]);
+    assert!(
+        level(report.page("run"), "Each sample over time").contains("1 invalidation at 2.03 s")
+    );
+}
+
+#[test]
+fn a_native_function_opens_in_the_scope_that_has_its_weight() {
+    let report = drawn("1x run\n 30x run > step\n 5x run > step > leaf", &[]);
+    assert!(report.page_text("run").contains("Scopetotalself"));
+    assert!(report.page_text("step").contains("Scopeselftotal"));
+    assert!(!report.page_text("leaf").contains("Scope"));
+}
+
+#[test]
+fn a_function_with_three_samples_has_one_chart() {
+    let report = drawn("3x rare@ion\n 300x run@ion", &[]);
+    let charts = |name| report.page(name).matches("<figure").count();
+    assert_eq!((charts("rare"), charts("run")), (1, 4));
+}

@@ -13,6 +13,9 @@ fn functions_that_only_pass_time_on_are_folded() {
     let report = report_of(leaves + "_start;sort;std::sort;std::swap 100", &[]);
     // `run` is where the time divides, and `sort` is the last function before the runtime.
     assert_eq!(wrappers(&report), ["_start", "main", "std::sort"]);
+    let background: String = (0..30).map(|leaf| format!("leaf{leaf} 1\n")).collect();
+    let sides = "start;setup 20\nstart;mostly;work 80\nstart;mostly;side 20\n";
+    assert_eq!(wrappers(&report_of(background + sides, &[])), ["start", "mostly"]);
     assert!(wrappers(&drawn("9x _start > main > run", &[])).is_empty());
 }
 
@@ -64,4 +67,24 @@ fn the_function_of_a_hot_line_gets_a_page_whatever_its_rank() {
     );
     assert!(report.function("run")["page"].is_string());
     assert_eq!(report.functions().iter().filter(|row| row["page"].is_string()).count(), 100);
+}
+
+#[test]
+fn a_warning_leads_only_if_it_puts_the_figures_in_doubt() {
+    let report = drawn("9x main:3", &[]);
+    let index = text_of(report.section("index"));
+    let place = |words| index.find(words).unwrap();
+    assert!(place("With only 9 samples") < place("Hottest lines"));
+    assert!(place("Hottest lines") < place("No source for main.c"));
+}
+
+#[test]
+fn no_source_is_asked_for_code_that_has_no_file() {
+    assert!(!report_of("<module> (<frozen site>:3) 500", &[]).warns("No source"));
+}
+
+#[test]
+fn a_line_does_not_say_that_it_calls_only_unknown_code() {
+    let page = drawn("5x main:2 > 0x1234\n 5x main:3 > work", &[]).page_text("main");
+    assert!(page.contains("calls work") && !page.contains("calls (unknown"), "{page}");
 }

@@ -207,3 +207,19 @@ fn script_urls_are_mapped_to_files() {
         );
     }
 }
+
+#[test]
+fn invalidations_give_a_verdict_whatever_the_samples_show() {
+    let (name, evidence) = verdict(&"1x run@baseline\n Invalidate app.js:1:13\n".repeat(5));
+    assert_eq!(name.as_deref(), Some("oscillating"));
+    assert!(evidence.starts_with("Invalidated 5 times"), "{evidence}");
+    let (_, evidence) = verdict("10x run@baseline\n Invalidate app.js:1:13\n 20x run@baseline");
+    assert!(evidence.starts_with("Optimised too briefly to be sampled; invalidated once"));
+}
+
+#[test]
+fn troubled_functions_come_before_settled_ones() {
+    let report = drawn("40x calm@baseline\n 40x calm@ion\n 20x run@baseline", &[]);
+    let table = report.section("index").split("class=\"unoptimised\"").nth(1).unwrap();
+    assert!(table.find("Stuck in baseline").unwrap() < table.find("Settled").unwrap());
+}

@@ -1,5 +1,5 @@
 use crate::support::sketch::sketch;
-use crate::support::{Scratch, text_of};
+use crate::support::{Run, Scratch, c_recursion, text_of, with};
 
 fn numbered(lines: usize) -> String {
     (1..=lines).map(|number| format!("int line_{number};\n")).collect()
@@ -84,4 +84,40 @@ fn a_long_listing_starts_with_links_to_its_hottest_lines() {
     let long = report("1x run:5\n 1x run:15\n 6x run:25\n 2x run:35").page_text("run");
     assert!(long.contains("Hottest: main.c:25 60.0% · main.c:35 20.0%"), "{long}");
     assert!(!report("1x run:5").page_text("run").contains("Hottest"));
+}
+
+#[test]
+fn a_loop_in_assembly_has_its_share() {
+    let report = Scratch::new().report(&with(&c_recursion(), &[]));
+    let page = report.page_text("hash_range");
+    // All 1,041 samples lie between 0x1290 and the jump back to it.
+    assert!(page.contains("jne 0x1290 loop of 13 instructions: 100% of the function"), "{page}");
+}
+
+#[test]
+fn the_standard_libraries_of_python_and_cpp_are_quoted() {
+    let (scratch, prefix) = (Scratch::new(), Scratch::new());
+    for name in ["bin/python3", "bin/g++"] {
+        prefix.write(&format!("{name}{}", std::env::consts::EXE_SUFFIX), "");
+    }
+    for name in [
+        "lib/python3.99/os.py",
+        "lib/python3.99/key",
+        "lib/other.py",
+        "include/c++/99/vector",
+        "include/key",
+    ] {
+        prefix.write(name, "the_quoted_word");
+    }
+    let quotes = |path: &str| {
+        let profile = sketch("1x work:1").to_string();
+        scratch.write("p", profile.replace("\"main.c\"", &serde_json::to_string(path).unwrap()));
+        assert_eq!(Run::of(scratch.command(&["p"]).env("PATH", prefix.path("bin"))).status, 0);
+        scratch.read("p.html").contains("the_quoted_word")
+    };
+    let here = |name| quotes(prefix.path(name).to_str().unwrap());
+    assert!(here("lib/python3.99/os.py") && here("include/c++/99/vector"));
+    assert!(!here("lib/python3.99/key") && !here("lib/other.py") && !here("include/key"));
+    assert!(quotes("/gone/lib/python3.99/os.py") && quotes("/gone/include/c++/99/vector"));
+    assert!(!quotes("/gone/lib/python3.98/os.py") && !quotes("/gone/include/c++/98/vector"));
 }

@@ -10,6 +10,7 @@ mod comparison;
 mod counting;
 #[cfg(unix)]
 mod faults;
+mod findings;
 mod firefox;
 mod first_screen;
 mod javascript;

@@ -278,3 +278,72 @@ profiler,"end"
         assert!(report.page_text("run").contains("return") && !report.warns("Skipped"));
     }
 }
+
+#[test]
+fn many_compilations_in_one_tier_are_an_oscillation() {
+    let verdict = |compilations: u32| {
+        let header = [
+            &b"DTiJ"[..],
+            &[1, 0, 0, 0, 40, 0, 0, 0, 62, 0, 0, 0, 0, 0, 0, 0, 7, 0, 0, 0],
+            &9u64.to_le_bytes(),
+            &[0; 8],
+        ];
+        let code = compilation("JS:*run /app/a.js:4:13", b"/app/a.js", &[(0, 5)], &[0xc3]);
+        let stacks = Vec::from_iter((0..30).map(|at| [("0x0", Some(at * compilations / 30))]));
+        let stacks = Vec::from_iter(stacks.iter().map(|stack| &stack[..]));
+        let scratch = Scratch::new();
+        scratch.write("p", samply(&stacks));
+        scratch.write("jit-7.dump", [header.concat(), code.repeat(compilations as usize)].concat());
+        scratch.report(&["p"]).function("run")["verdict"].clone()
+    };
+    assert_eq!([verdict(4), verdict(5)], ["settled", "oscillating"]);
+}
+
+#[test]
+fn every_deoptimisation_keeps_its_reason_and_its_cost() {
+    let log = format!(
+        "v8-version,13,6,233,17,-node.49,0
+code-creation,JS,9,1,0x100,16,add /app/a.js:1:13,0xa0,~
+script-source,1,/app/a.js,{}
+code-source-info,0x100,1,12,35,C0O27,,
+code-creation,JS,9,2,0x200,16,run /app/a.js:4:13,0xb0,~
+code-source-info,0x200,1,48,72,C0O63,,
+code-creation,JS,12,500,0x300,32,run /app/a.js:4:13,0xb0,*
+code-source-info,0x300,1,48,72,C0O63C8O27I0,F0O63,S0xa0
+tick,0x204,1000,0,0x0,0
+LoadIC,0x104,1100,2,10,P,N,0x9,x,,
+LoadIC,0x204,1200,5,10,1,P,0x9,x,,
+tick,0x30a,2000,0,0x0,0
+code-deopt,2500,32,0x300,0,27,deopt-eager,</app/a.js:2:10> inlined at </app/a.js:5:10>,wrong map
+tick,0x204,3000,0,0x0,0
+tick,0x204,4000,0,0x0,0
+code-deopt,4500,32,0x300,-1,48,dependency-change,</app/a.js:4:13>,code dependencies
+tick,0x204,5000,0,0x0,0
+",
+        SCRIPT.replace('\n', "\\n")
+    );
+    let report = report_of(log, &[]);
+    assert_eq!(
+        report.function("run")["deopts"],
+        json!([
+            { "reason": "wrong map", "count": 1, "file": "/app/a.js", "line": 5, "inlined": "add", "lower_tiers_after": 2 },
+            { "reason": "code dependencies", "count": 1, "file": "/app/a.js", "line": 4, "lower_tiers_after": 1 },
+        ])
+    );
+    let page = report.page_text("run");
+    assert!(page.contains("return add(n); 1 bailout in inlined add: wrong map"), "{page}");
+    assert!(page.contains("another shape") && !page.contains("megamorphic"), "{page}");
+    assert!(report.page_text("add").contains("megamorphic LoadIC"));
+    let whole = crate::support::text_of(report.section("deoptimisations"));
+    assert!(whole.contains("2 events") && whole.contains("1 2 40.0% wrong map"), "{whole}");
+}
+
+#[test]
+fn time_in_v8s_logger_is_the_recorders() {
+    let kinds = |state| {
+        let tick = |at| format!("tick,0x104,{at}000,0,0x0,{}\n", if at < 10 { state } else { 0 });
+        let report = report_of(log_of(&String::from_iter((1..=100).map(tick))), &[]);
+        crate::findings::kinds(&report)
+    };
+    assert!(kinds(9).contains("recorder") && !kinds(6).contains("recorder"));
+}

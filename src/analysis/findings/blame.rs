@@ -146,7 +146,7 @@ impl<'a> Blame<'a> {
                     if it.place == hot.place && at_place >= hot.weight * EXPLAINED)
             })
         });
-        found.append(&mut hot);
+        found.extend(hot.into_iter().take(MOST_HOT_PLACES));
         found
     }
 
@@ -186,9 +186,7 @@ impl<'a> Blame<'a> {
             let place = Some((function, Position::default()));
             Finding { kind: FindingKind::HotFunction, weight, place }
         });
-        let mut hot = heaviest_first(hot_lines.chain(hot_functions), |finding| finding.weight);
-        hot.truncate(MOST_HOT_PLACES);
-        hot
+        heaviest_first(hot_lines.chain(hot_functions), |finding| finding.weight)
     }
 
     fn functions(&self) -> Vec<(FunctionId, f64)> {

@@ -9,7 +9,7 @@ use std::ops::Range;
 use self::blame::Blame;
 use super::groups::heaviest_first;
 use super::{Analysis, Cause, Toll, Verdict};
-use crate::profile::{FunctionId, Overhead, Position, StringId, ThreadId, Time};
+use crate::profile::{FunctionId, Id, Overhead, Position, StringId, ThreadId, Time};
 
 const MOST_FINDINGS: usize = 5;
 /// With fewer, a share of 10% may be chance.
@@ -75,16 +75,36 @@ impl Analysis<'_> {
             return Vec::new();
         }
         let (blame, phase) = rayon::join(|| Blame::new(self), || schedule::phase(self));
-        let mut all = blame.findings();
-        all.extend(jit::findings(self));
-        all.extend(schedule::busy_thread(self));
-        // A hot function is no news for running at one time.
-        let is_named = |function| all.iter().any(|it| it.place.is_some_and(|it| it.0 == function));
-        let phase = phase.filter(|phase| !phase.place.is_some_and(|it| is_named(it.0)));
-        all.extend(phase);
+        let (mut all, of_jit) = (blame.findings(), jit::findings(self));
+        // What is wrong with a function's tiers also says that it is hot.
+        let is_troubled = |hot: &Finding| of_jit.iter().any(|it| it.function() == hot.function());
+        all.retain(|it| !(matches!(it.kind, FindingKind::HotFunction) && is_troubled(it)));
+        all.extend(of_jit);
+        let phase = phase.filter(|phase| !all.iter().any(|other| self.explains(other, phase)));
+        all.extend(phase.into_iter().chain(schedule::busy_thread(self)));
         let flat = blame.flatness();
         let mut all = heaviest_first(all, |finding| finding.weight);
         all.truncate(MOST_FINDINGS - usize::from(flat.is_some()));
         heaviest_first(all.into_iter().chain(flat), |finding| finding.weight)
+    }
+
+    /// A hot function is no news for running at one time, and nor is its caller.
+    fn explains(&self, other: &Finding, phase: &Finding) -> bool {
+        let Some((hot, caller)) = other.function().zip(phase.function()) else { return false };
+        let stacks = &self.stacks;
+        let calls = stacks.outermost(stacks.of_function(caller).iter().copied());
+        let calls = Vec::from_iter(calls.map(|node| stacks.tree.subtree(node)));
+        let below = stacks.of_function(hot).iter().copied().filter(|node| {
+            let call = calls.get(calls.partition_point(|call| call.end <= node.index()));
+            call.is_some_and(|call| call.contains(&node.index()))
+        });
+        let shared: f64 = stacks.outermost(below).map(|node| stacks.total[node]).sum();
+        shared.min(other.weight) >= phase.weight / 2.0
+    }
+}
+
+impl Finding {
+    pub fn function(&self) -> Option<FunctionId> {
+        Some(self.place?.0)
     }
 }

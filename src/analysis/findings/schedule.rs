@@ -73,6 +73,9 @@ fn phase_of(analysis: &Analysis, row: &FunctionRow, all: &[f64]) -> Option<Findi
         })
     };
     let (first, last) = (reaching(STRAY)?, reaching(1.0 - STRAY)?);
+    let dominates = |&cell: &usize| own[cell] > all[cell] / 2.0;
+    let first = (0..first).rev().take_while(dominates).last().unwrap_or(first);
+    let last = (last + 1..own.len()).take_while(dominates).last().unwrap_or(last);
     let [weight, within] = [&own[..], all].map(|it| it[first..=last].iter().sum::<f64>());
     let end = index.grid.end_of(last).min(analysis.coverage.span.end);
     let kind = FindingKind::Phase {

@@ -4,6 +4,8 @@ mod axis;
 mod backend;
 mod plot;
 
+use std::ops::Range;
+
 use askama::Template;
 
 use self::plot::Plot;
@@ -67,27 +69,19 @@ struct Level {
     invalidations: Vec<Marker>,
 }
 
-/// Where in the whole recording the stretches that a level shows lie.
+/// Where in the whole recording a level lies that shows only a part of it.
 struct Overview {
     buckets: usize,
-    path: String,
-    text: String,
+    shown: Range<usize>,
+    from: String,
+    to: String,
 }
 
 impl Overview {
-    fn new(buckets: &Buckets) -> Self {
-        let at = |bucket| duration(buckets.time(bucket).millis());
-        let stretches = || buckets.shown.iter();
-        let times =
-            Vec::from_iter(stretches().map(|it| format!("{} to {}", at(it.start), at(it.end))));
-        Self {
-            buckets: buckets.count,
-            path: stretches().map(|it| format!("M{} .5H{}", it.start, it.end)).collect(),
-            text: format!(
-                "It runs only from {}. The widest buckets show the whole recording.",
-                listed(&times, 3)
-            ),
-        }
+    fn new(buckets: &Buckets) -> Option<Self> {
+        let (shown, at) = (buckets.shown.clone(), |it| duration(buckets.time(it).millis()));
+        let (from, to) = (at(shown.start), at(shown.end));
+        (shown.len() < buckets.count).then_some(Self { buckets: buckets.count, shown, from, to })
     }
 }
 
@@ -183,7 +177,7 @@ fn scope_view(
                 "Share of samples over time, in buckets of {}",
                 duration(buckets.width.millis())
             );
-            let overview = (!buckets.is_whole()).then(|| Overview::new(buckets));
+            let overview = Overview::new(buckets);
             Level {
                 label,
                 scale,

@@ -41,13 +41,13 @@ type Canvas<'a, 'b> = ChartContext<'a, Backend<'b>, Cartesian2d<TimeAxis, Ranged
 pub fn buckets(buckets: &Buckets, series: usize) -> Plot {
     let Buckets { width, shown, bars, .. } = buckets;
     let time = |bucket: usize| buckets.time(bucket);
-    let count: usize = shown.iter().map(|stretch| stretch.len()).sum();
+    let count = shown.len();
     let least_pixels = count as u32 * BUCKET_PIXELS;
     let label_pixels = if least_pixels > PAGE_PIXELS { LABEL_PIXELS * 2.0 } else { LABEL_PIXELS };
     let label_spacing =
         label_pixels * count as f64 * BUCKET_UNITS / f64::from(least_pixels.max(PAGE_PIXELS));
-    let stretches = Vec::from_iter(shown.iter().map(|it| time(it.start)..time(it.end)));
-    let axis = TimeAxis::new(&stretches, (*width, BUCKET_UNITS), label_spacing);
+    let axis =
+        TimeAxis::new(&[time(shown.start)..time(shown.end)], (*width, BUCKET_UNITS), label_spacing);
     // Each series is drawn from the axis to its top, and the series below it then cover its foot.
     let mut tops: Vec<Vec<(usize, f64)>> = vec![Vec::new(); series];
     for bucket in bars.chunk_by(|a, b| a.bucket == b.bucket) {

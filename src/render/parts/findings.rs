@@ -1,5 +1,7 @@
 //! The findings at the top of the index.
 
+use std::collections::BTreeSet;
+
 use askama::Template;
 
 use super::highlight::Highlighter;
@@ -34,11 +36,15 @@ pub enum Piece {
 
 pub fn section(context: Context) -> Markup {
     let report = context.report;
-    let rows = report.findings.iter().zip(&report.listings.findings).map(|(finding, code)| Row {
+    // A line is quoted once, however many findings are about it.
+    let mut quoted = BTreeSet::new();
+    let codes = report.listings.findings.iter();
+    let codes = codes.map(|code| code.as_ref().filter(|code| quoted.insert(code.line)));
+    let rows = report.findings.iter().zip(codes).map(|(finding, code)| Row {
         pieces: pieces(context, &findings::statement(report, finding)),
         advice: findings::advice(report, finding),
         evidence: evidence(context, finding),
-        code: code.as_ref().map(|code| {
+        code: code.map(|code| {
             Highlighter::new(report.profile, code.line.source, code.function)
                 .line(std::slice::from_ref(&code.excerpt), |_| None)
         }),

@@ -7,8 +7,6 @@ use crate::report::Report;
 const NOTABLE: f64 = 0.01;
 /// A library with this much of the self weight is among the leading figures.
 const LEADING_LIBRARY: f64 = 0.1;
-/// A binary that was matched by its name alone is mostly the right one.
-const LEADING_UNVERIFIED: f64 = 0.5;
 
 impl Report<'_> {
     /// The warnings that put the leading figures in doubt, and the others.
@@ -23,16 +21,14 @@ impl Report<'_> {
     fn leads(&self, diagnostic: &Diagnostic) -> bool {
         let (profile, analysis) = (self.profile, self.analysis);
         let is_about = |name: &str| diagnostic.subjects.iter().any(|subject| subject == name);
-        let reaches = |least| diagnostic.share.is_none_or(|share| share >= least);
         match diagnostic.kind {
             DiagnosticKind::NoAssembly
             | DiagnosticKind::NoDebugInfo
             | DiagnosticKind::NoSource
             | DiagnosticKind::SourceMap
             | DiagnosticKind::Download => false,
-            DiagnosticKind::DoubtfulBinary if diagnostic.share.is_some() => {
-                reaches(LEADING_UNVERIFIED)
-            }
+            // Only binaries that were matched by name have a share, and nothing speaks against them.
+            DiagnosticKind::DoubtfulBinary if diagnostic.share.is_some() => false,
             DiagnosticKind::NoSymbols | DiagnosticKind::DoubtfulBinary => {
                 let libraries = analysis.breakdown.libraries.iter();
                 let named = libraries.filter(|it| is_about(&profile.libraries[it.id].name));
@@ -41,7 +37,7 @@ impl Report<'_> {
             DiagnosticKind::ChangedSource => (self.listings.first_screen())
                 .filter_map(|code| code.line.source)
                 .any(|source| is_about(self.file_name(source))),
-            _ => reaches(NOTABLE),
+            _ => diagnostic.share.is_none_or(|share| share >= NOTABLE),
         }
     }
 }

@@ -42,7 +42,7 @@ pub fn for_summary(report: &Report) -> Vec<summary::Finding> {
             kind: kind_name(&finding.kind),
             text: report.words(&sentences(report, finding)),
             weight: finding.weight,
-            function: finding.place.and_then(|(function, _)| report.analysis.rows[function]),
+            function: finding.function().and_then(|function| report.analysis.rows[function]),
             file: line.source.map(|source| report.profile.source_path(source).to_owned()),
             line: line.line,
         }
@@ -59,7 +59,7 @@ pub fn statement(report: &Report, finding: &Finding) -> Phrase {
     let share_of = |weight| Value::Share(report.analysis.share(weight));
     let share = share_of(finding.weight);
     let place = finding.place.map_or("".into(), |(function, line)| place(report, function, line));
-    let function = finding.place.map_or("".into(), |(function, _)| name(report, function));
+    let function = finding.function().map_or("".into(), |function| defined(report, function));
     let reason = |reason: StringId| Value::name(&report.profile.strings[reason]);
     match &finding.kind {
         FindingKind::HotLine { callee: None } | FindingKind::HotFunction => {
@@ -100,8 +100,8 @@ pub fn statement(report: &Report, finding: &Finding) -> Phrase {
                     Value::Counted(toll.count, "time")
                 )
             });
-            let (state, held) = (label(verdict.kind).1, share_of(verdict.weight));
-            phrase!("{} of the profile is spent in {}, which {}.", held, function, state)
+            let state = label(verdict.kind).1;
+            phrase!("{} of the profile is spent in {}, which {}.", share, function, state)
                 .followed_by([evidence(verdict)].into_iter().chain(why))
         }
         FindingKind::WarmUp { functions } => phrase!(
@@ -169,13 +169,25 @@ fn name(report: &Report, function: FunctionId) -> Value {
 
 /// `parse at lexer.c:14`
 fn place(report: &Report, function: FunctionId, line: Position) -> Value {
-    let name = name(report, function);
-    match (line.source, line.line) {
-        (Some(source), Some(number)) => {
-            let file = abridged(report.file_name(source), LONGEST_NAME);
-            phrase!("{} at {}", name, Value::name(format!("{file}:{number}"))).into()
+    match (file_and_line(report, line), line.line) {
+        (Some(place), _) => phrase!("{} at {}", name(report, function), place).into(),
+        (None, Some(number)) => {
+            phrase!("{} on line {}", name(report, function), Value::Ordinal(number)).into()
         }
-        (None, Some(number)) => phrase!("{} on line {}", name, Value::Ordinal(number)).into(),
-        (_, None) => name,
+        (None, None) => defined(report, function),
     }
+}
+
+/// `(anonymous) (from app.js:3)`
+fn defined(report: &Report, function: FunctionId) -> Value {
+    let name = name(report, function);
+    match file_and_line(report, report.profile.functions[function].definition) {
+        Some(place) => phrase!("{} (from {})", name, place).into(),
+        None => name,
+    }
+}
+
+fn file_and_line(report: &Report, position: Position) -> Option<Value> {
+    let file = abridged(report.file_name(position.source?), LONGEST_NAME);
+    Some(Value::name(format!("{file}:{}", position.line?)))
 }

@@ -1,0 +1,158 @@
+//! Each rule, on a profile where it holds and one where it must stay silent.
+
+use crate::support::{Report, Scratch, drawn, report_of, text_of};
+
+fn all(report: &Report, field: &str) -> Vec<String> {
+    let findings = report.json["findings"].as_array().unwrap().iter();
+    findings.map(|finding| finding[field].as_str().unwrap().to_owned()).collect()
+}
+
+pub fn kinds(report: &Report) -> String {
+    all(report, "kind").join(" ")
+}
+
+fn says(report: &Report, words: &str) {
+    let texts = all(report, "text");
+    assert!(texts.iter().any(|text| text.contains(words)), "{texts:?}");
+}
+
+/// Folded stacks of so many functions, with ten samples each.
+fn background(functions: usize) -> String {
+    (0..functions).map(|at| format!("f{at} (app.c:{}) 10\n", at + 100)).collect()
+}
+
+#[test]
+fn a_hot_line_answers_for_the_library_code_that_it_calls() {
+    let stacks = "run (app.py:7);sort (/usr/lib/python3.99/heapq.py:3) 200\n";
+    let report = report_of(stacks.to_owned() + &background(20), &[]);
+    assert_eq!(
+        all(&report, "text"),
+        ["50.0% of the profile is spent in run at app.py:7, mostly inside sort."]
+    );
+    let finding = &report.json["findings"][0];
+    assert!(finding["weight"] == 200 && finding["line"] == 7);
+    assert_eq!(report.functions()[finding["function"].as_u64().unwrap() as usize]["name"], "run");
+    assert!(text_of(report.section("index")).contains("mostly inside sort. See the line"));
+}
+
+#[test]
+fn a_function_is_hot_if_its_lines_are_so_only_together() {
+    let lines: String = (1..=9).map(|line| format!("run (app.c:{line}) 10\n")).collect();
+    assert_eq!(kinds(&report_of(lines + &background(11), &[])), "hot-function");
+}
+
+#[test]
+fn a_flat_profile_is_called_flat() {
+    says(
+        &report_of(background(50), &[]),
+        "The profile is flat: the 10 heaviest functions hold 20.0% together, and none more than 2.0%.",
+    );
+    assert_eq!(kinds(&report_of(background(20), &[])), "");
+}
+
+#[test]
+fn few_samples_give_no_findings() {
+    assert_eq!(kinds(&drawn("99x main:3", &[])), "");
+    assert_eq!(kinds(&drawn("100x main:3", &[])), "hot-line");
+}
+
+#[test]
+fn overhead_is_laid_at_the_line_that_causes_it() {
+    for (callees, kind) in [
+        ("__GI___libc_realloc;__memmove_avx_unaligned_erms", "allocation"),
+        ("operator new(unsigned long);helper", "allocation"),
+        ("__memcpy_evex_unaligned_erms", "copying"),
+        ("pthread_mutex_lock;__lll_lock_wait", "locks"),
+        ("runtime.mallocgc;runtime.gcAssistAlloc", "garbage-collection"),
+    ] {
+        let with =
+            |count| report_of(format!("run (app.c:7);{callees} {count}\n{}", background(20)), &[]);
+        let report = with(50);
+        assert_eq!(kinds(&report), kind);
+        says(&report, "100% of it under run at app.c:7.");
+        assert_eq!(kinds(&with(20)), "", "{callees}");
+    }
+}
+
+#[test]
+fn a_programs_own_function_is_no_overhead_for_its_name() {
+    assert_eq!(kinds(&report_of("free (app.c:7) 200", &[])), "hot-line");
+    assert_eq!(kinds(&report_of("run (app.c:7);pthread_cond_wait 200", &[])), "hot-line");
+}
+
+#[test]
+fn a_package_stands_for_a_program_that_has_no_code_of_its_own() {
+    let tool = "run (/x/site-packages/tool.py:2);json (/usr/lib/python3.99/json.py:3) 200";
+    says(&report_of(tool, &[]), "in run at tool.py:2");
+    says(&report_of(format!("main (app.py:1);{tool}"), &[]), "in main at app.py:1");
+}
+
+#[test]
+fn a_troubled_function_comes_with_its_reason() {
+    let round = "20x run@ion\n Bailout TranspiledCacheIR at GetProp on line 4 of app.js:1\n\
+                 Invalidate app.js:1:13\n 10x run@baseline\n";
+    let report = drawn(&round.repeat(4), &[]);
+    assert_eq!(kinds(&report), "oscillating");
+    says(&report, "The leading reason is TranspiledCacheIR at GetProp on line 4 (4 times). A type");
+    assert_eq!(kinds(&drawn("120x run@baseline", &[])), "stuck-in-baseline");
+    assert_eq!(kinds(&drawn("20x run@baseline\n 100x run@ion", &[])), "hot-function");
+}
+
+#[test]
+fn small_losses_of_many_functions_add_up() {
+    let each = |drawing: &str| {
+        let one =
+            |at: usize| format!("define f{at} {at}:1\n{drawing}\n").replace('N', &at.to_string());
+        kinds(&drawn(&String::from_iter((1..=20).map(one)), &[]))
+    };
+    assert_eq!(each("5x fN@baseline\n 5x fN@ion"), "warm-up");
+    assert_eq!(each("5x fN@baseline > gc\n 5x fN@ion"), "garbage-collection");
+    let bailout = "Bailout LICM at Add on line N of app.js:N";
+    assert_eq!(each(&format!("9x fN@ion\n {bailout}\n 1x fN@baseline")), "deoptimisations");
+    assert_eq!(each(&format!("1x fN@baseline\n 9x fN@ion\n {bailout}")), "");
+}
+
+#[test]
+fn one_busy_thread_among_idle_ones() {
+    let beside = |others: &str| drawn(&format!("200x work\n{}", others.repeat(3)), &[]);
+    says(&beside("thread pool\n 200x idle\n"), "on one thread, main, while 3 others");
+    assert!(!kinds(&beside("thread pool\n 50x work\n")).contains("busy-thread"));
+}
+
+#[test]
+fn a_phase_is_a_stretch_that_one_function_has_to_itself() {
+    let steps = |caller, numbers: std::ops::Range<usize>| {
+        String::from_iter(numbers.map(|at| format!("10x {caller} > f{at}\n")))
+    };
+    let report = drawn(&(steps("load", 0..6) + &steps("run", 6..20)), &[]);
+    says(&report, "from 0 to 60 ms: load holds 100% of that stretch, and 0% of the rest");
+    let mixed = (0..6).map(|at| steps("load", at..at + 1) + &steps("run", at * 2 + 6..at * 2 + 8));
+    assert_eq!(kinds(&drawn(&String::from_iter(mixed), &[])), "");
+    assert!(
+        !kinds(&drawn(&format!("60x load > read\n{}", steps("run", 6..20)), &[])).contains("phase")
+    );
+}
+
+#[test]
+fn there_are_five_at_most_and_the_heaviest_is_first() {
+    let stacks = "a (app.c:1) 12\nb (app.c:2) 13\nc (app.c:3) 14\nd (app.c:4);malloc 15\n\
+                  e (app.c:5);memcpy 16\nf (app.c:6);pthread_mutex_lock 11\n\
+                  g (app.c:7);runtime.gcDrain 19";
+    assert_eq!(
+        kinds(&report_of(stacks, &[])),
+        "garbage-collection copying allocation hot-line hot-line"
+    );
+}
+
+#[test]
+fn names_stay_text_and_are_redacted_in_markdown() {
+    let scratch = Scratch::new();
+    scratch.write("p", "<b>@you /home/ann/x (/home/ann/app.c:7) 200");
+    let report = scratch.report(&["p", "--markdown", "m", "--redact-paths"]);
+    let markdown = scratch.read("m");
+    assert!(
+        markdown.contains("### Findings\n\n1. 100% of the profile is spent in `<b>@you"),
+        "{markdown}"
+    );
+    assert!(!markdown.contains("ann/") && !report.html.contains("<b>@you"));
+}
