@@ -30,7 +30,7 @@ fn source_and_assembly_can_be_withheld_from_every_output() {
 
 #[test]
 fn redaction_holds_for_every_output() {
-    let cold: String = (0..60).map(|index| format!("1x cold{index}:1\n")).collect();
+    let cold: String = (0..120).map(|index| format!("1x cold{index}:1\n")).collect();
     let mut profile =
         sketch(&format!("5x work:2 > run@ion:2 > LOAD\n {cold}thread THREAD\n 1x WINDOWS"));
     profile["meta"]["product"] =
