@@ -91,10 +91,11 @@ impl Ranged for TimeAxis {
             (self.windows.len() > 1).then_some(window.start).into_iter().chain(round)
         });
         let mut free_from = 0.0;
+        // On a narrow page a label is nearly two gaps wide, and every other one is hidden.
         let has_room = |time: &Time| {
-            let place = self
-                .place(*time)
-                .filter(|&place| place >= free_from && place + least_gap <= f64::from(self.length));
+            let place = self.place(*time).filter(|&place| {
+                place >= free_from && place + least_gap * 1.8 <= f64::from(self.length)
+            });
             place.inspect(|place| free_from = place + least_gap).is_some()
         };
         candidates.filter(has_room).collect()
