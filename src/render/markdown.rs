@@ -6,6 +6,7 @@ use super::context::Context;
 use crate::compare::Change;
 use crate::compare::wording::signed;
 use crate::profile::{FunctionId, Position};
+use crate::render::parts::findings::{self, Piece};
 use crate::render::parts::{changes, history, jit};
 use crate::report::Plan;
 use crate::report::Report;
@@ -33,6 +34,7 @@ pub fn markdown(report: &Report, plan: Plan) -> Vec<u8> {
         let _ = write!(text, "\n> {}\n", prose(&abridged(&remark, 400)));
     }
     stepped(context, &mut text);
+    findings(context, &mut text);
 
     let by_self = analysis.by_self();
     let share = |weight| prose(&context.amount(weight).share.text);
@@ -75,7 +77,7 @@ pub fn markdown(report: &Report, plan: Plan) -> Vec<u8> {
     );
 
     let verdicts = analysis.unoptimised().into_iter().take(OTHER_ROWS).map(|(row, verdict)| {
-        let view = jit::verdict(verdict);
+        let view = jit::verdict(context, verdict);
         vec![
             share(verdict.lower_weight),
             function(context, row.id, Position::default()),
@@ -150,6 +152,27 @@ fn stepped(context: Context, text: &mut String) {
     });
     let heading = format!("Steps over {extent}, in {}", prose(&history.unit.name()));
     table(text, &heading, &["Change:", "Cost:", "Revision", "Of"], rows);
+}
+
+fn findings(context: Context, text: &mut String) {
+    for (index, finding) in context.report.findings.iter().enumerate() {
+        let phrase = crate::report::findings::sentences(context.report, finding);
+        let pieces = findings::pieces(context, &phrase).into_iter().map(|piece| match piece {
+            Piece::Name(name) => code(&name),
+            Piece::Share(share) => prose(&share),
+            Piece::Text(words) => words.replace('<', "&lt;"),
+        });
+        let link = findings::evidence(context, finding)
+            .and_then(|(label, href)| Some(format!(" [{label}](<{}>)", url(context, &href)?)));
+        text.push_str(if index == 0 { "\n### Findings\n\n" } else { "" });
+        let _ = writeln!(
+            text,
+            "{}. {}{}",
+            index + 1,
+            String::from_iter(pieces),
+            link.unwrap_or_default()
+        );
+    }
 }
 
 /// A head that ends in a colon marks a column of figures.

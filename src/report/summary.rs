@@ -35,6 +35,7 @@ impl Report<'_> {
             sample_count: Some(analysis.least_sample_count()),
             recorded: self.profile.recording.started.filter(|&it| utc_date(it).is_some()),
             functions: analysis.functions.par_iter().map(|row| self.function(row)).collect(),
+            findings: super::findings::for_summary(self),
             symbols: self.symbols(),
             tree: analysis.breakdown.has_callers.then(|| tree.collect()),
             ..Summary::default()
@@ -151,7 +152,7 @@ impl Report<'_> {
             page: None,
             detail: summary::Detail {
                 verdict: row.verdict.map(|verdict| verdict.kind.name().to_owned()),
-                evidence: row.verdict.as_ref().map(evidence),
+                evidence: row.verdict.as_ref().map(|it| self.words(&evidence(it))),
                 ..detail
             },
         }
@@ -185,8 +186,17 @@ impl Report<'_> {
             count: kinds.values().sum(),
             kinds: kinds.into_iter().map(|(kind, count)| (kind.to_owned(), count)).collect(),
         });
+        let deopts = detail.deopts.causes.iter().map(|(cause, toll)| summary::Deopt {
+            reason: self.profile.strings[cause.reason].to_owned(),
+            count: toll.count,
+            file: self.path(cause.line),
+            line: cause.line.line,
+            inlined: cause.inlined.map(|it| self.profile.function_name(it).to_owned()),
+            lower_tiers_after: toll.lower_weight,
+        });
         let is_hot = self.analysis.share(detail.cost.total).abs() >= HOT;
         summary::Detail {
+            deopts: deopts.collect(),
             source: if is_hot && is_trusted { self.source(detail, listing) } else { Vec::new() },
             hot_instructions: if is_hot { self.hot_instructions(listing) } else { Vec::new() },
             lines: lines.collect(),

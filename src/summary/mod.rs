@@ -2,6 +2,7 @@
 //! removed, and one that is added needs a default, since older summaries lack it.
 
 mod comparison;
+mod findings;
 mod read;
 mod runs;
 
@@ -10,6 +11,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 pub use comparison::*;
+pub use findings::{Deopt, Finding};
 pub use runs::{Run, RunWeights, Selection};
 
 use crate::profile::DiagnosticKind;
@@ -37,6 +39,8 @@ pub struct Summary {
     /// The warnings again, with what a program needs to tell them apart.
     #[serde(default)]
     pub diagnostics: Vec<Diagnostic>,
+    #[serde(skip_deserializing)]
+    pub findings: Vec<Finding>,
     pub functions: Vec<Function>,
     #[serde(skip_deserializing)]
     pub symbols: Vec<Symbol>,
@@ -112,6 +116,8 @@ pub struct Detail {
     /// In address order, with their neighbours.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub hot_instructions: Vec<HotInstruction>,
+    #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
+    pub deopts: Vec<Deopt>,
     /// `--pages` leaves the function out, so only its verdict and `nearest` tiers are known.
     #[serde(skip)]
     pub is_partial: bool,
