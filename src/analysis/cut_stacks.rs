@@ -173,7 +173,7 @@ impl<'a> Evidence<'a> {
         let is_at = |limit| is_near(depth.frames, limit) && is_near(self.deepest.frames, limit);
         let walk = self.stacks.profile.recording.stack_walk;
         match root.language {
-            Language::Interpreted => None,
+            Language::Interpreted | Language::Java => None,
             Language::JavaScript => (root.is_callee && is_at(V8_DEPTH)).then_some(Cause::V8Depth),
             Language::Go => {
                 let limit = GO_DEPTHS.into_iter().chain([GO_CPU_DEPTH]).find(|&it| is_at(it))?;

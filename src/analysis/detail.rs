@@ -104,7 +104,7 @@ impl Analysis<'_> {
         let (stacks, cost) =
             (&self.stacks, self.function(function).map(|row| row.cost).unwrap_or_default());
         let nodes = stacks.of_function(function);
-        let is_script = self.profile.is_javascript(function);
+        let is_script = self.profile.has_tiers(function);
         let scopes = match () {
             _ if is_script => &[Scope::Nearest, Scope::Own, Scope::Total][..],
             _ if cost.own != 0.0 => &[Scope::Own],
@@ -199,7 +199,7 @@ impl Analysis<'_> {
         for ((line, callee), cost) in heaviest_first(calls, |(_, cost)| cost.total) {
             lines.entry(line).or_default().callees.push((callee, cost.total));
         }
-        if !self.profile.is_javascript(function) {
+        if !self.profile.has_tiers(function) {
             return lines;
         }
         let places = stacks.tally(nodes.iter().copied(), |node| {

@@ -13,8 +13,12 @@ mod cut_stacks;
 mod detail;
 mod grid;
 mod groups;
+mod labels;
+mod lanes;
 mod lines;
 mod live;
+mod markers;
+mod metrics;
 mod prune;
 mod sample_index;
 mod stacks;
@@ -35,6 +39,7 @@ pub use count_once::Cost;
 pub use detail::{CallPath, Detail, Edge, SampledAddress};
 pub use lines::{HotLine, HotLines};
 pub use live::LiveData;
+pub use metrics::MetricCosts;
 pub use prune::pruned;
 pub use tiers::{Scope, TierWeights};
 pub use verdict::{Bailout, Deopts, Verdict, VerdictKind};
@@ -46,12 +51,15 @@ use self::lines::Lines;
 use self::sample_index::SampleIndex;
 use self::stacks::{FoldedPaths, Stacks};
 use crate::error::Error;
-use crate::profile::{Address, FunctionId, Pool, Profile, SymbolId, Table, Unit, ids};
-use crate::query::{Coverage, Query, Selection};
+use crate::profile::{
+    Address, FunctionId, Metric, MetricId, Pool, Profile, SymbolId, Table, Unit, ids,
+};
+use crate::query::{Coverage, Query, SelectedMarkers, Selection};
 
 /// The answer to a query. Its methods count what not every caller needs.
 pub struct Analysis<'a> {
     pub profile: &'a Profile,
+    pub metric: MetricId,
     pub unit: &'a Unit,
     pub coverage: Coverage,
     /// The sum of all self weights.
@@ -67,6 +75,10 @@ pub struct Analysis<'a> {
     pub instructions: BTreeMap<(SymbolId, Address), Cost>,
     pub hot_lines: HotLines,
     pub breakdown: Breakdown,
+    pub labels: Vec<labels::LabelCosts<'a>>,
+    pub markers: Vec<markers::MarkerRow<'a>>,
+    selected_markers: SelectedMarkers<'a>,
+    query: Query,
     stacks: Stacks<'a>,
     paths: FoldedPaths,
     calls: Calls,
@@ -93,9 +105,12 @@ pub struct Trees {
 }
 
 pub fn analyse<'a>(profile: &'a Profile, query: &Query) -> Result<Analysis<'a>, Error> {
-    let Selection { stacks, samples, deopts, unit, coverage } = query.select(profile)?;
+    let Selection { stacks, samples, deopts, markers, metric, unit, coverage } =
+        query.select(profile)?;
+    let labels = labels::label_costs(profile, &samples);
+    let marker_rows = markers::marker_rows(profile, &markers, &samples);
     let (stacks, threads) = rayon::join(
-        || Stacks::new(profile, stacks, &samples, unit),
+        || Stacks::new(profile, stacks, &samples, &profile.recording[metric]),
         || breakdown::by_thread(&samples),
     );
     let (total, scale) =
@@ -123,10 +138,15 @@ pub fn analyse<'a>(profile: &'a Profile, query: &Query) -> Result<Analysis<'a>, 
     functions.iter().enumerate().for_each(|(row, function)| rows[function.id] = Some(row));
     Ok(Analysis {
         profile,
+        metric,
+        labels,
+        markers: marker_rows,
+        selected_markers: markers,
+        query: query.clone(),
         unit,
         total,
         scale,
-        sample_count: sample_count(profile, unit, &coverage, scale),
+        sample_count: sample_count(&profile.recording[metric], &coverage, scale),
         charts: Charts::new(index, coverage.clone()),
         coverage,
         functions,
@@ -185,8 +205,8 @@ impl Analysis<'_> {
     }
 }
 
-fn sample_count(profile: &Profile, unit: &Unit, coverage: &Coverage, scale: f64) -> Option<f64> {
-    let counting = profile.recording.counting;
+fn sample_count(metric: &Metric, coverage: &Coverage, scale: f64) -> Option<f64> {
+    let Metric { unit, counting, .. } = metric;
     if unit.counts_samples() { Some(scale) } else { counting.samples(coverage.sample_count, scale) }
 }
 
@@ -202,11 +222,8 @@ fn function_rows(
         costs.ids().filter(|&id| !stacks.of_function(id).is_empty()).collect();
     let mut rows: Vec<FunctionRow> = (sampled.into_par_iter())
         .map(|id| {
-            let runs = if profile.is_javascript(id) {
-                stacks.runs(id, Scope::Nearest)
-            } else {
-                Vec::new()
-            };
+            let runs =
+                if profile.has_tiers(id) { stacks.runs(id, Scope::Nearest) } else { Vec::new() };
             let verdict = Verdict::new(stacks, &runs, index, deopts.get(&id));
             FunctionRow {
                 id,

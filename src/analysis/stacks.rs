@@ -2,7 +2,7 @@
 
 use super::count_once::{Cost, Nesting, WeightedTree};
 use crate::profile::{
-    Frame, FrameId, FunctionId, PrefixTree, Profile, StackId, Table, ThreadId, Tree, Unit, ids,
+    Frame, FrameId, FunctionId, Metric, PrefixTree, Profile, StackId, Table, ThreadId, Tree, ids,
 };
 use crate::query::ThreadSamples;
 
@@ -28,7 +28,7 @@ impl<'a> Stacks<'a> {
         profile: &'a Profile,
         tree: Tree<StackId, FrameId>,
         samples: &Table<ThreadId, ThreadSamples>,
-        unit: &Unit,
+        metric: &Metric,
     ) -> Self {
         let sums = |value: fn(f64) -> f64| {
             let mut sums = Table::filled(0.0, tree.len());
@@ -39,7 +39,7 @@ impl<'a> Stacks<'a> {
         };
         let own = sums(|weight| weight);
         // Counts of samples, and the rows of formats without time, are sums of many samples.
-        let are_single = profile.recording.timeless.is_none() && !unit.counts_samples();
+        let are_single = metric.timeless.is_none() && !metric.unit.counts_samples();
         let squares = are_single.then(|| {
             let own = sums(|weight| weight * weight);
             let mut total = own.clone();

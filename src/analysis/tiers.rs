@@ -9,7 +9,7 @@ use crate::profile::{FunctionId, Id, StackId, Tier};
 /// Which samples count for a function. The tier is always that of its innermost frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
-    /// It is the innermost JavaScript function.
+    /// It is the innermost JavaScript function or Java method.
     Nearest,
     /// It is the leaf.
     Own,
@@ -76,7 +76,7 @@ impl Stacks<'_> {
             let mut next = start + 1;
             while next < end {
                 let below = StackId::new(next);
-                if self.profile.is_javascript(self.function(below)) {
+                if self.profile.has_tiers(self.function(below)) {
                     runs.push(self.run(node, start..next));
                     start = self.tree.subtree(below).end;
                 }

@@ -178,7 +178,7 @@ fn native_weight(stacks: &Stacks, runs: &[Run]) -> f64 {
     let profile = stacks.profile;
     let is_in_native_call = |&leaf: &StackId| {
         let frames = stacks.tree.ancestry(leaf).map(|stack| stacks.frame(stack));
-        let below = frames.take_while(|frame| !profile.is_javascript(frame.function));
+        let below = frames.take_while(|frame| !profile.has_tiers(frame.function));
         below
             .enumerate()
             .any(|(depth, frame)| depth >= HELPER_DEPTH || leaves_script(profile, frame))

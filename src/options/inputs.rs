@@ -8,7 +8,6 @@ use super::progress::{Progress, ProgressListener};
 #[derive(Clone, Default)]
 pub struct InputOptions {
     pub profiles: Vec<PathBuf>,
-    pub event: Option<String>,
     pub lookup: Lookup,
     pub progress: Option<ProgressListener>,
 }

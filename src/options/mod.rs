@@ -3,6 +3,7 @@
 //! A field here is the only declaration of its flag: its comment is the help, and a report repeats
 //! the flags that are not marked `serde(skip)`.
 
+mod dimensions;
 pub(crate) mod flags;
 mod inputs;
 mod lookup;
@@ -11,6 +12,7 @@ mod values;
 
 use std::path::PathBuf;
 
+pub use dimensions::*;
 pub(crate) use inputs::InputOptions;
 pub use lookup::*;
 pub use progress::*;
@@ -94,9 +96,13 @@ pub struct Options {
     #[arg(long, help_heading = PRIVACY)]
     pub redact_paths: bool,
 
-    /// Count this one of the profile's events or sample types
+    /// Make this one of the profile's metrics (events, sample types) the main one
     #[arg(long, value_name = "NAME", help_heading = flags::SELECTION)]
     pub event: Option<String>,
+    /// Which labels and markers a sample must have
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub dimensions: Dimensions,
     /// Keep samples with a matching function on the stack (repeatable: all must match)
     #[arg(long, value_name = "REGEX", help_heading = flags::SELECTION)]
     pub focus: Vec<String>,
@@ -181,8 +187,8 @@ impl Options {
 
     /// For reading these profiles, which need not be `self.profiles`.
     pub(crate) fn inputs(&self, profiles: &[PathBuf]) -> InputOptions {
-        let Self { event, lookup, progress, .. } = self.clone();
-        InputOptions { profiles: profiles.to_vec(), event, lookup, progress }
+        let Self { lookup, progress, .. } = self.clone();
+        InputOptions { profiles: profiles.to_vec(), lookup, progress }
     }
 
     /// The flags that differ from their defaults and that a report repeats.

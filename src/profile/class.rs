@@ -32,6 +32,7 @@ pub enum Language {
     Native,
     Go,
     JavaScript,
+    Java,
     /// Python, Ruby and the like.
     Interpreted,
 }

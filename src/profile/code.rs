@@ -87,6 +87,8 @@ pub struct Function {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FunctionKind {
     JavaScript,
+    /// A method of any language that the JVM runs.
+    Java,
     /// A function of any other language, or a label.
     Named,
     /// Like `Named`, but the line of its definition tells it from namesakes in its file.

@@ -8,7 +8,10 @@ mod diagnostic;
 #[cfg(test)]
 pub mod drawn;
 mod frame_filter;
+mod java;
 mod jit_name;
+mod marker;
+mod metric;
 mod phrase;
 mod recording;
 mod samples;
@@ -24,7 +27,10 @@ pub use code::*;
 pub use counting::Counting;
 pub use diagnostic::{Diagnostic, DiagnosticKind};
 pub use frame_filter::FrameFilter;
+pub use java::java_file;
 pub use jit_name::{JitName, ScriptPlace, V8_PREFIXES};
+pub use marker::{Label, Marker, MarkerTrack};
+pub use metric::{Metric, Weights, event_name};
 pub(crate) use phrase::phrase;
 pub use phrase::{Phrase, Value};
 pub use recording::{NOTABLE_SHARE_OF_STACKS, Quantity, Recording, StackWalk, Unit};
@@ -37,6 +43,7 @@ pub use time::Time;
 pub use tree::{PrefixTree, Tree};
 
 ids!(StringId, LibraryId, SourceId, FunctionId, SymbolId, CategoryId, FrameId, StackId, ThreadId);
+ids!(MetricId, LabelSetId);
 
 /// Readers and `resolve` build it, and every later stage only borrows it.
 ///
@@ -56,6 +63,9 @@ pub struct Profile {
 
     pub stacks: PrefixTree<StackId, FrameId>,
     pub threads: Table<ThreadId, Thread>,
+    pub markers: Vec<MarkerTrack>,
+    /// Each distinct combination of labels that a sample has.
+    pub label_sets: Pool<LabelSetId, Vec<Label>, Vec<Label>>,
     /// Each thread's name and its process's as they were recorded. Empty unless they were redacted.
     pub recorded_thread_names: Table<ThreadId, [String; 2]>,
     /// Stands in for the stack of a sample that has none, where such a sample must count.
@@ -84,6 +94,22 @@ impl Profile {
 
     pub fn is_javascript(&self, function: FunctionId) -> bool {
         self.functions[function].kind == FunctionKind::JavaScript
+    }
+
+    /// Whether an engine runs the function, and moves it between tiers.
+    pub fn has_tiers(&self, function: FunctionId) -> bool {
+        matches!(self.functions[function].kind, FunctionKind::JavaScript | FunctionKind::Java)
+    }
+
+    /// The rows that a metric weighs on a thread.
+    pub fn samples(&self, thread: ThreadId, metric: MetricId) -> &Samples {
+        let thread = &self.threads[thread];
+        match self.recording[metric].weights {
+            Weights::Recorded => thread.samples_of(metric),
+            Weights::OnCpu | Weights::OffCpu => {
+                thread.all_samples().find(|it| !it.cpu.is_empty()).unwrap_or(&thread.samples)
+            }
+        }
     }
 
     /// For each thread a name of its own, `pid:tid`, by which `--thread` can single it out.

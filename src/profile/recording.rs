@@ -1,9 +1,13 @@
 //! Facts about a recording as a whole.
 
-use super::{Counting, Diagnostic, FrameFilter, Phrase, Time};
+use std::path::PathBuf;
+
+use super::{Diagnostic, FrameFilter, Id, Metric, MetricId, Phrase, Time};
 
 #[derive(Clone, Debug, Default)]
 pub struct Recording {
+    /// The first file, for errors.
+    pub path: PathBuf,
     /// The file's format, for the reader of the report.
     pub format: String,
     /// The program or command that was recorded.
@@ -13,32 +17,46 @@ pub struct Recording {
     pub platform: Option<String>,
     /// Milliseconds since the Unix epoch.
     pub started: Option<f64>,
-    /// The time between samples that was asked for.
-    pub interval: Option<Time>,
     /// How long it ran, where the file says so although its samples have no times.
     pub duration: Option<Time>,
-    pub counting: Counting,
     /// The file does not tell threads apart, so its one thread stands for all.
     pub merges_threads: bool,
     /// `resolve` takes these.
     pub frame_filters: Vec<FrameFilter>,
-    pub unit: Unit,
-    /// The unit of `Samples::cpu`.
-    pub cpu_unit: Option<Unit>,
+    /// The one that counts unless another is asked for.
+    pub metric: Metric,
+    pub other_metrics: Vec<Metric>,
     /// Rows of one thread at one time are parts of one sample.
     pub splits_samples: bool,
-    /// Why the samples have no times, if they have none.
-    pub timeless: Option<String>,
     /// A function's lines include those of what the engine inlined into it.
     pub has_inlined_lines: bool,
     /// stillframe walked the stacks itself, and has warned if they are cut.
     pub is_unwound: bool,
-    /// What else the reader of the report should know, such as the events that were not counted.
+    /// What else the reader of the report should know.
     pub notes: Vec<Phrase>,
     pub diagnostics: Vec<Diagnostic>,
     pub stack_walk: StackWalk,
     /// Only scripts are recorded as callers, so native code that no script called stands alone.
     pub native_code_has_no_callers: bool,
+}
+
+impl Recording {
+    /// The main one first.
+    pub fn metrics(&self) -> impl Iterator<Item = (MetricId, &Metric)> + Clone {
+        (0..).map(MetricId::new).zip([&self.metric].into_iter().chain(&self.other_metrics))
+    }
+
+    pub fn metrics_mut(&mut self) -> impl Iterator<Item = &mut Metric> {
+        [&mut self.metric].into_iter().chain(&mut self.other_metrics)
+    }
+}
+
+impl std::ops::Index<MetricId> for Recording {
+    type Output = Metric;
+
+    fn index(&self, id: MetricId) -> &Metric {
+        id.index().checked_sub(1).map_or(&self.metric, |other| &self.other_metrics[other])
+    }
 }
 
 /// How the recorder found a sample's callers, which decides how they can be missing.

@@ -1,6 +1,8 @@
 //! Threads, their samples, and the events that a JIT logged beside them.
 
-use super::{FunctionId, Position, StackId, StringId, Time};
+use std::collections::BTreeMap;
+
+use super::{FunctionId, LabelSetId, MetricId, Position, StackId, StringId, Time};
 
 #[derive(Default)]
 pub struct Thread {
@@ -8,11 +10,43 @@ pub struct Thread {
     pub process: String,
     pub pid: String,
     pub tid: String,
+    /// Those of the main metric.
     pub samples: Samples,
+    /// Events strike at moments of their own, so each further metric has its own rows.
+    pub other_samples: BTreeMap<MetricId, Samples>,
     pub deopts: Vec<Deopt>,
 }
 
 impl Thread {
+    pub fn samples_of(&self, metric: MetricId) -> &Samples {
+        static NONE: std::sync::LazyLock<Samples> = std::sync::LazyLock::new(Samples::default);
+        if metric == MetricId::main() {
+            return &self.samples;
+        }
+        self.other_samples.get(&metric).unwrap_or(&NONE)
+    }
+
+    pub fn samples_mut(&mut self, metric: MetricId) -> &mut Samples {
+        if metric == MetricId::main() {
+            return &mut self.samples;
+        }
+        self.other_samples.entry(metric).or_default()
+    }
+
+    pub fn all_samples(&self) -> impl Iterator<Item = &Samples> + Clone {
+        [&self.samples].into_iter().chain(self.other_samples.values())
+    }
+
+    pub fn all_samples_mut(&mut self) -> impl Iterator<Item = (MetricId, &mut Samples)> {
+        let others = self.other_samples.iter_mut().map(|(&metric, samples)| (metric, samples));
+        [(MetricId::main(), &mut self.samples)].into_iter().chain(others)
+    }
+
+    /// The stacks of the samples of all metrics.
+    pub fn stacks_mut(&mut self) -> impl Iterator<Item = &mut Option<StackId>> {
+        self.all_samples_mut().flat_map(|(_, samples)| &mut samples.stacks)
+    }
+
     /// `GeckoMain (Isolated Web Content)`
     pub fn label(&self) -> String {
         let name = if self.name.is_empty() { "(unnamed)" } else { &self.name };
@@ -32,8 +66,10 @@ pub struct Samples {
     pub times: Vec<Time>,
     /// Empty if every sample weighs 1.
     pub weights: Vec<f64>,
-    /// CPU used since the previous sample, in `Recording::cpu_unit`; NaN where it is unknown.
+    /// CPU used since the previous sample, in the unit of its metric; NaN where it is unknown.
     pub cpu: Vec<f64>,
+    /// Ends after the last sample that has any.
+    pub labels: Vec<Option<LabelSetId>>,
 }
 
 impl Samples {
@@ -54,6 +90,13 @@ impl Samples {
         self.times.extend(time);
     }
 
+    pub fn label_last(&mut self, labels: Option<LabelSetId>) {
+        if labels.is_some() {
+            self.labels.resize(self.len() - 1, None);
+            self.labels.push(labels);
+        }
+    }
+
     /// Puts the samples in order of time; those at one time keep their order.
     pub fn sort(&mut self) {
         fn permute<T: Copy>(column: &mut Vec<T>, order: &[usize]) {
@@ -70,6 +113,10 @@ impl Samples {
         permute(&mut self.times, &order);
         permute(&mut self.weights, &order);
         permute(&mut self.cpu, &order);
+        if !self.labels.is_empty() {
+            self.labels.resize(order.len(), None);
+            permute(&mut self.labels, &order);
+        }
     }
 }
 

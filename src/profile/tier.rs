@@ -1,4 +1,4 @@
-//! The JIT tiers of JavaScript engines.
+//! The JIT tiers of JavaScript engines and the JVM.
 
 use super::{StringId, Strings};
 
@@ -9,12 +9,16 @@ pub enum Tier {
     BaselineInterpreter,
     Baseline,
     WasmBaseline,
+    C1,
     Maglev,
     Dfg,
     Ion,
     Turbofan,
     Ftl,
     WasmOptimized,
+    /// By C1 or by C2: the JDK's own recorder does not tell which.
+    Compiled,
+    C2,
     /// A tier that this program does not know, under the engine's name for it.
     Other(StringId),
 }
@@ -41,6 +45,9 @@ impl Tier {
             Self::Turbofan => "turbofan",
             Self::Ftl => "ftl",
             Self::WasmOptimized => "wasm-optimized",
+            Self::C1 => "c1",
+            Self::C2 => "c2",
+            Self::Compiled => "compiled",
             Self::Other(name) => &strings[name],
         }
     }
@@ -48,7 +55,7 @@ impl Tier {
     pub fn level(self) -> Option<TierLevel> {
         match self {
             Self::Interpreter | Self::BaselineInterpreter => Some(TierLevel::Interpreted),
-            Self::Baseline | Self::WasmBaseline => Some(TierLevel::Baseline),
+            Self::Baseline | Self::WasmBaseline | Self::C1 => Some(TierLevel::Baseline),
             Self::Other(_) => None,
             _ => Some(TierLevel::Optimised),
         }

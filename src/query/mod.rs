@@ -1,21 +1,30 @@
 //! What a question to a profile can ask, and which samples it keeps.
 
+mod labels;
+mod markers;
+mod metric;
 mod pattern;
 mod selection;
 mod sleep;
 mod thread_samples;
 
+pub use markers::{SelectedMarkers, covered};
+pub use metric::offered_metrics;
 pub use selection::{Coverage, Selection};
 pub use thread_samples::ThreadSamples;
 
 use self::pattern::Pattern;
 use crate::error::Error;
-use crate::options::{Options, TimeRange, Weight};
+use crate::options::{Options, TimeRange};
 
 /// The default asks for all samples that are not idle, weighed as they were recorded.
 #[derive(Clone, Default)]
 pub struct Query {
-    pub weight: Weight,
+    pub metric: metric::MetricChoice,
+    /// A sample must match each of these.
+    pub labels: Vec<labels::LabelPattern>,
+    /// A sample must lie in a marker that matches one of these, if there are any.
+    pub during: Vec<Pattern>,
     /// A thread must match one of these, if there are any.
     pub threads: Vec<Pattern>,
     pub range: Option<TimeRange>,
@@ -28,7 +37,9 @@ pub struct Query {
 impl Query {
     pub fn new(options: &Options) -> Result<Self, Error> {
         Ok(Self {
-            weight: options.weight,
+            metric: metric::MetricChoice::new(options.event.as_deref(), options.weight)?,
+            labels: labels::LabelPattern::compile(&options.dimensions.labels)?,
+            during: Pattern::compile("--during", &options.dimensions.during)?,
             threads: Pattern::compile("--thread", &options.threads)?,
             range: options.range,
             focus: Pattern::compile("--focus", &options.focus)?,
@@ -42,6 +53,8 @@ impl Query {
         let flags = [
             ("--thread", !self.threads.is_empty()),
             ("--range", self.range.is_some()),
+            ("--label", !self.labels.is_empty()),
+            ("--during", !self.during.is_empty()),
             ("--focus", !self.focus.is_empty()),
             ("--drop", !self.drop.is_empty()),
         ];

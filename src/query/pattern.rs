@@ -14,7 +14,7 @@ const CHOICES: usize = 15;
 /// was recorded and as the report shows it.
 #[derive(Clone)]
 pub struct Pattern {
-    part: Regex,
+    pub(super) part: Regex,
     whole: Regex,
 }
 
@@ -37,6 +37,10 @@ impl Pattern {
             || self.matches_qualified(profile, id)
     }
 
+    pub(super) fn matches_string(&self, profile: &Profile, id: crate::profile::StringId) -> bool {
+        [&profile.strings[id], profile.strings.recorded(id)].iter().any(|it| self.part.is_match(it))
+    }
+
     /// Only an anchored pattern is held against `name (file)`, or `.*util` would match by path.
     /// Any number of the file's folders may be left out.
     fn matches_qualified(&self, profile: &Profile, id: FunctionId) -> bool {
@@ -57,7 +61,12 @@ impl Pattern {
     }
 
     /// `choices` are ranked by their number.
-    fn no_match(&self, flag: &str, what: &str, mut choices: Vec<(usize, String)>) -> Error {
+    pub(super) fn no_match(
+        &self,
+        flag: &str,
+        what: &str,
+        mut choices: Vec<(usize, String)>,
+    ) -> Error {
         choices.sort_by(|a, b| b.0.cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
         let mut message = format!("{flag} '{}' matches no {what}. To choose from:", self.part);
         for (_, choice) in choices.iter().take(CHOICES) {

@@ -7,10 +7,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use rayon::prelude::*;
 
 use super::{Query, ThreadSamples, pattern, sleep};
+use super::{SelectedMarkers, labels, markers};
 use crate::error::Error;
-use crate::options::Weight;
 use crate::profile::{
-    CategoryRole, Deopt, FrameId, Profile, StackId, Table, ThreadId, Time, Tree, Unit,
+    CategoryRole, Deopt, FrameId, Metric, MetricId, Profile, StackId, Table, ThreadId, Time, Tree,
+    Unit,
 };
 use crate::text::{duration, listed};
 
@@ -22,6 +23,8 @@ pub struct Selection<'a> {
     pub samples: Table<ThreadId, ThreadSamples<'a>>,
     /// Those in range on the chosen threads.
     pub deopts: Vec<(ThreadId, Deopt)>,
+    pub markers: SelectedMarkers<'a>,
+    pub metric: MetricId,
     pub unit: &'a Unit,
     pub coverage: Coverage,
 }
@@ -46,22 +49,27 @@ pub struct Coverage {
 impl Query {
     pub fn select<'a>(&self, profile: &'a Profile) -> Result<Selection<'a>, Error> {
         let chosen = pattern::choose_threads(&self.threads, profile)?;
-        let (unit, range) = (self.unit(profile, &chosen)?, self.time_range(profile)?);
-        let threads = profile.threads.values().par_iter().zip(chosen.values());
-        let samples = threads.map(|(thread, &is_chosen)| match is_chosen {
-            true => ThreadSamples::new(&thread.samples, self.weight),
+        let metric = self.choose_metric(profile, &chosen)?;
+        let facts = &profile.recording[metric];
+        let (unit, range) = (&facts.unit, self.time_range(facts)?);
+        let tables = Vec::from_iter(chosen.ids().map(|thread| profile.samples(thread, metric)));
+        let threads = tables.par_iter().zip(chosen.values());
+        let samples = threads.map(|(&table, &is_chosen)| match is_chosen {
+            true => ThreadSamples::new(table, facts.weights),
             false => ThreadSamples::default(),
         });
         let mut samples = Table::from_iter(samples.collect::<Vec<_>>());
 
-        let recorded = span(profile.threads.values().iter().map(|it| &it.samples.times[..]));
-        let (interval, mut resolution) = (usual_interval(profile), Time(1));
+        let recorded = span(tables.iter().map(|it| &it.times[..]));
+        let (interval, mut resolution) = (usual_interval(profile, metric), Time(1));
         if unit.counts_samples() {
             resolution = sleep::spread(samples.values_mut(), interval, &range, recorded.end);
         }
         if self.range.is_some() {
             samples.values_mut().iter_mut().for_each(|samples| samples.keep_range(&range));
         }
+        labels::exclude(&self.labels, profile, &mut samples)?;
+        markers::exclude(&self.during, profile, facts, &mut samples)?;
         if self.include_idle {
             let stacks = samples.values_mut().iter_mut().flat_map(|samples| &mut samples.stacks);
             stacks.for_each(|stack| *stack = stack.or(profile.no_stack));
@@ -92,33 +100,13 @@ impl Query {
         let deopts = threads
             .flat_map(|(id, thread)| thread.deopts.iter().map(move |&deopt| (id, deopt)))
             .filter(|(_, deopt)| self.range.is_none() || range.contains(&deopt.time));
-        Ok(Selection { stacks, samples, deopts: deopts.collect(), unit, coverage })
+        let markers = SelectedMarkers::new(profile, &chosen, self.range.map(|_| range.clone()));
+        Ok(Selection { stacks, samples, deopts: deopts.collect(), markers, metric, unit, coverage })
     }
 
-    fn unit<'a>(
-        &self,
-        profile: &'a Profile,
-        chosen: &Table<ThreadId, bool>,
-    ) -> Result<&'a Unit, Error> {
-        let recording = &profile.recording;
-        let mut threads = profile.threads.iter().filter(|&(id, _)| chosen[id]);
-        match (self.weight, &recording.cpu_unit) {
-            (Weight::Recorded, _) => Ok(&recording.unit),
-            (_, Some(unit))
-                if threads.any(|(_, it)| it.samples.cpu.iter().skip(1).any(|&used| used > 0.0)) =>
-            {
-                Ok(unit)
-            }
-            _ => Err(Error::Unsatisfiable(format!(
-                "--weight cpu-time needs the CPU use of each sample, which this profile lacks. It can be weighed in {} only",
-                recording.unit.name
-            ))),
-        }
-    }
-
-    fn time_range(&self, profile: &Profile) -> Result<Range<Time>, Error> {
+    fn time_range(&self, metric: &Metric) -> Result<Range<Time>, Error> {
         let bound = |millis| Time::from_millis(millis).unwrap_or(Time(i64::MAX));
-        match (self.range, &profile.recording.timeless) {
+        match (self.range, &metric.timeless) {
             (None, _) => Ok(Time::ZERO..Time(i64::MAX)),
             (Some(range), None) => Ok(bound(range.from)..bound(range.to)),
             (Some(_), Some(why)) => Err(Error::Unsatisfiable(format!(
@@ -158,7 +146,8 @@ impl StackFilter {
             let stack = samples.stacks[row].filter(|&stack| !self.is_idle[stack]);
             let weight = samples.weight(row);
             sums.idle += if stack.is_none() { weight } else { 0.0 };
-            samples.stacks[row] = stack.filter(|&stack| self.passes[stack] && weight != 0.0);
+            let counts = weight != 0.0 && !samples.is_excluded(row);
+            samples.stacks[row] = stack.filter(|&stack| self.passes[stack] && counts);
             let Some(stack) = samples.stacks[row] else { continue };
             // Only reading leaves the cache line shared between cores.
             if !self.is_used[stack].load(Relaxed) {
@@ -180,13 +169,13 @@ fn span<'a>(threads: impl Iterator<Item = &'a [Time]> + Clone) -> Range<Time> {
 }
 
 /// The recorded interval, unless the samples really lie much closer together.
-fn usual_interval(profile: &Profile) -> Time {
-    let busiest = profile.threads.values().iter().max_by_key(|thread| thread.samples.len());
-    let times = busiest.map_or(&[][..], |thread| &thread.samples.times);
+fn usual_interval(profile: &Profile, metric: MetricId) -> Time {
+    let tables = profile.threads.ids().map(|thread| profile.samples(thread, metric));
+    let times = tables.max_by_key(|it| it.len()).map_or(&[][..], |busiest| &busiest.times);
     let gaps = times.windows(2).step_by(times.len() / 1000 + 1).map(|pair| pair[1] - pair[0]);
     let mut gaps: Vec<Time> = gaps.filter(|&gap| gap > Time::ZERO).collect();
     gaps.sort_unstable();
-    match (profile.recording.interval, gaps.get(gaps.len() / 2).copied()) {
+    match (profile.recording[metric].interval, gaps.get(gaps.len() / 2).copied()) {
         (Some(recorded), Some(median)) if median.0 < recorded.0 / 4 * 3 => median,
         (recorded, median) => recorded.or(median).unwrap_or(Time::MILLISECOND),
     }

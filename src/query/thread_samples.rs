@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::options::Weight;
-use crate::profile::{Samples, StackId, Time};
+use crate::profile::{LabelSetId, Samples, StackId, Time, Weights};
 
 /// Parallel columns, borrowed from the profile where the query leaves them as they are.
 #[derive(Default)]
@@ -16,23 +15,49 @@ pub struct ThreadSamples<'a> {
     pub weights: Cow<'a, [f64]>,
     /// CPU used since the previous sample; empty if that is unknown, or is the weight.
     pub(super) cpu: Cow<'a, [f64]>,
+    /// Ends after the last sample that has any.
+    labels: &'a [Option<LabelSetId>],
+    /// By their labels or markers; empty if none is.
+    excluded: Vec<bool>,
 }
 
 impl<'a> ThreadSamples<'a> {
-    pub(super) fn new(samples: &'a Samples, weight: Weight) -> Self {
+    pub(super) fn new(samples: &'a Samples, source: Weights) -> Self {
         let (stacks, times) = (samples.stacks.clone(), Cow::from(&samples.times));
-        if weight == Weight::Recorded {
+        if source == Weights::Recorded {
             return Self {
                 stacks,
                 times,
                 weights: Cow::from(&samples.weights),
                 cpu: Cow::from(&samples.cpu),
+                labels: &samples.labels,
+                excluded: Vec::new(),
             };
         }
         // The first delta reaches back to before the recording.
-        let used = |row| samples.cpu.get(row).filter(|used| row > 0 && !f64::is_nan(**used));
-        let weights = (0..stacks.len()).map(|row| *used(row).unwrap_or(&0.0)).collect();
-        Self { stacks, times, weights, cpu: Cow::default() }
+        let used = |row: usize| samples.cpu.get(row).filter(|used| row > 0 && !f64::is_nan(**used));
+        let weight = |row: usize| match source {
+            Weights::OffCpu => {
+                let used = used(row)?;
+                Some(((*times.get(row)? - times[row - 1]).millis() - used).max(0.0))
+            }
+            _ => used(row).copied(),
+        };
+        let weights = (0..stacks.len()).map(|row| weight(row).unwrap_or(0.0)).collect();
+        Self { stacks, times, weights, labels: &samples.labels, ..Self::default() }
+    }
+
+    pub fn labels(&self, row: usize) -> Option<LabelSetId> {
+        *self.labels.get(row)?
+    }
+
+    pub(super) fn is_excluded(&self, row: usize) -> bool {
+        self.excluded.get(row) == Some(&true)
+    }
+
+    pub(super) fn exclude(&mut self, test: impl Fn(&Self, usize) -> bool) {
+        let rows = 0..self.stacks.len();
+        self.excluded = rows.map(|row| self.is_excluded(row) || test(self, row)).collect();
     }
 
     pub fn weight(&self, row: usize) -> f64 {
@@ -57,6 +82,7 @@ impl<'a> ThreadSamples<'a> {
         self.stacks = self.stacks[rows.clone()].to_vec();
         keep(&mut self.times, rows.clone());
         keep(&mut self.weights, rows.clone());
+        self.labels = self.labels.get(rows.start..).unwrap_or_default();
         keep(&mut self.cpu, rows);
     }
 }

@@ -3,14 +3,12 @@
 use super::fault::{Result, bail};
 use super::input::Input;
 use super::json::{self, Outline};
-use super::{Job, chrome, firefox, folded, perf, pprof, speedscope, v8_log};
+use super::{Job, chrome, firefox, folded, jfr, perf, pprof, speedscope, v8_log};
 use crate::profile::Recording;
 
 struct Format {
     /// As the list of supported formats calls it.
     name: &'static str,
-    /// Whether its reader looks at `--event`.
-    has_events: bool,
     reader: Reader,
 }
 
@@ -27,14 +25,10 @@ enum Reader {
 
 /// Every format. The first that recognises a file reads it, so those without a signature are last.
 const FORMATS: &[Format] = &[
-    Format {
-        name: "perf.data",
-        has_events: true,
-        reader: Reader::Binary(perf::data::recognises, perf::data::read),
-    },
+    Format { name: "perf.data", reader: Reader::Binary(perf::data::recognises, perf::data::read) },
+    Format { name: "JFR", reader: Reader::Binary(jfr::recognises, jfr::read) },
     Format {
         name: "Firefox Profiler and samply JSON",
-        has_events: false,
         reader: Reader::Json(
             &["meta", "libs", "shared", "sources", "profile"],
             firefox::recognises,
@@ -43,59 +37,39 @@ const FORMATS: &[Format] = &[
     },
     Format {
         name: "JsonSlabs",
-        has_events: false,
         reader: Reader::Binary(firefox::slabs::recognises, firefox::slabs::read),
     },
     Format {
         name: ".cpuprofile",
-        has_events: false,
         reader: Reader::Json(&[], chrome::cpuprofile::recognises, chrome::cpuprofile::read),
     },
     Format {
         name: "Chrome traces",
-        has_events: false,
         reader: Reader::Json(&[], chrome::trace::recognises_object, chrome::trace::read_object),
     },
     Format {
         name: "Chrome traces",
-        has_events: false,
         reader: Reader::Text(chrome::trace::recognises_array, chrome::trace::read_array),
     },
     Format {
         name: "speedscope JSON",
-        has_events: false,
         reader: Reader::Json(&["shared", "exporter"], speedscope::recognises, speedscope::read),
     },
-    Format {
-        name: "V8 logs",
-        has_events: false,
-        reader: Reader::Text(v8_log::recognises, v8_log::read),
-    },
+    Format { name: "V8 logs", reader: Reader::Text(v8_log::recognises, v8_log::read) },
     Format {
         name: "gperftools' CPU profiles",
-        has_events: true,
         reader: Reader::Binary(pprof::gperftools::recognises, pprof::gperftools::read),
     },
     Format {
         name: "pprof",
-        has_events: true,
         reader: Reader::Text(pprof::legacy::recognises, pprof::legacy::refuse),
     },
-    Format {
-        name: "pprof",
-        has_events: true,
-        reader: Reader::Binary(pprof::recognises, pprof::read),
-    },
+    Format { name: "pprof", reader: Reader::Binary(pprof::recognises, pprof::read) },
     Format {
         name: "`perf script` text",
-        has_events: true,
         reader: Reader::Text(perf::script::recognises, perf::script::read),
     },
-    Format {
-        name: "folded stacks",
-        has_events: false,
-        reader: Reader::Text(folded::recognises, folded::read),
-    },
+    Format { name: "folded stacks", reader: Reader::Text(folded::recognises, folded::read) },
 ];
 
 /// What a file's content shows it to be.
@@ -139,16 +113,9 @@ impl Detected {
             bail!(
                 "this is {what} a profile in a known format. Supported are {}, each plain or \
                  compressed with gzip or zstd",
-                names(|_| true)
+                names()
             );
         };
-        if job.options.event.is_some() && !format.has_events {
-            bail!(
-                "--event has nothing to choose from in {}. It applies to {}",
-                format.name,
-                names(|format| format.has_events)
-            );
-        }
         match format.reader {
             Reader::Binary(_, read) | Reader::Text(_, read) => read(job),
             Reader::Json(_, _, read) => read(job, self.outline.unwrap_or_default()),
@@ -156,8 +123,8 @@ impl Detected {
     }
 }
 
-fn names(wanted: fn(&&Format) -> bool) -> String {
-    let mut names: Vec<_> = FORMATS.iter().filter(wanted).map(|format| format.name).collect();
+fn names() -> String {
+    let mut names: Vec<_> = FORMATS.iter().map(|format| format.name).collect();
     names.dedup();
     crate::text::listed(&names, names.len())
 }

@@ -10,8 +10,8 @@ use super::lines::{for_each_line, head_lines, is_blank_or_comment, quote};
 use super::skipped::Skipped;
 use super::{Job, limits};
 use crate::profile::{
-    Diagnostic, DiagnosticKind, FrameId, Profile, Quantity, Recording, StackId, Thread, Unit,
-    Value, phrase,
+    Diagnostic, DiagnosticKind, FrameId, Metric, Profile, Quantity, Recording, StackId, Thread,
+    Unit, Value, phrase,
 };
 use crate::text::decode_name;
 
@@ -37,9 +37,12 @@ pub fn read(job: Job) -> Result<Recording> {
     let head = job.input.text_head()?;
     let mut recording = Recording {
         format: "Folded stacks".to_owned(),
-        unit: austin_unit(&head).unwrap_or_default(),
+        metric: Metric {
+            unit: austin_unit(&head).unwrap_or_default(),
+            timeless: Some("folded stacks record no times".to_owned()),
+            ..Metric::default()
+        },
         merges_threads: true,
-        timeless: Some("folded stacks record no times".to_owned()),
         ..Recording::default()
     };
     let is_differential = is_differential(&head);

@@ -1,7 +1,8 @@
 //! Frames of formats that give only text: a name, and perhaps a file and line.
 
 use crate::profile::{
-    CategoryId, CategoryRole, Frame, JitName, Position, Profile, ScriptPlace, file_name,
+    CategoryId, CategoryRole, Frame, JitName, Position, Profile, ScriptPlace, Tier, file_name,
+    java_file,
 };
 
 /// Where a processor was running.
@@ -44,7 +45,14 @@ pub fn labelled_frame(label: &str, profile: &mut Profile) -> Frame {
         None => placed_frame(&place_in(name), profile),
     };
     let category = label.ends_with("_[k]").then(|| Mode::Kernel.category(profile));
-    Frame { category, ..frame }
+    let tier = match &label[name.len()..] {
+        "_[0]" => Some(Tier::Interpreter),
+        "_[1]" => Some(Tier::C1),
+        "_[j]" | "_[i]" => Some(Tier::Compiled),
+        _ => None,
+    };
+    let is_java = tier.is_some() && java_file(profile.function_name(frame.function)).is_some();
+    Frame { category, tier: if is_java { tier } else { None }, ..frame }
 }
 
 fn place_in(label: &str) -> ScriptPlace<'_> {

@@ -29,6 +29,12 @@ pub const DEPTH: usize = 1_000_000;
 pub const INLINE_DEPTH: usize = 1000;
 /// Events or sample types in one file.
 pub const EVENTS: usize = 10_000;
+/// Labels on one sample.
+pub const LABELS: usize = 1000;
+/// Values of a JFR file inside each other, or referring to each other.
+pub const JFR_NESTING: usize = 32;
+/// Fields of one type in a JFR file.
+pub const JFR_FIELDS: usize = 1000;
 /// JSON slabs inside each other.
 pub const SLAB_NESTING: usize = 32;
 /// The window of a zstd frame, as a power of two: what `zstd --long=31` needs.

@@ -4,15 +4,17 @@ mod allowance;
 mod chrome;
 mod column;
 mod detect;
-mod events;
 mod fault;
 mod firefox;
 mod folded;
 mod input;
+mod jfr;
 mod json;
 mod labels;
 mod limits;
 mod lines;
+mod markers;
+mod metrics;
 mod perf;
 mod pprof;
 mod skipped;
@@ -31,7 +33,7 @@ use self::input::Input;
 use crate::binary::Images;
 use crate::error::Error;
 use crate::options::{InputOptions, Progress};
-use crate::profile::{Diagnostic, DiagnosticKind, Profile, Recording, StackWalk, Thread, Time};
+use crate::profile::{MarkerTrack, Profile, Recording, StackWalk, Thread, Time};
 
 /// What a format's reader works on. It adds to the profile and returns the `Recording`.
 struct Job<'a> {
@@ -55,13 +57,17 @@ pub fn read(options: &InputOptions, finder: &dyn Images) -> std::result::Result<
     for (index, path) in options.profiles.iter().enumerate() {
         let add = |profile: &mut Profile| {
             let input = &Input::open(path, &progress)?;
+            let first_thread = profile.threads.len();
             let recording =
                 read_file(detect::detect(input)?, Job { input, profile, path, options, finder })?;
             if index == 0 {
                 profile.recording = recording;
                 return Ok(());
             }
-            merge(&mut profile.recording, recording)
+            let threads = &mut profile.threads.values_mut()[first_thread..];
+            metrics::merge(&mut profile.recording, &recording, path, threads)?;
+            merge(&mut profile.recording, recording);
+            Result::Ok(())
         };
         add(&mut profile).map_err(|fault| Error::input(path, fault))?;
     }
@@ -99,39 +105,37 @@ fn whole_text(input: &Input) -> Result<String> {
     Ok(crate::text::decode_name(&bytes).into_owned())
 }
 
-/// Either all samples have times, or none.
 fn finish(mut profile: Profile) -> Profile {
-    let lacks_times = |thread: &Thread| thread.samples.times.len() < thread.samples.len();
-    if profile.threads.values().iter().any(lacks_times) {
-        profile.recording.timeless.get_or_insert_with(|| "its format records none".to_owned());
-    }
-    if profile.recording.timeless.is_some() {
-        for thread in profile.threads.values_mut() {
-            thread.samples.times = Vec::new();
-            thread.deopts.clear();
-        }
+    metrics::settle_times(&mut profile.recording, profile.threads.values_mut());
+    if profile.recording.metrics().all(|(_, metric)| metric.timeless.is_some()) {
+        profile.threads.values_mut().iter_mut().for_each(|thread| thread.deopts.clear());
+        profile.markers.clear();
     }
     profile
 }
 
 fn read_file(detected: Detected, job: Job) -> Result<Recording> {
-    let Job { profile, .. } = job;
-    let first_thread = profile.threads.len();
-    let recording = detected.read(Job { profile, ..job })?;
-    start_at_zero(&mut profile.threads.values_mut()[first_thread..])?;
-    if profile.threads.values().iter().map(|thread| thread.samples.len()).sum::<usize>()
-        > limits::ROWS
-    {
+    let Job { profile, path, .. } = job;
+    let (first_thread, first_track) = (profile.threads.len(), profile.markers.len());
+    let mut recording = detected.read(Job { profile, ..job })?;
+    recording.path = path.to_owned();
+    let threads = &mut profile.threads.values_mut()[first_thread..];
+    metrics::name(&mut recording);
+    metrics::settle_times(&mut recording, threads);
+    start_at_zero(threads, &mut profile.markers[first_track..])?;
+    let tables = profile.threads.values().iter().flat_map(Thread::all_samples);
+    if tables.map(|samples| samples.len()).sum::<usize>() > limits::ROWS {
         bail!("it passes the limit on samples ({})", limits::ROWS);
     }
     Ok(recording)
 }
 
-/// Sorts one file's samples and makes their times count from the first.
-fn start_at_zero(threads: &mut [Thread]) -> Result<()> {
-    threads.par_iter_mut().for_each(|thread| thread.samples.sort());
-    let first = threads.iter().filter_map(|thread| thread.samples.times.first()).min();
-    let last = threads.iter().filter_map(|thread| thread.samples.times.last()).max();
+/// Sorts one file's samples and makes their times count from the first, of whatever metric.
+fn start_at_zero(threads: &mut [Thread], tracks: &mut [MarkerTrack]) -> Result<()> {
+    threads.par_iter_mut().for_each(|it| it.all_samples_mut().for_each(|(_, table)| table.sort()));
+    let tables = threads.iter().flat_map(Thread::all_samples);
+    let first = tables.clone().filter_map(|samples| samples.times.first()).min();
+    let last = tables.filter_map(|samples| samples.times.last()).max();
     let (&first, &last) = (first.unwrap_or(&Time::ZERO), last.unwrap_or(&Time::ZERO));
     if last - first > limits::TIME_SPAN {
         bail!(
@@ -141,42 +145,24 @@ fn start_at_zero(threads: &mut [Thread]) -> Result<()> {
         );
     }
     threads.par_iter_mut().for_each(|thread| {
-        let deopts = thread.deopts.iter_mut().map(|deopt| &mut deopt.time);
-        thread.samples.times.iter_mut().chain(deopts).for_each(|time| *time = *time - first);
+        thread.deopts.iter_mut().for_each(|deopt| deopt.time = deopt.time - first);
+        let times = thread.all_samples_mut().flat_map(|(_, samples)| &mut samples.times);
+        times.for_each(|time| *time = *time - first);
     });
+    tracks.par_iter_mut().for_each(|track| markers::start_at_zero(track, first, last));
     Ok(())
 }
 
-fn merge(all: &mut Recording, next: Recording) -> Result<()> {
-    if next.unit != all.unit {
-        bail!(
-            "it is weighed in {}, but the profile before it in {}, so they cannot be merged",
-            units::spelled_out(&next.unit),
-            units::spelled_out(&all.unit)
-        );
-    }
-    if all.cpu_unit != next.cpu_unit {
-        all.cpu_unit = None;
-    }
-    if all.interval != next.interval {
-        all.interval = None;
-        if all.unit.counts_samples() {
-            let problem = "The merged profiles were sampled at different intervals, so their \
-                           samples do not all stand for the same time.";
-            let diagnostic = Diagnostic::new(DiagnosticKind::Recording, problem);
-            add_new(&mut all.diagnostics, vec![diagnostic]);
-        }
-    }
+/// All but the metrics.
+fn merge(all: &mut Recording, next: Recording) {
     if !all.format.split("; ").any(|format| format == next.format) {
         all.format = format!("{}; {}", all.format, next.format);
     }
     all.duration = all.duration.zip(next.duration).map(|(so_far, more)| so_far + more);
-    all.counting = all.counting.merged(next.counting);
     all.merges_threads |= next.merges_threads;
     all.frame_filters.extend(next.frame_filters);
     all.product = all.product.take().or(next.product);
     all.platform = all.platform.take().or(next.platform);
-    all.timeless = all.timeless.take().or(next.timeless);
     all.has_inlined_lines |= next.has_inlined_lines;
     all.splits_samples |= next.splits_samples;
     all.native_code_has_no_callers |= next.native_code_has_no_callers;
@@ -187,7 +173,6 @@ fn merge(all: &mut Recording, next: Recording) -> Result<()> {
     all.is_unwound &= next.is_unwound;
     add_new(&mut all.notes, next.notes);
     add_new(&mut all.diagnostics, next.diagnostics);
-    Ok(())
 }
 
 /// Shards of one run tend to say the same things.
@@ -210,7 +195,7 @@ mod tests {
             ..Recording::default()
         };
         let mut all = saying(["a", "b"]);
-        merge(&mut all, saying(["b", "c"])).unwrap();
+        merge(&mut all, saying(["b", "c"]));
         assert_eq!(all.notes, ["a", "b", "c"].map(Into::into));
     }
 }

@@ -190,10 +190,12 @@ impl Reader<'_> {
         let Track { samples, timeless, .. } = track;
         if samples.len() > 0 && self.units.admits(unit, &name) {
             let recording = &mut self.recording;
-            recording.counting = recording.counting.merged(counting);
-            recording.timeless = recording.timeless.take().or(timeless.map(str::to_owned));
+            recording.metric.counting = recording.metric.counting.merged(counting);
+            recording.metric.timeless =
+                recording.metric.timeless.take().or(timeless.map(str::to_owned));
             if self.exporter == Exporter::PySpy && millis.is_some() {
-                recording.interval = Time::from_millis(samples.weight(0)).filter(|it| it.0 > 0);
+                recording.metric.interval =
+                    Time::from_millis(samples.weight(0)).filter(|it| it.0 > 0);
             }
             let tid = index.to_string();
             self.profile.threads.push(Thread { name, tid, samples, ..Thread::default() });
@@ -310,8 +312,9 @@ impl Reader<'_> {
         recording.diagnostics.extend(self.skipped_threads.finish(self.threads_read)?);
         recording.diagnostics.extend(self.skipped_rows.finish(self.rows_read)?);
         self.units.describe(&mut recording);
-        if recording.unit.quantity != Quantity::Milliseconds {
-            recording.timeless = Some("this speedscope profile does not measure time".to_owned());
+        if recording.metric.unit.quantity != Quantity::Milliseconds {
+            recording.metric.timeless =
+                Some("this speedscope profile does not measure time".to_owned());
         }
         Ok(recording)
     }

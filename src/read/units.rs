@@ -30,11 +30,11 @@ impl Units {
     }
 
     pub fn describe(self, recording: &mut Recording) {
-        recording.unit = self.first.unwrap_or_default();
+        recording.metric.unit = self.first.unwrap_or_default();
         if !self.refused.is_empty() {
             let problem = phrase!(
                 "Threads that are not weighed in {} are left out: {}.",
-                Value::name(&recording.unit.name),
+                Value::name(&recording.metric.unit.name),
                 Value::list(self.refused, 5)
             );
             recording.diagnostics.push(Diagnostic::new(DiagnosticKind::Recording, problem));

@@ -139,6 +139,11 @@ impl Redactor {
             }
             None => self.without_code(product),
         });
+        for metric in recording.metrics_mut() {
+            let name = self.name(&metric.name);
+            metric.recorded_name = Some(std::mem::replace(&mut metric.name, name));
+            metric.unit.name = self.name(&metric.unit.name);
+        }
         recording.platform = recording.platform.as_deref().map(|it| self.description(it));
     }
 

@@ -55,10 +55,10 @@ pub fn of_tier(tier: Tier) -> Colour {
     match tier {
         Tier::Interpreter => INTERPRETER,
         Tier::BaselineInterpreter => BASELINE_INTERPRETER,
-        Tier::Baseline => BASELINE,
+        Tier::Baseline | Tier::C1 => BASELINE,
         Tier::WasmBaseline => WASM_BASELINE,
         Tier::Maglev | Tier::Dfg => MIDDLE_TIER,
-        Tier::Ion | Tier::Turbofan | Tier::Ftl => TOP_TIER,
+        Tier::Ion | Tier::Turbofan | Tier::Ftl | Tier::Compiled | Tier::C2 => TOP_TIER,
         Tier::WasmOptimized => WASM_OPTIMISED,
         Tier::Other(_) => OTHER_TIER,
     }

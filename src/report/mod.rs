@@ -2,6 +2,7 @@
 //! and what fits the size limit. It asks `analysis` for every figure, and makes no markup.
 
 mod diagnostics;
+mod dimensions;
 mod evidence;
 mod file_names;
 mod keys;
@@ -13,6 +14,7 @@ pub mod omissions;
 pub mod overview;
 mod plan;
 pub mod ranking;
+mod ratios;
 mod settings;
 mod summary;
 mod title;

@@ -30,7 +30,7 @@ pub fn headline(report: &Report) -> Vec<Fact> {
             },
         ),
         ("Total", (!is_counted).then(|| units.amount(analysis.total))),
-        ("Interval", recording.interval.map(|interval| duration(interval.millis()))),
+        ("Interval", analysis.main_metric().interval.map(|interval| duration(interval.millis()))),
         ("Threads", (!recording.merges_threads).then(|| count(analysis.breakdown.threads.len()))),
         ("Functions", Some(count(analysis.functions.len()))),
     ];
@@ -53,6 +53,7 @@ pub fn selection(report: &Report) -> Option<String> {
     let (flags, idle) = (&report.settings.selection, report.analysis.coverage.idle);
     let mut sentences =
         Vec::from_iter((!flags.is_empty()).then(|| format!("Selected with {flags}.")));
+    sentences.extend(report.note_on_metrics());
     sentences.extend(report.profile.recording.notes.iter().map(|note| report.words(note)));
     if idle != 0.0 {
         sentences

@@ -30,6 +30,7 @@ impl Report<'_> {
             tree: analysis.breakdown.has_callers.then(|| tree.collect()),
             ..Summary::default()
         };
+        self.add_dimensions(&mut summary);
         self.add_diagnostics(&mut summary, &self.diagnostics);
         summary
     }
@@ -50,6 +51,7 @@ impl Report<'_> {
             let instructions = instructions.iter().map(|instruction| summary::Instruction {
                 address: instruction.address.0,
                 text: instruction.text.clone(),
+                metrics: Default::default(),
                 own: instruction.cost.own,
                 total: instruction.cost.total,
             });
@@ -93,6 +95,7 @@ impl Report<'_> {
             file: self.path(function.definition),
             line: function.definition.line,
             column: function.definition.column,
+            metrics: Default::default(),
             library: function.library.map(|library| profile.libraries[library].name.clone()),
             generated: function.generated.map(|(name, place)| summary::Generated {
                 name: profile.strings[name].to_owned(),
@@ -128,6 +131,7 @@ impl Report<'_> {
             own: line.cost.own,
             total: line.cost.total,
             text_hash: if is_trusted { text_hash(position) } else { None },
+            metrics: Default::default(),
             position_not_recorded: (line.assumed != 0.0).then_some(line.assumed),
             columns: (line.columns.iter())
                 .map(|(&column, it)| summary::Column { column, own: it.own, total: it.total })

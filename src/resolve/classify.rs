@@ -108,6 +108,8 @@ fn language(profile: &Profile, function: FunctionId) -> Language {
             || (source.is_some() && file.starts_with('<'));
     if profile.functions[function].kind == FunctionKind::JavaScript {
         Language::JavaScript
+    } else if profile.functions[function].kind == FunctionKind::Java {
+        Language::Java
     } else if is_interpreted {
         Language::Interpreted
     } else if file.ends_with(".go") || name.starts_with("runtime.") || name.starts_with("main.") {

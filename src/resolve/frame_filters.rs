@@ -17,7 +17,7 @@ pub fn apply(profile: &mut Profile) {
     for group in groups.values() {
         let cuts = cuts(profile, group[0]);
         for filter in group {
-            for stack in profile.threads[filter.thread].samples.stacks.iter_mut().flatten() {
+            for stack in profile.threads[filter.thread].stacks_mut().flatten() {
                 *stack = cuts[*stack].unwrap_or(*stack);
             }
         }

@@ -3,6 +3,7 @@
 mod classify;
 mod deopts;
 mod frame_filters;
+mod java;
 mod jit;
 mod names;
 mod native;
@@ -24,6 +25,7 @@ pub fn resolve(profile: &mut Profile, locator: &Locator, sources: &Sources) -> B
     names::demangle(profile);
     frame_filters::apply(profile);
     python::find_definitions(profile, sources);
+    java::find_files(profile, sources);
     freeze(profile);
     binaries
 }

@@ -37,7 +37,7 @@ struct Sampled {
 fn sampled_code(profile: &Profile) -> Table<LibraryId, Sampled> {
     let mut is_leaf = Table::filled(false, profile.frames.len());
     let threads = profile.threads.values().iter().filter(|_| profile.libraries.len() > 0);
-    let stacks = threads.flat_map(|thread| &thread.samples.stacks);
+    let stacks = threads.flat_map(|thread| thread.all_samples()).flat_map(|it| &it.stacks);
     stacks.flatten().for_each(|&stack| is_leaf[profile.stacks.key(stack)] = true);
     let mut libraries: Table<LibraryId, _> = profile.libraries.map(|_| Sampled::default());
     // The frames that enclose an inlined leaf share its address.

@@ -25,9 +25,7 @@ pub fn rewrite_stacks(
         moved.push(new.extend(parent.and_then(|parent| moved[parent]), frames.iter().copied()));
     }
     for thread in profile.threads.values_mut() {
-        for stack in &mut thread.samples.stacks {
-            *stack = stack.and_then(|stack| moved[stack]);
-        }
+        thread.stacks_mut().for_each(|stack| *stack = stack.and_then(|stack| moved[stack]));
     }
     profile.stacks = new;
 }

@@ -132,9 +132,11 @@ impl Locator {
             // Of `a/util.c` and `util.c`, the second has no folder that contradicts `/build/util.c`.
             (shared, shared >= candidate.depth)
         };
-        let candidates = self
-            .namesakes(recorded)
-            .filter(|candidate| score(candidate).0 >= recorded.least_suffix);
+        let candidates = self.namesakes(recorded).filter(|candidate| {
+            let (shared, has_no_other_folder) = score(candidate);
+            shared >= recorded.least_suffix
+                && (!recorded.is_class || has_no_other_folder || shared == recorded.parts.len())
+        });
         let best = candidates.clone().map(score).max();
         let mut paths: Vec<PathBuf> = candidates
             .filter(|candidate| Some(score(candidate)) == best)

@@ -155,6 +155,11 @@ impl Sources {
         text::read_bytes(path)
     }
 
+    /// Whether there is a local file for this path, or even several.
+    pub fn exists(&self, recorded: &str) -> bool {
+        matches!(self.locator.find(recorded, false), Ok(_) | Err(Missing::Ambiguous(_)))
+    }
+
     pub fn load(&self, profile: &Profile, id: SourceId) -> Loaded {
         self.load_expected(profile, id, Expected::default)
     }

@@ -33,6 +33,9 @@ impl Package {
             ["go" | "$GOROOT", "src", top, _, ..] if !top.contains('.') => Some((at + 2, true)),
             ["node_modules" | "site-packages" | "dist-packages", ..] => Some((at + 1, false)),
             ["lib", python, _, ..] if python.starts_with("python3") => Some((at + 1, true)),
+            ["java" | "javax" | "jdk" | "sun", _, _, ..] if at == 0 && path.ends_with(".java") => {
+                Some((0, true))
+            }
             ["include", "c++", ..] => Some((at, true)),
             ["usr", "include" | "lib", ..] if at == 0 => Some((1, false)),
             _ => None,

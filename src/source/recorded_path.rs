@@ -14,6 +14,8 @@ pub struct RecordedPath {
     pub least_suffix: usize,
     /// It comes from a system on which the case of a name does not count.
     pub ignores_case: bool,
+    /// Its folders are a package of the JVM, so a namesake in other folders is another class.
+    pub is_class: bool,
 }
 
 impl RecordedPath {
@@ -52,7 +54,10 @@ impl RecordedPath {
         let least_suffix = package.map_or(1, |package| package.parts.min(parts.len()).max(2));
         let ignores_case =
             path.contains('\\') || (paths::is_absolute(&path) && !path.starts_with('/'));
-        Self { local, parts, least_suffix, ignores_case }
+        let is_class = origin.is_empty()
+            && !paths::is_absolute(&path)
+            && [".java", ".kt", ".scala", ".groovy"].iter().any(|end| path.ends_with(end));
+        Self { local, parts, least_suffix, ignores_case, is_class }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The summary JSON, schema 1, as it is written and read. Fields may be added, never renamed or
 //! removed, and one that is added needs a default, since older summaries lack it.
 
+pub mod dimensions;
 mod read;
 
 use std::collections::BTreeMap;
@@ -25,6 +26,8 @@ pub struct Summary {
     /// The warnings again, with what a program needs to tell them apart.
     #[serde(default)]
     pub diagnostics: Vec<Diagnostic>,
+    #[serde(flatten)]
+    pub dimensions: dimensions::Dimensions,
     pub functions: Vec<Function>,
     #[serde(skip_deserializing)]
     pub symbols: Vec<Symbol>,
@@ -50,6 +53,8 @@ pub struct Function {
     pub line: Option<u32>,
     pub column: Option<u32>,
     pub library: Option<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub metrics: dimensions::ByMetric,
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
     pub generated: Option<Generated>,
     #[serde(rename = "self")]
@@ -115,6 +120,8 @@ pub struct Line {
     pub position_not_recorded: Option<f64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub columns: Vec<Column>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub metrics: dimensions::ByMetric,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text_hash: Option<String>,
 }
@@ -154,6 +161,8 @@ pub struct Symbol {
 pub struct Instruction {
     pub address: u64,
     pub text: String,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub metrics: dimensions::ByMetric,
     #[serde(rename = "self")]
     pub own: f64,
     pub total: f64,

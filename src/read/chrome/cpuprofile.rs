@@ -31,10 +31,10 @@ pub fn read(job: Job, outline: Outline) -> Result<Recording> {
         ..Recording::default()
     };
     let samples = if raw.samples.is_empty() {
-        recording.timeless = Some("the profile has hit counts but no samples".to_owned());
+        recording.metric.timeless = Some("the profile has hit counts but no samples".to_owned());
         raw.hit_counts(&mut gaps, job.profile)?
     } else {
-        (recording.unit, recording.splits_samples) = (Unit::milliseconds(), true);
+        (recording.metric.unit, recording.splits_samples) = (Unit::milliseconds(), true);
         raw.timed_samples(&mut gaps, job.profile)?
     };
     recording.has_inlined_lines = true;

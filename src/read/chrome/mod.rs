@@ -3,6 +3,7 @@
 
 mod chunks;
 pub mod cpuprofile;
+mod events;
 mod gaps;
 mod head_tree;
 mod hermes;

@@ -1,4 +1,4 @@
-//! Chrome's trace events, of which only the samples and the names of threads are read.
+//! Chrome's trace events: the samples, the names of threads, and the rest as markers.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::chunks::{Chunk, Joined, Pieces};
+use super::events::Events;
 use super::gaps::Gaps;
 use super::hermes::SampleTables;
 use crate::profile::{
@@ -57,7 +58,7 @@ pub fn read_object(job: Job, outline: Outline) -> Result<Recording> {
     let (mut trace, mut scanner) = (Trace::new(), Scanner::new(job.input.text()?));
     let scanned = scanner.members(|scanner, key| {
         let read = match key {
-            json::TRACE_EVENTS => return trace.add_events(scanner),
+            json::TRACE_EVENTS => return trace.add_events(scanner, job.profile),
             _ if scanner.peek()? == Some(b'n') => scanner.skip(),
             "samples" if outline.has("stackFrames") => trace.tables.read_samples(scanner),
             "stackFrames" if outline.has("samples") => trace.tables.read_frames(scanner),
@@ -71,7 +72,7 @@ pub fn read_object(job: Job, outline: Outline) -> Result<Recording> {
 
 pub fn read_array(job: Job) -> Result<Recording> {
     let (mut trace, mut scanner) = (Trace::new(), Scanner::new(job.input.text()?));
-    let scanned = trace.add_events(&mut scanner);
+    let scanned = trace.add_events(&mut scanner, job.profile);
     let cut = scanner.is_cut().then(|| scanner.offset());
     trace.finish(scanned.and_then(|()| scanner.finish()), cut, job.profile)
 }
@@ -84,6 +85,7 @@ struct Trace {
     tables: SampleTables,
     thread_names: FxHashMap<(String, String), String>,
     process_names: FxHashMap<String, String>,
+    markers: Events,
     events: usize,
     events_read: usize,
     skipped: Skipped,
@@ -99,21 +101,24 @@ impl Trace {
             tables,
             thread_names,
             process_names,
+            markers: Events::default(),
             events: 0,
             events_read: 0,
             skipped,
         }
     }
 
-    fn add_events(&mut self, scanner: &mut Scanner) -> Result<()> {
+    fn add_events(&mut self, scanner: &mut Scanner, profile: &mut Profile) -> Result<()> {
         let clues = ["Profile", "_name"].map(memmem::Finder::new);
         // The format lets a program that crashes leave the list open.
         scanner.open_ended_elements(|scanner| {
             let text = scanner.take()?;
             self.events += 1;
-            if clues.iter().any(|clue| clue.find(&text).is_some())
-                && let Err(fault) = self.add(&text)
-            {
+            let has_clue = clues.iter().any(|clue| clue.find(&text).is_some());
+            if !has_clue || memmem::find(&text, b"\"cpuProfile\"").is_none() {
+                self.markers.add(&text, &mut profile.strings);
+            }
+            if has_clue && let Err(fault) = self.add(&text) {
                 self.skipped.add(|| phrase!("event {} ({})", self.events, Value::quote(fault)));
             } else {
                 self.events_read += 1;
@@ -173,7 +178,7 @@ impl Trace {
             threads.extend(sampled.map(|((pid, tid), samples)| self.thread(pid, tid, samples)));
             recording.notes.extend(self.tables.note_on_bytecode());
         } else {
-            recording.unit = Unit::milliseconds();
+            recording.metric.unit = Unit::milliseconds();
             (recording.has_inlined_lines, recording.splits_samples) = (true, true);
             if !self.tables.samples.is_empty() {
                 let count = Value::Counted(self.tables.samples.len(), "sample");
@@ -199,9 +204,8 @@ impl Trace {
                  the category disabled-by-default-v8.cpu_profiler"
             );
         }
-        for thread in threads {
-            profile.threads.push(thread);
-        }
+        let threads = Vec::from_iter(threads.into_iter().map(|it| profile.threads.push(it)));
+        self.markers.finish(&threads, profile);
         Ok(Recording { format: "Chrome trace".to_owned(), ..recording })
     }
 

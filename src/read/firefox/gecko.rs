@@ -5,25 +5,27 @@ use std::ops::Range;
 use super::categories::{Categories, CategoryColumns};
 use super::gecko_shapes::{Member, Process, RawThread, Rows, Stringified};
 use super::location::{self, Location};
+use super::marker_table::{self, MarkerCell, MarkerRow};
 use super::markers;
 use super::meta::{Meta, process_name};
+use super::metrics::{self, Allocation};
 use super::stacks::{Parents, Role, SampleColumns, StackImport};
 use super::version::Version;
 use crate::profile::{
-    Address, Deopt, Frame, Library, LibraryId, Position, Profile, Recording, Script, SourceId,
-    Thread, Time,
+    Address, Deopt, Frame, Library, LibraryId, Marker, Position, Profile, Recording, Script,
+    SourceId, Thread, Time,
 };
-use crate::read::Job;
 use crate::read::column::Column;
 use crate::read::fault::{Result, bail};
 use crate::read::json::{self, Number, Outline, Scalar};
+use crate::read::{Job, limits};
 
 pub fn read(job: Job, mut outline: Outline, meta: Meta) -> Result<Recording> {
     let Job { input, profile, .. } = job;
     let libs = outline.take("libs")?.unwrap_or(Stringified(Vec::new()));
     let sources = outline.take("sources")?.unwrap_or_default();
     let root = Process { meta, libs, sources, ..Process::default() };
-    let reader = Reader::new(&root.meta, profile);
+    let (reader, first_thread) = (Reader::new(&root.meta, profile), profile.threads.len());
     let context = reader.context(&root, profile)?;
     let parse = |key: &str, text: &[u8]| match (key, text.first()) {
         ("processes", _) => json::parse(text).map(Member::Process),
@@ -32,7 +34,13 @@ pub fn read(job: Job, mut outline: Outline, meta: Meta) -> Result<Recording> {
     };
     let add = |member| reader.add_member(&member, &context, profile);
     json::for_each_element(input, &["threads", "processes"], parse, add)?;
-    Ok(root.meta.recording())
+    Ok(recording(&root.meta, &mut profile.threads.values_mut()[first_thread..]))
+}
+
+fn recording(meta: &Meta, threads: &mut [Thread]) -> Recording {
+    let mut recording = meta.recording();
+    metrics::declare(meta, threads, &mut recording);
+    recording
 }
 
 /// A profile inside `{"profile": …}`, as the profiler's first front end saved it.
@@ -41,8 +49,10 @@ pub fn read_wrapped(job: Job, mut outline: Outline) -> Result<Recording> {
     let Some(version) = root.meta.version.small() else {
         bail!("its `profile` is not a Gecko profile");
     };
+    let first_thread = job.profile.threads.len();
     let added = Reader::new(&root.meta, job.profile).add_process(&root, job.profile);
-    Version::gecko(version).describe(added.map(|()| root.meta.recording()))
+    let threads = &mut job.profile.threads.values_mut()[first_thread..];
+    Version::gecko(version).describe(added.map(|()| recording(&root.meta, threads)))
 }
 
 struct Reader<'a> {
@@ -120,12 +130,16 @@ impl<'a> Reader<'a> {
         profile: &mut Profile,
     ) -> Result<()> {
         let (samples, stacks) = (&thread.samples, &thread.stack_table);
-        if samples.len() == 0 {
+        let allocated = Vec::from_iter(marker_rows(thread).filter_map(|row| {
+            let payload = row.data?.payload()?.allocation.as_deref()?;
+            Some((Time::from_millis(row.start.0)? + context.time_offset, payload))
+        }));
+        if samples.len() == 0 && allocated.is_empty() {
             return Ok(());
         }
         let mut frames = vec![[None; 2]; thread.frame_table.len()];
         let frame_column = stacks.column("stackTable.frame");
-        let frame_of_stack = |stack, role: Role, profile: &mut Profile| {
+        let mut frame_of_stack = |stack, role: Role, profile: &mut Profile| {
             let row = frame_column.index(stack, frames.len())?;
             if let Some(id) = frames[row][role as usize] {
                 return Ok(id);
@@ -135,11 +149,19 @@ impl<'a> Reader<'a> {
         };
         let parents = Parents::Indexes(stacks.column("stackTable.prefix"));
         let sampled = samples.column("samples.stack").whole(samples.len())?;
-        let stacks = StackImport::new(parents, stacks.len(), true)?.stacks(
-            sampled,
-            profile,
-            frame_of_stack,
-        )?;
+        let mut import = StackImport::new(parents, stacks.len(), true)?;
+        let stacks = import.stacks(sampled, profile, &mut frame_of_stack)?;
+        // A marker's stack is taken in a call, so even its leaf is a return address.
+        let cells = Vec::from_iter(allocated.iter().map(|(_, payload)| payload.stack));
+        let callers =
+            import.stacks(Column::new("markers.data.stack", &cells), profile, |row, _, it| {
+                frame_of_stack(row, Role::Caller, it)
+            })?;
+        let allocations = allocated.into_iter().zip(callers).map(|((time, payload), stack)| {
+            let bytes = limits::checked_weight(payload.bytes.get().unwrap_or(0.0))?;
+            let (is_native, address) = (payload.is_native, payload.address.get());
+            Ok(Allocation { is_native, stack, time, bytes, address })
+        });
         let columns = SampleColumns {
             times: samples.column("samples.time"),
             times_are_deltas: false,
@@ -149,15 +171,19 @@ impl<'a> Reader<'a> {
             time_offset: context.time_offset,
         };
 
-        let thread = Thread {
+        let markers = all_markers(thread, context.time_offset, profile);
+        let mut thread = Thread {
             name: thread.name.to_string(),
             process: process_name(&thread.process_name, &thread.process_type),
             pid: thread.pid.to_string(),
             tid: thread.tid.to_string(),
             samples: columns.samples(stacks)?,
             deopts: deopts(thread, context.time_offset, profile),
+            ..Thread::default()
         };
-        profile.threads.push(thread);
+        metrics::add_allocations(&mut thread, allocations.collect::<Result<_>>()?);
+        let id = profile.threads.push(thread);
+        profile.add_markers(vec![id], markers);
         Ok(())
     }
 
@@ -256,17 +282,29 @@ fn source(table: &Rows<Scalar>, row: usize, profile: &mut Profile) -> Option<Sou
     Some(profile.add_script(text("filename")?, script))
 }
 
-fn deopts(thread: &RawThread, offset: Time, profile: &mut Profile) -> Vec<Deopt> {
-    let (table, strings) = (&thread.markers, &thread.string_table);
-    let times = Some(table.cells("startTime"))
-        .filter(|cells| !cells.is_empty())
-        .unwrap_or(table.cells("time"));
-    let payloads = table.cells("data");
-    let rows = table.cells("name").iter().zip(times).enumerate();
-    rows.filter_map(|(row, (name, time))| {
-        let name = strings.get(name.0.number().small()? as usize)?;
-        let time = Time::from_millis(time.0.number().0)? + offset;
-        markers::deopt(name, payloads.get(row), time, strings, &mut profile.strings)
+fn marker_rows(thread: &RawThread) -> impl Iterator<Item = MarkerRow<'_>> {
+    let [names, starts, times, ends, phases, payloads] =
+        ["name", "startTime", "time", "endTime", "phase", "data"]
+            .map(|it| thread.markers.cells(it));
+    let starts = if starts.is_empty() { times } else { starts };
+    (0..names.len()).map(move |row| {
+        let cell =
+            |cells: &[MarkerCell]| cells.get(row).map(MarkerCell::number).unwrap_or_default();
+        let [name, start, end, phase] = [names, starts, ends, phases].map(cell);
+        MarkerRow { name, start, end, phase, data: payloads.get(row) }
     })
-    .collect()
+}
+
+fn all_markers(thread: &RawThread, offset: Time, profile: &mut Profile) -> Vec<Marker> {
+    marker_table::markers(marker_rows(thread), &thread.string_table, offset, &mut profile.strings)
+}
+
+fn deopts(thread: &RawThread, offset: Time, profile: &mut Profile) -> Vec<Deopt> {
+    let strings = &thread.string_table;
+    let deopt = |row: MarkerRow| {
+        let name = strings.get(row.name.small()? as usize)?;
+        let time = Time::from_millis(row.start.0)? + offset;
+        markers::deopt(name, row.data, time, strings, &mut profile.strings)
+    };
+    marker_rows(thread).filter_map(deopt).collect()
 }

@@ -7,7 +7,7 @@ use serde::de::{DeserializeOwned, DeserializeSeed, Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use super::markers::MarkerCell;
+use super::marker_table::MarkerCell;
 use super::meta::{Meta, RawLibrary};
 use crate::read::column::Column;
 use crate::read::json::{Number, Scalar, Text};

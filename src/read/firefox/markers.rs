@@ -1,31 +1,9 @@
 //! Firefox's bailout and invalidation markers. Up to Firefox 82 the text is part of the marker's
 //! name; since then it is in the payload.
 
-use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
-
+use super::marker_table::MarkerCell;
 use crate::profile::{Deopt, DeoptKind, DeoptSubject, Position, ScriptPlace, Strings, Time};
-use crate::read::json::{Scalar, Text};
-
-/// A cell of a marker table: a number, or the `name` in a payload.
-#[derive(Clone, Default)]
-pub struct MarkerCell(pub Scalar);
-
-impl<'de> Deserialize<'de> for MarkerCell {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        struct Payload {
-            name: Scalar,
-        }
-        let json = <&RawValue>::deserialize(deserializer)?.get();
-        let value = match json.starts_with('{') {
-            true if !json.contains("\"Text\"") => None,
-            true => serde_json::from_str(json).ok().map(|payload: Payload| payload.name),
-            false => Scalar::parse(json).ok(),
-        };
-        Ok(Self(value.unwrap_or_default()))
-    }
-}
+use crate::read::json::Text;
 
 /// The event that a marker records, if it is a bailout or an invalidation.
 pub fn deopt(
@@ -35,10 +13,7 @@ pub fn deopt(
     table: &[Text],
     strings: &mut Strings,
 ) -> Option<Deopt> {
-    let payload = || match &payload?.0 {
-        Scalar::Number(index) => table.get(*index as usize).map(|text| &**text),
-        other => other.text(),
-    };
+    let payload = || payload?.payload()?.text(table);
     let (kind, line, function) = match name {
         "Invalidate" => (DeoptKind::Invalidation, None, payload()?),
         "Bailout" => parse_bailout(payload()?, strings)?,

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::profile::{Library, Quantity, Recording, Time, Unit, file_name};
+use crate::profile::{Library, Metric, Quantity, Recording, Time, Unit, file_name};
 use crate::read::json::{Number, Scalar, Text};
 
 #[derive(Default, Deserialize)]
@@ -53,9 +53,11 @@ impl Meta {
             }),
             platform: (!platform.is_empty()).then(|| platform.join(", ")),
             started: self.start_time.get(),
-            interval: Time::from_millis(self.interval.0).filter(|&time| time > Time::ZERO),
-            cpu_unit: self.cpu_unit().map(|(unit, _)| unit),
-            timeless: in_bytes.then(|| "the profile runs over bytes, not over time".to_owned()),
+            metric: Metric {
+                interval: Time::from_millis(self.interval.0).filter(|&time| time > Time::ZERO),
+                timeless: in_bytes.then(|| "the profile runs over bytes, not over time".to_owned()),
+                ..Metric::default()
+            },
             ..Recording::default()
         }
     }

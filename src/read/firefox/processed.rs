@@ -1,17 +1,21 @@
 //! The processed format: finds each thread's tables, wherever its version keeps them.
 
 use super::categories::Categories;
+use super::marker_table::{self, MarkerRow};
 use super::meta::{Meta, RawLibrary, process_name};
+use super::metrics::{self, Allocation};
 use super::processed_frames::{FrameImport, Lookups};
 use super::processed_shapes::{SampleTable, Tables, rows};
 use super::sidecar::Sidecar;
 use super::stacks::{Parents, SampleColumns, StackImport};
 use super::{flags, markers};
-use crate::profile::{Deopt, LibraryId, Profile, Quantity, Recording, Samples, Thread, Time, Unit};
+use crate::profile::{
+    Deopt, LibraryId, Marker, Profile, Quantity, Recording, Samples, Thread, Time, Unit,
+};
 use crate::read::Job;
 use crate::read::column::Column;
 use crate::read::fault::{Result, bail};
-use crate::read::json::{self, Outline, Text};
+use crate::read::json::{self, Number, Outline, Text};
 use crate::read::units::Units;
 
 /// What the threads of a profile have in common.
@@ -54,7 +58,7 @@ pub fn read(
         sidecar: &sidecar,
     };
     let mut shared_import = Import::new(&shared, common)?;
-    let mut units = Units::default();
+    let (mut units, first_thread) = (Units::default(), profile.threads.len());
     for_each_thread(&mut |mut tables| {
         flags::blank_absent_cells(&mut tables, version)?;
         let own_libraries = tables.libs.as_deref().map(|libs| add_libraries(libs, profile));
@@ -64,21 +68,28 @@ pub fn read(
             ..common
         };
         let Some(table) = &tables.samples else { bail!("it has no `samples` table") };
-        let samples = match (Import::new(&tables, lookups)?, &mut shared_import) {
-            (Some(mut own), _) => own.samples(table, meta, profile)?,
-            (None, Some(shared)) => shared.samples(table, meta, profile)?,
+        let mut own_import = Import::new(&tables, lookups)?;
+        let name = tables.name.to_string();
+        let mut thread = match (&mut own_import, &mut shared_import) {
+            (Some(own), _) => own.thread(table, &tables, meta, profile)?,
+            (None, Some(shared)) => shared.thread(table, &tables, meta, profile)?,
             (None, None) => bail!("it has no `stackTable`, and there is no shared one"),
         };
-        let name = tables.name.to_string();
-        if samples.len() > 0 && units.admits(unit(table), &name) {
+        if thread.samples.len() > 0 && !units.admits(unit(table), &name) {
+            thread.samples = Samples::default();
+        }
+        if thread.all_samples().any(|samples| samples.len() > 0) {
             let deopts = deopts(&tables, lookups.strings, profile);
             let process = process_name(&tables.process_name, &tables.process_type);
             let (pid, tid) = (tables.pid.to_string(), tables.tid.to_string());
-            profile.threads.push(Thread { name, process, pid, tid, samples, deopts });
+            let id = profile.threads.push(Thread { name, process, pid, tid, deopts, ..thread });
+            let markers = all_markers(&tables, lookups.strings, profile);
+            profile.add_markers(vec![id], markers);
         }
         Ok(())
     })?;
     units.describe(&mut recording);
+    metrics::declare(meta, &mut profile.threads.values_mut()[first_thread..], &mut recording);
     Ok(recording)
 }
 
@@ -104,6 +115,35 @@ impl<'a> Import<'a> {
         let rows = rows(table.length, &[&table.frame, cells]);
         let stacks = StackImport::new(parents, rows, lookups.version < 38)?;
         Ok(Some(Self { stacks, frames: FrameImport::new(tables, table, parents, lookups) }))
+    }
+
+    /// With the samples of all metrics, and nothing else.
+    fn thread(
+        &mut self,
+        table: &SampleTable,
+        tables: &Tables,
+        meta: &Meta,
+        profile: &mut Profile,
+    ) -> Result<Thread> {
+        let mut thread =
+            Thread { samples: self.samples(table, meta, profile)?, ..Thread::default() };
+        let mut allocations = Vec::new();
+        for (name, is_native, table) in [
+            ("jsAllocations", false, &tables.js_allocations),
+            ("nativeAllocations", true, &tables.native_allocations),
+        ] {
+            let Some(table) = table else { continue };
+            let rows = self.samples(table, meta, profile).map_err(|fault| fault.within(name))?;
+            allocations.extend((0..rows.len()).map(|row| Allocation {
+                is_native,
+                stack: rows.stacks[row],
+                time: rows.times[row],
+                bytes: rows.weight(row),
+                address: table.memory_address.get(row).and_then(|address| address.get()),
+            }));
+        }
+        metrics::add_allocations(&mut thread, allocations);
+        Ok(thread)
     }
 
     fn samples(
@@ -152,6 +192,17 @@ fn unit(table: &SampleTable) -> Unit {
         Some("bytes") => Unit::bytes(),
         Some(other) => Unit::new(other, Quantity::Count),
     }
+}
+
+fn all_markers(tables: &Tables, strings: &[Text], profile: &mut Profile) -> Vec<Marker> {
+    let Some(table) = &tables.markers else { return Vec::new() };
+    let starts = if table.start_time.is_empty() { &table.time } else { &table.start_time };
+    let rows = table.name.iter().enumerate().map(|(row, &name)| {
+        let cell = |column: &[Number]| column.get(row).copied().unwrap_or_default();
+        let (start, end, phase) = (cell(starts), cell(&table.end_time), cell(&table.phase));
+        MarkerRow { name, start, end, phase, data: table.data.get(row) }
+    });
+    marker_table::markers(rows, strings, Time::ZERO, &mut profile.strings)
 }
 
 fn deopts(tables: &Tables, strings: &[Text], profile: &mut Profile) -> Vec<Deopt> {

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::markers::MarkerCell;
+use super::marker_table::MarkerCell;
 use super::meta::RawLibrary;
 use crate::read::json::{Number, Numbers, Scalar, Text};
 
@@ -16,6 +16,8 @@ pub struct Tables {
     pub pid: Scalar,
     pub tid: Scalar,
     pub samples: Option<SampleTable>,
+    pub js_allocations: Option<SampleTable>,
+    pub native_allocations: Option<SampleTable>,
     pub markers: Option<MarkerTable>,
     pub libs: Option<Vec<RawLibrary>>,
     pub string_array: Option<Vec<Text>>,
@@ -40,6 +42,8 @@ pub struct SampleTable {
     pub weight_type: Scalar,
     #[serde(rename = "threadCPUDelta")]
     pub cpu: Option<Numbers>,
+    /// Of native allocations.
+    pub memory_address: Numbers,
 }
 
 #[derive(Default, Deserialize)]
@@ -48,6 +52,8 @@ pub struct MarkerTable {
     pub name: Numbers,
     pub time: Numbers,
     pub start_time: Numbers,
+    pub end_time: Numbers,
+    pub phase: Numbers,
     pub data: Vec<MarkerCell>,
 }
 

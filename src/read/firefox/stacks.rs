@@ -187,6 +187,6 @@ impl SampleColumns<'_> {
             };
             cpu = rows.map(|row| used(row).map_or(f64::NAN, |used| used * factor)).collect();
         }
-        Ok(Samples { stacks, times, weights, cpu })
+        Ok(Samples { stacks, times, weights, cpu, labels: Vec::new() })
     }
 }

@@ -9,27 +9,15 @@ mod script_lines;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use crate::profile::{Profile, Quantity, Samples, Thread, Time, Unit};
+use crate::profile::{
+    Id, Metric, MetricId, Profile, Quantity, Recording, Samples, Thread, Time, Unit, event_name,
+};
 
 /// The event of `perf record --off-cpu`, whose periods are the nanoseconds that a thread waited.
 const OFF_CPU_EVENT: &str = "offcpu-time";
 /// `--off-cpu` adds up short waits and gives the sums times from `!0 << 32` on, to sort them last.
 /// The text has that time cut to microseconds.
 const FIRST_OFF_CPU_TIME: u64 = (u64::MAX << 32) / 1000 * 1000;
-
-/// The name under which an event is offered. A processor with several kinds of core records one
-/// event once for each, as `cpu_core/cycles/u` and `cpu_atom/cycles/u`, and those count together.
-fn event_name(recorded: &str) -> String {
-    let is_kind_of_core = |unit: &str| {
-        ["cpu_", "armv7_", "armv8_", "armv9_", "apple_"].iter().any(|start| unit.starts_with(start))
-    };
-    let inner = recorded.split_once('/').filter(|(unit, _)| is_kind_of_core(unit));
-    match inner.and_then(|(_, rest)| rest.split_once('/')) {
-        Some((event, "")) => event.to_owned(),
-        Some((event, modifiers)) => format!("{event}:{}", modifiers.trim_start_matches(':')),
-        None => recorded.to_owned(),
-    }
-}
 
 /// `None` for a time that is only a placeholder.
 fn real_time(nanoseconds: u64) -> Option<Time> {
@@ -74,27 +62,35 @@ struct ThreadKey {
 }
 
 #[derive(Default)]
-struct Threads(IndexMap<ThreadKey, Samples, FxBuildHasher>);
+struct Threads(IndexMap<ThreadKey, Thread, FxBuildHasher>);
 
 impl Threads {
-    fn samples(&mut self, key: ThreadKey) -> &mut Samples {
-        self.0.entry(key).or_default()
+    /// `event` is the place of its metric among those that `add_to` gets.
+    fn samples(&mut self, key: ThreadKey, event: usize) -> &mut Samples {
+        self.0.entry(key).or_default().samples_mut(MetricId::new(event))
     }
 
-    fn add_to(self, profile: &mut Profile) {
+    fn add_to(
+        self,
+        profile: &mut Profile,
+        (metrics, main): (Vec<Metric>, usize),
+        recording: &mut Recording,
+    ) {
         let main_threads = self.0.keys().filter(|key| key.pid == Some(key.tid));
         let processes: rustc_hash::FxHashMap<_, _> =
             main_threads.map(|key| (key.pid, key.name.to_string())).collect();
-        for (ThreadKey { pid, tid, name }, samples) in self.0 {
+        let first = profile.threads.len();
+        for (ThreadKey { pid, tid, name }, thread) in self.0 {
             let process = processes.get(&pid).filter(|_| pid != Some(tid));
             profile.threads.push(Thread {
                 name: name.to_string(),
                 process: process.cloned().unwrap_or_default(),
                 pid: pid.map(|pid| pid.to_string()).unwrap_or_default(),
                 tid: tid.to_string(),
-                samples,
-                deopts: Vec::new(),
+                ..thread
             });
         }
+        let threads = &mut profile.threads.values_mut()[first..];
+        super::metrics::declare(metrics, main, threads, recording);
     }
 }

@@ -10,14 +10,14 @@ use super::script_lines::{
 };
 use super::{ThreadKey, Threads};
 use crate::profile::{
-    Diagnostic, DiagnosticKind, Phrase, Position, Profile, Recording, StackWalk, Time, Unit, Value,
-    phrase,
+    Diagnostic, DiagnosticKind, Metric, Phrase, Position, Profile, Recording, StackWalk, Time,
+    Unit, Value, phrase,
 };
 use crate::read::allowance::Allowance;
 use crate::read::fault::{Result, bail};
 use crate::read::lines::{Line, for_each_line, head_lines, is_blank_or_comment, quote};
 use crate::read::skipped::Skipped;
-use crate::read::{Job, events, limits};
+use crate::read::{Job, limits};
 use crate::text::decode_name;
 
 /// How many messages of perf's become warnings.
@@ -56,6 +56,7 @@ pub fn read(job: Job) -> Result<Recording> {
         frames: Frames::new(job.finder),
         known_frames: FxHashMap::default(),
         events: IndexMap::new(),
+        threads: Threads::default(),
         declared_events: Vec::new(),
         state: State::Between,
         chain: Vec::new(),
@@ -68,33 +69,30 @@ pub fn read(job: Job) -> Result<Recording> {
     };
     for_each_line(job.input.text()?, |line| script.add(line))?;
     script.end_sample()?;
-    let Script { mut events, declared_events, mut recording, profile, .. } = script;
+    let Script { events, threads, declared_events, mut recording, profile, .. } = script;
     let samples = events.values().map(|event| event.samples).sum();
     recording.diagnostics.extend(script.odd_samples.finish(samples)?);
     recording.diagnostics.extend(script.stray_lines.finish(script.lines_read)?);
     if events.is_empty() {
         bail!("this is the output of `perf script`, but it has no samples");
     }
-    let names: Vec<_> = events.keys().map(String::as_str).collect();
     // The order in which events first occur is chance, so without a header the commonest counts.
     let declared = declared_events.iter().find_map(|name| events.get_index_of(name));
     let commonest = (0..events.len()).rev().max_by_key(|&index| events[index].samples);
     let default = declared.or(commonest).unwrap_or(0);
-    let wanted = job.options.event.as_deref().map(super::event_name);
-    let choice = events::choose(&names, default, wanted.as_deref())?;
-    recording.notes.extend(choice.note);
-    if let Some((name, event)) = events.swap_remove_index(choice.index) {
-        recording.unit = match (event.has_periods, &*name) {
+    let metrics = events.iter().map(|(name, event)| {
+        let unit = match (event.has_periods, name.as_str()) {
             (false, _) => Unit::default(),
             (true, UNNAMED_EVENT) => super::unit("events"),
             (true, name) => super::unit(name),
         };
-        let why = super::why_waits_are_timeless(&name);
+        let why = super::why_waits_are_timeless(name);
         let why = why.unwrap_or("`perf script` was told to print no times");
-        recording.timeless = event.lacks_times.then(|| why.to_owned());
-        recording.stack_walk = if event.has_chains { StackWalk::Perf } else { StackWalk::Omitted };
-        event.threads.add_to(profile);
-    }
+        Metric { timeless: event.lacks_times.then(|| why.to_owned()), ..Metric::new(name, unit) }
+    });
+    recording.stack_walk =
+        if events[default].has_chains { StackWalk::Perf } else { StackWalk::Omitted };
+    threads.add_to(profile, (metrics.collect(), default), &mut recording);
     Ok(recording)
 }
 
@@ -105,6 +103,7 @@ struct Script<'a> {
     /// By their line, since the same few come again and again.
     known_frames: FxHashMap<Box<[u8]>, ChainFrame>,
     events: IndexMap<String, Event>,
+    threads: Threads,
     /// In the order of the header, if there is one.
     declared_events: Vec<String>,
     state: State,
@@ -122,7 +121,6 @@ struct Script<'a> {
 
 #[derive(Default)]
 struct Event {
-    threads: Threads,
     samples: usize,
     has_periods: bool,
     has_chains: bool,
@@ -305,6 +303,7 @@ impl Script<'_> {
             && self.events.values().map(|event| event.samples).eq([1])
         {
             self.events.clear();
+            self.threads = Threads::default();
             self.odd_samples.add(|| phrase!("the one before line {} has no first line", line));
         }
         self.chain.extend(header.frame.as_ref().map(|own| self.frames.frame(own, self.profile)));
@@ -372,13 +371,14 @@ impl Script<'_> {
         let stack = stack(&self.chain, self.profile);
         self.allowance.spend(self.chain.len(), self.profile)?;
         self.chain.clear();
-        let event = self.events.entry(sample.event).or_default();
+        let entry = self.events.entry(sample.event);
+        let (index, event) = (entry.index(), entry.or_default());
         event.samples += 1;
         event.has_periods |= sample.fields.period;
         event.has_chains |= sample.has_chain;
         event.lacks_times |= sample.time.is_none();
         let time = Some(sample.time.unwrap_or_default());
-        event.threads.samples(sample.thread).push(stack, time, sample.weight);
+        self.threads.samples(sample.thread, index).push(stack, time, sample.weight);
         limits::check_events(self.events.len())
     }
 

@@ -54,7 +54,8 @@ pub fn read(job: Job) -> Result<Recording> {
         let ids = leaf_first.iter().filter_map(|address| addresses.get_index_of(address));
         let count = i64::try_from(count).unwrap_or(i64::MAX);
         let values = vec![count, count.saturating_mul(period)];
-        Some(Ok(Sample { locations: ids.map(|index| index as u64 + 1).collect(), values }))
+        let locations = ids.map(|index| index as u64 + 1).collect();
+        Some(Ok(Sample { locations, values, labels: Vec::new() }))
     });
     let mut recording = super::add_samples(job, &tables, samples)?;
     recording.format = "gperftools".to_owned();

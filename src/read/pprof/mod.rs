@@ -1,6 +1,7 @@
 //! pprof's protocol buffers, as Go, pprof-rs and many agents write them.
 
 pub mod gperftools;
+mod labels;
 pub mod legacy;
 mod locations;
 mod messages;
@@ -11,6 +12,7 @@ use std::borrow::Cow;
 use prost::Message;
 use regex::Regex;
 
+use self::labels::Labels;
 use self::locations::Locations;
 use self::messages::{
     LOCATION_FIELD, SAMPLE_FIELD, SAMPLE_TYPE_FIELD, STRING_FIELD, Sample, Tables, count_lines,
@@ -19,10 +21,10 @@ use self::messages::{
 use self::sample_types::SampleTypes;
 use super::allowance::Allowance;
 use super::fault::{Fault, Result, bail};
-use super::{Job, events, limits};
+use super::{Job, limits, metrics};
 use crate::profile::{
-    Diagnostic, DiagnosticKind, FrameFilter, Recording, Samples, Thread, ThreadId, Time, Value,
-    file_name, phrase,
+    Diagnostic, DiagnosticKind, FrameFilter, Id, Metric, MetricId, Recording, Thread, ThreadId,
+    Time, Value, file_name, phrase,
 };
 
 /// The format has no signature, so the head must consist of its fields and must not be text.
@@ -66,50 +68,53 @@ fn add_samples(
     let names = Vec::from_iter(types.all.iter().map(|kind| kind.name.as_str()));
     let preferred = tables.string(tables.default_sample_type)?;
     let default = names.iter().position(|&name| name == preferred).unwrap_or(names.len() - 1);
-    let choice = events::choose(&names, default, job.options.event.as_deref())?;
-    let chosen = &types.all[choice.index];
 
     let allowance = Allowance::new(job.input.size, job.profile);
     let mut locations = Locations::new(tables, job.finder, allowance)?;
-    let (mut samples, mut sums) = (Samples::default(), vec![0.0; names.len()]);
+    let mut thread = Thread { name: "All threads".to_owned(), ..Thread::default() };
+    let (mut labels, mut sums) = (Labels::default(), vec![0.0; names.len()]);
     let mut add = |sample: Sample| {
         if sample.values.len() != names.len() {
             bail!("it has {} values for {} sample types", sample.values.len(), names.len());
         }
-        for ((sum, &value), kind) in sums.iter_mut().zip(&sample.values).zip(&types.all) {
-            *sum += (value as f64 * kind.factor).abs();
+        if sample.values.iter().all(|&value| value == 0) {
+            return Ok(());
         }
-        let weight = limits::checked_weight(sample.values[choice.index] as f64 * chosen.factor)?;
-        if weight != 0.0 {
-            samples.push(locations.stack(&sample.locations, job.profile)?, None, weight);
+        let stack = locations.stack(&sample.locations, job.profile)?;
+        let labels = labels.add(&sample.labels, tables, job.profile)?;
+        for (index, &value) in sample.values.iter().enumerate().filter(|&(_, &it)| it != 0) {
+            let weight = limits::checked_weight(value as f64 * types.all[index].factor)?;
+            sums[index] += weight.abs();
+            let samples = thread.samples_mut(MetricId::new(index));
+            samples.push(stack, None, weight);
+            samples.label_last(labels);
         }
         Ok(())
     };
     for (row, sample) in rows.enumerate() {
         sample.and_then(&mut add).map_err(|fault| fault.within(format!("sample {row}")))?;
     }
-    // A heap in which everything was freed has nothing in use, but can still show what was allocated.
-    if samples.len() == 0 && job.options.profiles.len() == 1 {
-        let choices = crate::text::listed(&names, 20);
-        bail!("it has no weight in {}. The choices for --event are {choices}", chosen.name);
+    if sums.iter().all(|&sum| sum == 0.0) && job.options.profiles.len() == 1 {
+        bail!("it has no weight in {}", crate::text::listed(&names, 20));
     }
-    let name = "All threads".to_owned();
-    let thread = job.profile.threads.push(Thread { name, samples, ..Thread::default() });
 
     let program = tables.mappings.first().map(|main| tables.string(main.file)).transpose()?;
     let mut recording = Recording {
         format: "pprof".to_owned(),
         product: program.map(|path| file_name(&path).to_owned()).filter(|name| !name.is_empty()),
         started: (tables.time_nanos > 0).then(|| tables.time_nanos as f64 / 1e6),
-        interval: types.interval(),
         duration: (tables.duration_nanos > 0).then_some(Time(tables.duration_nanos)),
-        counting: types.counting(choice.index, &sums),
         merges_threads: true,
-        unit: chosen.unit.clone(),
-        timeless: Some("the profile adds up its samples and records no times".to_owned()),
-        notes: Vec::from_iter(choice.note),
         ..Recording::default()
     };
+    let all = types.all.iter().enumerate().map(|(index, kind)| Metric {
+        interval: types.interval(),
+        counting: types.counting(index, &sums),
+        timeless: Some("the profile adds up its samples and records no times".to_owned()),
+        ..Metric::new(&kind.name, kind.unit.clone())
+    });
+    metrics::declare(all.collect(), default, std::slice::from_mut(&mut thread), &mut recording);
+    let thread = job.profile.threads.push(thread);
     let (drop, keep) = (tables.string(tables.drop_frames)?, tables.string(tables.keep_frames)?);
     match frame_filter(thread, &drop, &keep) {
         Ok(filter) => recording.frame_filters.extend(filter),

@@ -113,7 +113,7 @@ impl Log<'_> {
                 // Older versions give milliseconds, and the shortest interval is 50 µs.
                 let interval = fields.number(2)? as f64;
                 let millis = if interval < 50.0 { interval } else { interval / 1e3 };
-                self.recording.interval =
+                self.recording.metric.interval =
                     Time::from_millis(millis).filter(|&time| time > Time::ZERO);
             }
             "profiler" if fields.raw(1) == "end" => self.damage.see_end(),

@@ -128,7 +128,7 @@ pub fn page(context: Context) -> Markup {
             .iter()
             .any(|(_, verdict)| analysis.share(verdict.lower_weight) >= NOTABLY_UNOPTIMISED),
         timeline: timeline.as_ref().map(|timeline| chart::timeline(context, timeline)),
-        no_timeline: profile.recording.timeless.as_deref(),
+        no_timeline: profile.recording[context.report.analysis.metric].timeless.as_deref(),
         live: live::controls(context),
         table: table::by_total(context),
         breakdowns: [

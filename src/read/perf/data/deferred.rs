@@ -9,7 +9,7 @@ use super::records::Record;
 /// A sample whose call chain is not yet whole.
 pub struct Waiting {
     pub record: Record<'static>,
-    pub weight: f64,
+    pub weights: Vec<(usize, f64)>,
 }
 
 #[derive(Default)]

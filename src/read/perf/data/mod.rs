@@ -28,10 +28,10 @@ use self::records::{TimeOrder, for_each_record, kind};
 use self::replay::Replay;
 use self::sample::Sample;
 use crate::profile::{
-    Diagnostic, DiagnosticKind, Quantity, Recording, Time, Value, file_name, phrase,
+    Diagnostic, DiagnosticKind, Metric, Quantity, Recording, Time, Value, file_name, phrase,
 };
+use crate::read::Job;
 use crate::read::fault::{Result, bail};
-use crate::read::{Job, events};
 
 pub fn recognises(head: &[u8]) -> bool {
     head.starts_with(b"PERFILE2") || head.starts_with(b"2ELIFREP")
@@ -66,16 +66,12 @@ pub fn read(job: Job) -> Result<Recording> {
     let mut sampled: Vec<_> = sampled.into_iter().map(|index| &header.events[index]).collect();
     let mut seen = BTreeSet::new();
     sampled.retain(|event| seen.insert(&event.name));
-    let names: Vec<_> = sampled.iter().map(|event| event.name.as_str()).collect();
-    let wanted = job.options.event.as_deref().map(super::event_name);
-    let choice = events::choose(&names, 0, wanted.as_deref())?;
     let size = sections.iter().map(|(data, _)| data.rest.len()).sum();
-    let mut recording = describe(&header, sampled[choice.index], damage(&header, size, unread));
-    recording.notes.extend(choice.note);
+    let mut recording = describe(&header, damage(&header, size, unread));
     recording.diagnostics.extend(parts.warning.clone());
 
     let machine = machine::Machine::new(&header, job.options, job.finder);
-    let mut replay = Replay::new(&header, sampled[choice.index], machine, job.profile);
+    let mut replay = Replay::new(&header, sampled, machine, job.profile);
     let mut order = TimeOrder::default();
     for &(data, saved_size) in &sections {
         for_each_record(data, saved_size, |record, share| {
@@ -154,7 +150,7 @@ fn damage(header: &Header, size: usize, unread: usize) -> Option<Diagnostic> {
     }
 }
 
-fn describe(header: &Header, event: &Event, damage: Option<Diagnostic>) -> Recording {
+fn metric(event: &Event) -> Metric {
     let unit = super::unit(&event.name);
     let nanos = match event.attributes.sampling_policy {
         SamplingPolicy::Frequency(hertz) => 1_000_000_000u64.checked_div(hertz),
@@ -163,6 +159,11 @@ fn describe(header: &Header, event: &Event, damage: Option<Diagnostic>) -> Recor
         }
         _ => None,
     };
+    let interval = nanos.and_then(|nanos| i64::try_from(nanos).ok()).filter(|&it| it > 0).map(Time);
+    Metric { interval, ..Metric::new(&event.name, unit) }
+}
+
+fn describe(header: &Header, damage: Option<Diagnostic>) -> Recording {
     let system = header.release.as_ref().map(|release| format!("Linux {release}"));
     let platform: Vec<_> = [system, header.architecture.clone(), header.processor.clone()]
         .into_iter()
@@ -173,8 +174,6 @@ fn describe(header: &Header, event: &Event, damage: Option<Diagnostic>) -> Recor
         product: (!header.command_line.is_empty())
             .then(|| workload(header.command_line.iter().map(String::as_str))),
         platform: (!platform.is_empty()).then(|| platform.join(", ")),
-        interval: nanos.and_then(|nanos| i64::try_from(nanos).ok()).filter(|&it| it > 0).map(Time),
-        unit,
         diagnostics: Vec::from_iter(damage),
         ..Recording::default()
     }

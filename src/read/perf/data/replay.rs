@@ -1,4 +1,4 @@
-//! Plays a recording's records in order of time, and keeps the samples of the chosen event.
+//! Plays a recording's records in order of time, and keeps the samples of every event.
 
 use linux_perf_data::linux_perf_event_reader::{
     AttrFlags, ClockId, CpuMode, EventRecord, Mmap2FileId, PerfClock, RawData, RawEventRecord,
@@ -13,7 +13,9 @@ use super::records::{Record, kind};
 use super::sample::Sample;
 use super::stacks::{Moment, Stacks};
 use crate::binary::{Mapping, RuntimeAddress};
-use crate::profile::{Diagnostic, DiagnosticKind, Phrase, Profile, Recording, Value, phrase};
+use crate::profile::{
+    Diagnostic, DiagnosticKind, Metric, Phrase, Profile, Recording, Value, phrase,
+};
 use crate::read::fault::Result;
 use crate::read::labels::Mode;
 use crate::read::perf::{self, ThreadKey, Threads};
@@ -25,7 +27,10 @@ const MMAP_HAS_BUILD_ID: u16 = 1 << 14;
 
 pub struct Replay<'a> {
     header: &'a Header,
-    chosen: &'a Event,
+    /// One event for each name that has samples, the main one first.
+    metrics: Vec<&'a Event>,
+    /// For each of the header's events, its place in `metrics`.
+    metric_of: Vec<Option<usize>>,
     profile: &'a mut Profile,
     machine: Machine<'a>,
     stacks: Stacks,
@@ -37,7 +42,8 @@ pub struct Replay<'a> {
     samples: Tally,
     other_records: Tally,
     kept: usize,
-    lacks_times: bool,
+    /// For each metric.
+    lacks_times: Vec<bool>,
     /// The kernel reports losses as they happen, and newer versions of perf again at the end.
     lost_records: u64,
     lost_samples: u64,
@@ -62,13 +68,16 @@ const DAMAGED: Flaw = "is damaged";
 impl<'a> Replay<'a> {
     pub fn new(
         header: &'a Header,
-        chosen: &'a Event,
+        metrics: Vec<&'a Event>,
         machine: Machine<'a>,
         profile: &'a mut Profile,
     ) -> Self {
+        let places: FxHashMap<_, _> = metrics.iter().map(|it| &it.name).zip(0..).collect();
         Self {
             header,
-            chosen,
+            metric_of: header.events.iter().map(|it| places.get(&it.name).copied()).collect(),
+            lacks_times: vec![false; metrics.len()],
+            metrics,
             profile,
             machine,
             stacks: Stacks::new(header.architecture.clone()),
@@ -78,7 +87,6 @@ impl<'a> Replay<'a> {
             samples: Tally::new("sample"),
             other_records: Tally::new("other record"),
             kept: 0,
-            lacks_times: false,
             lost_records: 0,
             lost_samples: 0,
             throttlings: 0,
@@ -103,19 +111,22 @@ impl<'a> Replay<'a> {
         record: &Record,
         event: Option<usize>,
     ) -> std::result::Result<(), Flaw> {
-        let event = &self.header.events[event.ok_or("belongs to no event of the header")?];
+        let index = event.ok_or("belongs to no event of the header")?;
+        let event = &self.header.events[index];
         let sample = Sample::parse(record.body(), event).ok_or(DAMAGED)?;
         if sample.time.is_some_and(perf::is_impossible_time) {
             return Err("has an impossible time");
         }
-        let Some(period) = self.period(&sample, event) else { return Ok(()) };
-        let weight = perf::weight(period).ok_or("has an impossible period")?;
+        let weights = self.weights(&sample, index).ok_or("has an impossible period")?;
+        if weights.is_empty() {
+            return Ok(());
+        }
         match sample.cookie() {
             Some(cookie) if self.deferred.chain(sample.tid, cookie).is_none() => {
                 let record = record.clone().into_owned();
-                self.deferred.wait(sample.tid, cookie, Waiting { record, weight });
+                self.deferred.wait(sample.tid, cookie, Waiting { record, weights });
             }
-            _ => self.add_sample(&sample, record, weight),
+            _ => self.add_sample(&sample, record, &weights),
         }
         Ok(())
     }
@@ -178,55 +189,70 @@ impl<'a> Replay<'a> {
     }
 
     fn add_waiting(&mut self, samples: Vec<Waiting>) {
-        for Waiting { record, weight } in samples {
+        for Waiting { record, weights } in samples {
             if let Ok((Some(event), _)) = self.header.attribute(&record)
                 && let Some(sample) = Sample::parse(record.body(), &self.header.events[event])
             {
-                self.add_sample(&sample, &record, weight);
+                self.add_sample(&sample, &record, &weights);
             }
         }
     }
 
-    fn add_sample(&mut self, sample: &Sample, record: &Record, weight: f64) {
+    fn add_sample(&mut self, sample: &Sample, record: &Record, weights: &[(usize, f64)]) {
         let time = sample.time.and_then(perf::real_time);
-        self.lacks_times |= time.is_none();
         // On another clock, the order of samples and generated code is unknown.
         let now = if self.shares_clock_with_jits() { sample.time.unwrap_or(0) } else { u64::MAX };
         let mode = mode(CpuMode::from_misc(record.misc));
         let deferred = sample.cookie().and_then(|cookie| self.deferred.chain(sample.tid, cookie));
         let (machine, profile) = (&mut self.machine, &mut *self.profile);
         let moment = Moment { sample, deferred, mode, now, machine, profile };
-        let stack = self.stacks.stack(moment, weight);
-        let name = self.machine.thread_name(sample.tid);
-        let samples =
-            self.threads.samples(ThreadKey { pid: Some(sample.pid), tid: sample.tid, name });
-        samples.push(stack, Some(time.unwrap_or_default()), weight);
+        // Warnings give shares of the main metric, since metrics cannot be added up.
+        let main = weights.iter().find(|&&(metric, _)| metric == 0);
+        let stack = self.stacks.stack(moment, main.map_or(0.0, |&(_, weight)| weight));
+        for &(metric, weight) in weights {
+            let name = self.machine.thread_name(sample.tid);
+            let thread = ThreadKey { pid: Some(sample.pid), tid: sample.tid, name };
+            self.threads.samples(thread, metric).push(
+                stack,
+                Some(time.unwrap_or_default()),
+                weight,
+            );
+            self.lacks_times[metric] |= time.is_none();
+        }
         self.kept += 1;
     }
 
-    /// `None` if the sample tells nothing about the chosen event.
-    fn period(&mut self, sample: &Sample, event: &Event) -> Option<u64> {
+    /// What a sample of the header's event weighs in each metric. `None` if that cannot be true.
+    fn weights(&mut self, sample: &Sample, event: usize) -> Option<Vec<(usize, f64)>> {
+        let attributes = &self.header.events[event].attributes;
         if sample.counters.is_empty() {
-            let fixed = match event.attributes.sampling_policy {
+            let fixed = match attributes.sampling_policy {
                 SamplingPolicy::Period(period) => period.get(),
                 _ => 1,
             };
-            return (event.name == self.chosen.name).then(|| sample.period.unwrap_or(fixed));
+            let weight = perf::weight(sample.period.unwrap_or(fixed))?;
+            return Some(Vec::from_iter(self.metric_of[event].map(|metric| (metric, weight))));
         }
-        let is_chosen = |id| {
-            let event = self.header.event_with_id(id);
-            event.is_some_and(|index| self.header.events[index].name == self.chosen.name)
-        };
-        let &(id, value) = sample.counters.iter().find(|&&(id, _)| is_chosen(id))?;
-        let thread = event.attributes.flags.contains(AttrFlags::INHERIT).then_some(sample.tid);
-        let previous = self.readings.insert((id, thread), value).unwrap_or(0);
-        // A new thread that has the id of an old one counts from zero.
-        let growth = value.checked_sub(previous).or(thread.map(|_| value));
-        growth.filter(|&growth| growth > 0)
+        let thread = attributes.flags.contains(AttrFlags::INHERIT).then_some(sample.tid);
+        let mut weights = Vec::new();
+        for &(id, value) in &sample.counters {
+            let metric = self.header.event_with_id(id).and_then(|event| self.metric_of[event]);
+            // A group can count one event twice.
+            let Some(metric) = metric.filter(|&it| weights.iter().all(|&(seen, _)| seen != it))
+            else {
+                continue;
+            };
+            let previous = self.readings.insert((id, thread), value).unwrap_or(0);
+            // A new thread that has the id of an old one counts from zero.
+            if let Some(growth @ 1..) = value.checked_sub(previous).or(thread.map(|_| value)) {
+                weights.push((metric, perf::weight(growth)?));
+            }
+        }
+        Some(weights)
     }
 
     fn shares_clock_with_jits(&self) -> bool {
-        matches!(self.chosen.attributes.clock, PerfClock::ClockId(ClockId::Monotonic))
+        matches!(self.metrics[0].attributes.clock, PerfClock::ClockId(ClockId::Monotonic))
     }
 
     pub fn finish(mut self, recording: &mut Recording) -> Result<()> {
@@ -239,10 +265,11 @@ impl<'a> Replay<'a> {
         recording.diagnostics.extend(warnings);
         recording.is_unwound = self.stacks.were_unwound();
         recording.stack_walk = self.stacks.walk();
-        let why = perf::why_waits_are_timeless(&self.chosen.name);
-        let why = why.unwrap_or("perf recorded no times");
-        recording.timeless = self.lacks_times.then(|| why.to_owned());
-        self.threads.add_to(self.profile);
+        let metrics = self.metrics.iter().zip(self.lacks_times).map(|(event, lacks_times)| {
+            let why = perf::why_waits_are_timeless(&event.name).unwrap_or("perf recorded no times");
+            Metric { timeless: lacks_times.then(|| why.to_owned()), ..super::metric(event) }
+        });
+        self.threads.add_to(self.profile, (metrics.collect(), 0), recording);
         Ok(())
     }
 

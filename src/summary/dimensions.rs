@@ -1,0 +1,59 @@
+//! The summary's metrics, labels and markers. Each is left out where it does not apply.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Dimensions {
+    /// The main one first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub metrics: Vec<Metric>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ratios: Vec<Ratio>,
+    /// The weight of each value of each key.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, BTreeMap<String, f64>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub markers: Vec<Marker>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Metric {
+    pub name: String,
+    pub unit: String,
+    /// `count`, `bytes`, `milliseconds` or `nanoseconds`.
+    pub quantity: String,
+    pub total: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Ratio {
+    pub name: String,
+    /// The names of two metrics.
+    pub numerator: String,
+    pub denominator: String,
+    /// Over the whole selection.
+    pub value: Option<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Marker {
+    pub name: String,
+    pub count: usize,
+    /// In milliseconds, as is `longest`.
+    pub duration: f64,
+    pub longest: f64,
+    pub weight: f64,
+}
+
+/// What a function, line or instruction costs, by the metric's name.
+pub type ByMetric = BTreeMap<String, MetricCost>;
+
+#[derive(Serialize, Deserialize)]
+pub struct MetricCost {
+    #[serde(rename = "self")]
+    pub own: f64,
+    pub total: f64,
+}
