@@ -77,6 +77,8 @@ pub fn merge(
     threads: &mut [Thread],
 ) -> Result<()> {
     let mut partners = Vec::from_iter(next.metrics().map(|(_, it)| partner(it, next, all)));
+    let mut taken = std::collections::BTreeSet::new();
+    partners.iter_mut().for_each(|partner| _ = partner.take_if(|id| !taken.insert(*id)));
     if partners.iter().flatten().all(|&id| all[id].missing_from.is_some()) {
         bail!(
             "it is weighed in {}, but the profile before it in {}, so they cannot be merged",

@@ -107,7 +107,7 @@ fn whole_text(input: &Input) -> Result<String> {
 
 fn finish(mut profile: Profile) -> Profile {
     metrics::settle_times(&mut profile.recording, profile.threads.values_mut());
-    if profile.recording.metrics().all(|(_, metric)| metric.timeless.is_some()) {
+    if profile.recording.metric.timeless.is_some() {
         profile.threads.values_mut().iter_mut().for_each(|thread| thread.deopts.clear());
         profile.markers.clear();
     }

@@ -22,7 +22,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
 fn an_unknown_file_gets_the_list_of_formats() {
     assert_says(refusal("Dear reader,\n", &[]), "perf.data, Firefox Profiler");
     assert_says(refusal(r#"{"a": 1}"#, &[]), "folded stacks");
-    assert_says(refusal(STACKS, &["--event", "cycles"]), "nothing to choose from in folded stacks");
+    assert_says(refusal(STACKS, &["--event", "cycles"]), "named `cycles`. The choices are samples");
 }
 
 #[test]

@@ -4,8 +4,11 @@
 mod support;
 
 mod chrome;
+mod dimensions;
 mod files;
 mod folded;
+mod jfr;
+mod jfr_file;
 mod limits;
 mod mutation;
 mod names;

@@ -6,7 +6,7 @@ use std::io::Read;
 
 use crate::support::{Scratch, fixture};
 
-const SAMPLES: [&str; 13] = [
+const SAMPLES: [&str; 15] = [
     "small/processed.json",
     "small/gecko.json",
     "small/v8.log",
@@ -16,6 +16,8 @@ const SAMPLES: [&str; 13] = [
     "small/stacks.folded",
     "small/perf-script.txt",
     "formats/go-cpu.pprof",
+    "formats/labels.pprof",
+    "java/busy.jfr.gz",
     "formats/gperftools.prof",
     "formats/recursion.jslb.gz",
     "formats/recursion.perf.data.gz",

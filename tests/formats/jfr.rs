@@ -1,0 +1,112 @@
+use serde_json::json;
+
+use crate::jfr_file::{chunk, constant, numbers, record, samples, text, trace};
+use crate::support::{Report, Scratch, fixture, report_of};
+use crate::{assert_says, refusal};
+
+fn recorded(name: &str, more: &[&str]) -> Report {
+    let (profile, sources) = (fixture(&format!("java/{name}.jfr.gz")), fixture("java/src"));
+    Scratch::new().report(&[&[&profile, "--sources", &sources], more].concat())
+}
+
+/// The figures of real recordings are counted from `jfr print --json`.
+#[test]
+fn a_method_has_its_lines_its_source_and_a_verdict() {
+    let report = recorded("mill", &[]);
+    assert_eq!(
+        (report.cost("Mill.grind"), report.cost("Mill.sift")),
+        ((123.0, 123.0), (0.0, 54.0))
+    );
+    assert_eq!(report.function("Mill.grind")["verdict"], "settled");
+    assert_says(report.page_text("Mill.grind"), "x = x * 31");
+    assert!(report.json.get("metrics").is_none() && !report.warns("No source"));
+}
+
+#[test]
+fn allocations_and_locks_are_metrics_and_the_environment_stays_out() {
+    let report = recorded("busy", &[]);
+    let metrics = report.json["metrics"].as_array().unwrap().iter();
+    assert_eq!(
+        json!(Vec::from_iter(metrics.map(|it| [&it["name"], &it["total"]]))),
+        json!([["execution-samples", 15], ["allocated-bytes", 29972784], ["lock-wait", 930487167]])
+    );
+    assert_eq!(report.function("demo.Busy.spin")["file"], "demo/Busy.java");
+    let written = crate::support::unpacked(&report.html) + &report.json.to_string();
+    assert!(!written.contains("hunter2") && !written.contains("API_TOKEN"));
+    let waits = recorded("busy", &["--event", "lock-wait"]);
+    assert_eq!(waits.json["labels"], json!({ "class": { "java.lang.Object": 930487167 } }));
+}
+
+#[test]
+fn an_inlined_method_has_the_tier_of_its_host() {
+    let file = chunk(
+        0,
+        &[
+            trace(1, "a/Mill.main:3 Interpreted > a/Mill.grind:8 Interpreted"),
+            trace(2, "a/Mill.main:3 C1 compiled > a/Mill.grind:8 Inlined"),
+            trace(
+                3,
+                "a/Mill.main:3 JIT compiled > a/Mill.grind:9 Inlined > libjvm.so.collect:0 C++",
+            ),
+            samples(1, 0..1),
+            samples(2, 1..3),
+            samples(3, 3..7),
+        ],
+    );
+    let report = report_of(file, &[]);
+    let tiers = &report.function("a.Mill.grind")["tiers"]["nearest"];
+    assert_eq!(*tiers, json!({ "interpreter": 1, "c1": 2, "c2": 4 }));
+    assert_eq!(report.lines("a.Mill.grind"), [(8, (3.0, 3.0)), (9, (0.0, 4.0))].into());
+    assert_eq!(report.function("collect")["library"], "libjvm.so");
+}
+
+#[test]
+fn a_method_that_keeps_leaving_compiled_code_oscillates() {
+    let mut records =
+        vec![trace(1, "Mill.grind:8 JIT compiled"), trace(2, "Mill.grind:8 Interpreted")];
+    for start in [0, 10, 20] {
+        records.extend([samples(1, start..start + 5), samples(2, start + 5..start + 10)]);
+        records.push(record(12, &[numbers(&[start + 5, 1, 10, 8]), text("unstable_if")].concat()));
+    }
+    let report = report_of(chunk(0, &records), &[]);
+    let grind = report.function("Mill.grind");
+    assert_eq!(grind["verdict"], "oscillating");
+    let bailouts = &grind["bailouts"][0];
+    assert_eq!((&bailouts["line"], &bailouts["kinds"]), (&json!(8), &json!({ "unstable_if": 3 })));
+}
+
+#[test]
+fn each_chunk_has_its_own_keys_and_clock() {
+    let collection = record(13, &[numbers(&[1, 2]), text("G1New"), text("Pause")].concat());
+    let first = chunk(1000, &[trace(1, "Mill.grind:8 Interpreted"), samples(1, 0..3)]);
+    let second = chunk(1050, &[trace(1, "Mill.sift:9 Interpreted"), samples(1, 0..5), collection]);
+    let file = [first, second].concat();
+    let report = report_of(&file, &[]);
+    assert_eq!((report.cost("Mill.grind").0, report.cost("Mill.sift").0), (3.0, 5.0));
+    assert_eq!(report_of(&file, &["--range", "50..54"]).total(), 4.0);
+    assert_eq!(report_of(&file, &["--during", "collection: G1New"]).total(), 2.0);
+    let cut = report_of(&file[..file.len() - 1], &[]);
+    assert!(cut.total() == 3.0 && cut.warns("cut short"));
+    assert_says(refusal(&file[..100], &[]), "no whole chunk");
+}
+
+#[test]
+fn a_small_file_cannot_take_long_or_grow_large() {
+    assert_says(refusal(chunk(0, &[constant(14, 1, &[0])]), &[]), "limit on nesting");
+    let huge_list = constant(9, 1, &numbers(&[0, 1 << 40]));
+    assert_says(refusal(chunk(0, &[huge_list]), &[]), "ends in the middle of a value");
+    let long_name = trace(1, &format!("Mill.{}:1 Interpreted", "a".repeat(2 << 20)));
+    assert_says(refusal(chunk(0, &[long_name, samples(1, 0..1)]), &[]), "limit on string length");
+    assert_says(refusal(chunk(0, &[]), &[]), "no samples");
+}
+
+#[test]
+fn folded_stacks_find_the_file_of_a_class() {
+    let stacks = "Mill.main:13;Mill.grind:3_[j] 5\nother/Busy.spin 2\ndemo/Busy$Worker.run_[0] 1\n";
+    let report = report_of(stacks, &["--sources", &fixture("java")]);
+    assert_says(report.page_text("Mill.grind"), "x = x * 31");
+    assert_eq!(report.lines("Mill.main"), [(13, (0.0, 5.0))].into());
+    assert_eq!(report.function("Mill.grind")["tiers"]["self"], json!({ "compiled": 5 }));
+    assert_eq!(report.function("demo/Busy$Worker.run")["file"], "demo/Busy.java");
+    assert_eq!(report.function("other/Busy.spin")["file"], json!(null));
+}
