@@ -26,6 +26,8 @@ pub struct Recording {
     /// The one that counts unless another is asked for.
     pub metric: Metric,
     pub other_metrics: Vec<Metric>,
+    /// A merged file whose main metric is another, and the words for that. A query must name one.
+    pub main_metrics_differ: Option<(PathBuf, String)>,
     /// Rows of one thread at one time are parts of one sample.
     pub splits_samples: bool,
     /// A function's lines include those of what the engine inlined into it.

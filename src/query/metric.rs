@@ -64,12 +64,20 @@ impl Query {
         let recording = &profile.recording;
         let names = || {
             let names = offered_metrics(profile).into_iter().map(|id| &recording[id].name);
-            listed(&Vec::from_iter(names), MOST_NAMED)
+            let mut names = Vec::from_iter(names);
+            names.sort_unstable();
+            listed(&names, MOST_NAMED)
         };
         let id = match &self.metric {
             MetricChoice::Known(id) => return Ok(*id),
             MetricChoice::CpuTime => return cpu_time(profile, threads),
-            MetricChoice::Main => MetricId::main(),
+            MetricChoice::Main => match &recording.main_metrics_differ {
+                None => MetricId::main(),
+                Some((path, cause)) => {
+                    let message = format!("{cause} without --event. The choices are {}", names());
+                    return Err(Error::input(path, message));
+                }
+            },
             MetricChoice::Named(wanted) => find(profile, wanted).map_err(|cause| {
                 Error::input(&recording.path, format!("{cause}. The choices are {}", names()))
             })?,

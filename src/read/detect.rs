@@ -26,7 +26,6 @@ enum Reader {
 /// Every format. The first that recognises a file reads it, so those without a signature are last.
 const FORMATS: &[Format] = &[
     Format { name: "perf.data", reader: Reader::Binary(perf::data::recognises, perf::data::read) },
-    Format { name: "JFR", reader: Reader::Binary(jfr::recognises, jfr::read) },
     Format {
         name: "Firefox Profiler and samply JSON",
         reader: Reader::Json(
@@ -55,6 +54,7 @@ const FORMATS: &[Format] = &[
         name: "speedscope JSON",
         reader: Reader::Json(&["shared", "exporter"], speedscope::recognises, speedscope::read),
     },
+    Format { name: "JFR", reader: Reader::Binary(jfr::recognises, jfr::read) },
     Format { name: "V8 logs", reader: Reader::Text(v8_log::recognises, v8_log::read) },
     Format {
         name: "gperftools' CPU profiles",

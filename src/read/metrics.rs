@@ -79,12 +79,19 @@ pub fn merge(
     let mut partners = Vec::from_iter(next.metrics().map(|(_, it)| partner(it, next, all)));
     let mut taken = std::collections::BTreeSet::new();
     partners.iter_mut().for_each(|partner| _ = partner.take_if(|id| !taken.insert(*id)));
-    if partners.iter().flatten().all(|&id| all[id].missing_from.is_some()) {
-        bail!(
-            "it is weighed in {}, but the profile before it in {}, so they cannot be merged",
-            spelled_out(&next.metric.unit),
-            spelled_out(&all.metric.unit)
+    if partners[0] != Some(MetricId::main()) {
+        let [own, earlier] = [next, all].map(|it| &it.metric);
+        let [own, earlier] = match own.unit == earlier.unit {
+            true => [own, earlier].map(|it| it.name.clone()),
+            false => [own, earlier].map(|it| spelled_out(&it.unit)),
+        };
+        let cause = format!(
+            "it is weighed in {own}, but the profile before it in {earlier}, so they cannot be merged"
         );
+        if partners.iter().flatten().all(|&id| all[id].missing_from.is_some()) {
+            bail!("{cause}");
+        }
+        all.main_metrics_differ.get_or_insert((path.to_owned(), cause));
     }
     let mut intervals_differ = false;
     for (id, known) in (0..).map(MetricId::new).zip(all.metrics_mut()) {

@@ -21,9 +21,9 @@ fn a_heap_profile_has_all_its_sample_types() {
     let report = Scratch::new().report(&[&fixture("formats/heap.pprof"), "--event", "alloc_space"]);
     let expected = json!([
         ["alloc_space", 92904058],
-        ["inuse_space", 2761570],
         ["alloc_objects", 1206],
-        ["inuse_objects", 1094]
+        ["inuse_objects", 1094],
+        ["inuse_space", 2761570]
     ]);
     assert_eq!(totals(&report), expected);
     let ratio = &report.json["ratios"][0];
@@ -55,7 +55,11 @@ fn files_merge_in_the_metrics_that_all_of_them_have() {
     let scratch = Scratch::new();
     scratch.write("a", EVENTS).write("b", EVENTS.split("\n\n").nth(1).unwrap().to_owned() + "\n");
     assert_eq!(scratch.report(&["a", "b", "--event", "instructions:u"]).total(), 600.0);
-    assert_says(scratch.failure(&["a", "b"]), "b: it is not weighed in cycles:u");
+    assert_says(scratch.failure(&["a", "b"]), "b: it is weighed in instructions, but");
+    assert_says(
+        scratch.failure(&["a", "b", "--event", "cycles"]),
+        "b: it is not weighed in cycles:u",
+    );
     let twice = totals(&scratch.report(&["a", "a"]));
     assert_eq!(twice, json!([["cycles:u", 400], ["instructions:u", 600], ["instructions:k", 18]]));
 }
