@@ -118,7 +118,7 @@ fn add_samples(
     let (drop, keep) = (tables.string(tables.drop_frames)?, tables.string(tables.keep_frames)?);
     match frame_filter(thread, &drop, &keep) {
         Ok(filter) => recording.frame_filters.extend(filter),
-        Err(diagnostic) => recording.diagnostics.push(diagnostic),
+        Err(diagnostic) => recording.diagnostics.push(*diagnostic),
     }
     Ok(recording)
 }
@@ -127,7 +127,7 @@ fn frame_filter(
     thread: ThreadId,
     drop: &str,
     keep: &str,
-) -> std::result::Result<Option<FrameFilter>, Diagnostic> {
+) -> std::result::Result<Option<FrameFilter>, Box<Diagnostic>> {
     let pattern = |text: &str| {
         let regex = (!text.is_empty()).then(|| Regex::new(&format!("^(?:{text})$")));
         regex.transpose().map_err(|_| {
@@ -135,7 +135,7 @@ fn frame_filter(
                 "The profile's frame filter `{}` is not a valid pattern, so no frames are dropped.",
                 Value::quote(crate::text::abridged(text, 80))
             );
-            Diagnostic::new(DiagnosticKind::Damage, problem)
+            Box::new(Diagnostic::new(DiagnosticKind::Damage, problem))
         })
     };
     let Some(drop) = pattern(drop)? else { return Ok(None) };
