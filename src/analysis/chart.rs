@@ -122,7 +122,7 @@ impl<'a> Charts<'a> {
             _ if is_cold => 2,
             _ => usize::MAX,
         };
-        let (is_script, has_one_scope) = (stacks.profile.is_javascript(function), levels <= 2);
+        let (is_script, has_one_scope) = (stacks.profile.has_tiers(function), levels <= 2);
         let scopes = match () {
             _ if is_script && !has_one_scope => &Scope::ALL[..],
             _ if is_script && count(&stacks.runs(function, Scope::Nearest)) * 2 >= samples => {

@@ -126,7 +126,7 @@ fn tolls(
     events.sort_unstable();
     let mut tolls: BTreeMap<Cause, Toll> = BTreeMap::new();
     events.iter().for_each(|&(.., cause)| tolls.entry(cause).or_default().count += 1);
-    let scope = if stacks.profile.is_javascript(function) { Scope::Nearest } else { Scope::Own };
+    let scope = if stacks.profile.has_tiers(function) { Scope::Nearest } else { Scope::Own };
     let samples = verdict::tiered_samples(&stacks.runs(function, scope), index);
     let (mut next, mut latest) = (0, None);
     for sample in samples {

@@ -104,7 +104,7 @@ impl Analysis<'_> {
         let (stacks, cost) =
             (&self.stacks, self.function(function).map(|row| row.cost).unwrap_or_default());
         let nodes = stacks.of_function(function);
-        let is_script = self.profile.is_javascript(function);
+        let is_script = self.profile.has_tiers(function);
         let is_cold = cost.total.abs() < self.scale * COLD;
         let scopes = if is_script { &Scope::ALL[..] } else { &[] };
         let tiers = scopes.iter().map(|&it| (it, stacks.tier_weights(&stacks.runs(function, it))));
@@ -188,7 +188,7 @@ impl Analysis<'_> {
         for ((line, callee), cost) in heaviest_first(calls, |(_, cost)| cost.total) {
             lines.entry(line).or_default().callees.push((callee, cost.total));
         }
-        if !self.profile.is_javascript(function) {
+        if !self.profile.has_tiers(function) {
             return lines;
         }
         let places = stacks.tally(nodes.iter().copied(), |node| {

@@ -2,6 +2,7 @@
 //! and what fits the size limit. It asks `analysis` for every figure, and makes no markup.
 
 mod diagnostics;
+mod dimensions;
 mod evidence;
 mod file_names;
 pub mod findings;
@@ -14,6 +15,7 @@ pub mod omissions;
 pub mod overview;
 mod plan;
 pub mod ranking;
+mod ratios;
 mod settings;
 mod summary;
 mod title;

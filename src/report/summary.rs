@@ -40,6 +40,7 @@ impl Report<'_> {
             tree: analysis.breakdown.has_callers.then(|| tree.collect()),
             ..Summary::default()
         };
+        self.add_dimensions(&mut summary);
         self.add_diagnostics(&mut summary, &self.diagnostics);
         summary.fill_single_run();
         summary
@@ -95,6 +96,7 @@ impl Report<'_> {
             let instructions = instructions.iter().map(|instruction| summary::Instruction {
                 address: instruction.address.0,
                 text: instruction.text.clone(),
+                metrics: Default::default(),
                 own: instruction.cost.own,
                 total: instruction.cost.total,
             });
@@ -137,6 +139,7 @@ impl Report<'_> {
             file: self.path(function.definition),
             line: function.definition.line,
             column: function.definition.column,
+            metrics: Default::default(),
             library: function.library.map(|library| profile.libraries[library].name.clone()),
             generated: function.generated.map(|(name, place)| summary::Generated {
                 name: profile.strings[name].to_owned(),
@@ -171,6 +174,7 @@ impl Report<'_> {
             total: line.cost.total,
             runs: Default::default(),
             text_hash: if is_trusted { text_hash(position) } else { None },
+            metrics: Default::default(),
             position_not_recorded: (line.assumed != 0.0).then_some(line.assumed),
             columns: (line.columns.iter())
                 .map(|(&column, it)| summary::Column { column, own: it.own, total: it.total })

@@ -43,7 +43,12 @@ struct Sampled {
 fn sampled_code(profile: &Profile) -> Table<LibraryId, Sampled> {
     let mut is_leaf = Table::filled(false, profile.frames.len());
     if profile.libraries.len() > 0 {
-        let stacks = profile.threads.values().iter().flat_map(|thread| &thread.samples.stacks);
+        let stacks = profile
+            .threads
+            .values()
+            .iter()
+            .flat_map(|it| it.all_samples())
+            .flat_map(|it| &it.stacks);
         stacks.flatten().for_each(|&stack| is_leaf[profile.stacks.key(stack)] = true);
     }
     let mut libraries: Table<LibraryId, _> = profile.libraries.map(|_| Sampled::default());

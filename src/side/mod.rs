@@ -39,7 +39,7 @@ impl Side {
         options: &Options,
     ) -> Self {
         let Merged { mut profile, parts } = merged;
-        let whole = Part { threads: profile.threads.len(), interval: profile.recording.interval };
+        let whole = Part { threads: profile.threads.len(), interval: profile.recording.metric.interval };
         let sources = Sources::new(locator.options);
         let binaries = resolve(&mut profile, locator, &sources);
         let redactor = Redactor::new(&profile, baseline, options.redact_paths, options.no_source);

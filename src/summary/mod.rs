@@ -2,6 +2,7 @@
 //! removed, and one that is added needs a default, since older summaries lack it.
 
 mod comparison;
+pub mod dimensions;
 mod findings;
 mod read;
 mod runs;
@@ -41,6 +42,8 @@ pub struct Summary {
     pub diagnostics: Vec<Diagnostic>,
     #[serde(skip_deserializing)]
     pub findings: Vec<Finding>,
+    #[serde(flatten)]
+    pub dimensions: dimensions::Dimensions,
     pub functions: Vec<Function>,
     #[serde(skip_deserializing)]
     pub symbols: Vec<Symbol>,
@@ -68,6 +71,8 @@ pub struct Function {
     pub line: Option<u32>,
     pub column: Option<u32>,
     pub library: Option<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub metrics: dimensions::ByMetric,
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
     pub generated: Option<Generated>,
     #[serde(rename = "self")]
@@ -142,6 +147,8 @@ pub struct Line {
     pub position_not_recorded: Option<f64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub columns: Vec<Column>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub metrics: dimensions::ByMetric,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text_hash: Option<String>,
 }
@@ -201,6 +208,8 @@ pub struct Symbol {
 pub struct Instruction {
     pub address: u64,
     pub text: String,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub metrics: dimensions::ByMetric,
     #[serde(rename = "self")]
     pub own: f64,
     pub total: f64,

@@ -121,7 +121,7 @@ pub fn warnings<'a>(report: &'a Report, of_baseline: bool) -> impl Iterator<Item
     let all = report.diagnostics.iter();
     let kept = all.filter(move |it| match it.kind {
         DiagnosticKind::Baseline => of_baseline && it.share.is_none_or(|it| it >= LEAST_SHARE),
-        _ => !of_baseline,
+        _ => !of_baseline && report.leads(it),
     });
     kept.map(|it| report.words(&it.sentences()))
 }

@@ -18,7 +18,7 @@ impl Report<'_> {
         (worded(true), worded(false))
     }
 
-    fn leads(&self, diagnostic: &Diagnostic) -> bool {
+    pub fn leads(&self, diagnostic: &Diagnostic) -> bool {
         let (profile, analysis) = (self.profile, self.analysis);
         let is_about = |name: &str| diagnostic.subjects.iter().any(|subject| subject == name);
         match diagnostic.kind {
