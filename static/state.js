@@ -1,72 +1,170 @@
-// What the reader has chosen on the index. It lives in the URL's fragment, so that it can be linked to.
+// What the reader looks at. It lives in the address, so that a link is a view:
+// `#anchor&range=10..20&focus=parse.1x2y3z&sort=self`.
 
-/* exported readState, writeState, isSelecting, NO_SELECTION */
-
-/**
- * @typedef {object} Choice Which samples count.
- * @property {number | null} from Milliseconds.
- * @property {number | null} to
- * @property {number[] | null} threads Their indexes, or null for all.
- * @property {number[]} focus Rows of the table.
- * @property {number[]} drop
- */
+/** @import { Branch } from "./branches.js" */
+/** @import { Model } from "./model.js" */
+/** @import { Query } from "./query.js" */
+import { cached } from "./data.js";
+import { EVERYTHING } from "./query.js";
 
 /**
- * @typedef {object} View How the table is shown.
- * @property {string} sort
- * @property {boolean} reversed
- * @property {string} filter
+ * @typedef {object} State
+ * @property {string} anchor A page, or a place in one.
+ * @property {Query} query It holds on every page.
+ * @property {View} view How this page shows it.
  */
 
-/** @typedef {Choice & View} State */
+/** @typedef {Partial<Record<typeof VIEW_FIELDS[number], string>>} View */
 
-/** @type {Choice} */
-const NO_SELECTION = { from: null, to: null, threads: null, focus: [], drop: [] };
+const VIEW_FIELDS = /** @type {const} */ ([
+  "group",
+  "sort",
+  "order",
+  "filter",
+  "rows",
+  "wrappers",
+  "scope",
+  "bucket",
+  "zoom",
+  "search",
+]);
+const FUNCTION_LISTS = /** @type {const} */ (["focus", "drop", "hide"]);
+export const SWITCHES = /** @type {const} */ ([
+  ["myCode", "my-code"],
+  ["noInline", "no-inline"],
+  ["mergeGenerics", "merge-generics"],
+]);
 
-/** @returns {State} */
-function readState() {
-  const fields = new URLSearchParams(location.hash.slice(1));
-  /** @param {string} name */
-  const list = (name) => fields.get(name)?.match(/\d+/g)?.map(Number) ?? [];
-  const [from = null, to = null] = (fields.get("range") ?? "")
-    .split("..")
-    .map((text) => (text && Number(text) >= 0 ? Number(text) : null));
-  return {
-    sort: fields.get("sort") ?? "total",
-    reversed: fields.get("order") === "reversed",
-    filter: fields.get("filter") ?? "",
-    from,
-    to,
-    threads: fields.has("threads") ? list("threads") : null,
-    focus: list("focus"),
-    drop: list("drop"),
-  };
+/** @param {string} text FNV-1a, in six characters. */
+export function hashOf(text) {
+  let hash = 0x811c9dc5;
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
+  return (hash >>> 1).toString(36).padStart(6, "0");
 }
 
-/**
- * @param {State} state
- * @returns {string} The fragment.
- */
-function writeState(state) {
-  const fields = [
-    ["sort", state.sort === "total" ? null : encodeURIComponent(state.sort)],
-    ["order", state.reversed ? "reversed" : null],
-    ["filter", encodeURIComponent(state.filter) || null],
-    ["range", state.from === null && state.to === null ? null : `${state.from ?? ""}..${state.to ?? ""}`],
-    ["threads", state.threads?.join(",") ?? null],
-    ["focus", state.focus.join(",") || null],
-    ["drop", state.drop.join(",") || null],
-  ];
-  const pairs = fields.filter(([, value]) => value !== null).map((pair) => pair.join("="));
-  return `#${pairs.join("&")}`;
-}
-
-/** @param {Choice} choice */
-function isSelecting(choice) {
-  return (
-    choice.from !== null ||
-    choice.to !== null ||
-    choice.threads !== null ||
-    choice.focus.length + choice.drop.length > 0
+/** For each function, a hash of its name and file, which another run or selection gives too. */
+export const hashes = cached((/** @type {Model} */ model) => {
+  const plain = model.functions.map(({ name, file, library }) =>
+    hashOf(`${name}\n${file ? model.path(file).replace(/.*[\\/]/, "") : model.libraryName(library)}`),
   );
+  const uses = new Map();
+  plain.forEach((hash) => uses.set(hash, uses.has(hash)));
+  return plain.map((hash, id) => {
+    const { name, file, line, column } = model.functions[id];
+    return uses.get(hash) ? hashOf(`${name}\n${model.path(file)}:${line}:${column}\n${hash}`) : hash;
+  });
+});
+
+/** @type {(model: Model, id: number) => string} The word is only for people. */
+const keyOf = (model, id) => {
+  const words = model.functions[id].short.replace(/(?<=\w)[<([].*/, "").match(/\w+/g);
+  return `${words?.at(-1)?.slice(0, 24) ?? "f"}.${hashes(model)[id]}`;
+};
+
+/** @type {(model: Model, branch: Branch) => string} One step of a zoomed path. */
+export const stepOf = (model, { id, label }) => (id < 0 ? hashOf(label) : hashes(model)[id]);
+
+/** @param {string} fragment Without its `#`. */
+export function anchorOf(fragment) {
+  const [first] = fragment.split("&");
+  return first.includes("=") ? "" : first;
 }
+
+/** @param {string} pattern */
+export function isPattern(pattern) {
+  try {
+    return pattern !== "" && Boolean(new RegExp(pattern));
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * @param {Model} model
+ * @param {string} fragment
+ * @returns {State & {ignored: string[]}} With the parts that this report cannot follow.
+ */
+export function readState(model, fragment) {
+  const [fields, query] = [new URLSearchParams(fragment), { ...EVERYTHING }];
+  /** @type {string[]} */
+  const ignored = [];
+  /** @type {(name: string, find: (key: string) => number | undefined) => number[]} */
+  const list = (name, find) =>
+    (fields.get(name)?.split(",") ?? []).filter(Boolean).flatMap((key) => {
+      const found = find(key) ?? -1;
+      if (found < 0) ignored.push(`${name}=${key}`);
+      return found < 0 ? [] : [found];
+    });
+  // Older addresses have the numbers of rows and threads.
+  for (const name of FUNCTION_LISTS) {
+    query[name] = list(name, (key) =>
+      /^\d+$/.test(key) ? model.functions[Number(key)]?.id : hashes(model).indexOf(key.split(".")[1]),
+    );
+  }
+  if (fields.has("threads")) {
+    const { threads } = model.catalog;
+    query.threads = list(
+      "threads",
+      (key) => threads.find((it) => it.key === key || `${it.index}` === key)?.index,
+    );
+  }
+  if (fields.has("range")) {
+    const [from, to] = `${fields.get("range")}..`.split("..").map((text) => (text ? Number(text) : null));
+    const isValid = model.catalog.stepMs && (from ?? 0) >= 0 && (from ?? 0) < (to ?? Infinity);
+    if (isValid) Object.assign(query, { from, to });
+    else ignored.push(`range=${fields.get("range")}`);
+  }
+  query.hideMatching = fields.getAll("hide-matching").filter(isPattern);
+  for (const [name, field] of SWITCHES) query[name] = fields.has(field);
+  if (!model.catalog.canSelect && writeQuery(model, query).length) ignored.push("its selection");
+  const view = Object.fromEntries(VIEW_FIELDS.map((name) => [name, fields.get(name) ?? ""]));
+  return { anchor: anchorOf(fragment), query: normalised(model, query), view, ignored };
+}
+
+/**
+ * Moves the range onto the model's steps and names functions as the folding has them, so that
+ * the page and the command agree.
+ * @type {(model: Model, query: Query) => Query}
+ */
+export const normalised = (model, wanted) => {
+  const { stepMs, canSelect, rowCount } = model.catalog;
+  if (!canSelect) return EVERYTHING;
+  const [query, step] = [{ ...wanted }, stepMs ?? 1];
+  /** @type {(time: number | null, least: number) => number | null} */
+  const snapped = (time, least) =>
+    time === null ? null : Number(Math.max(Math.round(time / step) * step, least).toFixed(6));
+  query.from = snapped(query.from, 0);
+  query.to = snapped(query.to, (query.from ?? 0) + step);
+  for (const name of FUNCTION_LISTS) {
+    const ids = query[name].map((id) => (query.mergeGenerics ? model.functions[id].generic : id));
+    query[name] = [...new Set(ids)].filter((id) => query.mergeGenerics || id < rowCount);
+  }
+  return query;
+};
+
+/** @type {(model: Model, query: Query) => string[][]} */
+const writeQuery = (model, query) => {
+  const threads = model.catalog.threads.filter(({ index }) => query.threads?.includes(index));
+  return [
+    ...(query.from === null && query.to === null
+      ? []
+      : [["range", `${query.from ?? ""}..${query.to ?? ""}`]]),
+    ...(query.threads
+      ? [["threads", threads.map(({ key, index }) => (key.includes(",") ? index : key)).join()]]
+      : []),
+    ...FUNCTION_LISTS.filter((name) => query[name].length).map((name) => [
+      name,
+      query[name].map((id) => keyOf(model, id)).join(),
+    ]),
+    ...query.hideMatching.map((pattern) => ["hide-matching", pattern]),
+    ...SWITCHES.filter(([name]) => query[name]).map(([, field]) => [field, "1"]),
+  ];
+};
+
+/** @type {(model: Model, state: State) => string} The fragment, without its `#`. */
+export const writeState = (model, { anchor, query, view }) => {
+  const fields = [...writeQuery(model, query), ...Object.entries(view).filter(([, value]) => value)];
+  /** @param {string} value */
+  const encoded = (value) => encodeURIComponent(value).replace(/%2C|%3A/g, decodeURIComponent);
+  return [anchor, ...fields.map(([name, value]) => `${name}=${encoded(value)}`)].filter(Boolean).join("&");
+};

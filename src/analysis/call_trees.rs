@@ -8,15 +8,29 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::count_once::Cost;
 use super::count_once::WeightedTree;
 use super::groups::heaviest_first;
 use super::stacks::Stacks;
-use crate::profile::{FunctionId, PrefixTree, StackId, Table, ids};
+use crate::profile::{
+    FunctionId, FunctionKind, Id, LibraryId, Owner, PrefixTree, Profile, Table, Tree, ids,
+};
 
 ids!(CallId);
+
+/// A branch that a tree has no room for is not called small from this share of the profile on.
+const NOT_SMALL: f64 = 0.02;
+/// How many of the functions in which such a branch ends are named.
+const NAMED_LEAVES: usize = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum WholeTree {
+    TopDown,
+    BottomUp,
+    Flame,
+}
 
 /// Nodes in depth-first order, the heaviest sibling first.
 pub type CallTree = Vec<TreeNode>;
@@ -38,6 +52,10 @@ pub enum NodeKind {
     Remainder(usize),
     /// In an inverted tree, the samples whose stack goes no further up.
     StackRoot,
+    /// A run of frames without names, which starts in this library.
+    Unnamed(Option<LibraryId>),
+    /// Heavy frames that the tree has no room for. Its children are where their stacks end.
+    Deeper,
 }
 
 /// The stacks merged by function.
@@ -45,6 +63,8 @@ pub struct Calls {
     pub weighted: WeightedTree<CallId, FunctionId>,
     /// For each node, the one at or below it with the most self weight.
     heaviest_leaf: Table<CallId, CallId>,
+    /// The functions that stand for runs of unnamed frames.
+    runs: FxHashMap<FunctionId, Option<LibraryId>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,6 +82,9 @@ struct Limits {
     depth: usize,
     least_weight: f64,
     stops_at_recursion: bool,
+    /// From this weight on, a branch that is not admitted becomes `Deeper`.
+    heavy: f64,
+    named_leaves: usize,
 }
 
 /// One occurrence of a path: it started at `origin` and has reached `at`.
@@ -97,20 +120,59 @@ enum Pending {
 
 impl Calls {
     pub fn new(stacks: &Stacks) -> Self {
+        let functions = stacks.profile.functions.len();
+        Self::merged(&stacks.tree, &stacks.own, functions, |stack| Some(stacks.function(stack)))
+    }
+
+    /// An unnamed frame belongs to a run if the program's own code lies below it. So an engine's
+    /// plumbing folds, and a stripped program keeps its shape. `static/branches.js` does the same.
+    pub fn with_unnamed_runs_folded(&self, profile: &Profile) -> Option<Self> {
+        let tree = &self.weighted.tree;
+        let is_unnamed = profile.functions.map(|it| it.kind == FunctionKind::Unnamed);
+        let mut leads_to_program = Table::filled(false, tree.len());
+        for call in tree.ids().rev() {
+            if let Some(parent) = tree.parent(call) {
+                leads_to_program[parent] |= leads_to_program[call]
+                    || profile.classes[tree.key(call)].owner == Owner::Program;
+            }
+        }
+        let is_in_run = |call: CallId| leads_to_program[call] && is_unnamed[tree.key(call)];
+        tree.ids().find(|&call| is_in_run(call))?;
+        // A run's key is an id past the profile's functions, one for each library.
+        let (functions, mut runs) = (profile.functions.len(), FxHashMap::default());
+        let keys = functions + profile.libraries.len() + 1;
+        let calls = Self::merged(tree, &self.weighted.own, keys, |call| match is_in_run(call) {
+            false => Some(tree.key(call)),
+            true if tree.parent(call).is_some_and(is_in_run) => None,
+            true => {
+                let library = profile.functions[tree.key(call)].library;
+                let key = FunctionId::new(functions + library.map_or(0, |it| it.index() + 1));
+                runs.insert(key, library);
+                Some(key)
+            }
+        });
+        Some(Self { runs, ..calls })
+    }
+
+    /// A node without a function becomes part of its parent.
+    fn merged<I: Id, K: Copy>(
+        original: &Tree<I, K>,
+        weights: &Table<I, f64>,
+        functions: usize,
+        mut function: impl FnMut(I) -> Option<FunctionId>,
+    ) -> Self {
         let mut merged = PrefixTree::default();
-        let mut call_of: Table<StackId, CallId> = Table::default();
-        for stack in stacks.tree.ids() {
-            call_of.push(merged.child(
-                stacks.tree.parent(stack).map(|parent| call_of[parent]),
-                stacks.function(stack),
-            ));
+        let mut call_of: Table<I, Option<CallId>> = Table::default();
+        for node in original.ids() {
+            let parent = original.parent(node).and_then(|parent| call_of[parent]);
+            call_of.push(merged.extend(parent, function(node)));
         }
         merged.seal();
         let (tree, new_ids) = merged.finish(|_| true);
         let mut own: Table<CallId, f64> = Table::filled(0.0, tree.len());
-        for (stack, &call) in call_of.iter() {
-            if let Some(call) = new_ids[call] {
-                own[call] += stacks.own[stack];
+        for (node, call) in call_of.iter() {
+            if let Some(call) = call.and_then(|call| new_ids[call]) {
+                own[call] += weights[node];
             }
         }
         let mut heaviest_leaf: Table<CallId, CallId> = tree.ids().collect();
@@ -122,48 +184,34 @@ impl Calls {
                 heaviest_leaf[parent] = heaviest_leaf[call];
             }
         }
-        Self {
-            weighted: WeightedTree::new(tree, own, stacks.profile.functions.len(), |function| {
-                function
-            }),
-            heaviest_leaf,
+        let weighted = WeightedTree::new(tree, own, functions, |function| function);
+        Self { weighted, heaviest_leaf, runs: FxHashMap::default() }
+    }
+
+    pub fn whole(&self, kind: WholeTree, scale: f64, most: usize) -> CallTree {
+        let limits = Limits::of(kind, scale);
+        let limits = Limits { nodes: limits.nodes.min(most), ..limits };
+        if kind != WholeTree::BottomUp {
+            return self.grow(Growth::Callees, self.roots(), None, limits);
         }
+        let leaves = self.leaves(0..self.weighted.tree.len());
+        self.grow(Growth::BottomUp, leaves, None, limits)
     }
 
-    pub fn top_down(&self, scale: f64) -> CallTree {
-        let limits = Limits {
-            nodes: 1500,
-            depth: 150,
-            least_weight: scale / 2000.0,
-            stops_at_recursion: false,
-        };
+    /// Every path in it is a path of the profile.
+    pub fn comparable_flame(&self, scale: f64) -> CallTree {
+        let limits = Limits { named_leaves: 0, ..Limits::of(WholeTree::Flame, scale) };
         self.grow(Growth::Callees, self.roots(), None, limits)
     }
 
-    pub fn flame(&self, scale: f64) -> CallTree {
-        let limits = Limits {
-            nodes: 4000,
-            depth: 300,
-            least_weight: scale / 5000.0,
-            stops_at_recursion: false,
-        };
-        self.grow(Growth::Callees, self.roots(), None, limits)
+    /// The self weight of some nodes, by function.
+    fn leaves(&self, nodes: impl Iterator<Item = usize>) -> Vec<Branch> {
+        let leaves = nodes.map(CallId::new).filter(|&call| self.weighted.own[call] != 0.0);
+        self.branches(Growth::BottomUp, leaves.map(|call| Cursor { origin: call, at: call }))
     }
 
-    pub fn bottom_up(&self, scale: f64) -> CallTree {
-        let leaves = self
-            .weighted
-            .own
-            .iter()
-            .filter(|(_, own)| **own != 0.0)
-            .map(|(call, _)| Cursor { origin: call, at: call });
-        let limits = Limits {
-            nodes: 1500,
-            depth: 24,
-            least_weight: scale / 2000.0,
-            stops_at_recursion: false,
-        };
-        self.grow(Growth::BottomUp, self.branches(Growth::BottomUp, leaves), None, limits)
+    fn kind_of(&self, function: FunctionId) -> NodeKind {
+        self.runs.get(&function).map_or(NodeKind::Function(function), |&it| NodeKind::Unnamed(it))
     }
 
     /// Every direct caller or callee with its total, and the tree that grows from them.
@@ -183,8 +231,14 @@ impl Calls {
         let branches = self.extend(growth, &cursors);
         let edges = branches.iter().map(|branch| (branch.function, branch.cost.total)).collect();
         let (nodes, depth) = if is_cold { (8, 3) } else { (24, 8) };
-        let limits =
-            Limits { nodes, depth, least_weight: total.abs() / 200.0, stops_at_recursion: true };
+        let limits = Limits {
+            nodes,
+            depth,
+            least_weight: total.abs() / 200.0,
+            stops_at_recursion: true,
+            heavy: total.abs() / 2.0,
+            named_leaves: 0,
+        };
         (edges, self.grow(growth, branches, Some(function), limits))
     }
 
@@ -284,8 +338,7 @@ impl Calls {
             let mut path = std::iter::successors(Some(parent), |&above| grown[above].parent);
             let repeats = limits.stops_at_recursion
                 && path.any(|above| grown[above].node.kind == NodeKind::Function(function));
-            let kind =
-                if repeats { NodeKind::Recursion(function) } else { NodeKind::Function(function) };
+            let kind = if repeats { NodeKind::Recursion(function) } else { self.kind_of(function) };
             let branches = if repeats { Vec::new() } else { self.extend(growth, &cursors) };
             let is_partly_root = growth == Growth::BottomUp && !branches.is_empty();
             let at_root = cursors
@@ -297,10 +350,10 @@ impl Calls {
             grown.push(Grown::new(Some(parent), TreeNode { depth, kind, cost }, branches, at_root));
             queue.extend(grown[index].candidates(index, limits));
         }
-        self.flatten(growth, grown)
+        self.flatten(growth, grown, limits)
     }
 
-    fn flatten(&self, growth: Growth, mut grown: Vec<Grown>) -> CallTree {
+    fn flatten(&self, growth: Growth, mut grown: Vec<Grown>, limits: Limits) -> CallTree {
         let mut tree = CallTree::new();
         let mut pending = vec![Pending::Grown(0)];
         while let Some(next) = pending.pop() {
@@ -313,25 +366,61 @@ impl Calls {
             };
             let Grown { node, children, waiting, at_root, .. } = &mut grown[index];
             tree.extend(node.depth.checked_sub(1).map(|depth| TreeNode { depth, ..*node }));
-            let mut fold = |kind, total| {
-                pending.push(Pending::Folded(TreeNode {
-                    depth: node.depth,
-                    kind,
-                    cost: Cost { own: 0.0, total },
-                }))
-            };
+            let mut folded = self.folded(growth, waiting.drain(..).flatten().collect(), limits);
             if *at_root != 0.0 {
-                fold(NodeKind::StackRoot, *at_root);
+                folded.push(TreeNode::folded(0, NodeKind::StackRoot, *at_root));
             }
-            let left: Vec<Branch> = waiting.drain(..).flatten().collect();
-            if !left.is_empty() {
-                let mut cursors: Vec<Cursor> =
-                    left.iter().flat_map(|branch| &branch.cursors).copied().collect();
-                fold(NodeKind::Remainder(left.len()), self.cost(growth, &mut cursors).total);
-            }
+            let folded = folded.into_iter().rev();
+            pending.extend(
+                folded.map(|it| Pending::Folded(TreeNode { depth: node.depth + it.depth, ..it })),
+            );
             pending.extend(children.iter().rev().map(|&child| Pending::Grown(child)));
         }
         tree
+    }
+
+    /// What stands in for the siblings that were not admitted, with depths that count from theirs.
+    fn folded(&self, growth: Growth, left: Vec<Branch>, limits: Limits) -> CallTree {
+        let Some(heaviest) = left.first() else { return CallTree::new() };
+        let mut cursors = Vec::from_iter(left.iter().flat_map(|it| &it.cursors).copied());
+        let total = self.cost(growth, &mut cursors).total;
+        if heaviest.cost.total.abs() < limits.heavy {
+            return vec![TreeNode::folded(0, NodeKind::Remainder(left.len()), total)];
+        }
+        let mut nodes = vec![TreeNode::folded(0, NodeKind::Deeper, total)];
+        if limits.named_leaves > 0 {
+            let leaves =
+                self.leaves(cursors.iter().flat_map(|it| self.weighted.tree.subtree(it.at)));
+            let (named, others) = leaves.split_at(leaves.len().min(limits.named_leaves));
+            nodes.extend(named.iter().map(|&Branch { function, cost, .. }| TreeNode {
+                depth: 1,
+                kind: self.kind_of(function),
+                cost: Cost { own: cost.total, ..cost },
+            }));
+            if !others.is_empty() {
+                let total = others.iter().map(|branch| branch.cost.total).sum();
+                nodes.push(TreeNode::folded(1, NodeKind::Remainder(others.len()), total));
+            }
+        }
+        nodes
+    }
+}
+
+impl TreeNode {
+    fn folded(depth: usize, kind: NodeKind, total: f64) -> Self {
+        Self { depth, kind, cost: Cost { own: 0.0, total } }
+    }
+}
+
+impl Limits {
+    fn of(kind: WholeTree, scale: f64) -> Self {
+        let (nodes, depth, parts, named_leaves) = match kind {
+            WholeTree::TopDown => (1500, 150, 2000.0, NAMED_LEAVES),
+            WholeTree::BottomUp => (1500, 24, 2000.0, 0),
+            WholeTree::Flame => (4000, 300, 5000.0, NAMED_LEAVES),
+        };
+        let (least_weight, heavy) = (scale / parts, scale * NOT_SMALL);
+        Self { nodes, depth, least_weight, stops_at_recursion: false, heavy, named_leaves }
     }
 }
 

@@ -7,7 +7,7 @@ use super::call_trees::{CallTree, Growth};
 use super::chart::Chart;
 use super::count_once::Cost;
 use super::groups::heaviest_first;
-use super::lines::row_of;
+use super::lines::{HotLine, row_of};
 use super::tiers::{Scope, TierWeights};
 use super::verdict::Deopts;
 use crate::profile::{Address, FunctionId, Id, Position, StackId, SymbolId};
@@ -162,6 +162,22 @@ impl Analysis<'_> {
             deopts: self.deopts.get(&function).cloned().unwrap_or_default(),
             lines,
         }
+    }
+
+    /// The part of a hot line's weight that lies under one line of a caller.
+    pub fn weight_under(&self, hot: &HotLine, caller: FunctionId, line: Position) -> f64 {
+        let stacks = &self.stacks;
+        let is_script = |&node: &StackId| self.profile.is_javascript(stacks.function(node));
+        let is_hot = |&leaf: &StackId| {
+            let reach = if self.hot_lines.includes_native_leaves { usize::MAX } else { 0 };
+            let node = stacks.tree.ancestry(leaf).take(reach).find(is_script).unwrap_or(leaf);
+            stacks.function(node) == hot.function
+                && (self.line_of(node) == hot.position || hot.position.line.is_none())
+        };
+        let calls = stacks.of_function(caller).iter().filter(|&&it| self.line_of(it) == line);
+        let below = stacks.outermost(calls.copied()).flat_map(|it| stacks.tree.subtree(it));
+        let leaves = below.map(StackId::new).filter(|&leaf| stacks.own[leaf] != 0.0);
+        leaves.filter(is_hot).map(|leaf| stacks.own[leaf]).sum()
     }
 
     fn line_of(&self, node: StackId) -> Position {

@@ -14,7 +14,7 @@ mod detail;
 mod grid;
 mod groups;
 mod lines;
-mod live;
+mod packed;
 mod prune;
 mod sample_index;
 mod stacks;
@@ -29,12 +29,12 @@ use rayon::prelude::*;
 
 pub use activity::Activity;
 pub use breakdown::{Breakdown, LibraryCost};
-pub use call_trees::{CallTree, NodeKind};
+pub use call_trees::{CallTree, NodeKind, TreeNode, WholeTree};
 pub use chart::{Buckets, Chart, SampleStrip};
 pub use count_once::Cost;
 pub use detail::{CallPath, Detail, Edge, SampledAddress};
 pub use lines::{HotLine, HotLines};
-pub use live::LiveData;
+pub use packed::PackedSamples;
 pub use prune::pruned;
 pub use tiers::{Scope, TierWeights};
 pub use verdict::{Bailout, Deopts, Verdict, VerdictKind};
@@ -72,6 +72,8 @@ pub struct Analysis<'a> {
     stacks: Stacks<'a>,
     paths: FoldedPaths,
     calls: Calls,
+    /// With runs of unnamed frames folded, if there are any.
+    readable_calls: Option<Calls>,
     lines: Lines,
     charts: Charts<'a>,
     deopts: BTreeMap<FunctionId, Deopts>,
@@ -91,6 +93,7 @@ pub struct FunctionRow {
 pub struct Trees {
     pub top_down: CallTree,
     pub bottom_up: CallTree,
+    /// Every frame is a node of its own, so that the paths of two runs can be matched.
     pub flame: CallTree,
 }
 
@@ -138,6 +141,7 @@ pub fn analyse<'a>(profile: &'a Profile, query: &Query) -> Result<Analysis<'a>, 
         breakdown,
         stacks,
         paths,
+        readable_calls: calls.with_unnamed_runs_folded(profile),
         calls,
         lines,
         deopts,
@@ -175,15 +179,18 @@ impl Analysis<'_> {
     }
 
     pub fn trees(&self) -> Trees {
-        let (calls, scale) = (&self.calls, self.scale);
-        let (bottom_up, (top_down, flame)) =
-            rayon::join(|| calls.bottom_up(scale), || (calls.top_down(scale), calls.flame(scale)));
+        let tree = |kind| self.tree(kind, usize::MAX);
+        let (bottom_up, (top_down, flame)) = rayon::join(
+            || tree(WholeTree::BottomUp),
+            || (tree(WholeTree::TopDown), self.calls.comparable_flame(self.scale)),
+        );
         Trees { top_down, bottom_up, flame }
     }
 
-    /// `None` if there are too many samples for a browser.
-    pub fn live_data(&self) -> Option<LiveData> {
-        LiveData::new(&self.stacks, &self.paths, &self.charts.index, &self.rows, &self.coverage)
+    /// A tree for reading, with at most so many functions.
+    pub fn tree(&self, kind: WholeTree, most: usize) -> CallTree {
+        let calls = self.readable_calls.as_ref().unwrap_or(&self.calls);
+        calls.whole(kind, self.scale, most)
     }
 }
 

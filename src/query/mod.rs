@@ -1,10 +1,13 @@
 //! What a question to a profile can ask, and which samples it keeps.
 
+mod folding;
+mod generics;
 mod pattern;
 mod selection;
 mod sleep;
 mod thread_samples;
 
+pub use generics::{collapse, generic_name, merge_generics};
 pub use selection::{Coverage, Selection};
 pub use thread_samples::ThreadSamples;
 
@@ -23,6 +26,10 @@ pub struct Query {
     pub focus: Vec<Pattern>,
     pub drop: Vec<Pattern>,
     pub include_idle: bool,
+    /// Frames that fold into their callers. `focus` and `drop` still see them, but for inlined ones.
+    pub hide: Vec<Pattern>,
+    pub my_code: bool,
+    pub no_inline: bool,
 }
 
 impl Query {
@@ -34,6 +41,9 @@ impl Query {
             focus: Pattern::compile("--focus", &options.focus)?,
             drop: Pattern::compile("--drop", &options.drop)?,
             include_idle: options.include_idle,
+            hide: Pattern::compile("--hide", &options.folding.hide)?,
+            my_code: options.folding.my_code,
+            no_inline: options.folding.no_inline,
         })
     }
 

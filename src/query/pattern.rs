@@ -1,10 +1,10 @@
-//! `--thread`, `--focus` and `--drop`.
+//! `--thread`, `--focus`, `--drop` and `--hide`.
 
 use regex::Regex;
 
 use super::{Query, ThreadSamples};
 use crate::error::Error;
-use crate::profile::{FunctionId, FunctionKind, Profile, StackId, Table, ThreadId};
+use crate::profile::{FrameId, FunctionId, FunctionKind, Profile, StackId, Table, ThreadId};
 use crate::text::{abridged, counted};
 
 /// How many alternatives an error offers.
@@ -28,18 +28,25 @@ impl Pattern {
             .map_err(|error| Error::Usage(format!("{flag} takes a regular expression: {error}")))
     }
 
-    fn matches_function(&self, profile: &Profile, id: FunctionId) -> bool {
-        let function = &profile.functions[id];
-        let (shown, recorded) =
-            (profile.function_name(id), profile.strings.recorded(function.name));
-        self.part.is_match(shown)
-            || (recorded != shown && self.part.is_match(recorded))
-            || self.matches_qualified(profile, id)
+    /// A function whose whole path the pattern names keeps out those whose paths only end alike.
+    fn functions(&self, profile: &Profile) -> Table<FunctionId, bool> {
+        let ids = || profile.functions.ids();
+        let is_exact = ids().any(|id| self.matches_qualified(profile, id, 0));
+        let matches = |id| {
+            let recorded = profile.strings.recorded(profile.functions[id].name);
+            self.matches_either(profile.function_name(id), recorded)
+                || self.matches_qualified(profile, id, if is_exact { 0 } else { usize::MAX })
+        };
+        ids().map(matches).collect()
+    }
+
+    fn matches_either(&self, shown: &str, recorded: &str) -> bool {
+        self.part.is_match(shown) || (recorded != shown && self.part.is_match(recorded))
     }
 
     /// Only an anchored pattern is held against `name (file)`, or `.*util` would match by path.
-    /// Any number of the file's folders may be left out.
-    fn matches_qualified(&self, profile: &Profile, id: FunctionId) -> bool {
+    /// Up to `dropped` of the file's folders may be left out.
+    fn matches_qualified(&self, profile: &Profile, id: FunctionId, dropped: usize) -> bool {
         let text = self.part.as_str();
         if !(text.starts_with('^') && text.ends_with("\\)$")) {
             return false;
@@ -51,7 +58,7 @@ impl Pattern {
         });
         [shown].into_iter().chain(recorded.as_deref()).any(|place| {
             let folders = place.match_indices(['/', '\\']).map(|(at, _)| at + 1);
-            let mut starts = [0].into_iter().chain(folders);
+            let mut starts = [0].into_iter().chain(folders.take(dropped));
             starts.any(|start| self.whole.is_match(&[name, &place[start..]].concat()))
         })
     }
@@ -116,12 +123,13 @@ pub(super) fn choose_stacks(
     let focus = query.focus.iter().map(|pattern| ("--focus", pattern, true));
     let drop = query.drop.iter().map(|pattern| ("--drop", pattern, false));
     for (flag, pattern, wanted) in focus.chain(drop) {
-        let matches: Table<FunctionId, bool> =
-            profile.functions.ids().map(|id| pattern.matches_function(profile, id)).collect();
+        let functions = pattern.functions(profile);
+        let matches = (profile.frames)
+            .map(|it| functions[it.function] && !(query.no_inline && it.inline_depth > 0));
         let mut holds: Table<StackId, bool> = Table::default();
         for stack in stacks.ids() {
             let above = stacks.parent(stack).is_some_and(|parent| holds[parent]);
-            holds.push(above || matches[profile.frames[stacks.key(stack)].function]);
+            holds.push(above || matches[stacks.key(stack)]);
             passes[stack] &= holds[stack] == wanted;
         }
         // A pattern that matches nothing anywhere is a typing error, whichever flag it is for.
@@ -132,6 +140,32 @@ pub(super) fn choose_stacks(
         }
     }
     Ok(passes)
+}
+
+/// Whether a pattern matches each frame's function, that function's file, or the frame's library.
+pub(super) fn hidden_frames(
+    patterns: &[Pattern],
+    profile: &Profile,
+) -> Result<Table<FrameId, bool>, Error> {
+    let mut hidden = profile.frames.map(|_| false);
+    for pattern in patterns {
+        let functions = pattern.functions(profile);
+        let files: Table<_, bool> = (profile.sources.ids())
+            .map(|id| pattern.matches_either(profile.source_path(id), profile.recorded_path(id)))
+            .collect();
+        let libraries = profile.libraries.map(|library| pattern.part.is_match(&library.name));
+        let matches = profile.frames.map(|frame| {
+            functions[frame.function]
+                || profile.functions[frame.function].definition.source.is_some_and(|it| files[it])
+                || profile.library_of(frame).is_some_and(|library| libraries[library])
+        });
+        if !matches.values().contains(&true) && profile.stacks.len() > 0 {
+            let choices = function_choices(profile, &Table::filled(true, profile.stacks.len()));
+            return Err(pattern.no_match("--hide", "function, file or library", choices));
+        }
+        matches.iter().for_each(|(frame, &matches)| hidden[frame] |= matches);
+    }
+    Ok(hidden)
 }
 
 /// The functions, each with the number of sampled stacks that it is part of.

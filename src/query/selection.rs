@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
-use super::{Query, ThreadSamples, pattern, sleep};
+use super::{Query, ThreadSamples, folding, pattern, sleep};
 use crate::error::Error;
 use crate::options::Weight;
 use crate::profile::{
@@ -84,7 +84,16 @@ impl Query {
             return Err(self.nothing_selected(&coverage, &recorded));
         }
 
-        let (stacks, new_ids) = profile.stacks.finish(|stack| filter.is_used[stack].load(Relaxed));
+        let is_used = |stack: StackId| filter.is_used[stack].load(Relaxed);
+        let (stacks, new_ids) = match folding::fold(self, profile)? {
+            None => profile.stacks.finish(is_used),
+            Some(folding::FoldedStacks { stacks, of_stack }) => {
+                let mut stays = Table::filled(false, stacks.len());
+                of_stack.iter().for_each(|(stack, &folded)| stays[folded] |= is_used(stack));
+                let (stacks, new_ids) = stacks.finish(|folded| stays[folded]);
+                (stacks, of_stack.into_iter().map(|folded| new_ids[folded]).collect())
+            }
+        };
         samples.values_mut().par_iter_mut().for_each(|samples| {
             samples.stacks.iter_mut().for_each(|stack| *stack = stack.and_then(|it| new_ids[it]));
         });

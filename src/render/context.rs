@@ -4,10 +4,10 @@ use askama::Template;
 
 use super::links::{INDEX, Links, Page};
 use super::markup::Markup;
-use crate::analysis::Cost;
-use crate::profile::{FunctionId, Phrase, Position};
+use crate::analysis::{Cost, NodeKind};
+use crate::profile::{FunctionId, Id, Phrase, Position};
 use crate::report::{Plan, Report, names};
-use crate::text::{abridged, percent};
+use crate::text::{abridged, counted, percent};
 
 /// A tooltip is no place for more. The function's page has the whole name.
 pub const LONGEST_TITLE: usize = 600;
@@ -109,6 +109,31 @@ impl<'a> Context<'a> {
     pub fn line_href(&self, function: FunctionId, line: Position) -> Option<String> {
         let anchor = self.report.keys.line_anchor(self.report.profile, function, line);
         self.links.href(self.page, Page::Function(function), anchor.as_deref())
+    }
+
+    /// How the script knows a function.
+    pub fn row_of(&self, function: FunctionId) -> usize {
+        self.report.analysis.rows[function].unwrap_or_default()
+    }
+
+    /// How the script knows a line.
+    pub fn line_key(&self, line: Position) -> String {
+        format!("{}:{}", line.source.map_or(0, |it| it.index() + 1), line.line.unwrap_or(0))
+    }
+
+    /// What a node of a tree that is no function stands for.
+    pub fn node_remark(&self, kind: NodeKind) -> Option<String> {
+        Some(match kind {
+            NodeKind::Function(_) => return None,
+            NodeKind::Recursion(_) => "recursion".to_owned(),
+            NodeKind::Remainder(count) => counted(count, "smaller function"),
+            NodeKind::StackRoot => "no caller recorded".to_owned(),
+            NodeKind::Deeper => "further frames".to_owned(),
+            NodeKind::Unnamed(None) => "unnamed frames".to_owned(),
+            NodeKind::Unnamed(Some(library)) => {
+                format!("unnamed frames in {}", self.report.profile.libraries[library].name)
+            }
+        })
     }
 
     pub fn short_name(&self, function: FunctionId) -> &'a str {

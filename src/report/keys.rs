@@ -8,7 +8,10 @@ use sha2::{Digest, Sha256};
 
 use super::listing::Listings;
 use super::ranking::Details;
-use crate::profile::{FunctionId, Position, Profile, Table, file_name};
+use crate::analysis::Analysis;
+use crate::profile::{
+    Address, FunctionId, Position, Profile, SourceId, SymbolId, Table, file_name,
+};
 use crate::text::hex;
 
 const SLUG_LENGTH: usize = 32;
@@ -17,14 +20,23 @@ pub struct PageKeys {
     keys: Table<FunctionId, Option<String>>,
     owners: FxHashMap<String, FunctionId>,
     listed_lines: FxHashSet<(FunctionId, Position)>,
+    /// `None` for a name that several functions with a page have.
+    by_name: FxHashMap<String, Option<FunctionId>>,
+    /// As the packed samples number them.
+    pub instructions: FxHashMap<(SymbolId, Address), usize>,
 }
 
 impl PageKeys {
-    pub fn new(profile: &Profile, details: &Details, listings: &Listings) -> Self {
+    pub fn new(analysis: &Analysis, details: &Details, listings: &Listings) -> Self {
+        let (profile, mut by_name) = (analysis.profile, FxHashMap::default());
         let mut namesakes: BTreeMap<String, Vec<FunctionId>> = BTreeMap::new();
         let mut listed_lines = FxHashSet::default();
         for (detail, listing) in details.all.iter().zip(&listings.functions) {
             namesakes.entry(slug(profile, detail.function)).or_default().push(detail.function);
+            if detail.sites.iter().any(|site| site.inline_depth == 0) {
+                let name = profile.function_name(detail.function).to_owned();
+                by_name.entry(name).and_modify(|it| *it = None).or_insert(Some(detail.function));
+            }
             let lines = listing.files.iter().flat_map(|file| file.lines());
             listed_lines.extend(lines.map(|line| (detail.function, line.position)));
         }
@@ -37,7 +49,17 @@ impl PageKeys {
             }
         }
         let owners = keys.iter().filter_map(|(id, key)| Some((key.clone()?, id))).collect();
-        Self { keys, owners, listed_lines }
+        Self { keys, owners, listed_lines, by_name, instructions: analysis.instruction_numbers() }
+    }
+
+    /// The function with a page that a stub such as `multiply@plt` leads to.
+    pub fn behind_stub(&self, name: &str) -> Option<FunctionId> {
+        *self.by_name.get(name.rsplit_once('@')?.0)?
+    }
+
+    /// What tells a file's lines from those of a function's own file in anchors.
+    pub fn file_suffix(&self, profile: &Profile, source: Option<SourceId>) -> String {
+        hash(source.map_or("", |source| profile.source_path(source)), 2)
     }
 
     pub fn of(&self, function: FunctionId) -> Option<&str> {
@@ -61,10 +83,7 @@ impl PageKeys {
         if line.source == profile.functions[function].definition.source {
             return Some(format!("L{number}"));
         }
-        Some(format!(
-            "L{number}-{}",
-            hash(line.source.map_or("", |source| profile.source_path(source)), 2)
-        ))
+        Some(format!("L{number}-{}", self.file_suffix(profile, line.source)))
     }
 }
 

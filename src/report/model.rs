@@ -11,7 +11,7 @@ use super::names::ShortNames;
 use super::ranking::{self, Details};
 use super::settings::Settings;
 use super::units::Units;
-use crate::analysis::{Analysis, Chart, LiveData, Trees};
+use crate::analysis::{Analysis, CallTree, Chart, PackedSamples, Trees, WholeTree};
 use crate::binary::Binaries;
 use crate::compare::{Change, Comparison};
 use crate::profile::{Diagnostic, FunctionId, Phrase, Profile, SourceId};
@@ -27,8 +27,8 @@ pub struct Report<'a> {
     pub listings: Listings,
     pub trees: Trees,
     pub timeline: Option<Chart>,
-    /// Absent if the profile is too large for a browser.
-    pub live: Option<LiveData>,
+    /// As many as a browser can take. A size limit may call for fewer.
+    pub samples: PackedSamples,
     /// In the order of the analysis's libraries.
     pub libraries: Vec<LibraryStatus>,
     /// The gravest first.
@@ -55,9 +55,9 @@ impl<'a> Report<'a> {
             let details = Details::new(analysis, paged.map(|id| analysis.detail(id)).collect());
             (Listings::new(inputs, &details), details)
         };
-        let views =
-            || rayon::join(|| analysis.live_data(), || (analysis.trees(), analysis.timeline()));
-        let ((listings, details), (live, (trees, timeline))) = rayon::join(pages, views);
+        let samples = || analysis.packed_samples(usize::MAX);
+        let views = || rayon::join(samples, || (analysis.trees(), analysis.timeline()));
+        let ((listings, details), (samples, (trees, timeline))) = rayon::join(pages, views);
         let (file_names, costs) = (FileNames::new(profile), &analysis.breakdown.libraries);
         Self {
             profile,
@@ -67,21 +67,34 @@ impl<'a> Report<'a> {
             libraries: costs.iter().map(|it| libraries::status(binaries, profile, it.id)).collect(),
             diagnostics: diagnostics::collect(inputs, &details, &listings, &file_names),
             comparison: None,
-            keys: PageKeys::new(profile, &details, &listings),
+            keys: PageKeys::new(analysis, &details, &listings),
             units: Units::new(analysis),
-            short_names: ShortNames::new(profile),
+            short_names: ShortNames::new(analysis),
             file_names,
             details,
             listings,
             trees,
             timeline,
-            live,
+            samples,
         }
     }
 
     pub fn add_comparison(&mut self, mut comparison: Comparison) {
         self.diagnostics.append(&mut comparison.diagnostics);
         self.comparison = Some(comparison);
+    }
+
+    /// A whole-profile tree with about so many functions at most.
+    pub fn tree(&self, kind: WholeTree, most: usize) -> CallTree {
+        match (kind, &self.trees) {
+            (WholeTree::TopDown, Trees { top_down: tree, .. })
+            | (WholeTree::BottomUp, Trees { bottom_up: tree, .. })
+                if tree.len() <= most =>
+            {
+                tree.clone()
+            }
+            _ => self.analysis.tree(kind, most),
+        }
     }
 
     pub fn change_of(&self, function: FunctionId) -> Option<&Change> {

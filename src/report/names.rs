@@ -1,28 +1,92 @@
 //! Function names, shortened for reading.
 
 use std::borrow::Cow;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
+use rayon::prelude::*;
 use regex::Regex;
 
+use crate::analysis::Analysis;
 use crate::profile::{FunctionId, Profile, Table};
+use crate::query::collapse;
 use crate::text::abridged;
 
 /// A name up to this long is shown whole.
 const COMFORTABLE: usize = 64;
 const LONGEST: usize = 140;
 
-/// Each function's short name, worked out once: a report mentions a function thousands of times.
-pub struct ShortNames(Table<FunctionId, OnceLock<String>>);
+/// How many words tell an instance from the others, and how long each may be.
+const TELLING_WORDS: usize = 3;
+const LONGEST_WORD: usize = 24;
+
+/// The names that are shown shortened, worked out once: a report mentions a function thousands of
+/// times. Instances that would read alike get the words in which they differ: `sort<…> [Item]`.
+pub struct ShortNames(Table<FunctionId, Option<String>>);
 
 impl ShortNames {
-    pub fn new(profile: &Profile) -> Self {
-        Self(profile.functions.map(|_| OnceLock::new()))
+    pub fn new(analysis: &Analysis) -> Self {
+        let profile = analysis.profile;
+        let long = analysis.functions.par_iter().map(|row| (profile.function_name(row.id), row.id));
+        let long = long.filter(|(name, _)| name.len() > COMFORTABLE);
+        let mut long: Vec<_> = long.map(|(name, id)| (short(name), name, id)).collect();
+        long.sort_unstable();
+        let mut names = profile.functions.map(|_| None);
+        for alike in long.chunk_by(|a, b| a.0 == b.0) {
+            let instances = Vec::from_iter(alike.chunk_by(|a, b| a.1 == b.1));
+            let labels = differences(&Vec::from_iter(instances.iter().map(|it| it[0].1)));
+            for (namesakes, label) in instances.into_iter().zip(labels) {
+                for (short, _, id) in namesakes {
+                    names[*id] = Some(format!("{short}{label}"));
+                }
+            }
+        }
+        Self(names)
     }
 
-    pub fn of(&self, profile: &Profile, function: FunctionId) -> &str {
-        self.0[function].get_or_init(|| short(profile.function_name(function)).into_owned())
+    pub fn of<'a>(&'a self, profile: &'a Profile, function: FunctionId) -> &'a str {
+        self.0[function].as_deref().unwrap_or(profile.function_name(function))
     }
+}
+
+/// For each of some sorted names, a label that no other has. A single name needs none.
+fn differences(names: &[&str]) -> Vec<String> {
+    if names.len() < 2 {
+        return vec![String::new(); names.len()];
+    }
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let mut words = vec![Vec::new(); names.len()];
+    let mut groups = vec![(0, names)];
+    while let Some((first, group)) = groups.pop() {
+        if group.len() < 2 || words[first].len() == TELLING_WORDS {
+            continue;
+        }
+        let pairs = group[0].chars().zip(group[group.len() - 1].chars());
+        let shared: usize = pairs.take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum();
+        let start = group[0][..shared].trim_end_matches(is_word).len();
+        let word = |name: &str| {
+            // The last part of a path says most: `String` in `alloc::string::String`.
+            let rest = name[start..].trim_start_matches(|c| !is_word(c));
+            let path = rest.split(|c| !is_word(c) && c != ':' && c != '#').next().unwrap_or("");
+            abridged(path.rsplit(':').find(|it| !it.is_empty()).unwrap_or("…"), LONGEST_WORD)
+                .into_owned()
+        };
+        let mut at = first;
+        for part in group.chunk_by(|a, b| word(a) == word(b)) {
+            words[at..at + part.len()].iter_mut().for_each(|it| it.push(word(part[0])));
+            groups.push((at, part));
+            at += part.len();
+        }
+    }
+    let mut seen = rustc_hash::FxHashMap::default();
+    let labels = words.into_iter().map(|mut words| {
+        words.dedup();
+        let label = words.join(", ");
+        match *seen.entry(label.clone()).and_modify(|count| *count += 1).or_insert(1) {
+            1 => format!(" [{label}]"),
+            count => format!(" [{label} #{count}]"),
+        }
+    });
+    labels.collect()
 }
 
 /// A name that is still long without its arguments loses the modules of its types and traits.
@@ -54,7 +118,7 @@ pub fn collapsed(name: &str) -> Cow<'_, str> {
     Cow::Owned(abridged(&collapsed, LONGEST).into_owned())
 }
 
-/// Drops outer modules until the name fits or has none. `flame.js` does the same.
+/// Drops outer modules until the name fits or has none. `static/views/flame.js` does the same.
 pub fn tail(mut name: &str, room: usize) -> &str {
     let is_module = |text: &str| {
         !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
@@ -70,51 +134,16 @@ pub fn tail(mut name: &str, room: usize) -> &str {
     name
 }
 
-/// Keeps `depth` levels of arguments. The brackets of Rust's `<Type as Trait>::method` and of
-/// `(anonymous namespace)` follow no name, and hold no arguments.
-fn collapse(name: &str, depth: usize) -> String {
-    let (mut text, mut open, mut level) = (String::new(), Vec::new(), 0);
-    // Where the latest run of an operator's characters starts.
-    let mut run_start = 0;
-    for (at, character) in name.char_indices() {
-        let before = &name[..at];
-        if !before.ends_with(['<', '>', '=', '-']) {
-            run_start = at;
-        }
-        let in_operator = || name[..run_start].ends_with("operator");
-        match character {
-            '<' | '(' if character == '(' || !in_operator() => {
-                let follows_name =
-                    before.ends_with(|c: char| c.is_alphanumeric() || "_>)}]".contains(c));
-                let is_arguments = follows_name
-                    || in_operator()
-                    || (character == '<'
-                        && before.ends_with("::")
-                        && !name[at..].starts_with("<impl "));
-                if level <= depth {
-                    text.push(character);
-                }
-                open.push(is_arguments);
-                level += usize::from(is_arguments);
-                if is_arguments && level == depth + 1 && !name[at..].starts_with("()") {
-                    text.push('…');
-                }
-                continue;
-            }
-            '>' if before.ends_with('-') || in_operator() => {}
-            '>' | ')' => level -= usize::from(open.pop().unwrap_or(false)),
-            _ => {}
-        }
-        if level <= depth {
-            text.push(character);
-        }
-    }
-    text
-}
-
 #[cfg(test)]
 mod tests {
-    use super::{short, tail};
+    use super::{differences, short, tail};
+
+    #[test]
+    fn instances_get_the_words_in_which_they_differ() {
+        let names = ["f<a::Item, less>", "f<a::Item, more>", "f<b::c::Node, less>"];
+        assert_eq!(differences(&names), [" [Item, less]", " [Item, more]", " [Node]"]);
+        assert_eq!(differences(&["f<int&>", "f<int*>"]), [" [int]", " [int #2]"]);
+    }
 
     #[test]
     fn a_narrow_frame_shows_the_end_of_a_path() {

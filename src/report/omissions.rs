@@ -39,7 +39,7 @@ pub fn cuts(report: &Report, plan: Plan) -> Option<String> {
         (!plan.whole_assembly && !report.listings.assembly.symbols.is_empty())
             .then(|| "the cold stretches of long symbols".to_owned()),
         is_pruned.then(|| "the smaller nodes of the trees and the flame graph".to_owned()),
-        (!plan.live && report.live.is_some()).then(|| "selection in the page".to_owned()),
+        plan.thins_samples.then(|| "the samples for exact selections in the page".to_owned()),
         cut(functions.len(), plan.rows, "cold row").map(|rows| format!("{rows} of the table")),
         cut(with_self, plan.rows_by_self, "cold row")
             .map(|rows| format!("{rows} of the table by self weight")),

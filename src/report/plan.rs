@@ -1,13 +1,12 @@
 //! How much detail a report can afford, judged from estimates of its size before it is rendered.
 //!
-//! It gives up cold pages, then the finest charts and tree nodes, then selection in the page, then
-//! cold rows of the table.
+//! It gives up cold pages, then the finest charts and tree nodes, then cold rows of the table.
 
 use super::listing::FunctionListing;
 use super::model::Report;
 use crate::analysis::{CallTree, Chart, Detail, FunctionRow, NodeKind};
 
-/// These pages are not cold: selection and rows go before they do.
+/// These pages are not cold: rows go before they do.
 const HOT_PAGES: usize = 20;
 /// Nor are these, where it only takes lean charts, trees and assembly to keep them.
 const WARM_PAGES: usize = 200;
@@ -25,7 +24,8 @@ pub struct Plan {
     pub whole_assembly: bool,
     /// The most functions in each whole-profile tree.
     pub tree_nodes: usize,
-    pub live: bool,
+    /// Whether selections in the page are estimated from a part of the samples.
+    pub thins_samples: bool,
     /// The most rows in the function table, and in the one by self weight.
     pub rows: usize,
     pub rows_by_self: usize,
@@ -37,7 +37,7 @@ impl Plan {
         fine_charts: false,
         whole_assembly: false,
         tree_nodes: 20,
-        live: false,
+        thins_samples: false,
         rows: FEWEST_ROWS,
         rows_by_self: FEWEST_ROWS,
     };
@@ -48,16 +48,15 @@ impl Plan {
             fine_charts: true,
             whole_assembly: true,
             tree_nodes: usize::MAX,
-            live: true,
+            thins_samples: false,
             rows: usize::MAX,
             rows_by_self: usize::MAX,
         }
     }
 
-    /// `live` is the size of the data for selection, if there is any.
-    pub fn within(report: &Report, room: usize, live: Option<usize>) -> Self {
-        let full =
-            Self { live: live.is_some() || report.live.is_none(), ..Self::everything(report) };
+    /// The room is what the packed samples leave.
+    pub fn within(report: &Report, room: usize) -> Self {
+        let full = Self::everything(report);
         let lean = Self {
             fine_charts: false,
             whole_assembly: false,
@@ -65,14 +64,10 @@ impl Plan {
             rows_by_self: (room / 5_000).clamp(FEWEST_ROWS, 1000),
             ..full
         };
-        let room_for_pages = |plan: &Self| {
-            let live = if plan.live { live.unwrap_or(0) } else { 0 };
-            room.checked_sub(plan.views_size(report) + live)
-        };
+        let room_for_pages = |plan: &Self| room.checked_sub(plan.views_size(report));
         // The estimates are rough, so links lead to twice as many pages as they promise.
         let fitted = |plan: Self, room| Self { pages: plan.pages_within(report, room * 2), ..plan };
-        let unselectable = Self { live: false, ..lean };
-        for (plan, least) in [(full, WARM_PAGES), (lean, HOT_PAGES), (unselectable, HOT_PAGES)] {
+        for (plan, least) in [(full, WARM_PAGES), (lean, HOT_PAGES)] {
             // A part of the room goes to keeping the hottest pages plain.
             if let Some(room) = room_for_pages(&plan)
                 && plan.pages_within(report, room / 3 * 2) >= plan.pages.min(least)
@@ -80,7 +75,7 @@ impl Plan {
                 return fitted(plan, room);
             }
         }
-        let fewest = Self { rows: FEWEST_ROWS, ..unselectable };
+        let fewest = Self { rows: FEWEST_ROWS, ..lean };
         let Some(room) = room_for_pages(&fewest) else { return Self::SMALLEST };
         let sizes = report.analysis.functions.iter().map(|row| row_size(report, row));
         fitted(Self { rows: FEWEST_ROWS + count_within(sizes, room / 3), ..fewest }, room / 3 * 2)
@@ -135,7 +130,8 @@ impl Plan {
 fn row_size(report: &Report, row: &FunctionRow) -> usize {
     let profile = report.profile;
     let path = profile.functions[row.id].definition.source.map_or("", |it| profile.source_path(it));
-    150 + profile.function_name(row.id).len().min(700) + path.len().min(600)
+    // The script has the name too, compressed.
+    160 + profile.function_name(row.id).len().min(700) * 9 / 8 + path.len().min(600)
 }
 
 fn tree_size(report: &Report, tree: &CallTree, most: usize) -> usize {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::options::flags::Flag;
-use crate::options::{Options, Pages, TimeRange};
+use crate::options::{Folding, Options, Pages, TimeRange};
 use crate::redact::Redactor;
 use crate::text::listed;
 
@@ -22,11 +22,12 @@ pub struct Settings {
     pub report_url: Option<String>,
     /// The flags that chose the samples.
     pub selection: String,
-    /// The command that makes the report again, but for its outputs and for `range` and `threads`,
-    /// which a selection in the page replaces.
+    /// The command that makes another report of the same kind beside this one, but for `range` and
+    /// `threads`, which a selection in the page replaces.
     pub command: String,
     pub range: Option<TimeRange>,
     pub threads: Vec<String>,
+    pub folding: Folding,
 }
 
 impl Settings {
@@ -44,11 +45,29 @@ impl Settings {
         // The others say where things lie on the author's machine.
         flags.retain(|flag| flag.selects || flag.value.is_none() || !redactor.hides_paths());
         let words = |flag: &Flag| match &flag.value {
-            Some(value) => format!("--{} {}", flag.name, quote(&redactor.description(value))),
+            Some(value) => {
+                let joint = if value.starts_with('-') { '=' } else { ' ' };
+                format!("--{}{joint}{}", flag.name, quote(&redactor.description(value)))
+            }
             None => format!("--{}", flag.name),
         };
         let repeated = flags.iter().filter(|flag| !["thread", "range"].contains(&&*flag.name));
-        let command = names.iter().map(|name| quote(name)).chain(repeated.map(words));
+        let profiles = options.profiles.iter().map(|path| match path.to_string_lossy() {
+            // A redacted path leads nowhere, so the reader is asked for the real one.
+            path if redactor.description(&path) != path => "PROFILE".to_owned(),
+            _ if redactor.hides_paths() && path.components().count() > 1 => "PROFILE".to_owned(),
+            path if path.starts_with('-') && path != "-" => quote(&format!("./{path}")),
+            path => quote(&path),
+        });
+        let is_taken = |name: &str| {
+            let mut paths = options.output.iter().chain(&options.profiles);
+            paths.any(|path| {
+                path.file_name().is_some_and(|it| it.to_string_lossy().starts_with(name))
+            })
+        };
+        let output =
+            if is_taken("selection.") { "-o selection-2.html" } else { "-o selection.html" };
+        let command = profiles.chain([output.to_owned()]).chain(repeated.map(words));
         let inputs = names.iter().map(|name| if name == "-" { "standard input" } else { name });
         Self {
             title: options.title.as_deref().map(|title| redactor.prose(title)),
@@ -64,6 +83,7 @@ impl Settings {
             command: format!("stillframe {}", Vec::from_iter(command).join(" ")),
             range: options.range,
             threads: options.threads.iter().map(|it| redactor.description(it)).collect(),
+            folding: options.folding.clone(),
         }
     }
 }

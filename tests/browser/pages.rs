@@ -167,7 +167,7 @@ fn a_compressed_page_opens_with_script_and_says_so_without() {
     let report =
         scratch.write("p", sketch(&drawing).to_string()).report(&["p", "--max-size", "300KB"]);
     let id = &report.function("f50")["page"].as_str().unwrap()[1..];
-assert!(report.section("compressed").contains(id));
+    assert!(report.section("compressed").contains(id));
     for with_script in [true, false] {
         let Some(mut browser) = Browser::start(with_script) else { return };
         browser.open(&scratch.path("report.html"), "");

@@ -1,4 +1,4 @@
-//! Headless Chromium, driven over its DevTools protocol.
+//! A headless browser, used as a reader does. `STILLFRAME_BROWSER=firefox` takes Firefox for Chromium.
 
 use std::io::{BufRead, BufReader};
 use std::net::TcpStream;
@@ -9,126 +9,142 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use tungstenite::{Message, WebSocket};
 
+use super::chromium::Chromium;
+use super::firefox::Firefox;
+
 /// Only ever waited out when a test is about to fail.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-pub struct Browser {
-    process: Child,
-    socket: WebSocket<TcpStream>,
-    session: Option<String>,
-    calls: u64,
-    /// Every URL that a page asked for, its own included.
-    pub requests: Vec<String>,
-    /// Exceptions, policy violations and dialogs.
-    pub errors: Vec<String>,
-    _profile: tempfile::TempDir,
+/// Whether the script, if this page has started it, has drawn what the address says.
+const IS_SETTLED: &str = "document.readyState === 'complete'
+    && !document.querySelector('main[aria-busy], body:not(.routed) #catalog')
+    && (!document.querySelector('script[src]') || document.querySelector('.routed'))";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pointer {
+    Mouse,
+    Finger,
 }
 
-impl Browser {
-    /// `None` if Chromium is not installed. `CHROMIUM` can name it.
-    pub fn start(with_script: bool) -> Option<Self> {
-        let names = [
-            "chromium",
-            "chromium-browser",
-            "google-chrome",
-            "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-        ];
-        let program =
-            std::env::var_os("CHROMIUM").map(Into::into).or_else(|| super::program(&names))?;
-        let profile = tempfile::tempdir().unwrap();
-        let mut command = Command::new(program);
-        command.args([
-            "--headless",
-            "--disable-gpu",
-            "--disable-quic",
-            "--no-first-run",
-            "--disable-background-networking",
-        ]);
-        command.args([
-            "--disable-component-update",
-            "--disable-sync",
-            "--remote-debugging-port=0",
-            "--window-size=1280,900",
-        ]);
-        command.arg("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
-        command.arg(format!("--user-data-dir={}", profile.path().display()));
-        #[cfg(unix)]
-        if std::os::unix::fs::MetadataExt::uid(&profile.path().metadata().unwrap()) == 0 {
-            // Chromium refuses to start as root otherwise.
-            command.arg("--no-sandbox");
-        }
-        let mut process = command
-            .arg("about:blank")
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
+/// What differs between browsers.
+pub trait Driver {
+    fn connection(&mut self) -> &mut Connection;
+    fn navigate(&mut self, url: &str);
+    /// The expression gives a string, or a promise of one.
+    fn evaluate(&mut self, expression: &str) -> Result<Value, Value>;
+    fn hover(&mut self, point: (f64, f64));
+    fn drag(&mut self, pointer: Pointer, from: (f64, f64), to: (f64, f64));
+    fn type_text(&mut self, text: &str);
+    fn resize(&mut self, width: u32, height: u32);
+}
+
+#[derive(Default)]
+pub struct Log {
+    /// Every URL that a page asked for, its own included.
+    pub requests: Vec<String>,
+    /// Exceptions and policy violations.
+    pub errors: Vec<String>,
+}
+
+/// A browser's process and its socket. Both protocols frame their messages alike.
+pub struct Connection {
+    process: Child,
+    socket: WebSocket<TcpStream>,
+    pub session: Value,
+    calls: u64,
+    log: Log,
+    record: fn(&mut Log, &str, &Value),
+}
+
+impl Connection {
+    /// The browser prints its URL after `announcement`. `record` is given each event.
+    pub fn open(
+        command: &mut Command,
+        announcement: &str,
+        path: &str,
+        record: fn(&mut Log, &str, &Value),
+    ) -> Self {
+        command.arg("about:blank").stdin(Stdio::null()).stdout(Stdio::null());
+        let mut process = command.stderr(Stdio::piped()).spawn().unwrap();
         let mut log = BufReader::new(process.stderr.take().unwrap()).lines().map_while(Result::ok);
-        let url = log
-            .find_map(|line| line.strip_prefix("DevTools listening on ").map(str::to_owned))
-            .expect("Chromium did not start");
+        let url = log.find_map(|line| Some(line.strip_prefix(announcement)?.to_owned() + path));
+        let url = url.expect("the browser did not start");
         std::thread::spawn(move || log.count());
         let stream = TcpStream::connect(url.split('/').nth(2).unwrap()).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
         stream.set_nodelay(true).unwrap();
         let socket = tungstenite::client(&url, stream).unwrap().0;
-        let mut browser = Self {
-            process,
-            socket,
-            session: None,
-            calls: 0,
-            requests: Vec::new(),
-            errors: Vec::new(),
-            _profile: profile,
-        };
-        let target =
-            browser.call("Target.createTarget", json!({ "url": "about:blank" }))["targetId"]
-                .clone();
-        let attached =
-            browser.call("Target.attachToTarget", json!({ "targetId": target, "flatten": true }));
-        browser.session = attached["sessionId"].as_str().map(str::to_owned);
-        for domain in ["Page", "Network", "Runtime", "Log"] {
-            browser.call(&format!("{domain}.enable"), json!({}));
-        }
-        browser.call("Emulation.setScriptExecutionDisabled", json!({ "value": !with_script }));
-        Some(browser)
+        Self { process, socket, session: Value::Null, calls: 0, log: Log::default(), record }
     }
 
+    /// The result, or else the whole answer with its error.
     pub fn call(&mut self, method: &str, parameters: Value) -> Value {
         self.calls += 1;
         let mut request = json!({ "id": self.calls, "method": method, "params": parameters });
-        if let Some(session) = &self.session {
-            request["sessionId"] = json!(session);
+        if !self.session.is_null() {
+            request["sessionId"] = self.session.clone();
         }
         self.socket.send(Message::text(request.to_string())).unwrap();
         loop {
             let Message::Text(text) = self.socket.read().unwrap() else { continue };
             let message: Value = serde_json::from_str(&text).unwrap();
-            let event = &message["params"];
             match message["method"].as_str() {
-                Some("Network.requestWillBeSent") => {
-                    self.requests.push(event["request"]["url"].as_str().unwrap().to_owned())
+                Some(name) => (self.record)(&mut self.log, name, &message["params"]),
+                None if message["id"] == self.calls => {
+                    return message.get("result").unwrap_or(&message).clone();
                 }
-                Some("Runtime.exceptionThrown") => self.errors.push(event.to_string()),
-                Some("Log.entryAdded") if event["entry"]["level"] == "error" => {
-                    self.errors.push(event["entry"]["text"].to_string())
-                }
-                Some("Page.javascriptDialogOpening") => panic!("the page opened a dialog: {event}"),
-                None if message["id"] == self.calls => return message["result"].clone(),
-                _ => {}
+                None => {}
             }
         }
+    }
+
+    /// Asking first lets the browser end its other processes.
+    pub fn close(&mut self, method: &str) {
+        let request = json!({ "id": 0, "method": method, "params": {} });
+        let _ = self.socket.send(Message::text(request.to_string()));
+        let start = Instant::now();
+        while self.process.try_wait().is_ok_and(|status| status.is_none())
+            && start.elapsed() < Duration::from_secs(5)
+        {
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+pub struct Browser {
+    driver: Box<dyn Driver>,
+    with_script: bool,
+    _profile: tempfile::TempDir,
+}
+
+impl Browser {
+    /// `None` if the browser is not installed, and for Firefox without script: it cannot be driven then.
+    pub fn start(with_script: bool) -> Option<Self> {
+        let profile = tempfile::tempdir().unwrap();
+        let driver: Box<dyn Driver> = match std::env::var("STILLFRAME_BROWSER").as_deref() {
+            Ok("firefox") if with_script => Box::new(Firefox::start(profile.path())?),
+            Ok("firefox") => return None,
+            _ => Box::new(Chromium::start(profile.path(), with_script)?),
+        };
+        Some(Self { driver, with_script, _profile: profile })
+    }
+
+    /// A command of the browser's own protocol.
+    pub fn call(&mut self, method: &str, parameters: Value) -> Value {
+        self.driver.connection().call(method, parameters)
     }
 
     /// Loads a file afresh, over `file://`.
     pub fn open(&mut self, file: &Path, fragment: &str) {
         self.visit(&format!("file://{}{fragment}", file.display()));
+        self.settle();
     }
 
     pub fn visit(&mut self, url: &str) {
         for url in ["about:blank", url] {
-            self.call("Page.navigate", json!({ "url": url }));
+            self.driver.navigate(url);
             self.wait_until(&format!(
                 "(location.href === 'about:blank') === {} && document.readyState === 'complete'",
                 url == "about:blank"
@@ -136,30 +152,42 @@ impl Browser {
         }
     }
 
+    /// Follows a link within the open file.
+    pub fn go(&mut self, fragment: &str) {
+        self.eval(&format!("location.hash = {}", json!(fragment)));
+        self.settle();
+    }
+
+    pub fn settle(&mut self) {
+        if self.with_script {
+            // An event that is on its way gets there first.
+            let _ = self.try_eval("new Promise((resolve) => setTimeout(resolve))");
+            self.wait_until(&format!("location.protocol === 'http:' || {IS_SETTLED}"));
+        }
+    }
+
+    pub fn resize(&mut self, width: u32, height: u32) {
+        self.driver.resize(width, height);
+    }
+
     /// The value of an expression. This works even while the page's own scripts are off.
     pub fn eval(&mut self, expression: &str) -> Value {
-        let result = self.try_eval(expression);
-        assert!(
-            result["exceptionDetails"].is_null(),
-            "{expression}: {}",
-            result["exceptionDetails"]
-        );
-        result["result"]["value"].clone()
+        self.try_eval(expression).unwrap_or_else(|error| panic!("{expression}: {error}"))
     }
 
-    fn try_eval(&mut self, expression: &str) -> Value {
+    fn try_eval(&mut self, expression: &str) -> Result<Value, Value> {
         let shown = "var shown = (selector) => [...document.querySelectorAll(selector)].filter((found) => found.checkVisibility());";
-        self.call("Runtime.evaluate", json!({ "expression": format!("{shown} {expression}"), "returnByValue": true, "awaitPromise": true }))
+        let script =
+            format!("{shown} (async () => JSON.stringify(await ({expression})) ?? 'null')()");
+        Ok(serde_json::from_str(self.driver.evaluate(&script)?.as_str().unwrap()).unwrap())
     }
 
+    #[track_caller]
     pub fn wait_until(&mut self, condition: &str) {
         let start = Instant::now();
-        while self.try_eval(&format!("Boolean({condition})"))["result"]["value"] != true {
-            assert!(
-                start.elapsed() < PATIENCE,
-                "still false: {condition}; errors: {:?}",
-                self.errors
-            );
+        while self.try_eval(&format!("Boolean({condition})")) != Ok(json!(true)) {
+            let errors = &self.driver.connection().log.errors;
+            assert!(start.elapsed() < PATIENCE, "still false: {condition}; errors: {errors:?}");
             std::thread::sleep(Duration::from_millis(20));
         }
     }
@@ -183,58 +211,36 @@ impl Browser {
     pub fn click(&mut self, selector: &str, text: &str) {
         let [left, top, width, height] = self.locate(selector, text);
         let point = (left + width / 2.0, top + height / 2.0);
-        self.drag(point, point);
+        self.drag(Pointer::Mouse, point, point);
     }
 
-    pub fn hover(&mut self, (x, y): (f64, f64)) {
-        self.call("Input.dispatchMouseEvent", json!({ "type": "mouseMoved", "x": x, "y": y }));
+    pub fn hover(&mut self, point: (f64, f64)) {
+        self.driver.hover(point);
     }
 
-    pub fn drag(&mut self, from: (f64, f64), to: (f64, f64)) {
-        self.hover(from);
-        for (kind, (x, y)) in [("mousePressed", from), ("mouseMoved", to), ("mouseReleased", to)] {
-            self.call(
-                "Input.dispatchMouseEvent",
-                json!({ "type": kind, "x": x, "y": y, "button": "left", "clickCount": 1 }),
-            );
-        }
+    pub fn drag(&mut self, pointer: Pointer, from: (f64, f64), to: (f64, f64)) {
+        self.driver.drag(pointer, from, to);
+        self.settle();
     }
 
     pub fn type_into(&mut self, selector: &str, text: &str) {
         self.click(selector, "");
-        self.call("Input.insertText", json!({ "text": text }));
+        self.driver.type_text(text);
+        self.settle();
     }
 
-    /// Nothing went wrong, and nothing was loaded but the pages themselves.
+    /// Nothing went wrong, and nothing was loaded but the report's own files.
     pub fn assert_self_contained(&mut self) {
         self.eval("0");
-        assert_eq!(self.errors, Vec::<String>::new());
-        let is_page = |url: &str| {
-            url.starts_with("file://") && url.split('#').next().unwrap().ends_with(".html")
+        let Log { requests, errors } = &self.driver.connection().log;
+        assert_eq!(*errors, Vec::<String>::new());
+        let is_own = |url: &str| {
+            let path = url.split('#').next().unwrap();
+            url.starts_with("file://") && (path.ends_with(".html") || path.ends_with("/report.js"))
         };
-        let foreign: Vec<_> = self
-            .requests
-            .iter()
-            .filter(|url| !is_page(url) && !url.starts_with("data:") && !url.starts_with("blob:"))
-            .collect();
+        let is_inline = |url: &str| url.starts_with("data:") || url.starts_with("blob:");
+        let foreign = Vec::from_iter(requests.iter().filter(|url| !is_own(url) && !is_inline(url)));
         assert!(foreign.is_empty(), "the page loaded {foreign:?}");
-        assert!(self.requests.iter().any(|url| is_page(url)), "requests are not being recorded");
-    }
-}
-
-impl Drop for Browser {
-    fn drop(&mut self) {
-        // Asking first lets Chromium end its other processes.
-        let _ = self
-            .socket
-            .send(Message::text(json!({ "id": 0, "method": "Browser.close" }).to_string()));
-        let start = Instant::now();
-        while self.process.try_wait().is_ok_and(|status| status.is_none())
-            && start.elapsed() < Duration::from_secs(5)
-        {
-            std::thread::sleep(Duration::from_millis(20));
-        }
-        let _ = self.process.kill();
-        let _ = self.process.wait();
+        assert!(requests.iter().any(|url| is_own(url)), "requests are not being recorded");
     }
 }

@@ -4,6 +4,8 @@
 #![allow(dead_code)]
 
 pub mod browser;
+mod chromium;
+mod firefox;
 pub mod sketch;
 
 use std::collections::BTreeMap;

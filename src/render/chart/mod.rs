@@ -50,7 +50,7 @@ struct Level {
     caption: Option<String>,
     /// The labels of the vertical axis, from the top.
     scale: Vec<String>,
-    /// For `static/chart.js`: the milliseconds and the place at which each window starts.
+    /// For `static/views/time-scale.js`: the milliseconds and the place at which each window starts.
     windows: String,
     units_per_ms: f64,
     bucket_ms: Option<f64>,
@@ -108,6 +108,11 @@ pub fn of_function(context: Context, detail: &Detail) -> Option<Markup> {
         invalidations: count(detail.deopts.invalidations.len(), "invalidation"),
         ..frame(context, first, scopes)
     }))
+}
+
+/// The name and colour of each of a chart's series.
+pub fn series(context: Context, chart: &Chart) -> Vec<(String, Colour)> {
+    legend(context, chart).into_iter().map(|series| (series.name, series.colour)).collect()
 }
 
 fn condition(scope: Scope) -> &'static str {

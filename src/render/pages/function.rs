@@ -23,6 +23,7 @@ const LONGEST_NAME: usize = 10_000;
 #[template(path = "function.html")]
 struct FunctionPage<'a> {
     context: Context<'a>,
+    row: usize,
     name: String,
     /// If the heading shows less.
     full_name: Option<String>,
@@ -54,6 +55,7 @@ pub fn page(context: Context, detail: &Detail, listing: &FunctionListing) -> Mar
     let code = MachineCode::new(context, detail, listing);
     Markup::of(&FunctionPage {
         context,
+        row: context.row_of(detail.function),
         full_name: (short != name).then(|| abridged(name, LONGEST_NAME).into_owned()),
         name: short,
         place: whole_place(profile, detail.function, function.definition),

@@ -2,13 +2,13 @@
 
 use askama::Template;
 
+use crate::profile::Id;
 use crate::render::chart;
 use crate::render::context::{Amount, Context};
 use crate::render::markup::Markup;
 use crate::render::parts::changes;
 use crate::render::parts::highlight;
 use crate::render::parts::jit;
-use crate::render::parts::live;
 use crate::render::parts::notes;
 use crate::render::parts::table;
 use crate::report::Report;
@@ -40,7 +40,6 @@ struct Index<'a> {
     is_unoptimised_open: bool,
     timeline: Option<Markup>,
     no_timeline: Option<&'a str>,
-    live: Markup,
     table: Markup,
     /// Each with its heading and anchor.
     breakdowns: [(&'static str, &'static str, Vec<Part>); 2],
@@ -53,8 +52,8 @@ struct HotLine {
     function: Markup,
     place: Markup,
     code: Option<Markup>,
-    /// The line whose code is shown, if it is a caller's.
-    under: Option<Markup>,
+    /// The line whose code is shown if it is a caller's, and the weight under it if that is not all.
+    under: Option<(Markup, Option<String>)>,
     /// It is what remains of a function whose other weight has lines.
     is_remainder: bool,
 }
@@ -71,12 +70,15 @@ impl HotLine {
 
 /// A thread or a category.
 struct Part {
+    /// How the script knows it.
+    key: String,
     name: String,
     detail: String,
     amount: Amount,
 }
 
 struct Library<'a> {
+    number: usize,
     name: &'a str,
     own: Amount,
     total: Amount,
@@ -98,11 +100,13 @@ pub fn page(context: Context) -> Markup {
         let name = category.map_or("(no category)", |category| {
             &profile.strings[profile.categories[category].name]
         });
-        Part { name: name.to_owned(), detail: String::new(), amount: context.amount(weight) }
+        let key = category.map_or(0, |it| it.index() + 1).to_string();
+        Part { key, name: name.to_owned(), detail: String::new(), amount: context.amount(weight) }
     });
     let libraries =
         breakdown.libraries.iter().zip(&context.report.libraries).map(|(library, status)| {
             Library {
+                number: library.id.index() + 1,
                 name: &profile.libraries[library.id].name,
                 own: context.amount(library.cost.own),
                 total: context.amount(library.cost.total),
@@ -129,7 +133,6 @@ pub fn page(context: Context) -> Markup {
             .any(|(_, verdict)| analysis.share(verdict.lower_weight) >= NOTABLY_UNOPTIMISED),
         timeline: timeline.as_ref().map(|timeline| chart::timeline(context, timeline)),
         no_timeline: profile.recording.timeless.as_deref(),
-        live: live::controls(context),
         table: table::by_total(context),
         breakdowns: [
             ("Threads", "threads", threads(context)),
@@ -162,10 +165,11 @@ fn hot_lines(context: Context) -> Vec<HotLine> {
                 highlight::Highlighter::new(profile, code.line.source, code.function)
                     .line(std::slice::from_ref(&code.excerpt), |_| None)
             }),
-            under: code
-                .as_ref()
-                .filter(|code| code.line != line.position)
-                .map(|code| context.line_link(code.function, code.line)),
+            under: code.as_ref().filter(|code| code.line != line.position).map(|code| {
+                let part = context.weight(analysis.weight_under(line, code.function, code.line));
+                let is_part = part != context.weight(line.weight);
+                (context.line_link(code.function, code.line), is_part.then_some(part))
+            }),
         });
     lines.collect()
 }
@@ -176,11 +180,13 @@ fn threads(context: Context) -> Vec<Part> {
         analysis.breakdown.threads.split_at(analysis.breakdown.threads.len().min(MOST_THREADS));
     let keys = profile.thread_keys();
     let shown = shown.iter().map(|&(id, weight)| Part {
+        key: id.index().to_string(),
         name: profile.threads[id].label(),
         detail: keys[id].trim_matches(':').to_owned(),
         amount: context.amount(weight),
     });
     let rest = (!rest.is_empty()).then(|| Part {
+        key: "others".to_owned(),
         name: counted(rest.len(), "other thread"),
         detail: String::new(),
         amount: context.amount(rest.iter().map(|&(_, weight)| weight).sum()),

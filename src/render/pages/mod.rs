@@ -20,28 +20,25 @@ pub struct View {
     pub label: &'static str,
     /// The view whose tab stands for it, if it has none of its own.
     pub under: Option<Page>,
-    /// Whether it needs more script than a function's page.
-    pub is_interactive: bool,
     pub applies: fn(&Report) -> bool,
     pub render: fn(Context) -> Markup,
 }
 
 /// In the order of their tabs.
 pub const VIEWS: &[View] = &[
-    View { is_interactive: true, ..view(INDEX, "Functions", index::page) },
+    view(INDEX, "Functions", index::page),
     View {
-        is_interactive: true,
         applies: |report| report.comparison.is_some(),
         ..view(CHANGES, "Changes", changes::page)
     },
     View { under: Some(INDEX), ..view(BY_SELF, "By self", table::by_self_page) },
     view(Page::View("top-down"), "Top down", tree::top_down),
     view(Page::View("bottom-up"), "Bottom up", tree::bottom_up),
-    View { is_interactive: true, ..view(Page::View("flame-graph"), "Flame graph", flame::page) },
+    view(Page::View("flame-graph"), "Flame graph", flame::page),
 ];
 
 const fn view(page: Page, label: &'static str, render: fn(Context) -> Markup) -> View {
-    View { page, label, under: None, is_interactive: false, applies: |_| true, render }
+    View { page, label, under: None, applies: |_| true, render }
 }
 
 pub fn views<'a>(report: &'a Report) -> impl Iterator<Item = &'static View> + 'a {

@@ -5,11 +5,11 @@ use rustc_hash::FxHashSet;
 
 use super::jumps::{self, Jump};
 use crate::analysis::{Cost, Detail};
-use crate::profile::{SymbolId, file_name};
+use crate::profile::{Id, SymbolId, file_name};
 use crate::render::context::{Context, Gutter, Link, Share, name_link};
 use crate::render::links::Page;
 use crate::render::markup::Markup;
-use crate::report::{FunctionListing, LineCode, ListedInstruction, SymbolUse, Target};
+use crate::report::{FunctionListing, LineCode, ListedInstruction, Report, SymbolUse, Target};
 use crate::text::counted;
 
 /// Past these, only sampled instructions and their neighbours are listed.
@@ -31,6 +31,7 @@ struct AssemblySection<'a> {
 }
 
 struct SymbolView<'a> {
+    number: usize,
     name: Markup,
     library: &'a str,
     address: String,
@@ -59,6 +60,8 @@ struct Block<'a> {
 
 struct Row<'a> {
     id: Option<String>,
+    /// How the script knows an instruction that has samples.
+    number: Option<usize>,
     gutter: Gutter,
     heat: u8,
     address: String,
@@ -115,6 +118,7 @@ impl<'a> MachineCode<'a> {
         let symbols = self.listers.iter().map(|lister| {
             let (used, symbol) = (lister.used, profile.symbols[lister.used.symbol]);
             SymbolView {
+                number: used.symbol.index() + 1,
                 name: symbol_link(context, used.symbol),
                 library: &profile.libraries[symbol.library].name,
                 address: symbol.address.to_string(),
@@ -260,7 +264,7 @@ impl<'a> SymbolRows<'a> {
             .first()
             .is_some_and(|&(first, _)| library(first) != library(self.used.symbol));
         let suffix = if is_elsewhere {
-            format!("-{}", crate::profile::Id::index(library(self.used.symbol)))
+            format!("-{}", library(self.used.symbol).index())
         } else {
             String::new()
         };
@@ -274,6 +278,7 @@ impl<'a> SymbolRows<'a> {
             _ => None,
         });
         let targets: FxHashSet<usize> = targets.collect();
+        let numbers = &self.context.report.keys.instructions;
         let whence = |index: usize| {
             (
                 self.used.places[index],
@@ -291,6 +296,7 @@ impl<'a> SymbolRows<'a> {
             let is_linkable = is_whole && (self.is_sampled(index) || targets.contains(&index));
             Row {
                 id: is_linkable.then(|| self.id(index)).flatten(),
+                number: numbers.get(&(self.used.symbol, instruction.address)).copied(),
                 gutter: self.context.gutter(instruction.cost),
                 heat: Share::new(instruction.cost.total / self.total).percent,
                 address: format!("{:x}", instruction.address.0),
@@ -315,8 +321,9 @@ impl<'a> SymbolRows<'a> {
     fn named_target(&self, instruction: &ListedInstruction) -> Option<Markup> {
         let Some(Target::Symbol { name, start, offset }) = &instruction.target else { return None };
         let library = self.context.report.profile.symbols[self.used.symbol].library;
-        let owner = self.context.report.listings.assembly.owner(library, *start);
-        let name = self.context.report.redactor.name(name);
+        let Report { listings, keys, redactor, .. } = self.context.report;
+        let name = redactor.name(name);
+        let owner = keys.behind_stub(&name).or(listings.assembly.owner(library, *start));
         let name = if *offset == 0 { name } else { format!("{name}+{offset:#x}") };
         Some(name_link(&name, owner.and_then(|owner| self.context.href(Page::Function(owner)))))
     }

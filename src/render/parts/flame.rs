@@ -1,16 +1,14 @@
 //! Flame graphs, with the roots at the top.
 
 use askama::Template;
+use serde_json::json;
 
-use crate::analysis::{NodeKind, pruned};
-
+use crate::analysis::{NodeKind, TreeNode, WholeTree, pruned};
 use crate::profile::{FunctionId, FunctionKind, Owner};
 use crate::render::context::Context;
-use crate::render::links;
 use crate::render::links::Page;
 use crate::render::markup::Markup;
 use crate::report::names;
-use crate::text::counted;
 
 const ROW_PIXELS: usize = 19;
 /// A narrower frame has no room for a name until the script zooms in.
@@ -19,9 +17,9 @@ const NAMED_SHARE: f64 = 0.015;
 const CHARACTERS: f64 = 190.0;
 
 // All light enough for dark text in either theme.
-const SCRIPT: &str = "#f3d98b";
-const LIBRARIES: [&str; 6] = ["#f5b997", "#a9c9ec", "#b5dcc0", "#d3bfe8", "#f0b6c4", "#a8dbe0"];
-const LABEL: &str = "#c9d2e0";
+pub const SCRIPT: &str = "#f3d98b";
+pub const LIBRARIES: [&str; 6] = ["#f5b997", "#a9c9ec", "#b5dcc0", "#d3bfe8", "#f0b6c4", "#a8dbe0"];
+pub const LABEL: &str = "#c9d2e0";
 pub const REMAINDER: &str = "#dcdee2";
 
 #[derive(Template)]
@@ -37,6 +35,8 @@ struct Graph<'a> {
     height: usize,
     frames: Vec<Frame>,
     legend: Vec<(&'a str, &'static str)>,
+    /// For a graph that the script cannot count from the samples: `Drawn` in `static/branches.js`.
+    data: Option<Markup>,
 }
 
 struct Frame {
@@ -68,57 +68,69 @@ pub fn page(context: Context) -> Markup {
             String::new(),
         ),
     };
-    Markup::of(&FlamePage { context, graph: graph(context, legend, paint) })
+    let nodes = context.report.tree(WholeTree::Flame, context.plan.flame_nodes());
+    let graph = draw(context, Vec::from_iter(nodes.into_iter().enumerate()), legend, paint, false);
+    Markup::of(&FlamePage { context, graph })
 }
 
-/// `paint` gives a function's colour and more to say about it, from its index in the analysis's graph.
+/// The graph of a comparison. `paint` gives a function's colour and more to say about it, from its
+/// index in the analysis's graph.
 pub fn graph<'a>(
     context: Context<'a>,
     legend: Vec<(&'a str, &'static str)>,
     paint: impl Fn(usize, FunctionId) -> (&'static str, String),
 ) -> Markup {
+    let nodes = pruned(&context.report.trees.flame, context.plan.flame_nodes());
+    draw(context, nodes, legend, paint, true)
+}
+
+fn draw<'a>(
+    context: Context<'a>,
+    nodes: Vec<(usize, TreeNode)>,
+    legend: Vec<(&'a str, &'static str)>,
+    paint: impl Fn(usize, FunctionId) -> (&'static str, String),
+    is_differential: bool,
+) -> Markup {
     let (profile, analysis) = (context.report.profile, context.report.analysis);
-    let is_differential = context.page == links::CHANGES;
     // For each depth on the current path, where the next frame starts and where its parent ends.
-    let mut room = vec![(0.0, 1.0f64)];
-    let frames =
-        pruned(&context.report.trees.flame, context.plan.flame_nodes()).into_iter().map(|(index, node)| {
-            room.truncate(node.depth + 1);
-            let (start, end) = room[node.depth];
-            let width = analysis.share(node.cost.total).abs().min(end - start);
-            room[node.depth].0 += width;
-            room.push((start, start + width));
-            let (name, (colour, remark), href) = match node.kind {
-                NodeKind::Function(id) | NodeKind::Recursion(id) => (
-                    context.short_name(id).to_owned(),
-                    paint(index, id),
-                    context.href(Page::Function(id)),
-                ),
-                NodeKind::Remainder(count) => {
-                    (counted(count, "smaller function"), (REMAINDER, String::new()), None)
-                }
-                NodeKind::StackRoot => (String::new(), (REMAINDER, String::new()), None),
-            };
-            let percent = |share: f64| (share * 1e6).round() / 1e4;
-            let figures = format!(
-                "{}, {}{remark}",
-                context.weight_with_unit(node.cost.total),
-                context.amount(node.cost.total).share.text
-            );
-            Frame {
-                x: percent(start),
-                width: percent(width),
-                y: node.depth * ROW_PIXELS,
-                colour,
-                label: (width >= NAMED_SHARE)
-                    .then(|| names::tail(&name, (width * CHARACTERS) as usize).to_owned()),
-                is_runtime: !is_differential
-                    && matches!(node.kind, NodeKind::Function(id) if profile.classes[id].owner == Owner::Runtime),
-                name,
-                figures,
-                href,
+    let (mut room, mut data) = (vec![(0.0, 1.0f64)], Vec::new());
+    let frames = nodes.into_iter().map(|(index, node)| {
+        room.truncate(node.depth + 1);
+        let (start, end) = room[node.depth];
+        let width = analysis.share(node.cost.total).abs().min(end - start);
+        room[node.depth].0 += width;
+        room.push((start, start + width));
+        let function = if let NodeKind::Function(id) = node.kind { Some(id) } else { None };
+        let (name, (colour, remark)) = match function {
+            Some(id) => (context.short_name(id).to_owned(), paint(index, id)),
+            None => {
+                (context.node_remark(node.kind).unwrap_or_default(), (REMAINDER, String::new()))
             }
-        });
+        };
+        let percent = |share: f64| (share * 1e6).round() / 1e4;
+        let figures = format!(
+            "{}, {}{remark}",
+            context.weight_with_unit(node.cost.total),
+            context.amount(node.cost.total).share.text
+        );
+        if is_differential {
+            let subject = function.map_or(json!(name), |id| json!(context.row_of(id)));
+            data.push((node.depth, subject, node.cost.total, colour, remark));
+        }
+        Frame {
+            x: percent(start),
+            width: percent(width),
+            y: node.depth * ROW_PIXELS,
+            colour,
+            label: (width >= NAMED_SHARE)
+                .then(|| names::tail(&name, (width * CHARACTERS) as usize).to_owned()),
+            is_runtime: !is_differential
+                && function.is_some_and(|id| profile.classes[id].owner == Owner::Runtime),
+            name,
+            figures,
+            href: function.and_then(|id| context.href(Page::Function(id))),
+        }
+    });
     let frames: Vec<_> = frames.collect();
     let is_used = |&(_, colour): &(&str, &str)| {
         is_differential || frames.iter().any(|frame| frame.colour == colour)
@@ -128,5 +140,6 @@ pub fn graph<'a>(
         height: frames.iter().map(|frame| frame.y + ROW_PIXELS).max().unwrap_or(0),
         frames,
         legend,
+        data: is_differential.then(|| Markup::json(&data)),
     })
 }

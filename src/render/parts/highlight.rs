@@ -44,6 +44,7 @@ pub struct Heat {
     /// From 1 to 3.
     pub level: u8,
     pub title: String,
+    pub column: u32,
 }
 
 pub struct Highlighter {
@@ -86,7 +87,8 @@ impl Highlighter {
             let (tokens, mut done) = (self.tokens(&excerpt.text), 0);
             for (mark, heat) in excerpt.marks.iter().filter_map(|mark| Some((mark, heat(mark)?))) {
                 push_tokens(&mut html, &excerpt.text, &tokens, done..mark.bytes.start);
-                let _ = write!(html, "<mark class=\"h{}\" title=\"", heat.level);
+                let Heat { level, column, .. } = heat;
+                let _ = write!(html, "<mark class=\"h{level}\" data-column=\"{column}\" title=\"");
                 push_escaped(&mut html, &heat.title);
                 html += "\">";
                 push_tokens(&mut html, &excerpt.text, &tokens, mark.bytes.clone());

@@ -9,7 +9,6 @@ pub mod flame;
 pub mod highlight;
 pub mod jit;
 mod jumps;
-pub mod live;
 pub mod notes;
 pub mod source;
 pub mod table;

@@ -49,6 +49,8 @@ struct BlockView {
 #[derive(Default)]
 struct Row {
     id: Option<String>,
+    /// How the script knows a line that has samples.
+    key: Option<String>,
     number: String,
     gutter: Gutter,
     of_function: Share,
@@ -60,6 +62,8 @@ struct Row {
     instructions: Option<Markup>,
     is_hottest: bool,
     change: Option<ShiftView>,
+    /// Says for how much of the line no position was recorded.
+    assumed: Option<String>,
     labels: Vec<String>,
     bailouts: Vec<String>,
     callees: Vec<(Markup, String)>,
@@ -184,6 +188,7 @@ impl<'a> Rows<'a> {
             ..Row::default()
         };
         let Some(line) = self.detail.lines.get(&position) else { return row };
+        row.key = Some(context.line_key(position));
         row.gutter = context.gutter(line.cost);
         row.of_function = Share::new(line.cost.total / self.cost.total);
         row.of_profile = context.amount(line.cost.total).share.text;
@@ -194,7 +199,7 @@ impl<'a> Rows<'a> {
             } else {
                 format!(" for {}", context.weight_with_unit(line.assumed))
             };
-            row.labels.push(format!("position not recorded{part}"));
+            row.assumed = Some(format!("position not recorded{part}"));
         }
         row.callees = line
             .callees
@@ -235,6 +240,6 @@ impl<'a> Rows<'a> {
             self.context.weight_with_unit(total),
             percent(total / self.cost.total)
         );
-        Some(Heat { level, title })
+        Some(Heat { level, title, column: mark.column })
     }
 }

@@ -2,7 +2,6 @@
 
 use askama::Template;
 use rayon::prelude::*;
-use serde::Serialize;
 
 use super::jit;
 use crate::analysis::FunctionRow;
@@ -13,9 +12,9 @@ use crate::report::ranking;
 use crate::text::grouped;
 
 /// Further rows are in the page but hidden at first, since laying out 20,000 takes seconds.
-const FIRST_ROWS: usize = 60;
+pub const FIRST_ROWS: usize = 60;
 /// A table of up to this many rows is taken in at a glance, and nothing in it is folded.
-const SHORT_TABLE: usize = 24;
+pub const SHORT_TABLE: usize = 24;
 
 #[derive(Template)]
 #[template(path = "table.html")]
@@ -32,7 +31,6 @@ struct FunctionTable<'a> {
     wrappers: usize,
     /// The self weight and the number of the functions that have no row.
     remainder: Option<(Amount, String)>,
-    figures: Option<Markup>,
 }
 
 struct Row<'a> {
@@ -45,44 +43,19 @@ struct Row<'a> {
     is_wrapper: bool,
 }
 
-/// The exact figures of the rows, by which the script sorts.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Figures {
-    own: Vec<f64>,
-    total: Vec<f64>,
-    scale: f64,
-    divisor: f64,
-    decimals: usize,
-    first_rows: usize,
-}
-
 pub fn by_total(context: Context) -> Markup {
     let (rows, cut) = ranking::hottest(context.report.analysis, context.plan.rows);
-    let figures = Figures {
-        own: rows.iter().map(|row| row.cost.own).collect(),
-        total: rows.iter().map(|row| row.cost.total).collect(),
-        scale: context.report.analysis.scale,
-        divisor: context.report.units.divisor,
-        decimals: context.report.units.decimals,
-        first_rows: FIRST_ROWS,
-    };
-    table(context, &rows, &cut, Some(Markup::json(&figures)))
+    table(context, &rows, &cut)
 }
 
 /// The other order, for readers without script.
 pub fn by_self_page(context: Context) -> Markup {
     let rows = context.report.analysis.by_self();
     let (rows, cut) = rows.split_at(rows.len().min(context.plan.rows_by_self));
-    table(context, rows, cut, None)
+    table(context, rows, cut)
 }
 
-fn table(
-    context: Context,
-    rows: &[&FunctionRow],
-    cut: &[&FunctionRow],
-    figures: Option<Markup>,
-) -> Markup {
+fn table(context: Context, rows: &[&FunctionRow], cut: &[&FunctionRow]) -> Markup {
     let profile = context.report.profile;
     let row = |row: &&FunctionRow| {
         let function = profile.functions[row.id];
@@ -126,6 +99,5 @@ fn table(
             )
         }),
         count: grouped(rows.len() as f64, 0),
-        figures,
     })
 }

@@ -2,11 +2,10 @@
 
 use askama::Template;
 
-use crate::analysis::{CallTree, NodeKind, pruned};
+use crate::analysis::{CallTree, NodeKind, WholeTree};
 use crate::profile::{FunctionId, Owner, Position};
 use crate::render::context::{Context, Share};
 use crate::render::markup::Markup;
-use crate::text::counted;
 
 #[derive(Template)]
 #[template(path = "tree_page.html")]
@@ -56,30 +55,22 @@ pub fn bottom_up(context: Context) -> Markup {
 }
 
 fn page(context: Context, is_top_down: bool) -> Markup {
-    let (analysis, trees) = (context.report.analysis, &context.report.trees);
-    let (tree, opens) =
-        if is_top_down { (&trees.top_down, (0.1, 40)) } else { (&trees.bottom_up, (0.2, 2)) };
-    let style =
-        TreeStyle { whole: analysis.scale, has_self: is_top_down, opens, line: &|_, _| None };
-    Markup::of(&TreePage {
-        context,
-        is_top_down,
-        tree: render(
-            context,
-            &pruned(tree, context.plan.tree_nodes).into_iter().map(|(_, node)| node).collect(),
-            &style,
-        ),
-    })
+    let (kind, opens) = match is_top_down {
+        true => (WholeTree::TopDown, (0.1, 40)),
+        false => (WholeTree::BottomUp, (0.2, 2)),
+    };
+    let whole = context.report.analysis.scale;
+    let style = TreeStyle { whole, has_self: is_top_down, opens, line: &|_, _| None };
+    let tree = render(context, &context.report.tree(kind, context.plan.tree_nodes), &style);
+    Markup::of(&TreePage { context, is_top_down, tree })
 }
 
 pub fn render(context: Context, tree: &CallTree, style: &TreeStyle) -> Markup {
     let mut path: Vec<Option<FunctionId>> = Vec::new();
     let nodes = tree.iter().enumerate().map(|(index, node)| {
-        let (function, remark) = match node.kind {
-            NodeKind::Function(function) => (Some(function), None),
-            NodeKind::Recursion(function) => (Some(function), Some("recursion".to_owned())),
-            NodeKind::Remainder(count) => (None, Some(counted(count, "smaller function"))),
-            NodeKind::StackRoot => (None, Some("no caller recorded".to_owned())),
+        let function = match node.kind {
+            NodeKind::Function(function) | NodeKind::Recursion(function) => Some(function),
+            _ => None,
         };
         path.truncate(node.depth);
         let line =
@@ -98,7 +89,7 @@ pub fn render(context: Context, tree: &CallTree, style: &TreeStyle) -> Markup {
             share: Share::new(share),
             own: context.gutter(node.cost).own,
             function: function.map(|function| context.function_link_at(function, own_line)),
-            remark,
+            remark: context.node_remark(node.kind),
             place: line.map(|(owner, line)| context.line_link(owner, line)),
             is_runtime: function
                 .is_some_and(|it| context.report.profile.classes[it].owner == Owner::Runtime),

@@ -6,28 +6,52 @@ use std::sync::LazyLock;
 use base64::Engine;
 use sha2::{Digest, Sha256};
 
+use super::document::Data;
+use super::modules;
 use crate::render::links::Page;
 use crate::render::markup::Markup;
 use crate::render::pages::VIEWS;
 use crate::render::palette;
 
-const STYLES: [&str; 4] = [
+const STYLES: &[&str] = &[
     include_str!("../../../static/base.css"),
     include_str!("../../../static/tables.css"),
+    include_str!("../../../static/controls.css"),
     include_str!("../../../static/listing.css"),
     include_str!("../../../static/charts.css"),
 ];
-const COMMON: [&str; 2] =
-    [include_str!("../../../static/common.js"), include_str!("../../../static/chart.js")];
-const INDEX: [&str; 5] = [
-    include_str!("../../../static/state.js"),
-    include_str!("../../../static/table.js"),
-    include_str!("../../../static/recount.js"),
-    include_str!("../../../static/selection.js"),
-    include_str!("../../../static/index.js"),
+
+macro_rules! modules {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../../../static/", $name, ".js")))),*]
+    };
+}
+/// Each follows those that it imports.
+const MODULES: &[(&str, &str)] = modules![
+    "format",
+    "data",
+    "model",
+    "query",
+    "counts",
+    "branches",
+    "state",
+    "command",
+    "views/dom",
+    "views/bar",
+    "views/table",
+    "views/overview",
+    "views/tree",
+    "views/flame",
+    "views/listing",
+    "views/function",
+    "views/time-scale",
+    "views/chart",
+    "views/pages",
+    "main",
 ];
-const OTHERS: [&str; 2] =
-    [include_str!("../../../static/flame.js"), include_str!("../../../static/packed.js")];
+
+/// In a folder, the file with the model and the script for the pages of functions.
+pub const SHARED_SCRIPT: &str = "report.js";
 
 pub struct Asset {
     pub text: Markup,
@@ -36,7 +60,7 @@ pub struct Asset {
 }
 
 pub static STYLE: LazyLock<Asset> = LazyLock::new(|| {
-    let mut css = condense(&STYLES);
+    let mut css = condense(STYLES);
     // The policy forbids `style` attributes, so lengths and colours are classes.
     for percent in 0..=100 {
         let _ = write!(css, ".p{percent}{{--p:{percent}%}}");
@@ -46,18 +70,23 @@ pub static STYLE: LazyLock<Asset> = LazyLock::new(|| {
     }
     for view in VIEWS {
         if let (Page::View(name), Page::View(tab)) = (view.page, view.under.unwrap_or(view.page)) {
-            let _ =
-                write!(css, ".single:has(>main>#{name}:target) .to-{tab}{{--tab:var(--accent)}}");
+            let _ = write!(
+                css,
+                ".single:not(.routed):has(>main>#{name}:target) .to-{tab}{{--tab:var(--accent)}}"
+            );
         }
     }
     Asset::new(css)
 });
 
-/// For the single file, the index and the flame graph.
-pub static FULL_SCRIPT: LazyLock<Asset> =
-    LazyLock::new(|| script(&[&COMMON[..], &INDEX, &OTHERS].concat()));
-/// For the other pages of a folder.
-pub static PAGE_SCRIPT: LazyLock<Asset> = LazyLock::new(|| script(&COMMON));
+pub static SCRIPT: LazyLock<Asset> = LazyLock::new(|| script(MODULES));
+pub static LOADER: LazyLock<Asset> = LazyLock::new(|| script(modules!["loader"]));
+
+/// Browsers let a page on `file://` read its neighbours only as scripts.
+pub fn shared_script(model: &[Data]) -> String {
+    let blocks = model.iter().map(|data| format!("{:?}:\"{}\",", data.id, data.text));
+    format!("var sharedData={{{}}};\n{}\n", String::from_iter(blocks), SCRIPT.text)
+}
 
 impl Asset {
     fn new(text: String) -> Self {
@@ -66,8 +95,8 @@ impl Asset {
     }
 }
 
-fn script(files: &[&str]) -> Asset {
-    Asset::new(format!("(()=>{{\"use strict\";\n{}}})();", condense(files)))
+fn script(files: &[(&str, &str)]) -> Asset {
+    Asset::new(condense(&[&modules::join(files)]))
 }
 
 /// Drops indentation and the lines that hold only a comment.

@@ -16,23 +16,26 @@ use crate::report::overview;
 use crate::text::printable;
 
 pub const STYLESHEET: &str = "style.css";
-/// The id of the data for selection.
-pub const LIVE_DATA: &str = "live-data";
 
 #[derive(Template)]
 #[template(path = "layout.html")]
 struct Document<'a> {
     title: String,
     report_title: &'a str,
+    /// The name of the function whose page this is.
+    function: Option<&'a str>,
     home: String,
     tabs: Vec<Tab>,
     style: &'a Asset,
     /// Where the stylesheet is, if it is linked and not inline.
     stylesheet: Option<String>,
     script: &'a Asset,
-    /// The script follows the first, so the index works before the rest has loaded.
+    /// Whether the script loads the folder's shared one.
+    loads_script: bool,
+    /// The model and the script follow the first, so the index works before the rest has loaded.
     sections: &'a [Section<'a>],
-    data: &'a [Data],
+    model: &'a [Data],
+    packs: &'a [Data],
     is_single_file: bool,
 }
 
@@ -60,7 +63,7 @@ impl Data {
     }
 }
 
-pub fn document(context: Context, sections: &[Section], data: &[Data]) -> String {
+pub fn document(context: Context, sections: &[Section], model: &[Data], packs: &[Data]) -> String {
     let (report, first) = (context.report, sections[0].page);
     let (context, report_title) = (context.on(first), overview::title(report));
     let view = pages::views(report).find(|view| view.page == first);
@@ -84,17 +87,16 @@ pub fn document(context: Context, sections: &[Section], data: &[Data]) -> String
     let document = Document {
         title,
         report_title: &report_title,
+        function: if let Page::Function(id) = first { Some(context.short_name(id)) } else { None },
         home: context.href(links::INDEX).unwrap_or_default(),
         tabs: tabs.collect(),
         style: &assets::STYLE,
         stylesheet: report.settings.links_assets.then(|| format!("{up}{STYLESHEET}")),
-        script: if view.is_some_and(|view| view.is_interactive) {
-            &assets::FULL_SCRIPT
-        } else {
-            &assets::PAGE_SCRIPT
-        },
+        script: if view.is_some() { &assets::SCRIPT } else { &assets::LOADER },
+        loads_script: view.is_none(),
         sections,
-        data,
+        model,
+        packs,
         is_single_file,
     };
     let html = Markup::of(&document).into_string();

@@ -1,14 +1,16 @@
 //! Puts the pages into one file or into a folder. The same templates serve both.
 
 mod assets;
+mod catalog;
 mod document;
+mod modules;
 mod single_file;
 
 use rayon::prelude::*;
 
-use self::document::{Data, LIVE_DATA, STYLESHEET, document};
+use self::document::{STYLESHEET, document};
 use super::context::Context;
-use super::links::INDEX;
+use super::links::Page;
 use super::pages;
 use super::parts::contents;
 use crate::error::Error;
@@ -22,23 +24,17 @@ pub struct Site {
 }
 
 pub fn site(report: &Report) -> Result<Site, Error> {
-    let limit = report.settings.max_size;
-    // Judged by the number of records, because packing millions just to measure them takes a while.
-    let live = report
-        .live
-        .as_ref()
-        .filter(|it| limit.is_none_or(|limit| it.records < 100_000.max(limit / 4)));
-    let live = live.map(|it| Data::new(LIVE_DATA.to_owned(), it.columns.iter().map(Vec::as_slice)));
-    match limit {
+    match report.settings.max_size {
         Some(limit) => {
-            let (plan, html) = single_file::within(report, limit, live.as_ref())?;
+            let (plan, html) = single_file::within(report, limit)?;
             Ok(Site { files: vec![(String::new(), html)], plan })
         }
-        None => Ok(folder(report, live.as_slice())),
+        None => Ok(folder(report)),
     }
 }
 
-fn folder(report: &Report, live: &[Data]) -> Site {
+/// Each view holds the model. The many pages of functions share one copy, which they load when needed.
+fn folder(report: &Report) -> Site {
     let plan = Plan::everything(report);
     let context = Context::new(report, plan);
     let (mut views, functions) = rayon::join(
@@ -46,11 +42,16 @@ fn folder(report: &Report, live: &[Data]) -> Site {
         || pages::render_functions(context, 0..plan.pages),
     );
     views[0].body.append(&contents::section(context, 0));
+    let model = [catalog::catalog(context, &report.samples), catalog::samples(&report.samples)];
     let pages = views.into_par_iter().chain(functions).map(|section| {
-        let data = if section.page == INDEX { live } else { &[] };
-        (context.links.path(section.page).unwrap_or_default(), document(context, &[section], data))
+        let model = if matches!(section.page, Page::View(_)) { &model[..] } else { &[] };
+        let path = context.links.path(section.page).unwrap_or_default();
+        (path, document(context, &[section], model, &[]))
     });
     let mut files: Vec<_> = pages.collect();
+    if plan.pages > 0 {
+        files.push((assets::SHARED_SCRIPT.to_owned(), assets::shared_script(&model)));
+    }
     if report.settings.links_assets {
         files.push((STYLESHEET.to_owned(), assets::STYLE.text.to_string()));
     }

@@ -9,7 +9,9 @@ use std::collections::BTreeSet;
 use askama::Template;
 use rayon::prelude::*;
 
+use super::catalog;
 use super::document::{Data, document};
+use crate::analysis::PackedSamples;
 use crate::error::Error;
 use crate::render::context::Context;
 use crate::render::links::Page;
@@ -29,6 +31,8 @@ const WRAPPING: usize = 100;
 const ANCHOR_WRAPPING: usize = 13;
 /// For the sentences about what is packed or left out.
 const MARGIN: usize = 1500;
+/// The samples get at most this many hundredths of the room.
+const SAMPLES_PERCENT: usize = 45;
 
 /// The page that stands in for those that are packed, or for those that are left out.
 #[derive(Template)]
@@ -40,18 +44,20 @@ struct StandIn<'a> {
 }
 
 /// The plan with the pages that were kept, and the file.
-pub fn within(report: &Report, limit: usize, live: Option<&Data>) -> Result<(Plan, String), Error> {
+pub fn within(report: &Report, limit: usize) -> Result<(Plan, String), Error> {
     let frame = Context::new(report, Plan::SMALLEST);
     let empty = Section::new(frame, crate::render::links::INDEX, |_| Markup::default());
-    let frame = document(frame, &[empty], &[]).len();
+    let frame = document(frame, &[empty], &[], &[]).len();
     let mut room = limit.saturating_sub(frame);
     loop {
-        let plan = Plan::within(report, room, live.map(|data| data.text.as_str().len()));
-        let live = if plan.live { live } else { None };
-        let (kept, html) = fill(Context::new(report, plan), limit.saturating_sub(frame), live);
+        let (thinned, data, taken) = samples_within(report, room / 100 * SAMPLES_PERCENT);
+        let plan = Plan::within(report, room.saturating_sub(taken));
+        let context = Context::new(report, Plan { thins_samples: thinned.is_some(), ..plan });
+        let samples = thinned.as_ref().unwrap_or(&report.samples);
+        let (kept, html) = fill(context, limit.saturating_sub(frame), samples, data);
         if html.len() <= limit {
             return Ok((kept, html));
-        } else if plan == Plan::SMALLEST {
+        } else if plan == Plan::SMALLEST && samples.records == 0 {
             return Err(Error::Unsatisfiable(format!(
                 "--max-size {} is too small for the index of this report; the smallest that would do is {}KB",
                 size(limit as f64),
@@ -63,12 +69,34 @@ pub fn within(report: &Report, limit: usize, live: Option<&Data>) -> Result<(Pla
     }
 }
 
-fn fill(context: Context, room: usize, live: Option<&Data>) -> (Plan, String) {
-    let mut sections = pages::render_views(context);
+/// Fewer samples than the report's if those do not fit, their data, and the room that they take.
+fn samples_within(report: &Report, room: usize) -> (Option<PackedSamples>, Data, usize) {
+    let mut thinned = None;
+    loop {
+        let samples = thinned.as_ref().unwrap_or(&report.samples);
+        // No record takes less than a bit or two, and packing millions to measure them takes a while.
+        let most = if samples.records > room * 4 {
+            room / 2
+        } else {
+            let data = catalog::samples(samples);
+            let size = data.text.as_str().len() + catalog::names_size(report, samples);
+            if size <= room || samples.records == 0 {
+                return (thinned, data, size);
+            }
+            samples.records * room / size * 3 / 4
+        };
+        thinned = Some(report.analysis.packed_samples(most));
+    }
+}
+
+fn fill(context: Context, room: usize, samples: &PackedSamples, data: Data) -> (Plan, String) {
+    let (mut sections, mut catalog) =
+        rayon::join(|| pages::render_views(context), || catalog::catalog(context, samples));
     let mut anchors = BTreeSet::new();
     let taken = MARGIN
         + contents::section(context, 0).as_str().len()
-        + live.map_or(0, |data| data.text.as_str().len())
+        + catalog.text.as_str().len()
+        + data.text.as_str().len()
         + sections.iter().map(|view| plain_size(view, &mut anchors)).sum::<usize>();
     let room = room.saturating_sub(taken);
 
@@ -82,7 +110,11 @@ fn fill(context: Context, room: usize, live: Option<&Data>) -> (Plan, String) {
 
     let (ids, packs): (Vec<_>, Vec<_>) = packs.into_iter().unzip();
     sections.extend(stand_ins(context.report, &sections, plain, ids));
-    (plan, document(context, &sections, &Vec::from_iter(live.cloned().into_iter().chain(packs))))
+    if plan != context.plan {
+        // It must not quote the pages that were left out.
+        catalog = catalog::catalog(Context::new(context.report, plan), samples);
+    }
+    (plan, document(context, &sections, &[catalog, data], &packs))
 }
 
 /// What a plain page adds to the file, if each of its links to another page needs a stand-in.

@@ -1,0 +1,214 @@
+//! The script's model: the packed samples, and the catalog that gives their numbers names.
+//! `static/model.js` describes each field.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use indexmap::IndexSet;
+use serde_json::{Value, json};
+
+use super::document::Data;
+use crate::analysis::{FunctionRow, NodeKind, PackedSamples, pruned};
+use crate::profile::{FunctionKind, Id, Owner, Position, SourceId, TierLevel};
+use crate::query::generic_name;
+use crate::render::context::Context;
+use crate::render::links::Page;
+use crate::render::parts::highlight::Highlighter;
+use crate::render::parts::{flame, table};
+use crate::render::{chart, palette};
+use crate::report::{Excerpt, Report, names, ranking};
+use crate::text::abridged;
+
+/// A longer name is cut, and a command then matches it by its start.
+const LONGEST_NAME: usize = 4000;
+/// How many lines have their code at hand, for the hottest lines of a selection.
+const QUOTED_LINES: usize = 300;
+const LEAN_QUOTED_LINES: usize = 60;
+
+pub fn samples(samples: &PackedSamples) -> Data {
+    Data::new("samples".to_owned(), samples.columns.iter().map(|column| &column.bytes[..]))
+}
+
+/// About how much the functions of these samples add to a compressed catalog.
+pub fn names_size(report: &Report, samples: &PackedSamples) -> usize {
+    let names = samples.functions.iter().map(|&id| report.profile.function_name(id));
+    names.map(|name| 8 + name.len().min(LONGEST_NAME) / 6).sum()
+}
+
+pub fn catalog(context: Context, samples: &PackedSamples) -> Data {
+    let Report { profile, analysis, settings, units, timeline, .. } = context.report;
+    let rows = listed_functions(context, samples);
+    let files = rows.iter().filter_map(|row| profile.functions[row.id].definition.source);
+    let files = files.chain(samples.sources.iter().copied()).collect::<BTreeSet<_>>();
+    let libraries = analysis.breakdown.libraries.iter().enumerate().map(|(place, library)| {
+        let colour = flame::LIBRARIES.get(place).unwrap_or(&flame::LABEL);
+        (
+            library.id.index() + 1,
+            json!({ "name": profile.libraries[library.id].name, "colour": colour }),
+        )
+    });
+    let keys = profile.thread_keys();
+    let threads =
+        analysis.breakdown.threads.iter().take(if samples.records == 0 { 0 } else { usize::MAX });
+    let threads = threads.map(|&(id, weight)| {
+        json!({ "index": id.index(), "key": keys[id], "label": profile.threads[id].label(), "weight": weight })
+    });
+    let tiers = samples.tiers.iter().map(|&tier| {
+        let is_lower = tier.level().is_some_and(|level| level != TierLevel::Optimised);
+        json!({ "name": tier.name(&profile.strings), "colour": palette::of_tier(tier).class, "isLower": is_lower })
+    });
+    let series = timeline.iter().flat_map(|timeline| {
+        let named = chart::series(context, timeline).into_iter().zip(&timeline.series);
+        named.map(|((name, colour), (activity, _))| {
+            let number = samples.activities.iter().position(|it| it == activity);
+            json!({ "name": name, "colour": colour.class, "number": number })
+        })
+    });
+    let folding = &settings.folding;
+    let catalog = json!({
+        "columns": Vec::from_iter(samples.columns.iter().map(|it| (it.name, it.count, it.has_fractions))),
+        "canSelect": samples.records > 0,
+        "quantum": samples.quantum,
+        "stepMs": timeline.as_ref().map(|_| samples.step.millis()),
+        "unit": { "name": units.name, "divisor": units.divisor, "decimals": units.decimals },
+        "total": analysis.total,
+        "scale": analysis.scale,
+        "rowCount": analysis.functions.len(),
+        "firstRows": table::FIRST_ROWS,
+        "functions": functions(context, &rows, samples),
+        "files": BTreeMap::from_iter(files.into_iter().map(|id| (id.index() + 1, file(context, id)))),
+        "libraries": BTreeMap::from_iter(libraries),
+        "threads": Vec::from_iter(threads),
+        "tiers": Vec::from_iter(tiers),
+        "series": Vec::from_iter(series),
+        "code": if samples.records > 0 { code(context) } else { BTreeMap::new() },
+        "colours": { "script": flame::SCRIPT, "other": flame::LABEL, "remainder": flame::REMAINDER },
+        "made": {
+            "command": settings.command,
+            "from": settings.range.map_or(0.0, |range| range.from),
+            "to": settings.range.map(|range| range.to).filter(|to| to.is_finite()),
+            "threads": settings.threads,
+            "myCode": folding.my_code,
+            "noInline": folding.no_inline,
+            "mergeGenerics": folding.merge_generics,
+        },
+    });
+    Data::new("catalog".to_owned(), [&crate::summary::to_json(&catalog)[..]].into_iter())
+}
+
+/// Those of the table, of the samples, and of a comparison's flame graph.
+fn listed_functions<'a>(context: Context<'a>, samples: &PackedSamples) -> Vec<&'a FunctionRow> {
+    let Report { analysis, trees, comparison, profile, .. } = context.report;
+    let mut is_listed = profile.functions.map(|_| false);
+    let in_table = ranking::hottest(analysis, context.plan.rows).0.into_iter().map(|row| row.id);
+    let drawn = comparison.iter().flat_map(|_| pruned(&trees.flame, context.plan.flame_nodes()));
+    let drawn = drawn
+        .filter_map(|(_, it)| if let NodeKind::Function(id) = it.kind { Some(id) } else { None });
+    let paged = context.report.details.all[..context.plan.pages].iter().map(|it| it.function);
+    for id in in_table.chain(drawn).chain(paged).chain(samples.functions.iter().copied()) {
+        is_listed[id] = true;
+    }
+    analysis.functions.iter().filter(|row| is_listed[row.id]).collect()
+}
+
+/// By column, which compresses best.
+fn functions(context: Context, rows: &[&FunctionRow], samples: &PackedSamples) -> Value {
+    let Report { profile, analysis, details, keys, .. } = context.report;
+    let column =
+        |value: &dyn Fn(&FunctionRow) -> Value| Value::from_iter(rows.iter().map(|row| value(row)));
+    let of = |row: &FunctionRow| &profile.functions[row.id];
+    let flags = |row: &FunctionRow| {
+        let owner = profile.classes[row.id].owner;
+        let flags = [
+            profile.is_javascript(row.id),
+            of(row).kind == FunctionKind::Unnamed,
+            owner == Owner::Program,
+            owner == Owner::Runtime,
+            rows.len() > table::SHORT_TABLE && details.is_wrapper(analysis, row),
+            profile.function_name(row.id).len() > LONGEST_NAME,
+            context.links.name(Page::Function(row.id)).is_none(),
+        ];
+        flags.into_iter().rev().fold(0, |bits, flag| bits << 1 | u8::from(flag))
+    };
+    let tiers = |row: &FunctionRow| {
+        let weights = samples.tiers.iter().map(|tier| row.tiers.get(tier).copied().unwrap_or(0.0));
+        if row.tiers.is_empty() { json!(0) } else { weights.collect() }
+    };
+    let mut generics = IndexSet::new();
+    let generic = rows.iter().map(|row| {
+        generic_name(profile, of(row)).map_or(0, |name| {
+            let source = of(row).definition.source;
+            let library = if source.is_none() { of(row).library } else { None };
+            generics.insert_full((name, source, library)).0 + 1
+        })
+    });
+    let generic = Vec::from_iter(generic);
+    let generics = generics.iter().map(|(name, ..)| {
+        let short = names::short(name);
+        (
+            abridged(name, LONGEST_NAME).into_owned(),
+            if short == *name { String::new() } else { short.into_owned() },
+        )
+    });
+    let gaps = rows.iter().map(|row| context.row_of(row.id));
+    let gaps = gaps.scan(0, |previous, row| Some(row - std::mem::replace(previous, row)));
+    json!({
+        "gap": Vec::from_iter(gaps),
+        "name": column(&|row| {
+            let name = profile.function_name(row.id);
+            json!(name[..name.floor_char_boundary(LONGEST_NAME)])
+        }),
+        "short": column(&|row| match context.short_name(row.id) {
+            short if short == profile.function_name(row.id) => json!(""),
+            short => json!(short),
+        }),
+        "page": column(&|row| json!(keys.of(row.id).unwrap_or_default())),
+        "file": column(&|row| json!(of(row).definition.source.map_or(0, |it| it.index() + 1))),
+        "line": column(&|row| json!(of(row).definition.line.unwrap_or(0))),
+        "column": column(&|row| json!(of(row).definition.column.unwrap_or(0))),
+        "library": column(&|row| json!(of(row).library.map_or(0, |it| it.index() + 1))),
+        "flags": column(&|row| json!(flags(row))),
+        "own": column(&|row| json!(row.cost.own)),
+        "total": column(&|row| json!(row.cost.total)),
+        "tiers": column(&tiers),
+        "generic": generic,
+        "generics": Vec::from_iter(generics),
+    })
+}
+
+fn file(context: Context, source: SourceId) -> Value {
+    let Report { profile, keys, .. } = context.report;
+    let name = context.place(Position::new(Some(source), None, None)).text;
+    json!([
+        abridged(profile.source_path(source), LONGEST_NAME),
+        name,
+        keys.file_suffix(profile, Some(source))
+    ])
+}
+
+/// The highlighted text of the lines with most weight of their own, among those that pages quote.
+fn code(context: Context) -> BTreeMap<String, String> {
+    let Report { profile, details, listings, .. } = context.report;
+    let mut lines = Vec::new();
+    for (detail, listing) in details.all.iter().zip(&listings.functions).take(context.plan.pages) {
+        let is_script = profile.is_javascript(detail.function);
+        for line in listing.files.iter().flat_map(|file| file.lines()) {
+            let Some(cost) = detail.lines.get(&line.position).map(|it| it.cost) else { continue };
+            // A script's line can be ranked with the native frames below it.
+            let weight = cost.own.abs() + if is_script { cost.total.abs() / 10.0 } else { 0.0 };
+            let heat = |it: &Excerpt| it.marks.iter().map(|it| it.cost.total.abs()).sum::<f64>();
+            let hottest = line.excerpts.iter().max_by(|a, b| heat(a).total_cmp(&heat(b)));
+            if weight > 0.0 {
+                lines.extend(hottest.map(|it| (weight, detail.function, line.position, it)));
+            }
+        }
+    }
+    lines.sort_by(|a, b| b.0.total_cmp(&a.0));
+    lines.truncate(if context.plan.fine_charts { QUOTED_LINES } else { LEAN_QUOTED_LINES });
+    let lines = lines.into_iter().map(|(_, function, line, excerpt)| {
+        let text = excerpt.text.trim().to_owned();
+        let excerpt = Excerpt { text, marks: Vec::new(), ..*excerpt };
+        let code = Highlighter::new(profile, line.source, function).line(&[excerpt], |_| None);
+        (context.line_key(line), crate::text::printable(code.as_str()).into_owned())
+    });
+    lines.collect()
+}

@@ -1,0 +1,260 @@
+// Call trees of a selection, which grow as far as a view looks. As analysis/call_trees.rs does.
+
+/** @import { Model, Tree } from "./model.js" */
+/** @import { Selection } from "./query.js" */
+import { functionCosts, tally } from "./counts.js";
+import { cached } from "./data.js";
+import { FLAG } from "./model.js";
+import { carryToParents, nodesOf } from "./query.js";
+
+/**
+ * @typedef {object} Branch All occurrences of one path of calls.
+ * @property {number} id Its function, or −1 if it has none.
+ * @property {string} label What it stands for if it has no function.
+ * @property {number} own
+ * @property {number} total
+ * @property {() => Branch[]} children The heaviest first.
+ * @property {() => number[]} nodes Where its occurrences have got to, in the selection's tree.
+ * @property {(search: Search) => number} found The weight in it that leads to a match.
+ * @property {[colour: string, remark: string]} [paint] In a comparison.
+ */
+
+/**
+ * @typedef {object} Search
+ * @property {Uint8Array} matches For each function.
+ * @property {number} weight Of the samples with a match on their stack.
+ * @property {() => Float64Array} below For each node, the weight with a match at or below it.
+ * @property {() => Uint8Array} above For each node, whether there is a match at or above it.
+ */
+
+/** @type {<T>(compute: () => T) => () => T} */
+const lazy = (compute) => {
+  /** @type {any} */
+  let value;
+  return () => (value ??= compute());
+};
+
+/** @type {(branches: Branch[]) => Branch[]} */
+const heaviestFirst = (branches) =>
+  branches.filter((it) => it.total || it.own).sort((a, b) => Math.abs(b.total) - Math.abs(a.total));
+
+/** @type {(values: ArrayLike<number>, nodes: number[]) => number} */
+const sumOf = (values, nodes) => nodes.reduce((sum, node) => sum + values[node], 0);
+
+/** @type {(selection: Selection, nodes: number[]) => number} Their total, with each sample once. */
+const totalOf = (selection, nodes) =>
+  nodes.length === 1
+    ? selection.total[nodes[0]]
+    : (tally(selection, Int32Array.from(nodes).sort(), () => 0).get(0)?.total ?? 0);
+
+/** @type {WeakMap<Tree, Uint8Array>} */
+const knownRuns = new WeakMap();
+
+/** @type {(selection: Selection) => Uint8Array} For each node, whether it is unnamed and has the program's code below it. */
+const unnamedRuns = ({ model, tree }) => {
+  let isInRun = knownRuns.get(tree);
+  if (isInRun) return isInRun;
+  knownRuns.set(tree, (isInRun = new Uint8Array(tree.ends.length)));
+  if (!model.flags.some((flags) => flags & FLAG.unnamed)) return isInRun;
+  for (let node = isInRun.length - 1, nextOwn = Infinity; node >= 0; node--) {
+    const flags = model.flags[tree.functionOf[tree.frames[node]]];
+    if (flags & FLAG.program) nextOwn = node;
+    else if (flags & FLAG.unnamed && nextOwn < tree.ends[node]) isInRun[node] = 1;
+  }
+  return isInRun;
+};
+
+/**
+ * Groups occurrences by their function, or by the library in which their unnamed run starts.
+ * @param {Selection} selection
+ * @param {Uint8Array | null} isInRun
+ * @param {number[]} nodes
+ * @returns {{id: number, label: string, places: number[]}[]} With their places among the nodes.
+ */
+function byFunction({ model, tree }, isInRun, nodes) {
+  const groups = new Map();
+  nodes.forEach((node, place) => {
+    const id = tree.functionOf[tree.frames[node]];
+    const key = isInRun?.[node] ? -1 - model.functions[id].library : id;
+    if (!groups.has(key)) {
+      const library = key < -1 ? ` in ${model.libraryName(-1 - key)}` : "";
+      groups.set(key, {
+        id: Math.max(key, -1),
+        label: key < 0 ? `unnamed frames${library}` : "",
+        places: [],
+      });
+    }
+    groups.get(key).places.push(place);
+  });
+  return [...groups.values()];
+}
+
+/** @type {(tree: Tree, first: number, end: number, into: number[]) => number[]} */
+const siblings = ({ ends }, first, end, into) => {
+  for (let node = first; node < end; node = ends[node]) into.push(node);
+  return into;
+};
+
+/** @type {(selection: Selection, isInRun: Uint8Array | null, all: number[]) => Branch[]} */
+const callees = (selection, isInRun, all) => {
+  const { tree, own, total, samples } = selection;
+  const sampled = samples.hasNegative ? all : all.filter((node) => total[node]);
+  const branches = byFunction(selection, isInRun, sampled).map(({ id, label, places }) => {
+    const nodes = places.map((place) => sampled[place]);
+    const parts = [...nodes];
+    /** @type {number[]} */
+    const below = [];
+    const findChildren = () => {
+      for (const part of parts) {
+        for (const child of siblings(tree, part + 1, tree.ends[part], [])) {
+          (id < 0 && isInRun?.[child] ? parts : below).push(child);
+        }
+      }
+    };
+    // A run's self weight lies in all its frames.
+    if (id < 0) findChildren();
+    return {
+      id,
+      label,
+      own: sumOf(own, parts),
+      total: totalOf(selection, nodes),
+      children: lazy(() => {
+        if (id >= 0) findChildren();
+        return callees(selection, isInRun, below);
+      }),
+      nodes: () => nodes,
+      found: (/** @type {Search} */ search) => sumOf(search.below(), nodes),
+    };
+  });
+  return heaviestFirst(branches);
+};
+
+/**
+ * @param {Selection} selection
+ * @param {Uint8Array | null} isInRun
+ * @param {number[]} origins Where each occurrence started.
+ * @param {number[]} reached
+ * @param {(origins: number[]) => number} weigh
+ * @returns {Branch[]}
+ */
+function callers(selection, isInRun, origins, reached, weigh) {
+  const { parents } = selection.tree;
+  const going = origins.filter((_, at) => parents[reached[at]] >= 0);
+  const above = reached.map((node) => parents[node]).filter((node) => node >= 0);
+  for (let at = 0; isInRun && at < above.length; at++) {
+    while (isInRun[above[at]] && isInRun[parents[above[at]]]) above[at] = parents[above[at]];
+  }
+  const branches = byFunction(selection, isInRun, above).map(({ id, label, places }) => {
+    const [starts, nodes] = [going, above].map((all) => places.map((place) => all[place]));
+    return upwards(selection, isInRun, { id, label, total: weigh(starts) }, () => [starts, nodes], weigh);
+  });
+  // Only a bottom-up tree adds up, so only there is the rest worth a row.
+  const rest = isInRun && going.length ? weigh(origins.filter((_, at) => parents[reached[at]] < 0)) : 0;
+  const end = { id: -1, label: "no caller recorded", total: rest };
+  return [
+    ...heaviestFirst(branches),
+    ...(rest ? [upwards(selection, null, end, () => [[], []], weigh)] : []),
+  ];
+}
+
+/**
+ * @type {(selection: Selection, isInRun: Uint8Array | null, head: {id: number, label: string, total: number},
+ *   occurrences: () => number[][], weigh: (origins: number[]) => number) => Branch}
+ */
+const upwards = (selection, isInRun, { id, label, total }, occurrences, weigh) => ({
+  id,
+  label,
+  total,
+  own: 0,
+  children: lazy(() => callers(selection, isInRun, occurrences()[0], occurrences()[1], weigh)),
+  nodes: () => occurrences()[1],
+  found: (search) => weigh(occurrences()[0].filter((_, at) => search.above()[occurrences()[1][at]])),
+});
+
+/** The roots. */
+export const topDown = cached((/** @type {Selection} */ selection) =>
+  callees(selection, unnamedRuns(selection), siblings(selection.tree, 0, selection.own.length, [])),
+);
+
+/** The functions with self weight. */
+export const bottomUp = cached((/** @type {Selection} */ selection) => {
+  const { tree, own } = selection;
+  const isInRun = unnamedRuns(selection);
+  /** @param {number[]} origins */
+  const weigh = (origins) => sumOf(own, origins);
+  /** @type {Branch[]} */
+  const branches = [];
+  functionCosts(selection).own.forEach((total, id) => {
+    if (!total) return;
+    const leaves = lazy(() => [...nodesOf(tree, id)].filter((node) => own[node]));
+    branches.push(upwards(selection, isInRun, { id, label: "", total }, () => [leaves(), leaves()], weigh));
+  });
+  return heaviestFirst(branches);
+});
+
+/** @type {(selection: Selection, id: number) => {callers: Branch[], callees: Branch[]}} */
+export const neighbours = (selection, id) => {
+  const { tree, own, total } = selection;
+  const nodes = [...nodesOf(tree, id)].filter((node) => total[node] || own[node]);
+  return {
+    callers: callers(selection, null, nodes, nodes, (origins) => totalOf(selection, origins)),
+    callees: callees(
+      selection,
+      null,
+      nodes.flatMap((node) => siblings(tree, node + 1, tree.ends[node], [])),
+    ),
+  };
+};
+
+/** @typedef {[depth: number, subject: number | string, total: number, colour: string, remark: string][]} Drawn */
+
+/** @type {(nodes: Drawn) => Branch[]} A tree that was counted when the report was made. */
+export const drawnTree = (nodes) => {
+  /** @type {Branch[][]} */
+  const levels = [[]];
+  for (const [depth, subject, total, ...paint] of nodes) {
+    /** @type {Branch[]} */
+    const children = (levels[depth + 1] = []);
+    const [id, label] = typeof subject === "string" ? [-1, subject] : [subject, ""];
+    levels[depth].push({
+      id,
+      label,
+      own: 0,
+      total,
+      children: () => children,
+      nodes: () => [],
+      found: () => 0,
+      paint,
+    });
+  }
+  return levels[0];
+};
+
+/** @type {(model: Model, text: string) => Uint8Array} For each function, whether its name holds the text. */
+export const matchesOf = (model, text) =>
+  Uint8Array.from(model.functions, (it) =>
+    Number(Boolean(it) && `${it.name}\n${it.short}`.toLowerCase().includes(text)),
+  );
+
+/** @type {(selection: Selection, text: string) => Search} */
+export const search = ({ model, tree, total }, text) => {
+  const { parents, ends, frames, functionOf } = tree;
+  const matches = matchesOf(model, text);
+  /** @type {number[]} */
+  const outermost = [];
+  for (let node = 0; node < ends.length; node++) {
+    if (!matches[functionOf[frames[node]]]) continue;
+    outermost.push(node);
+    node = ends[node] - 1;
+  }
+  const below = lazy(() => {
+    const weights = new Float64Array(ends.length);
+    for (const node of outermost) weights[node] = total[node];
+    carryToParents(parents, weights);
+    return weights;
+  });
+  const above = lazy(() =>
+    outermost.reduce((all, node) => all.fill(1, node, ends[node]), new Uint8Array(ends.length)),
+  );
+  return { matches, weight: sumOf(total, outermost), below, above };
+};

@@ -1,0 +1,53 @@
+// The command that makes a full report of a selection.
+
+/** @import { Model } from "./model.js" */
+/** @import { Query } from "./query.js" */
+import { FLAG } from "./model.js";
+import { SWITCHES } from "./state.js";
+
+/** @param {string} text As a regular expression, in a form that survives being copied. */
+export const literal = (text) =>
+  text
+    .replace(/[\\^$.|?*+()[\]{}]/g, "\\$&")
+    .replace(/\p{Cc}/gu, (it) => `\\x${it.charCodeAt(0).toString(16).padStart(2, "0")}`);
+
+/** @type {(model: Model, id: number, flag: string) => string} With its place, where the name alone would match more. */
+const patternOf = (model, id, flag) => {
+  const { name, file, line, column, library, flags } = model.functions[id];
+  if (flags & FLAG.cutName) return `^${literal(name)}`;
+  const { rowCount, files, libraries } = model.catalog;
+  const others = [
+    ...Object.values(files).map(([path]) => path),
+    ...Object.values(libraries).map((it) => it.name),
+  ];
+  const isAmbiguous =
+    model.listed.length < rowCount ||
+    model.functions.some((other) => other.name === name && other.id !== id) ||
+    (flag === "hide" && others.includes(name));
+  const numbers = flags & FLAG.script ? [line, column].filter(Boolean) : [];
+  const place = file ? [model.path(file), ...numbers].join(":") : model.libraryName(library) || "no file";
+  return `^${literal(isAmbiguous ? `${name} (${place})` : name)}$`;
+};
+
+/** @type {(model: Model, query: Query) => string} */
+export const commandFor = (model, query) => {
+  const { made, threads } = model.catalog;
+  /** @type {(flag: string, value: string) => string} */
+  const option = (flag, value) =>
+    `--${flag}${value.startsWith("-") ? "=" : " "}'${value.replaceAll("'", "'\\''")}'`;
+  const keys = threads.filter(({ index }) => query.threads?.includes(index)).map(({ key }) => literal(key));
+  const [from, to] = [
+    Math.max(query.from ?? 0, made.from),
+    Math.min(query.to ?? Infinity, made.to ?? Infinity),
+  ];
+  return [
+    made.command,
+    ...(query.threads ? [`^(${keys.join("|")})$`] : made.threads).map((pattern) => option("thread", pattern)),
+    ...(from > 0 || to < Infinity ? [`--range ${from}..${to < Infinity ? to : ""}`] : []),
+    .../** @type {const} */ (["focus", "drop", "hide"]).flatMap((flag) =>
+      query[flag].map((id) => option(flag, patternOf(model, id, flag))),
+    ),
+    ...query.hideMatching.map((pattern) => option("hide", pattern)),
+    ...SWITCHES.filter(([name]) => query[name] && !made[name]).map(([, flag]) => `--${flag}`),
+  ].join(" ");
+};

@@ -1,0 +1,332 @@
+// Every figure of a selection but those of trees. As src/analysis does, a total counts a sample
+// once, however often recursion repeats a function, line or instruction on its stack.
+
+/** @import { Tree } from "./model.js" */
+/** @import { Selection } from "./query.js" */
+import { cached } from "./data.js";
+import { FLAG } from "./model.js";
+import { nodesOf } from "./query.js";
+
+/** @typedef {{own: number, total: number}} Cost */
+/** @typedef {{own: Float64Array, total: Float64Array}} Costs */
+/** @typedef {"nearest" | "self" | "total"} Scope */
+
+/** As in analysis/lines.rs. */
+const HOTTEST = 7;
+const LEAST_OF_HOTTEST = 0.01;
+
+/**
+ * The cost of each key over the whole tree.
+ * @param {Selection} selection
+ * @param {Int32Array} keyOf For each frame.
+ * @returns {Costs}
+ */
+export function tallyAll({ tree: { frames, ends }, own, total, samples }, keyOf) {
+  const size = keyOf.reduce((most, key) => Math.max(most, key), 0) + 1;
+  const costs = { own: new Float64Array(size), total: new Float64Array(size) };
+  const nestedUntil = new Int32Array(size);
+  const canSkip = !samples.hasNegative;
+  for (let node = 0; node < frames.length; node++) {
+    if (total[node] === 0 && canSkip) {
+      node = ends[node] - 1;
+      continue;
+    }
+    const key = keyOf[frames[node]];
+    costs.own[key] += own[node];
+    if (node >= nestedUntil[key]) {
+      nestedUntil[key] = ends[node];
+      costs.total[key] += total[node];
+    }
+  }
+  return costs;
+}
+
+/**
+ * The cost of each key over some nodes, given in depth-first order.
+ * @template K
+ * @param {Selection} selection
+ * @param {Iterable<number>} nodes
+ * @param {(node: number) => K} keyOf
+ * @returns {Map<K, Cost>}
+ */
+export function tally({ tree, own, total }, nodes, keyOf) {
+  const costs = new Map();
+  for (const node of nodes) {
+    if (!own[node] && !total[node]) continue;
+    const key = keyOf(node);
+    const cost = costs.get(key) ?? { own: 0, total: 0, nestedUntil: 0 };
+    cost.own += own[node];
+    if (node >= cost.nestedUntil) {
+      cost.nestedUntil = tree.ends[node];
+      cost.total += total[node];
+    }
+    costs.set(key, cost);
+  }
+  return costs;
+}
+
+export const functionCosts = cached((/** @type {Selection} */ it) => tallyAll(it, it.tree.functionOf));
+
+/** @type {(tree: Tree, isWanted: (frame: number) => unknown) => Int32Array} For each node, the innermost such on its path. */
+const innermost = ({ parents, frames }, isWanted) => {
+  const found = new Int32Array(parents.length);
+  for (let node = 0; node < found.length; node++) {
+    found[node] = isWanted(frames[node]) ? node : parents[node] < 0 ? -1 : found[parents[node]];
+  }
+  return found;
+};
+
+/** @type {(selection: Selection, isWanted: (frame: number) => unknown) => Float64Array} Self weight by the innermost such frame, or else by the leaf. */
+const byInnermost = ({ tree, own }, isWanted) => {
+  const [weights, found] = [new Float64Array(tree.functionOf.length), innermost(tree, isWanted)];
+  for (let node = 0; node < own.length; node++)
+    weights[tree.frames[found[node] < 0 ? node : found[node]]] += own[node];
+  return weights;
+};
+
+/** The self weight of each frame. */
+const byLeaf = cached((/** @type {Selection} */ { tree: { frames, functionOf }, own }) => {
+  const weights = new Float64Array(functionOf.length);
+  for (let node = 0; node < own.length; node++) weights[frames[node]] += own[node];
+  return weights;
+});
+
+/** The same, but a script's frame has the weight of the native frames directly below it. */
+const byNearest = cached((/** @type {Selection} */ selection) => {
+  const { model, tree } = selection;
+  if (!model.flags.some((flags) => flags & FLAG.script)) return byLeaf(selection);
+  return byInnermost(selection, (frame) => model.flags[tree.functionOf[frame]] & FLAG.script);
+});
+
+/** For each JavaScript function, its weight in each tier in the `nearest` scope. */
+export const functionTiers = cached((/** @type {Selection} */ selection) => {
+  const { model, samples, tree } = selection;
+  /** @type {number[][]} */
+  const tiers = [];
+  if (!model.catalog.tiers.length) return tiers;
+  byNearest(selection).forEach((weight, frame) => {
+    const [id, tier] = [tree.functionOf[frame], samples.frames.tier[frame]];
+    if (weight && tier && model.flags[id] & FLAG.script) {
+      (tiers[id] ??= model.catalog.tiers.map(() => 0))[tier - 1] += weight;
+    }
+  });
+  return tiers;
+});
+
+/**
+ * The weight at or below some nodes, by the tier of the innermost of them.
+ * @type {(selection: Selection, nodes: number[]) => number[]}
+ */
+export const tiersUnder = ({ model, samples, tree, total }, nodes) => {
+  const weights = [0, ...model.catalog.tiers.map(() => 0)];
+  /** @type {number[]} */
+  const enclosing = [];
+  for (const node of nodes) {
+    while (enclosing.length && tree.ends[enclosing[enclosing.length - 1]] <= node) enclosing.pop();
+    if (enclosing.length)
+      weights[samples.frames.tier[tree.frames[enclosing[enclosing.length - 1]]]] -= total[node];
+    weights[samples.frames.tier[tree.frames[node]]] += total[node];
+    enclosing.push(node);
+  }
+  return weights.slice(1);
+};
+
+/** @type {(selection: Selection) => Map<number, number>} Self weight by the innermost category. */
+export const categoryWeights = (selection) => {
+  const { category } = selection.samples.frames;
+  const weights = new Map();
+  byInnermost(selection, (frame) => category[frame]).forEach((weight, frame) =>
+    weights.set(category[frame], (weights.get(category[frame]) ?? 0) + weight),
+  );
+  return weights;
+};
+
+/** @typedef {{id: number, file: number, line: number, weight: number}} HotLine */
+
+/** @type {WeakMap<Tree, Int32Array>} For each frame, the first one of the same function and line. */
+const firstOfLine = new WeakMap();
+
+/** @type {(selection: Selection) => Int32Array} */
+const linesOf = ({ tree, samples: { frames } }) => {
+  const firsts = new Map();
+  const lines =
+    firstOfLine.get(tree) ??
+    tree.functionOf.map((id, frame) => {
+      const key = `${id} ${frames.file[frame]} ${frames.line[frame]}`;
+      return firsts.get(key) ?? firsts.set(key, frame).get(key);
+    });
+  firstOfLine.set(tree, lines);
+  return lines;
+};
+
+/** @type {(selection: Selection) => {lines: HotLine[], includesNative: boolean}} */
+export const hottestLines = (selection) => {
+  const { model, tree } = selection;
+  const { frames } = selection.samples;
+  /** @param {Float64Array} weights */
+  const inScripts = (weights) =>
+    weights.reduce(
+      (sum, it, frame) => (model.flags[tree.functionOf[frame]] & FLAG.script ? sum + it : sum),
+      0,
+    );
+  const includesNative = inScripts(byLeaf(selection)) < inScripts(byNearest(selection)) / 4;
+  const weights = includesNative ? byNearest(selection) : byLeaf(selection);
+  const [lineOf, byLine] = [linesOf(selection), new Float64Array(weights.length)];
+  // A function without any recorded position stands for itself.
+  const [unplaced, isPlaced] = [new Float64Array(model.flags.length), new Uint8Array(model.flags.length)];
+  for (let frame = 0; frame < weights.length; frame++) {
+    const id = tree.functionOf[frame];
+    if (!weights[frame]) continue;
+    if (frames.isAssumed[frame]) unplaced[id] += weights[frame];
+    else isPlaced[id] = 1;
+    const isNowhere = model.flags[id] & FLAG.unnamed && !model.functions[id].library;
+    if (!frames.isAssumed[frame] && !isNowhere) byLine[lineOf[frame]] += weights[frame];
+  }
+  /** @param {Float64Array} all */
+  const heaviest = (all) =>
+    firstInOrder(nonZero(all), HOTTEST, (a, b) => Math.abs(all[b]) - Math.abs(all[a]) || a - b);
+  const candidates = [
+    ...heaviest(byLine).map((frame) => ({
+      id: tree.functionOf[frame],
+      file: frames.file[frame],
+      line: frames.line[frame],
+      weight: byLine[frame],
+    })),
+    ...heaviest(unplaced.map((it, id) => (isPlaced[id] ? 0 : it))).map((id) => ({
+      id,
+      file: 0,
+      line: 0,
+      weight: unplaced[id],
+    })),
+  ];
+  const lines = candidates.sort((a, b) => Math.abs(b.weight) - Math.abs(a.weight)).slice(0, HOTTEST);
+  const least = Math.abs(lines[0]?.weight) * LEAST_OF_HOTTEST;
+  return { lines: lines.filter((line) => Math.abs(line.weight) >= least), includesNative };
+};
+
+/** @type {(selection: Selection, id: number) => {stack: number[], weight: number}} The heaviest stack through a function, from its root. */
+export const heaviestStack = ({ tree, own }, id) => {
+  const { parents, ends, frames, functionOf } = tree;
+  // Stacks that differ only in their lines are one.
+  const [paths, pathOf, weights] = [new Map(), new Map(), new Map()];
+  /** @type {(node: number) => number} */
+  const pathTo = (node) => {
+    const unknown = [];
+    for (; node >= 0 && !pathOf.has(node); node = parents[node]) unknown.push(node);
+    let path = pathOf.get(node) ?? -1;
+    for (const next of unknown.reverse()) {
+      const key = `${path} ${functionOf[frames[next]]}`;
+      pathOf.set(next, (path = paths.get(key) ?? paths.set(key, next).get(key)));
+    }
+    return path;
+  };
+  let [done, leaf, weight] = [0, -1, 0];
+  for (const entry of nodesOf(tree, id)) {
+    for (let node = Math.max(entry, done); node < ends[entry]; node++) {
+      if (own[node]) weights.set(pathTo(node), (weights.get(pathTo(node)) ?? 0) + own[node]);
+    }
+    done = Math.max(done, ends[entry]);
+  }
+  for (const [path, sum] of weights) if (Math.abs(sum) > Math.abs(weight)) [leaf, weight] = [path, sum];
+  const stack = [];
+  for (let node = leaf; node >= 0; node = parents[node]) stack.push(functionOf[frames[node]]);
+  return { stack: stack.reverse(), weight };
+};
+
+/**
+ * @typedef {object} Subject What a chart shows.
+ * @property {Int32Array} series For each of the samples' nodes, its series in the chart, or −1.
+ * @property {Int32Array} present Not negative where a sample makes its thread one of the chart's.
+ */
+
+/** @type {(selection: Selection, id: number, scope: Scope) => Subject} The series are tiers, and 0 is none. */
+export const functionSubject = ({ model, samples, tree, foldedNodes }, id, scope) => {
+  /** @param {number} frame */
+  const isOwn = (frame) => tree.functionOf[frame] === id;
+  const anywhere = innermost(tree, isOwn);
+  const nearest =
+    scope === "nearest" && innermost(tree, (it) => model.flags[tree.functionOf[it]] & FLAG.script);
+  const series = foldedNodes.map((node) => {
+    const owner = scope === "self" ? node : (nearest || anywhere)[node];
+    if (owner < 0 || !isOwn(tree.frames[owner])) return -1;
+    return model.flags[id] & FLAG.script ? samples.frames.tier[tree.frames[owner]] : 0;
+  });
+  return { series, present: foldedNodes.map((node) => anywhere[node]) };
+};
+
+/**
+ * A chart's bars for the whole recording, and its series' sums within the range. A bar's height
+ * is a share of all samples in the bucket, on the threads where the subject ever runs.
+ * @param {Selection} selection
+ * @param {Subject} subject
+ * @param {number} seriesCount
+ * @param {{start: number, width: number, count: number}} buckets In milliseconds.
+ * @returns {{shares: Float64Array[], sums: Float64Array}} For each series.
+ */
+export function overTime(selection, { series, present }, seriesCount, { start, width, count }) {
+  const { misses, isChosen, model, range } = selection;
+  const { nodes, threads, steps, weights } = selection.samples;
+  const stepMs = model.catalog.stepMs ?? 1;
+  const [origin, perStep, first, end] = [start / width - 1e-7, stepMs / width, range[0], range[1]];
+  const [parts, sums] = [new Float64Array(seriesCount * count), new Float64Array(seriesCount)];
+  const [wholes, isActive] = [new Float64Array(count), new Uint8Array(isChosen.length)];
+  for (let record = 0; record < nodes.length; record++) {
+    const node = nodes[record];
+    if (misses[node] || !isChosen[threads[record]] || present[node] < 0) continue;
+    isActive[threads[record]] = 1;
+    if (series[node] < 0) continue;
+    const weight = Math.abs(weights[record]);
+    const step = steps[record];
+    parts[series[node] * count + Math.min((step * perStep - origin) | 0, count - 1)] += weight;
+    if (step >= first && step < end) sums[series[node]] += weight;
+  }
+  for (let record = 0; record < steps.length; record++) {
+    const bucket = Math.min((steps[record] * perStep - origin) | 0, count - 1);
+    wholes[bucket] += Math.abs(weights[record]) * isActive[threads[record]];
+  }
+  const shares = Array.from(sums, (_, at) =>
+    wholes.map((whole, bucket) => parts[at * count + bucket] / whole || 0),
+  );
+  return { shares, sums };
+}
+
+/** @type {(selection: Selection, subject: Subject, until: number) => {time: number, series: number}[]} A chart's samples up to a time. */
+export const samplesUntil = ({ model, samples, misses, isChosen }, { series }, until) => {
+  const stepMs = model.catalog.stepMs ?? 1;
+  const found = [];
+  for (let record = 0; record < samples.nodes.length; record++) {
+    const node = samples.nodes[record];
+    const time = samples.steps[record] * stepMs;
+    if (time < until && series[node] >= 0 && !misses[node] && isChosen[samples.threads[record]]) {
+      found.push({ time, series: series[node] });
+    }
+  }
+  return found;
+};
+
+/** @type {(values: Float64Array) => number[]} */
+const nonZero = (values) => {
+  const indexes = [];
+  for (let index = 0; index < values.length; index++) if (values[index]) indexes.push(index);
+  return indexes;
+};
+
+/**
+ * The first items in an order, without sorting all the others.
+ * @template T
+ * @param {T[]} items
+ * @param {number} count
+ * @param {(a: T, b: T) => number} compare
+ */
+export function firstInOrder(items, count, compare) {
+  /** @type {T[]} */
+  const best = [];
+  let last;
+  for (const item of items) {
+    if (last !== undefined && compare(item, last) > 0) continue;
+    if (best.push(item) < count * 2) continue;
+    best.sort(compare).length = count;
+    last = best[count - 1];
+  }
+  return best.sort(compare).slice(0, count);
+}

@@ -1,0 +1,228 @@
+// Connects the address, the model and the views. Every change goes through the state: a control
+// changes it, the address follows, and the page on screen is drawn from it.
+
+/** @import { Model } from "./model.js" */
+/** @import { Query } from "./query.js" */
+/** @import { State, View } from "./state.js" */
+/** @import { PageView } from "./views/dom.js" */
+import { functionCosts } from "./counts.js";
+import { whenLoaded } from "./data.js";
+import { loadModel } from "./model.js";
+import { EVERYTHING, isEverything, select } from "./query.js";
+import { normalised, readState, writeState } from "./state.js";
+import { SelectionBar } from "./views/bar.js";
+import { Chart } from "./views/chart.js";
+import { all, one } from "./views/dom.js";
+import { FlameGraph } from "./views/flame.js";
+import { FunctionPage } from "./views/function.js";
+import { Overview } from "./views/overview.js";
+import { find, hrefTo, noteFocus, plainHref, present, restoreFocus } from "./views/pages.js";
+import { FunctionTable, preparations } from "./views/table.js";
+import { TreePage } from "./views/tree.js";
+
+/** @type {(app: App, page: HTMLElement, id: number) => PageView[]} `id` is the page's function, or −1. */
+const viewsOf = (app, page, id) => {
+  const { canSelect } = app.model.catalog;
+  return [
+    ...(page.id === "index" ? [new Overview(app, page)] : []),
+    ...(page.querySelector(".functions") ? [new FunctionTable(app, page)] : []),
+    ...(canSelect && ["top-down", "bottom-up"].includes(page.id) ? [new TreePage(app, page)] : []),
+    ...all(page, ".flame-graph")
+      .filter((it) => canSelect || it.querySelector("script"))
+      .map((it) => new FlameGraph(app, it)),
+    ...(id < 0 ? [] : [new FunctionPage(app, page, id)]),
+    ...all(page, "form.chart").map((form) => new Chart(app, form, id)),
+  ];
+};
+
+class App {
+  /** @type {State} */
+  state = { anchor: "", query: EVERYTHING, view: {} };
+  /** @type {Record<string, any>} */
+  memory = {};
+  /** @type {Map<HTMLElement, {views: PageView[], id: number, view: View, memory: {}}>} The pages that were shown. */
+  visited = new Map();
+  main = one(document, "main");
+  page = one(document, ".page");
+  /** Counts navigations, so that a slow one does not overtake a later one. */
+  journeys = 0;
+  isTravelling = false;
+  href = hrefTo;
+
+  /** @param {Model} model */
+  constructor(model) {
+    this.model = model;
+    this.bar = model.catalog.canSelect ? new SelectionBar(this) : null;
+    history.scrollRestoration = "manual";
+    addEventListener("popstate", () => this.followAddress());
+    for (const type of ["pointerover", "focusin", "click"])
+      addEventListener(type, (event) => this.onLink(event));
+    let pending = 0;
+    for (const type of ["scroll", "toggle"]) {
+      const later = () => {
+        clearTimeout(pending);
+        pending = setTimeout(() => this.notePlace(), 200);
+      };
+      addEventListener(type, later, { capture: true, passive: true });
+    }
+    addEventListener("beforeunload", () => this.notePlace());
+  }
+
+  /** @param {Partial<Query>} change Back takes it back. */
+  select = (change) => {
+    const query = normalised(this.model, { ...this.state.query, ...change });
+    this.change({ ...this.state, query }, JSON.stringify(query) !== JSON.stringify(this.state.query));
+  };
+
+  /** @param {View} change */
+  show = (change) => {
+    const isStep = "zoom" in change && change.zoom !== this.state.view.zoom;
+    this.change({ ...this.state, view: { ...this.state.view, ...change } }, isStep);
+  };
+
+  /** @type {(state: State, isStep: boolean) => Promise<void>} */
+  change = async (state, isStep) => {
+    if (isStep) this.notePlace();
+    this.state = state;
+    this.record(isStep, history.state);
+    const focused = document.activeElement;
+    const within = focused?.closest("#selection") ?? this.page;
+    const focus = focused?.matches("[data-control], a") ? noteFocus(within, focused) : null;
+    // What the reader points at stays where it is, though the page above or below it changes size.
+    const held = this.page.querySelector(
+      ".functions:hover, .table-head:hover, .columns:hover, .panel:hover, .chart:hover",
+    );
+    const top = held?.getBoundingClientRect().top ?? 0;
+    if (scrollY) this.main.style.minHeight = `${scrollY + innerHeight}px`;
+    this.main.ariaBusy = "true";
+    if (!(await this.draw())) return;
+    this.main.ariaBusy = null;
+    if (held) scrollBy(0, held.getBoundingClientRect().top - top);
+    if (focus && !focused?.isConnected) restoreFocus(within, focus);
+  };
+
+  /** @type {(isStep: boolean, place: unknown) => void} */
+  record = (isStep, place) => {
+    try {
+      history[isStep ? "pushState" : "replaceState"](place, "", `#${writeState(this.model, this.state)}`);
+    } catch {
+      // A sandboxed frame may refuse, and the page works all the same.
+    }
+  };
+
+  /** @param {Element | null} focused What Back and reload restore besides the state. */
+  notePlace(focused = document.activeElement) {
+    if (this.isTravelling) return;
+    const open = all(this.page, "details").flatMap((it, at) => (it.hasAttribute("open") ? [at] : []));
+    try {
+      history.replaceState(
+        { top: scrollY, open, focus: noteFocus(this.page, focused), memory: this.memory },
+        "",
+      );
+    } catch {
+      // As in `record`.
+    }
+  }
+
+  /** @param {Event} event Links carry the selection, also when they are copied or opened elsewhere. */
+  onLink(event) {
+    const link = event.target instanceof Element ? event.target.closest("a[href]") : null;
+    if (!link || link.closest(".notes") || /^(\w+:|\/)/.test(plainHref(link).path)) return;
+    const { path, anchor } = plainHref(link);
+    const fragment = writeState(this.model, { anchor, query: this.state.query, view: {} });
+    link.setAttribute("href", fragment ? `${path}#${fragment}` : path || "#");
+    if (!(event instanceof MouseEvent) || event.type !== "click" || event.defaultPrevented) return;
+    this.notePlace(link);
+    if (path || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    this.travel({ anchor, query: this.state.query }, []);
+  }
+
+  followAddress() {
+    const { ignored, ...state } = readState(this.model, location.hash.slice(1));
+    return this.travel(state, ignored);
+  }
+
+  /**
+   * @param {Omit<State, "view"> & {view?: View}} state Without a view it is a new step, to the page as it was left.
+   * @param {string[]} ignored
+   */
+  async travel(state, ignored) {
+    const [journey, place] = [++this.journeys, state.view && history.state];
+    this.isTravelling = true;
+    this.main.ariaBusy = "true";
+    const destination = await find(state.anchor);
+    if (journey !== this.journeys) return;
+    const { page, target, isMissing } = destination;
+    const notices = [
+      isMissing ? `The link leads to “${state.anchor}”, which this report leaves out.` : "",
+      ignored.length ? `This report cannot follow a part of the link: ${ignored.join(", ")}.` : "",
+    ];
+    const id = Number(page.querySelector(":scope > [data-function]")?.getAttribute("data-function") ?? -1);
+    const visit = this.visited.get(page) ?? { views: viewsOf(this, page, id), id, view: {}, memory: {} };
+    this.visited.set((this.page = page), visit);
+    this.memory = visit.memory = place?.memory ?? visit.memory;
+    this.state = { view: visit.view, ...state };
+    if (!state.view) this.record(true, null);
+    await this.draw(() => present(destination, notices.join(" ").trim()));
+    if (journey !== this.journeys) return;
+    this.main.style.minHeight = "";
+    if (place) {
+      all(page, "details").forEach((it, at) => it.toggleAttribute("open", place.open.includes(at)));
+      scrollTo(0, place.top);
+      if (place.focus) restoreFocus(page, place.focus);
+    } else if (journey > 1 || target) {
+      if (target && !target.closest(".anchors")) target.scrollIntoView();
+      else scrollTo(0, 0);
+      Object.assign(target ?? page, { tabIndex: -1 }).focus({ preventScroll: true });
+    }
+    this.isTravelling = false;
+    this.main.ariaBusy = null;
+  }
+
+  /** @param {() => void} [prepare] Runs just before the page is drawn. False if the state has moved on. */
+  async draw(prepare) {
+    const { state, model } = this;
+    const visit = this.visited.get(this.page);
+    if (!visit) return false;
+    const isWanted = !isEverything(state.query) || visit.views.some((view) => view.needsSamples?.(state));
+    const samples = isWanted && model.catalog.canSelect ? await model.samples() : null;
+    if (this.visited.get(this.page) === visit) prepare?.();
+    if (state !== this.state) return false;
+    // A function's page is about one instance.
+    const selection =
+      samples &&
+      select(model, samples, visit.id < 0 ? state.query : { ...state.query, mergeGenerics: false });
+    visit.view = state.view;
+    document.body.classList.toggle("selecting", !isEverything(state.query));
+    this.bar?.update(state.query, selection);
+    for (const view of visit.views) view.update(state, selection);
+    return true;
+  }
+
+  /** Done ahead of need and in steps, so that the first selection is as quick as the others. */
+  async warmUp() {
+    const { model } = this;
+    const count = async () => {
+      const samples = await model.samples();
+      if (!isEverything(this.state.query) || this.visited.size > 1 || this.state.view.group) return;
+      functionCosts(
+        select(model, samples, { ...EVERYTHING, drop: [model.listed[model.listed.length - 1].id] }),
+      );
+    };
+    await whenLoaded();
+    if (this.page.id !== "index") return;
+    for (const step of [...(model.catalog.canSelect ? [count] : []), ...preparations(model)]) {
+      await new Promise((resolve) => setTimeout(resolve, 100));
+      await step();
+    }
+  }
+}
+
+async function start() {
+  const app = new App(await loadModel());
+  await app.followAddress();
+  await app.warmUp();
+}
+
+if ("DecompressionStream" in window) start();

@@ -1,0 +1,201 @@
+// The profile as the page knows it: render/site/catalog.rs and analysis/packed.rs write it.
+// Files, libraries, symbols, instructions, categories and tiers are numbered from 1; 0 is none.
+
+import { inflate, inflateText, readColumns } from "./data.js";
+import { printable, Unit } from "./format.js";
+
+/**
+ * @typedef {object} Catalog
+ * @property {[string, number, boolean][]} columns The layout of the samples.
+ * @property {boolean} canSelect False if the size limit left no room for samples.
+ * @property {number | null} quantum The weight that each sample stands for, if only some are here.
+ * @property {number | null} stepMs The unit of time, if the profile has times.
+ * @property {{name: string, divisor: number, decimals: number}} unit
+ * @property {number} total
+ * @property {number} scale What shares are shares of.
+ * @property {number} rowCount How many functions there are, listed or not.
+ * @property {number} firstRows
+ * @property {Record<string, any[]>} functions By column.
+ * @property {Record<number, [path: string, name: string, anchorSuffix: string]>} files
+ * @property {Record<number, {name: string, colour: string}>} libraries
+ * @property {{index: number, key: string, label: string, weight: number}[]} threads
+ * @property {{name: string, colour: string, isLower: boolean}[]} tiers
+ * @property {{name: string, colour: string, number: number | null}[]} series Of the timeline.
+ * @property {Record<string, string>} code The markup of hot lines, by `file:line`.
+ * @property {{script: string, other: string, remainder: string}} colours
+ * @property {Made} made
+ */
+
+/**
+ * @typedef {object} Made The query that the report itself was made with.
+ * @property {string} command Without the range and the threads.
+ * @property {number} from
+ * @property {number | null} to
+ * @property {string[]} threads
+ * @property {boolean} myCode
+ * @property {boolean} noInline
+ * @property {boolean} mergeGenerics
+ */
+
+/**
+ * @typedef {object} Func
+ * @property {number} id Its row in the analysis. Generic functions follow the last row.
+ * @property {string} name
+ * @property {string} short The name to show.
+ * @property {string} page
+ * @property {number} file
+ * @property {number} line
+ * @property {number} column
+ * @property {number} library
+ * @property {number} flags
+ * @property {number} own In the whole report, as are `total` and `tiers`.
+ * @property {number} total
+ * @property {number[] | 0} tiers In the `nearest` scope.
+ * @property {number} generic The function that it is an instance of, or else itself.
+ */
+
+export const FLAG = { script: 1, unnamed: 2, program: 4, runtime: 8, wrapper: 16, cutName: 32, noPage: 64 };
+
+/**
+ * @typedef {object} Tree Stacks, numbered depth first: a node and its descendants are consecutive.
+ * @property {Int32Array} parents −1 for a root.
+ * @property {Int32Array} ends Where each node's descendants end.
+ * @property {Int32Array} frames
+ * @property {Int32Array} functionOf For each frame.
+ */
+
+/**
+ * @typedef {"function" | "file" | "line" | "column" | "isAssumed" | "isInlined" | "library" | "symbol"
+ *   | "instruction" | "category" | "tier"} FrameColumn
+ */
+
+/**
+ * @typedef {object} Samples
+ * @property {Tree} tree
+ * @property {Record<FrameColumn, Int32Array>} frames
+ * @property {Int32Array} series For each node, its number in the timeline.
+ * @property {Int32Array} nodes For each record. Those that do not count follow, and have none.
+ * @property {Int32Array} threads
+ * @property {Float64Array} steps
+ * @property {Float64Array} weights
+ * @property {boolean} hasNegative
+ */
+
+export class Model {
+  /** @param {Catalog} catalog */
+  constructor(catalog) {
+    this.catalog = catalog;
+    this.unit = new Unit(catalog.unit);
+    /** @type {Func[]} By id, with holes where the size limit left one out. */
+    this.functions = [];
+    const columns = catalog.functions;
+    let id = 0;
+    /** @type {Func[]} */
+    this.listed = columns.gap.map((gap, at) => {
+      id += gap;
+      return (this.functions[id] = {
+        id,
+        name: columns.name[at],
+        short: columns.short[at] || columns.name[at],
+        page: columns.page[at],
+        file: columns.file[at],
+        line: columns.line[at],
+        column: columns.column[at],
+        library: columns.library[at],
+        flags: columns.flags[at],
+        own: columns.own[at],
+        total: columns.total[at],
+        tiers: columns.tiers[at],
+        generic: columns.generic[at] ? catalog.rowCount + columns.generic[at] - 1 : id,
+      });
+    });
+    // A generic function leads to the page of its heaviest instance.
+    for (const instance of this.listed.filter((it) => it.generic !== it.id)) {
+      const [name, short] = columns.generics[instance.generic - catalog.rowCount];
+      this.functions[instance.generic] ??= { ...instance, id: instance.generic, name, short: short || name };
+    }
+    this.flags = Uint8Array.from(this.functions, (it) => it?.flags);
+    this.threadCount = catalog.threads.reduce((count, { index }) => Math.max(count, index + 1), 0);
+    /** @type {Promise<Samples> | undefined} */
+    this.unpacking = undefined;
+  }
+
+  /** They take a while to unpack, and the whole report's table does without them. */
+  samples() {
+    return (this.unpacking ??= inflate("samples").then((bytes) => unpack(bytes, this.catalog)));
+  }
+
+  /** @param {number} file */
+  path(file) {
+    return this.catalog.files[file]?.[0] ?? "";
+  }
+
+  /** @param {number} library */
+  libraryName(library) {
+    return this.catalog.libraries[library]?.name ?? "";
+  }
+
+  /** @type {(file: number, line: number) => string} `main.c:14` */
+  place = (file, line) => {
+    const name = printable(this.catalog.files[file]?.[1] ?? "");
+    return line ? (file ? `${name}:${line}` : `line ${line}`) : name;
+  };
+}
+
+export const loadModel = async () => new Model(JSON.parse(await inflateText("catalog")));
+
+/** @type {(bytes: Uint8Array, catalog: Catalog) => Samples} */
+const unpack = (bytes, catalog) => {
+  const { steps, weights, ...whole } = readColumns(bytes, catalog.columns, ["steps", "weights"]);
+  const columns = /** @type {Record<string, Int32Array>} */ (whole);
+  const { sizes, threads } = columns;
+  const series = new Int32Array(sizes.length);
+  const nodes = new Int32Array(sizes.reduce((sum, size) => sum + size, 0));
+  for (let node = 0, record = 0, sampled = 0; node < sizes.length; node++) {
+    if (sizes[node]) series[node] = columns.series[sampled++];
+    for (let left = sizes[node]; left; left--) nodes[record++] = node;
+  }
+  for (let record = 1; record < steps.length; record++) {
+    const isSameStack = record < nodes.length ? nodes[record] === nodes[record - 1] : record > nodes.length;
+    if (isSameStack && threads[record] === threads[record - 1]) steps[record] += steps[record - 1];
+  }
+  return {
+    tree: unpackTree(columns),
+    frames: /** @type {Samples["frames"]} */ (columns),
+    series,
+    nodes,
+    threads,
+    steps: /** @type {Float64Array} */ (steps),
+    weights: /** @type {Float64Array} */ (weights),
+    hasNegative: weights.some((weight) => weight < 0),
+  };
+};
+
+/** @type {(columns: Record<string, Int32Array>) => Tree} */
+const unpackTree = ({ climbs, places, callees, function: functionOf }) => {
+  const [parents, frames] = [new Int32Array(climbs.length), new Int32Array(climbs.length)];
+  /** @type {number[][]} For each frame plus one, those seen under it so far. */
+  const seenUnder = Array.from({ length: functionOf.length + 1 }, () => []);
+  for (let node = 0, callee = 0, known = 0; node < climbs.length; node++) {
+    let parent = node - 1;
+    for (let climb = climbs[node]; climb; climb--) parent = parents[parent];
+    const seen = seenUnder[parent < 0 ? 0 : frames[parent] + 1];
+    if (places[node] === seen.length) {
+      const ago = callees[callee++];
+      seen.push(ago ? known - ago : known++);
+    }
+    parents[node] = parent;
+    frames[node] = seen[places[node]];
+  }
+  return { parents, ends: endsOf(parents), frames, functionOf };
+};
+
+/** @param {Int32Array} parents */
+export function endsOf(parents) {
+  const ends = new Int32Array(parents.length);
+  for (let node = parents.length - 1; node >= 0; node--) {
+    ends[node] ||= node + 1;
+    if (parents[node] >= 0) ends[parents[node]] ||= ends[node];
+  }
+  return ends;
+}

@@ -1,0 +1,219 @@
+// The bar at the foot of the window, which says what is selected and changes it.
+
+/** @import { Query, Selection } from "../query.js" */
+/** @import { App } from "./dom.js" */
+import { commandFor } from "../command.js";
+import { percent, printable } from "../format.js";
+import { EVERYTHING, isEverything } from "../query.js";
+import { isPattern } from "../state.js";
+import { all, button, create, named } from "./dom.js";
+
+/** @type {(id: string, label: string, ...content: (Node | string)[]) => HTMLDetailsElement} */
+const menu = (id, label, ...content) =>
+  create("details", { id, className: "menu" }, create("summary", {}, label), create("div", {}, ...content));
+
+export class SelectionBar {
+  /** @param {App} app */
+  constructor(app) {
+    this.app = app;
+    const { stepMs, threads, made } = app.model.catalog;
+    this.status = create("b", { id: "selection-total", role: "status" });
+    this.parts = create("span", { id: "selection-parts" });
+    this.estimate = create("small", { id: "selection-estimate" });
+    this.command = create("code", { id: "selection-command" });
+    this.commandMenu = menu(
+      "command-menu",
+      "Command",
+      create("p", { className: "hint" }, "For a full report of this selection:"),
+      this.command,
+    );
+    this.fields = ["from", "to"].map((edge) =>
+      create("input", {
+        id: `range-${edge}`,
+        type: "number",
+        min: "0",
+        step: "any",
+        onchange: () => this.readRange(),
+      }),
+    );
+    this.boxes = threads.map(() => create("input", { type: "checkbox" }));
+    const labels = /** @type {const} */ ([
+      ["myCode", "My code only", "Count runtimes and libraries as part of their callers"],
+      ["noInline", "Fold inlined functions into their hosts", ""],
+      ["mergeGenerics", "Merge the instances of generics", ""],
+    ]);
+    this.switches = labels.map(([name, text, title]) => {
+      const box = create("input", { type: "checkbox", id: name, disabled: made[name] });
+      box.onchange = () => app.select({ [name]: box.checked });
+      return { name, box, label: create("label", { title }, box, ` ${text}`) };
+    });
+    const [from, to] = this.fields;
+    const [myCode, ...others] = this.switches.map(({ label }) => label);
+    const controls = [
+      stepMs
+        ? create(
+            "span",
+            { className: "range" },
+            create("label", {}, "From ", from),
+            " ",
+            create("label", {}, "to ", to),
+            " ms",
+          )
+        : "",
+      threads.length > 1 ? menu("thread-menu", "Threads", this.threadList()) : "",
+      myCode,
+      menu("fold-menu", "Fold", ...others, this.patternField()),
+      this.commandMenu,
+    ];
+    const unfold = button(
+      "Select…",
+      () => (unfold.ariaExpanded = `${this.element.classList.toggle("open")}`),
+    );
+    this.element = create(
+      "aside",
+      { id: "selection", ariaLabel: "Selection" },
+      create("p", {}, this.status, " ", this.parts, " ", this.estimate),
+      Object.assign(unfold, { className: "more" }),
+      create("div", { className: "toolbar" }, ...controls),
+    );
+    document.body.append(this.element);
+    /** @param {EventTarget | null} spared */
+    const closeMenus = (spared) => {
+      for (const open of all(this.element, "[open]"))
+        open.toggleAttribute("open", spared instanceof Node && open.contains(spared));
+    };
+    document.addEventListener("click", ({ target }) => closeMenus(target));
+    document.addEventListener("keydown", ({ key }) => key === "Escape" && closeMenus(null));
+  }
+
+  threadList() {
+    const { select, model } = this.app;
+    const { threads, scale } = model.catalog;
+    const labels = threads.map(({ label, key, weight }, place) =>
+      create(
+        "label",
+        {},
+        this.boxes[place],
+        ` ${printable(label)} `,
+        create("small", {}, `${key} · ${percent(weight / scale)}`),
+      ),
+    );
+    const onchange = () => {
+      const ticked = threads.filter((_, place) => this.boxes[place].checked).map(({ index }) => index);
+      select({ threads: ticked.length === threads.length ? null : ticked });
+    };
+    const list = create(
+      "div",
+      { id: "thread-list", onchange },
+      button("All", () => select({ threads: null })),
+      " ",
+      button("None", () => select({ threads: [] })),
+    );
+    for (const label of labels) list.append(label);
+    return list;
+  }
+
+  patternField() {
+    const field = create("input", {
+      id: "hide-pattern",
+      placeholder: "Regular expression",
+      spellcheck: false,
+    });
+    field.onchange = () => {
+      const pattern = field.value;
+      field.setCustomValidity(!pattern || isPattern(pattern) ? "" : "This is no regular expression.");
+      if (!field.reportValidity() || !pattern) return;
+      field.value = "";
+      this.app.select({ hideMatching: [...this.app.state.query.hideMatching, pattern] });
+    };
+    return create("label", {}, "Fold functions, files or libraries that match ", field);
+  }
+
+  readRange() {
+    const [from, to] = this.fields.map(({ valueAsNumber }) => (isNaN(valueAsNumber) ? null : valueAsNumber));
+    const fault =
+      (from ?? 0) < 0
+        ? "Times start at 0."
+        : (from ?? 0) >= (to ?? Infinity)
+          ? "The range must end after it starts."
+          : "";
+    this.fields[1].setCustomValidity(fault);
+    if (fault) this.estimate.textContent = fault;
+    else this.app.select({ from, to });
+  }
+
+  /** @type {(query: Query, selection: Selection | null) => void} */
+  update = (query, selection) => {
+    const { unit, catalog } = this.app.model;
+    const isActive = !isEverything(query);
+    this.element.classList.toggle("active", isActive);
+    this.status.textContent =
+      isActive && selection
+        ? `${unit.amount(selection.sum)} selected, ${percent(selection.scale / catalog.scale)} of the report`
+        : `All ${unit.amount(catalog.total)}`;
+    this.estimate.textContent =
+      selection && catalog.quantum
+        ? `Approximate: to fit the file, ${isActive ? "selections are" : "this view is"} counted from a part of the samples, in steps of ${unit.amount(catalog.quantum)}.`
+        : "";
+    [query.from, query.to].forEach((time, at) => (this.fields[at].value = String(time ?? "")));
+    this.fields[1].setCustomValidity("");
+    const ticked = new Set(query.threads);
+    catalog.threads.forEach(
+      ({ index }, at) => (this.boxes[at].checked = !query.threads || ticked.has(index)),
+    );
+    for (const { name, box } of this.switches) box.checked = query[name] || catalog.made[name];
+    const parts = this.removableParts(query).map(([label, undo]) =>
+      named(
+        `remove ${label}`,
+        button(`${printable(label)} ×`, () => this.app.select(undo), "Remove"),
+      ),
+    );
+    const clear = named(
+      "clear",
+      button("Clear", () => this.app.select(EVERYTHING)),
+    );
+    this.parts.replaceChildren(...parts, isActive ? clear : "");
+    this.commandMenu.hidden = !isActive || !selection?.scale;
+    this.command.textContent = isActive ? commandFor(this.app.model, query) : "";
+  };
+
+  /** @param {Query} query */
+  removableParts(query) {
+    const { functions, catalog } = this.app.model;
+    /** @type {[string, Partial<Query>][]} */
+    const parts = [];
+    if (query.from !== null || query.to !== null) {
+      parts.push([
+        `${query.from ?? 0} ms to ${query.to === null ? "the end" : `${query.to} ms`}`,
+        { from: null, to: null },
+      ]);
+    }
+    if (query.threads) {
+      const only =
+        query.threads.length === 1 && catalog.threads.find(({ index }) => index === query.threads?.[0]);
+      parts.push([
+        only ? `thread ${only.label}` : `${query.threads.length} of ${catalog.threads.length} threads`,
+        { threads: null },
+      ]);
+    }
+    for (const [kind, word] of /** @type {const} */ ([
+      ["focus", "with"],
+      ["drop", "without"],
+      ["hide", "folding"],
+    ])) {
+      for (const id of query[kind])
+        parts.push([`${word} ${functions[id].short}`, { [kind]: query[kind].filter((it) => it !== id) }]);
+    }
+    for (const pattern of query.hideMatching) {
+      parts.push([`folding ${pattern}`, { hideMatching: query.hideMatching.filter((it) => it !== pattern) }]);
+    }
+    for (const [name, label] of /** @type {const} */ ([
+      ["myCode", "my code only"],
+      ["noInline", "no inlined functions"],
+      ["mergeGenerics", "generics merged"],
+    ])) {
+      if (query[name]) parts.push([label, { [name]: false }]);
+    }
+    return parts;
+  }
+}

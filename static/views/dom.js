@@ -1,0 +1,182 @@
+// The parts that views are made of.
+
+/** @import { Model } from "../model.js" */
+/** @import { Query, Selection } from "../query.js" */
+/** @import { State, View } from "../state.js" */
+import { percent, printable } from "../format.js";
+import { FLAG } from "../model.js";
+
+/**
+ * @typedef {object} App What a view can ask for.
+ * @property {Model} model
+ * @property {State} state
+ * @property {(change: Partial<Query>) => void} select
+ * @property {(change: View) => void} show
+ * @property {(page: string, anchor: string) => string} href
+ * @property {Record<string, any>} memory What Back and reload bring back, though no link holds it.
+ */
+
+/**
+ * @typedef {object} PageView
+ * @property {(state: State) => boolean} [needsSamples] Even where nothing is selected.
+ * @property {(state: State, selection: Selection | null) => void} update
+ */
+
+/** As in render/context.rs. */
+const LONGEST_TITLE = 600;
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @param {(Node | string)[]} children
+ * @returns {HTMLElementTagNameMap[Tag]}
+ */
+export function create(tag, properties, ...children) {
+  const created = Object.assign(document.createElement(tag), properties);
+  created.append(...children);
+  return created;
+}
+
+/** @type {(within: ParentNode, selector: string) => HTMLElement[]} */
+export const all = (within, selector) => [
+  .../** @type {NodeListOf<HTMLElement>} */ (within.querySelectorAll(selector)),
+];
+
+/** @type {(within: ParentNode, selector: string) => HTMLElement} One that the templates guarantee. */
+export const one = (within, selector) => {
+  const found = within.querySelector(selector);
+  if (!found) throw new Error(`The page lacks ${selector}`);
+  return /** @type {HTMLElement} */ (found);
+};
+
+/**
+ * Names a control, so that the focus finds it again after its view was drawn anew.
+ * @template {HTMLElement} T
+ * @param {string} name
+ * @param {T} control
+ */
+export function named(name, control) {
+  control.dataset.control = name;
+  return control;
+}
+
+/** @type {(label: string, onclick: () => void, title?: string) => HTMLButtonElement} */
+export const button = (label, onclick, title) =>
+  create("button", { type: "button", onclick, ...(title && { title }) }, label);
+
+/** @type {(label: string, oninput: (text: string) => void) => HTMLInputElement} */
+export const searchField = (label, oninput) => {
+  const field = create("input", { type: "search", placeholder: label, ariaLabel: label, spellcheck: false });
+  field.addEventListener("input", () => oninput(field.value));
+  return field;
+};
+
+/** @param {number} share The classes of a bar. Whatever is more than nothing gets a visible one. */
+export function barClass(share) {
+  const size = isFinite(share) ? Math.abs(share) : 0;
+  return `bar p${Math.max(Math.min(Math.round(size * 100), 100), Number(size > 0.002))}`;
+}
+
+/** @type {(model: Model, weight: number, scale: number) => HTMLElement[]} */
+export const amountCells = (model, weight, scale) => [
+  create("td", { className: "num" }, model.unit.figure(weight)),
+  create("td", { className: barClass(weight / scale) }, percent(weight / scale)),
+];
+
+/** @type {(app: App, id: number, file?: number, line?: number) => string} Empty if the function has no page. */
+export const hrefOf = ({ model, href }, id, file = 0, line = 0) => {
+  const { page, flags, file: ownFile } = model.functions[id];
+  const suffix = file === ownFile ? "" : `-${model.catalog.files[file]?.[2]}`;
+  return flags & FLAG.noPage ? "" : href(page, line ? `L${line}${suffix}` : "");
+};
+
+/** @type {(text: string, href: string, title: string) => HTMLElement} */
+const link = (text, href, title) =>
+  create(
+    href ? "a" : "span",
+    { ...(href && { href }), ...(title && { title: printable(title.slice(0, LONGEST_TITLE)) }) },
+    text,
+  );
+
+/** @type {(app: App, id: number, file?: number, line?: number) => HTMLElement} */
+export const functionLink = (app, id, file, line) => {
+  const { name, short } = app.model.functions[id];
+  return link(printable(short), hrefOf(app, id, file, line), name === short ? "" : name);
+};
+
+/** @type {(app: App, id: number, file: number, line: number) => HTMLElement} */
+export const lineLink = (app, id, file, line) =>
+  link(app.model.place(file, line), hrefOf(app, id, file, line), app.model.path(file));
+
+/** @type {(model: Model, weights: number[] | 0 | undefined) => HTMLElement | string} */
+export const tierBar = (model, weights) => {
+  const sum = (weights || []).reduce((sum, weight) => sum + Math.abs(weight), 0);
+  if (!weights || !sum) return "";
+  const tiers = model.catalog.tiers.map((tier, at) => ({ ...tier, share: Math.abs(weights[at]) / sum }));
+  const used = tiers.filter(({ share }) => share > 1e-12);
+  const title = used.map(({ name, share }) => `${printable(name)} ${percent(share)}`).join(", ");
+  const parts = used.map(({ colour, share }) =>
+    create("i", { className: barClass(share).replace("bar", colour) }),
+  );
+  return create("span", { className: "tiers", role: "img", title }, ...parts);
+};
+
+/** @type {(app: App, id: number, key: string) => HTMLElement[]} The buttons that select by a function. */
+export const selectors = (app, id, key) => {
+  const kinds = /** @type {const} */ ([
+    ["focus", "only", "Only samples with this function"],
+    ["drop", "without", "Only samples without this function"],
+    ["hide", "fold", "Count this function as part of its callers"],
+  ]);
+  return (app.model.catalog.canSelect ? kinds : []).map(([kind, label, title]) =>
+    named(
+      `${label} ${key}`,
+      button(label, () => app.select({ [kind]: [...app.state.query[kind], id] }), title),
+    ),
+  );
+};
+
+/** @param {HTMLElement[]} buttons They show under the pointer, or where there is none, on request. */
+export function rowActions(buttons) {
+  if (!buttons.length) return "";
+  const more = button("⋯", () => actions.classList.toggle("open"), "Actions");
+  const actions = create(
+    "span",
+    { className: "row-actions" },
+    Object.assign(more, { className: "more" }),
+    ...buttons,
+  );
+  return actions;
+}
+
+/** Changes to a page's own markup, which can be taken back when nothing is selected any more. */
+export class Patches {
+  /** @type {Map<Element, {children: Node[], className: string | null, title: string | null}>} */
+  originals = new Map();
+
+  /**
+   * @param {Element} element
+   * @param {(Node | string)[] | null} children Null leaves them.
+   * @param {{class?: string, title?: string}} attributes
+   */
+  set(element, children, attributes = {}) {
+    if (!this.originals.has(element)) {
+      const [className, title] = ["class", "title"].map((name) => element.getAttribute(name));
+      this.originals.set(element, { children: [...element.childNodes], className, title });
+    }
+    if (children) element.replaceChildren(...children);
+    for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  }
+
+  restore() {
+    for (const [element, { children, className, title }] of this.originals) {
+      if (element.firstChild !== (children[0] ?? null)) element.replaceChildren(...children);
+      for (const [name, value] of Object.entries({ class: className, title })) {
+        if (value === null) element.removeAttribute(name);
+        else element.setAttribute(name, value);
+      }
+    }
+    this.originals.clear();
+  }
+}

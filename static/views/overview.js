@@ -1,0 +1,87 @@
+// The index's hottest lines, and its totals by thread, category and library.
+
+/** @import { Selection } from "../query.js" */
+/** @import { State } from "../state.js" */
+/** @import { App } from "./dom.js" */
+import { categoryWeights, hottestLines, tallyAll } from "../counts.js";
+import { percent } from "../format.js";
+import { isEverything } from "../query.js";
+import { all, amountCells, barClass, create, functionLink, lineLink, one, Patches } from "./dom.js";
+
+export class Overview {
+  patches = new Patches();
+  pending = 0;
+  /** @type {Selection | null} */
+  shown = null;
+
+  /**
+   * @param {App} app
+   * @param {HTMLElement} page
+   */
+  constructor(app, page) {
+    this.app = app;
+    this.page = page;
+    this.hot = page.querySelector(".hot");
+  }
+
+  /** @type {(state: State, selection: Selection | null) => void} */
+  update = ({ query }, selection) => {
+    if (selection === this.shown && !isEverything(query)) return;
+    this.shown = selection;
+    clearTimeout(this.pending);
+    if (!selection || isEverything(query)) return this.patches.restore();
+    if (this.hot) this.showHottest(this.hot, selection);
+    // These lie below the table, so the screen is drawn first.
+    this.pending = setTimeout(() => this.app.state.query === query && this.showBreakdowns(selection), 50);
+  };
+
+  /** @type {(table: Element, selection: Selection) => void} */
+  showHottest = (table, selection) => {
+    const { app } = this;
+    const { model } = app;
+    const { lines, includesNative } = hottestLines(selection);
+    const rows = lines.map(({ id, file, line, weight }) => {
+      // The report's own highlighter made and escaped this markup.
+      const innerHTML = model.catalog.code[`${file}:${line}`];
+      const name = create("span", { className: "name" }, functionLink(app, id, file, line));
+      const place = create("span", { className: "place" }, line ? lineLink(app, id, file, line) : "");
+      const code = innerHTML ? create("div", { className: "code", innerHTML }) : "";
+      const spot = create("td", { className: "spot" }, code, " ", create("div", {}, name, " ", place));
+      return create("tr", {}, ...amountCells(model, weight, selection.scale), spot);
+    });
+    const none = create("tr", {}, create("td", { colSpan: 3, className: "hint" }, "No sample is selected."));
+    const native = includesNative ? "; JavaScript with the native frames directly below it" : "";
+    this.patches.set(one(table, "tbody"), rows.length ? rows : [none]);
+    this.patches.set(one(table, "th"), [includesNative ? "Nearest" : "Self"]);
+    this.patches.set(one(table.parentElement ?? table, "h2 small"), [
+      `in ${model.unit.name}, and as a share of the selection${native}`,
+    ]);
+  };
+
+  /** @param {Selection} selection */
+  showBreakdowns(selection) {
+    const { byThread, sum, samples } = selection;
+    const threads = all(this.page, ".threads [data-key]").map((row) => Number(row.dataset.key));
+    const others = threads.reduce((rest, thread) => rest - (byThread[thread] ?? 0), sum);
+    this.showRows(".threads", selection, (key) => [byThread[key] ?? others]);
+    const categories = samples.frames.category.some(Boolean)
+      ? categoryWeights(selection)
+      : new Map([[0, sum]]);
+    this.showRows(".categories", selection, (key) => [categories.get(key) ?? 0]);
+    if (!this.page.querySelector(".libraries")) return;
+    const { own, total } = tallyAll(selection, samples.frames.library);
+    this.showRows(".libraries", selection, (key) => (key ? [own[key] ?? 0, total[key] ?? 0] : [own[0]]));
+  }
+
+  /** @type {(table: string, selection: Selection, weightsOf: (key: number) => number[]) => void} */
+  showRows = (table, { model, scale }, weightsOf) => {
+    for (const row of all(this.page, `${table} [data-key]`)) {
+      weightsOf(Number(row.dataset.key)).forEach((weight, at) => {
+        this.patches.set(row.children[at * 2], [model.unit.figure(weight)]);
+        this.patches.set(row.children[at * 2 + 1], [percent(weight / scale)], {
+          class: barClass(weight / scale),
+        });
+      });
+    }
+  };
+}

@@ -1,0 +1,120 @@
+// Finds the page that an anchor leads into and shows it, and keeps the reader's place in it.
+
+import { inflateText, whenLoaded } from "../data.js";
+import { anchorOf } from "../state.js";
+import { all, create, one } from "./dom.js";
+
+export const IS_SINGLE_FILE = document.body.classList.contains("single");
+const REPORT_TITLE = one(document, ".home").textContent ?? "";
+
+/** @typedef {{page: HTMLElement, target: HTMLElement | null, isMissing: boolean}} Destination */
+
+/** @type {(anchor: string) => Promise<Destination>} */
+export const find = async (anchor) => {
+  const first = one(document, ".page");
+  if (anchor && !document.getElementById(anchor)) await whenLoaded();
+  let page = first;
+  if (IS_SINGLE_FILE && anchor) {
+    // An anchor starts with the id of its page. A number after that makes it a namesake's.
+    const parts = anchor.split("-");
+    const ids = parts.map((_, at) => (/^\d+$/.test(parts[at + 1]) ? "" : parts.slice(0, at + 1).join("-")));
+    const owner = ids
+      .reverse()
+      .map((id) => document.getElementById(id))
+      .find((it) => it?.matches(".page, [data-pack] > i"));
+    if (owner) page = owner.matches(".page") ? owner : await unpack(owner);
+    else if (/-[0-9a-f]{6}\b/.test(anchor)) page = document.getElementById("left-out") ?? first;
+  }
+  const target = document.getElementById(anchor);
+  return {
+    page,
+    target: target === page ? null : target,
+    isMissing: Boolean(anchor) && !target && page.id !== "left-out",
+  };
+};
+
+/** @type {(standIn: HTMLElement) => Promise<HTMLElement>} */
+const unpack = async (standIn) => {
+  const [{ id }, pack] = [standIn, /** @type {HTMLElement} */ (standIn.parentElement)];
+  await whenLoaded();
+  const pages = (await inflateText(`pack-${pack.dataset.pack}`)).split("\0");
+  if (!standIn.id) return one(document, `[id="${id}"]`);
+  // This is the same escaped markup that a plain page has.
+  const page = create("div", {
+    className: "page",
+    id,
+    innerHTML: pages[[...pack.children].indexOf(standIn)],
+  });
+  for (const { id } of [page, ...all(page, "[id]")]) document.getElementById(id)?.removeAttribute("id");
+  return one(document, "main").appendChild(page);
+};
+
+/** @type {(page: string, anchor: string) => string} The address of a function's page. */
+export const hrefTo = (page, anchor) => {
+  if (IS_SINGLE_FILE) return `#${page}${anchor && `-${anchor}`}`;
+  const here = one(document, ".page");
+  if (here.id === page && anchor) return `#${anchor}`;
+  return `${here.firstElementChild?.matches("[data-function]") ? "" : "functions/"}${page}.html${anchor && `#${anchor}`}`;
+};
+
+/** @type {(destination: Destination, notice: string) => void} */
+export const present = ({ page, target }, notice) => {
+  for (const old of all(document, "main > .current")) old.classList.remove("current");
+  document.querySelector("[data-target]")?.removeAttribute("data-target");
+  document.getElementById("notice")?.remove();
+  document.body.classList.add("routed");
+  page.classList.add("current");
+  target?.setAttribute("data-target", "");
+  target?.closest(".fold")?.querySelector(".gap details")?.setAttribute("open", "");
+  for (let around = target?.closest("details"); around; around = around.parentElement?.closest("details"))
+    around.open = true;
+  if (notice) page.prepend(create("p", { id: "notice", className: "warning", role: "alert" }, notice));
+  const name = page.querySelector(":scope > [data-function] h1")?.textContent ?? "";
+  Object.assign(one(document, ".here"), { hidden: !name, textContent: name, title: name });
+  if (!IS_SINGLE_FILE) return;
+  const tabs = all(document, "nav a");
+  const tab = tabs.find((it) => it.matches(`.to-${page.id === "by-self" ? "index" : page.id}`));
+  for (const it of tabs) it.ariaCurrent = it === tab ? "page" : null;
+  const subject = page.id === "index" ? "" : name || (tab ?? page.querySelector("h1"))?.textContent;
+  document.title = subject ? `${subject} · ${REPORT_TITLE}` : REPORT_TITLE;
+};
+
+/** @param {Element} link Where it leads, without the selection that it may carry. */
+export function plainHref(link) {
+  const [path, fragment = ""] = (link.getAttribute("href") ?? "").split("#");
+  return { path, anchor: anchorOf(fragment) };
+}
+
+/** @typedef {{name: string, place: number, among: number}} Focus */
+
+/** @type {(within: Element) => {controls: HTMLElement[], names: string[]}} */
+const controlsOf = (within) => {
+  const controls = all(within, "[data-control], a[href]");
+  return {
+    controls,
+    names: controls.map((it) => it.dataset.control ?? Object.values(plainHref(it)).join("#")),
+  };
+};
+
+/** @type {(within: Element, element: Element | null) => Focus | null} In a form that outlasts the element. */
+export const noteFocus = (within, element) => {
+  if (!element || !within.contains(element)) return null;
+  const { controls, names } = controlsOf(within);
+  const among = controls.findIndex((it) => it === element);
+  return among < 0
+    ? null
+    : { name: names[among], place: names.slice(0, among).filter((it) => it === names[among]).length, among };
+};
+
+/** @type {(within: Element, focus: Focus) => void} If that control is gone, the one in its place gets the focus. */
+export const restoreFocus = (within, { name, place, among }) => {
+  const { controls, names } = controlsOf(within);
+  const control =
+    controls.filter((_, at) => names[at] === name)[place] ??
+    controls[among] ??
+    controls.at(-1) ??
+    within.querySelector("input");
+  if (matchMedia("(hover: none), (max-width: 760px)").matches)
+    control?.closest(".row-actions")?.classList.add("open");
+  control?.focus({ preventScroll: true });
+};
