@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::paths::is_separator;
+use crate::files::paths::is_separator;
 use crate::profile::file_name;
 use crate::summary::Function;
 

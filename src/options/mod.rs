@@ -5,6 +5,7 @@
 
 pub(crate) mod flags;
 mod folding;
+mod inputs;
 mod lookup;
 mod progress;
 mod values;
@@ -12,6 +13,7 @@ mod values;
 use std::path::PathBuf;
 
 pub use folding::Folding;
+pub(crate) use inputs::InputOptions;
 pub use lookup::*;
 pub use progress::*;
 pub use values::*;
@@ -182,6 +184,12 @@ impl Options {
             Some((_, message)) => Err(Error::Usage(message.to_owned())),
             None => self.lookup.check(),
         }
+    }
+
+    /// For reading these profiles, which need not be `self.profiles`.
+    pub(crate) fn inputs(&self, profiles: &[PathBuf]) -> InputOptions {
+        let Self { event, lookup, progress, .. } = self.clone();
+        InputOptions { profiles: profiles.to_vec(), event, lookup, progress }
     }
 
     /// The flags that differ from their defaults and that a report repeats.

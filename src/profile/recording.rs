@@ -1,6 +1,6 @@
 //! Facts about a recording as a whole.
 
-use super::{Diagnostic, Phrase, Time};
+use super::{Counting, Diagnostic, FrameFilter, Phrase, Time};
 
 #[derive(Clone, Debug, Default)]
 pub struct Recording {
@@ -15,6 +15,13 @@ pub struct Recording {
     pub started: Option<f64>,
     /// The time between samples that was asked for.
     pub interval: Option<Time>,
+    /// How long it ran, where the file says so although its samples have no times.
+    pub duration: Option<Time>,
+    pub counting: Counting,
+    /// The file does not tell threads apart, so its one thread stands for all.
+    pub merges_threads: bool,
+    /// `resolve` takes these.
+    pub frame_filters: Vec<FrameFilter>,
     pub unit: Unit,
     /// The unit of `Samples::cpu`.
     pub cpu_unit: Option<Unit>,
@@ -27,11 +34,28 @@ pub struct Recording {
     /// stillframe walked the stacks itself, and has warned if they are cut.
     pub is_unwound: bool,
     /// What else the reader of the report should know, such as the events that were not counted.
-    pub remarks: Vec<String>,
-    pub warnings: Vec<String>,
     pub notes: Vec<Phrase>,
     pub diagnostics: Vec<Diagnostic>,
+    pub stack_walk: StackWalk,
+    /// Only scripts are recorded as callers, so native code that no script called stands alone.
+    pub native_code_has_no_callers: bool,
 }
+
+/// How the recorder found a sample's callers, which decides how they can be missing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum StackWalk {
+    #[default]
+    Unknown,
+    /// perf was not asked for them.
+    Omitted,
+    /// perf followed frame pointers, or copied the stack.
+    Perf,
+    /// perf read the processor's short record of open calls.
+    BranchRecords,
+}
+
+/// Wrong stacks of no more than this share of the weight get no warning.
+pub const NOTABLE_SHARE_OF_STACKS: f64 = 0.02;
 
 /// What a weight measures.
 #[derive(Clone, Debug, PartialEq, Eq)]

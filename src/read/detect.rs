@@ -64,12 +64,22 @@ const FORMATS: &[Format] = &[
     Format {
         name: "speedscope JSON",
         has_events: false,
-        reader: Reader::Json(&["shared"], speedscope::recognises, speedscope::read),
+        reader: Reader::Json(&["shared", "exporter"], speedscope::recognises, speedscope::read),
     },
     Format {
         name: "V8 logs",
         has_events: false,
         reader: Reader::Text(v8_log::recognises, v8_log::read),
+    },
+    Format {
+        name: "gperftools' CPU profiles",
+        has_events: true,
+        reader: Reader::Binary(pprof::gperftools::recognises, pprof::gperftools::read),
+    },
+    Format {
+        name: "pprof",
+        has_events: true,
+        reader: Reader::Text(pprof::legacy::recognises, pprof::legacy::refuse),
     },
     Format {
         name: "pprof",
@@ -109,7 +119,7 @@ pub fn detect(input: &Input) -> Result<Detected> {
     Ok(Detected { format, outline })
 }
 
-pub fn outline(input: &Input) -> Result<Outline> {
+fn outline(input: &Input) -> Result<Outline> {
     let wants = |format: &Format, key: &str| matches!(format.reader, Reader::Json(keys, ..) if keys.contains(&key));
     Outline::read(input, |key| FORMATS.iter().any(|format| wants(format, key)))
 }

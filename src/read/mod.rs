@@ -28,18 +28,19 @@ use rayon::prelude::*;
 use self::detect::Detected;
 use self::fault::{Result, bail};
 use self::input::Input;
-use crate::binary::Locator;
-use crate::profile::{Profile, Recording, Thread, Time};
-use crate::{Error, Options, Progress};
+use crate::binary::Images;
+use crate::error::Error;
+use crate::options::{InputOptions, Progress};
+use crate::profile::{Diagnostic, DiagnosticKind, Profile, Recording, StackWalk, Thread, Time};
 
 /// What a format's reader works on. It adds to the profile and returns the `Recording`.
 struct Job<'a> {
     input: &'a Input<'a>,
     profile: &'a mut Profile,
     path: &'a Path,
-    options: &'a Options,
+    options: &'a InputOptions,
     /// For formats whose addresses mean nothing without the binaries' layout or unwind tables.
-    locator: &'a Locator<'a>,
+    finder: &'a dyn Images,
 }
 
 /// What `--baseline` can name.
@@ -48,14 +49,14 @@ pub enum Earlier {
     Summary(String),
 }
 
-pub fn read(options: &Options, locator: &Locator) -> std::result::Result<Profile, Error> {
+pub fn read(options: &InputOptions, finder: &dyn Images) -> std::result::Result<Profile, Error> {
     let progress = |share| options.report_progress(Progress::Reading(share));
     let mut profile = Profile::default();
     for (index, path) in options.profiles.iter().enumerate() {
         let add = |profile: &mut Profile| {
             let input = &Input::open(path, &progress)?;
             let recording =
-                read_file(detect::detect(input)?, Job { input, profile, path, options, locator })?;
+                read_file(detect::detect(input)?, Job { input, profile, path, options, finder })?;
             if index == 0 {
                 profile.recording = recording;
                 return Ok(());
@@ -69,8 +70,8 @@ pub fn read(options: &Options, locator: &Locator) -> std::result::Result<Profile
 
 pub fn read_earlier(
     path: &Path,
-    options: &Options,
-    locator: &Locator,
+    options: &InputOptions,
+    finder: &dyn Images,
 ) -> std::result::Result<Earlier, Error> {
     let progress = |share| options.report_progress(Progress::Reading(share));
     let read = || {
@@ -80,7 +81,7 @@ pub fn read_earlier(
             return whole_text(input).map(Earlier::Summary);
         }
         profile.recording =
-            read_file(detected, Job { input, profile: &mut profile, path, options, locator })?;
+            read_file(detected, Job { input, profile: &mut profile, path, options, finder })?;
         Ok(Earlier::Profile(Box::new(finish(profile))))
     };
     read().map_err(|fault| Error::input(path, fault))
@@ -160,24 +161,30 @@ fn merge(all: &mut Recording, next: Recording) -> Result<()> {
     if all.interval != next.interval {
         all.interval = None;
         if all.unit.counts_samples() {
-            all.warnings.push(
-                "The merged profiles were sampled at different intervals, so their samples do not \
-                 all stand for the same time."
-                    .to_owned(),
-            );
+            let problem = "The merged profiles were sampled at different intervals, so their \
+                           samples do not all stand for the same time.";
+            let diagnostic = Diagnostic::new(DiagnosticKind::Recording, problem);
+            add_new(&mut all.diagnostics, vec![diagnostic]);
         }
     }
     if !all.format.split("; ").any(|format| format == next.format) {
         all.format = format!("{}; {}", all.format, next.format);
     }
+    all.duration = all.duration.zip(next.duration).map(|(so_far, more)| so_far + more);
+    all.counting = all.counting.merged(next.counting);
+    all.merges_threads |= next.merges_threads;
+    all.frame_filters.extend(next.frame_filters);
     all.product = all.product.take().or(next.product);
     all.platform = all.platform.take().or(next.platform);
     all.timeless = all.timeless.take().or(next.timeless);
     all.has_inlined_lines |= next.has_inlined_lines;
     all.splits_samples |= next.splits_samples;
+    all.native_code_has_no_callers |= next.native_code_has_no_callers;
+    all.product_is_engine &= next.product_is_engine;
+    if all.stack_walk != next.stack_walk {
+        all.stack_walk = StackWalk::Unknown;
+    }
     all.is_unwound &= next.is_unwound;
-    add_new(&mut all.remarks, next.remarks);
-    add_new(&mut all.warnings, next.warnings);
     add_new(&mut all.notes, next.notes);
     add_new(&mut all.diagnostics, next.diagnostics);
     Ok(())
@@ -197,13 +204,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn merging_keeps_each_remark_once() {
-        let saying = |remarks: [&str; 2]| Recording {
-            remarks: remarks.map(str::to_owned).into(),
+    fn merging_keeps_each_note_once() {
+        let saying = |notes: [&'static str; 2]| Recording {
+            notes: notes.map(Into::into).into(),
             ..Recording::default()
         };
         let mut all = saying(["a", "b"]);
         merge(&mut all, saying(["b", "c"])).unwrap();
-        assert_eq!(all.remarks, ["a", "b", "c"]);
+        assert_eq!(all.notes, ["a", "b", "c"].map(Into::into));
     }
 }

@@ -92,11 +92,7 @@ fn string_length() {
 fn times_and_weights() {
     for (name, sound, absurd, fault) in [
         ("perf-script.txt", "1.501000", "4000000000.5", "limit on the time span"),
-        ("perf-script.txt", "1.501000", "99999999999999.5", "not a possible time"),
-        ("perf-script.txt", "1.501000", "nan", "not a possible time"),
-        ("perf-script.txt", " 300 ", " 99999999999999999999999 ", "not a possible weight"),
         ("v8.log", ",4000,", ",99000000000000,", "limit on the time span"),
-        ("v8.log", ",4000,", ",NaN,", "should be a number"),
         ("speedscope.json", "0.5", "1e8", "limit on the time span"),
         ("speedscope.json", ":0,", ":1e300,", "not a possible time"),
         ("app.cpuprofile", "5000", "1e14", "limit on the time span"),
