@@ -1,9 +1,12 @@
-//! How soon a large report's index is usable in Chromium, and how long each interaction takes.
+//! How soon a large report's index is usable in Chromium, and how long each interaction takes,
+//! by the clock and in processor time of the page's main thread.
 //!
 //!     cargo bench --bench page
 
 #[path = "../tests/support/mod.rs"]
 mod support;
+
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use support::Scratch;
@@ -11,25 +14,38 @@ use support::browser::Browser;
 
 const RUNS: usize = 5;
 
-/// Each ends when the next frame has been drawn.
-const INTERACTIONS: [(&str, &str); 7] = [
-    ("sort by self", "button('th button', 'Self').click()"),
-    ("sort by name", "button('th button', 'Function').click()"),
-    ("filter", "set('#filter', '12', 'input')"),
-    ("clear the filter", "set('#filter', '', 'input')"),
-    ("range", "set('#range-from', '20000', 'change')"),
-    ("thread", "document.querySelector('#thread-list input').click()"),
-    ("drop", "button('#function-table tbody tr:nth-child(9) button', 'without').click()"),
+/// The page, the name and the action. Each ends when the next frame has been drawn.
+const INTERACTIONS: [(&str, &str, &str); 17] = [
+    ("index", "sort by self", "button('th button', 'Self').click()"),
+    ("index", "sort by name", "button('th button', 'Function').click()"),
+    ("index", "filter", "set('#filter', '12', 'input')"),
+    ("index", "clear the filter", "set('#filter', '', 'input')"),
+    ("index", "range", RANGE),
+    ("index", "thread", THREAD),
+    ("index", "drop", "button('.functions tbody tr:nth-child(9) button', 'without').click()"),
+    ("index", "fold", "button('.functions tbody tr:nth-child(9) button', 'fold').click()"),
+    ("top-down", "range", RANGE),
+    ("top-down", "thread", THREAD),
+    ("bottom-up", "range", RANGE),
+    ("bottom-up", "thread", THREAD),
+    ("flame-graph", "range", RANGE),
+    ("flame-graph", "thread", THREAD),
+    ("function", "range", RANGE),
+    ("function", "thread", THREAD),
+    ("function", "clear", "button('#selection button', 'Clear').click()"),
 ];
+const RANGE: &str = "set('#range-from', '20000', 'change')";
+const THREAD: &str = "document.querySelector('#thread-list input').click()";
 
 const HELPERS: &str = "
-    var button = (selector, text) => [...document.querySelectorAll(selector)].find((b) => b.textContent === text);
-    var set = (selector, value, event) => Object.assign(document.querySelector(selector), { value }).dispatchEvent(new Event(event));
-    var drawn = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));";
+    const button = (selector, text) => [...document.querySelectorAll(selector)].find((b) => b.textContent === text);
+    const set = (selector, value, event) => Object.assign(document.querySelector(selector), { value }).dispatchEvent(new Event(event));
+    const frame = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+    const drawn = async () => { do await frame(); while (document.querySelector('[aria-busy]')) };";
 
-/// Notes when the table's controls are first drawn; the script shows them once they work.
+/// Notes when the table's controls are first drawn; the script makes them once they work.
 const WATCH: &str = "(function watch() {
-    if (document.getElementById('table-tools')?.hidden === false) setTimeout(() => (window.usable = performance.now()));
+    if (document.getElementById('filter')) setTimeout(() => (window.usable = performance.now()));
     else requestAnimationFrame(watch);
 })()";
 
@@ -84,38 +100,54 @@ fn main() {
         report.functions().len(),
         report.html.len()
     );
+    assert!(!report.html.contains("exact selections"), "the samples were thinned");
     let mut browser = Browser::start(true).expect("Chromium is needed");
     browser.call("Page.addScriptToEvaluateOnNewDocument", json!({ "source": WATCH }));
-    let mut times = vec![Vec::new(); INTERACTIONS.len() + 2];
+    browser.call("Performance.enable", json!({}));
+    let by_self = |a: &&Value, b: &&Value| support::cost(a).0.total_cmp(&support::cost(b).0);
+    let function =
+        &report.functions().iter().max_by(by_self).unwrap()["page"].as_str().unwrap()[1..];
+    let mut times = vec![[Vec::new(), Vec::new()]; INTERACTIONS.len() + 2];
     for _ in 0..RUNS {
         browser.open(&scratch.path("report.html"), "");
         browser.wait_until("window.usable");
-        times[0].push(support::number(&browser.eval("usable")));
-        times[1].push(support::number(
-            &browser.eval("performance.getEntriesByType('navigation')[0].domComplete"),
-        ));
+        let loaded = "performance.getEntriesByType('navigation')[0].domComplete";
+        times[0][0].push(support::number(&browser.eval("usable")));
+        times[1][0].push(support::number(&browser.eval(loaded)));
         // A reader looks at the page first, while it unpacks its samples.
-        std::thread::sleep(std::time::Duration::from_secs(2));
-        for ((_, action), times) in INTERACTIONS.iter().zip(&mut times[2..]) {
+        std::thread::sleep(Duration::from_secs(2));
+        let mut current = "index";
+        for (&(page, _, action), [clock, processor]) in INTERACTIONS.iter().zip(&mut times[2..]) {
+            if std::mem::replace(&mut current, page) != page {
+                assert!(browser.texts("#selection-parts button").len() > 2, "nothing was selected");
+                browser.go(if page == "function" { function } else { page });
+            }
+            std::thread::sleep(Duration::from_millis(300));
             let timed = format!(
-                "{HELPERS} (async () => {{ const start = performance.now(); {action}; await drawn(); return performance.now() - start }})()"
+                "(async () => {{ {HELPERS} const start = performance.now(); {action}; await drawn(); return performance.now() - start }})()"
             );
-            times.push(support::number(&browser.eval(&timed)));
+            let before = processor_time(&mut browser);
+            clock.push(support::number(&browser.eval(&timed)));
+            processor.push(processor_time(&mut browser) - before);
         }
-        assert_eq!(
-            browser.texts("#selection-parts button").len(),
-            3,
-            "the selections were not made"
-        );
     }
+    browser.assert_self_contained();
+    let names = INTERACTIONS.map(|(page, name, _)| format!("{page}: {name}"));
     let names =
-        ["index usable", "whole file loaded"].into_iter().chain(INTERACTIONS.map(|(name, _)| name));
+        ["index usable".to_owned(), "whole file loaded".to_owned()].into_iter().chain(names);
     for (name, mut times) in names.zip(times) {
-        times.sort_by(f64::total_cmp);
-        println!(
-            "{name:<18} median {:>5.0} ms, slowest {:>5.0} ms",
-            times[RUNS / 2],
-            times[RUNS - 1]
-        );
+        times.iter_mut().for_each(|times| times.sort_by(f64::total_cmp));
+        let [clock, processor] = times;
+        let processor = processor.get(RUNS / 2).map(|it| format!(", processor {it:>4.0} ms"));
+        let (median, slowest) = (clock[RUNS / 2], clock[RUNS - 1]);
+        let processor = processor.unwrap_or_default();
+        println!("{name:<24} median {median:>5.0} ms, slowest {slowest:>5.0} ms{processor}");
     }
+}
+
+/// In milliseconds.
+fn processor_time(browser: &mut Browser) -> f64 {
+    let answer = browser.call("Performance.getMetrics", json!({}));
+    let mut metrics = answer["metrics"].as_array().unwrap().iter();
+    support::number(&metrics.find(|it| it["name"] == "ThreadTime").unwrap()["value"]) * 1000.0
 }

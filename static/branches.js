@@ -3,7 +3,7 @@
 /** @import { Model, Tree } from "./model.js" */
 /** @import { Selection } from "./query.js" */
 import { functionCosts, tally } from "./counts.js";
-import { cached } from "./data.js";
+import { cached, lazy } from "./cache.js";
 import { FLAG } from "./model.js";
 import { carryToParents, nodesOf } from "./query.js";
 
@@ -27,13 +27,6 @@ import { carryToParents, nodesOf } from "./query.js";
  * @property {() => Uint8Array} above For each node, whether there is a match at or above it.
  */
 
-/** @type {<T>(compute: () => T) => () => T} */
-const lazy = (compute) => {
-  /** @type {any} */
-  let value;
-  return () => (value ??= compute());
-};
-
 /** @type {(branches: Branch[]) => Branch[]} */
 const heaviestFirst = (branches) =>
   branches.filter((it) => it.total || it.own).sort((a, b) => Math.abs(b.total) - Math.abs(a.total));
@@ -47,22 +40,17 @@ const totalOf = (selection, nodes) =>
     ? selection.total[nodes[0]]
     : (tally(selection, Int32Array.from(nodes).sort(), () => 0).get(0)?.total ?? 0);
 
-/** @type {WeakMap<Tree, Uint8Array>} */
-const knownRuns = new WeakMap();
-
-/** @type {(selection: Selection) => Uint8Array} For each node, whether it is unnamed and has the program's code below it. */
-const unnamedRuns = ({ model, tree }) => {
-  let isInRun = knownRuns.get(tree);
-  if (isInRun) return isInRun;
-  knownRuns.set(tree, (isInRun = new Uint8Array(tree.ends.length)));
+/** For each node, whether it is unnamed and has samples of the program's code below it. */
+const unnamedRuns = cached((/** @type {Selection} */ { model, tree, total }) => {
+  const isInRun = new Uint8Array(tree.ends.length);
   if (!model.flags.some((flags) => flags & FLAG.unnamed)) return isInRun;
   for (let node = isInRun.length - 1, nextOwn = Infinity; node >= 0; node--) {
     const flags = model.flags[tree.functionOf[tree.frames[node]]];
-    if (flags & FLAG.program) nextOwn = node;
+    if (flags & FLAG.program && total[node]) nextOwn = node;
     else if (flags & FLAG.unnamed && nextOwn < tree.ends[node]) isInRun[node] = 1;
   }
   return isInRun;
-};
+});
 
 /**
  * Groups occurrences by their function, or by the library in which their unnamed run starts.

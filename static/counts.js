@@ -3,13 +3,12 @@
 
 /** @import { Tree } from "./model.js" */
 /** @import { Selection } from "./query.js" */
-import { cached } from "./data.js";
+import { cached } from "./cache.js";
 import { FLAG } from "./model.js";
 import { nodesOf } from "./query.js";
 
 /** @typedef {{own: number, total: number}} Cost */
 /** @typedef {{own: Float64Array, total: Float64Array}} Costs */
-/** @typedef {"nearest" | "self" | "total"} Scope */
 
 /** As in analysis/lines.rs. */
 const HOTTEST = 7;
@@ -68,7 +67,7 @@ export function tally({ tree, own, total }, nodes, keyOf) {
 export const functionCosts = cached((/** @type {Selection} */ it) => tallyAll(it, it.tree.functionOf));
 
 /** @type {(tree: Tree, isWanted: (frame: number) => unknown) => Int32Array} For each node, the innermost such on its path. */
-const innermost = ({ parents, frames }, isWanted) => {
+export const innermost = ({ parents, frames }, isWanted) => {
   const found = new Int32Array(parents.length);
   for (let node = 0; node < found.length; node++) {
     found[node] = isWanted(frames[node]) ? node : parents[node] < 0 ? -1 : found[parents[node]];
@@ -231,77 +230,6 @@ export const heaviestStack = ({ tree, own }, id) => {
   const stack = [];
   for (let node = leaf; node >= 0; node = parents[node]) stack.push(functionOf[frames[node]]);
   return { stack: stack.reverse(), weight };
-};
-
-/**
- * @typedef {object} Subject What a chart shows.
- * @property {Int32Array} series For each of the samples' nodes, its series in the chart, or −1.
- * @property {Int32Array} present Not negative where a sample makes its thread one of the chart's.
- */
-
-/** @type {(selection: Selection, id: number, scope: Scope) => Subject} The series are tiers, and 0 is none. */
-export const functionSubject = ({ model, samples, tree, foldedNodes }, id, scope) => {
-  /** @param {number} frame */
-  const isOwn = (frame) => tree.functionOf[frame] === id;
-  const anywhere = innermost(tree, isOwn);
-  const nearest =
-    scope === "nearest" && innermost(tree, (it) => model.flags[tree.functionOf[it]] & FLAG.script);
-  const series = foldedNodes.map((node) => {
-    const owner = scope === "self" ? node : (nearest || anywhere)[node];
-    if (owner < 0 || !isOwn(tree.frames[owner])) return -1;
-    return model.flags[id] & FLAG.script ? samples.frames.tier[tree.frames[owner]] : 0;
-  });
-  return { series, present: foldedNodes.map((node) => anywhere[node]) };
-};
-
-/**
- * A chart's bars for the whole recording, and its series' sums within the range. A bar's height
- * is a share of all samples in the bucket, on the threads where the subject ever runs.
- * @param {Selection} selection
- * @param {Subject} subject
- * @param {number} seriesCount
- * @param {{start: number, width: number, count: number}} buckets In milliseconds.
- * @returns {{shares: Float64Array[], sums: Float64Array}} For each series.
- */
-export function overTime(selection, { series, present }, seriesCount, { start, width, count }) {
-  const { misses, isChosen, model, range } = selection;
-  const { nodes, threads, steps, weights } = selection.samples;
-  const stepMs = model.catalog.stepMs ?? 1;
-  const [origin, perStep, first, end] = [start / width - 1e-7, stepMs / width, range[0], range[1]];
-  const [parts, sums] = [new Float64Array(seriesCount * count), new Float64Array(seriesCount)];
-  const [wholes, isActive] = [new Float64Array(count), new Uint8Array(isChosen.length)];
-  for (let record = 0; record < nodes.length; record++) {
-    const node = nodes[record];
-    if (misses[node] || !isChosen[threads[record]] || present[node] < 0) continue;
-    isActive[threads[record]] = 1;
-    if (series[node] < 0) continue;
-    const weight = Math.abs(weights[record]);
-    const step = steps[record];
-    parts[series[node] * count + Math.min((step * perStep - origin) | 0, count - 1)] += weight;
-    if (step >= first && step < end) sums[series[node]] += weight;
-  }
-  for (let record = 0; record < steps.length; record++) {
-    const bucket = Math.min((steps[record] * perStep - origin) | 0, count - 1);
-    wholes[bucket] += Math.abs(weights[record]) * isActive[threads[record]];
-  }
-  const shares = Array.from(sums, (_, at) =>
-    wholes.map((whole, bucket) => parts[at * count + bucket] / whole || 0),
-  );
-  return { shares, sums };
-}
-
-/** @type {(selection: Selection, subject: Subject, until: number) => {time: number, series: number}[]} A chart's samples up to a time. */
-export const samplesUntil = ({ model, samples, misses, isChosen }, { series }, until) => {
-  const stepMs = model.catalog.stepMs ?? 1;
-  const found = [];
-  for (let record = 0; record < samples.nodes.length; record++) {
-    const node = samples.nodes[record];
-    const time = samples.steps[record] * stepMs;
-    if (time < until && series[node] >= 0 && !misses[node] && isChosen[samples.threads[record]]) {
-      found.push({ time, series: series[node] });
-    }
-  }
-  return found;
 };
 
 /** @type {(values: Float64Array) => number[]} */

@@ -6,7 +6,7 @@
 /** @import { State, View } from "./state.js" */
 /** @import { PageView } from "./views/dom.js" */
 import { functionCosts } from "./counts.js";
-import { whenLoaded } from "./data.js";
+import { whenLoaded } from "./inflate.js";
 import { loadModel } from "./model.js";
 import { EVERYTHING, isEverything, select } from "./query.js";
 import { normalised, readState, writeState } from "./state.js";
@@ -225,4 +225,4 @@ async function start() {
   await app.warmUp();
 }
 
-if ("DecompressionStream" in window) start();
+start();

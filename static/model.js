@@ -1,7 +1,8 @@
 // The profile as the page knows it: render/site/catalog.rs and analysis/packed.rs write it.
 // Files, libraries, symbols, instructions, categories and tiers are numbered from 1; 0 is none.
 
-import { inflate, inflateText, readColumns } from "./data.js";
+import { readColumns } from "./columns.js";
+import { inflate, inflateText } from "./inflate.js";
 import { printable, Unit } from "./format.js";
 
 /**
@@ -20,10 +21,18 @@ import { printable, Unit } from "./format.js";
  * @property {Record<number, {name: string, colour: string}>} libraries
  * @property {{index: number, key: string, label: string, weight: number}[]} threads
  * @property {{name: string, colour: string, isLower: boolean}[]} tiers
- * @property {{name: string, colour: string, number: number | null}[]} series Of the timeline.
+ * @property {Series[]} series Of the timeline.
  * @property {Record<string, string>} code The markup of hot lines, by `file:line`.
- * @property {{script: string, other: string, remainder: string}} colours
+ * @property {{plain: string[], script: string, other: string, remainder: string}} colours
  * @property {Made} made
+ */
+
+/**
+ * @typedef {object} Series A part of a chart's bars.
+ * @property {string} name
+ * @property {string} colour A class.
+ * @property {number | null} number How the samples refer to it.
+ * @property {boolean} [isLeaf] It depends on the innermost function, and so on the folding.
  */
 
 /**

@@ -1,7 +1,7 @@
 // What a reader can ask, and which samples and frames that keeps. As src/query does.
 
 /** @import { Model, Samples, Tree } from "./model.js" */
-import { cached, remembering } from "./data.js";
+import { cached, remembering } from "./cache.js";
 import { endsOf, FLAG } from "./model.js";
 
 /**

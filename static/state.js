@@ -4,7 +4,7 @@
 /** @import { Branch } from "./branches.js" */
 /** @import { Model } from "./model.js" */
 /** @import { Query } from "./query.js" */
-import { cached } from "./data.js";
+import { cached } from "./cache.js";
 import { EVERYTHING } from "./query.js";
 
 /**

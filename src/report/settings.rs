@@ -55,7 +55,11 @@ impl Settings {
         let profiles = options.profiles.iter().map(|path| match path.to_string_lossy() {
             // A redacted path leads nowhere, so the reader is asked for the real one.
             path if redactor.description(&path) != path => "PROFILE".to_owned(),
-            _ if redactor.hides_paths() && path.components().count() > 1 => "PROFILE".to_owned(),
+            _ if redactor.hides_paths()
+                && path.strip_prefix(".").unwrap_or(path).iter().count() > 1 =>
+            {
+                "PROFILE".to_owned()
+            }
             path if path.starts_with('-') && path != "-" => quote(&format!("./{path}")),
             path => quote(&path),
         });

@@ -1,12 +1,12 @@
 // A chart over time: its switches, the range that is dragged on it, its bars under a selection,
 // and the figures of the bar under the pointer.
 
-/** @import { Scope, Subject } from "../counts.js" */
+/** @import { Scope, Subject } from "../over-time.js" */
 /** @import { Query, Selection } from "../query.js" */
 /** @import { State } from "../state.js" */
 /** @import { App } from "./dom.js" */
-import { functionSubject, overTime, samplesUntil } from "../counts.js";
-import { remembering } from "../data.js";
+import { functionSubject, overTime, samplesUntil, timelineSubject } from "../over-time.js";
+import { remembering } from "../cache.js";
 import { grouped, percent, printable } from "../format.js";
 import { isEverything, select } from "../query.js";
 import { all, create, Patches } from "./dom.js";
@@ -140,28 +140,12 @@ export class Chart {
   /** @type {(scale: TimeScale, selection: Selection) => {subject: Subject, series: {name: string, colour: string, number: number, shares: Float64Array, sum: number}[]}} From the foot of a bar to its top. */
   bars = (scale, selection) =>
     this.latestBars([scale, selection, this.scope], () => {
-      const { samples, tree, model } = selection;
-      const { tiers, series } = model.catalog;
-      const subject = this.latestSubject([tree, this.scope], () =>
-        this.id < 0
-          ? { series: samples.series, present: samples.series }
-          : functionSubject(selection, this.id, this.scope ?? "total"),
+      /** @type {Subject} */
+      const subject = this.latestSubject([selection.tree, this.scope], () =>
+        this.id < 0 ? timelineSubject(selection) : functionSubject(selection, this.id, this.scope ?? "total"),
       );
-      const { shares, sums } = overTime(
-        selection,
-        subject,
-        Math.max(series.length, tiers.length + 1),
-        scale.buckets,
-      );
-      const hasTiers = shares.slice(1).some((bars) => bars.some(Boolean));
-      const untiered = hasTiers
-        ? { name: "everything else", colour: "c-none" }
-        : { name: "running", colour: "c-0" };
-      const named =
-        this.id < 0
-          ? series
-          : [...tiers.map((it, at) => ({ ...it, number: at + 1 })), { ...untiered, number: 0 }];
-      const drawn = named.flatMap(({ name, colour, number }) =>
+      const { shares, sums } = overTime(selection, subject, scale.buckets);
+      const drawn = subject.legend.flatMap(({ name, colour, number }) =>
         number !== null && shares[number].some(Boolean)
           ? [{ name: printable(name), colour, number, shares: shares[number], sum: sums[number] }]
           : [],
@@ -184,17 +168,15 @@ export class Chart {
     const { series } = this.bars(scale, selection);
     const [scope, level] = [".scope", ".level"].map((selector) => scale.svg.closest(selector) ?? this.form);
     const whole = series.reduce((sum, it) => sum + it.sum, 0);
-    const items = series
-      .filter((it) => it.sum)
-      .map(({ name, colour, sum }) =>
-        create(
-          "li",
-          { className: colour },
-          create("span", {}, name),
-          " ",
-          series.length > 1 ? create("small", {}, percent(sum / whole)) : "",
-        ),
-      );
+    const items = series.map(({ name, colour, sum }) =>
+      create(
+        "li",
+        { className: colour },
+        create("span", {}, name),
+        " ",
+        series.length > 1 ? create("small", {}, percent(sum / whole)) : "",
+      ),
+    );
     for (const legend of all(scope, ".legend"))
       this.patches.set(legend, [...items, ...all(legend, ".invalidation, .bailout")]);
     // A range alone leaves the bars as they are, so that it can be moved.

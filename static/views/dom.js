@@ -150,6 +150,16 @@ export function rowActions(buttons) {
   return actions;
 }
 
+/** @param {Element} view Scrolls to its first marked row or frame, unless one is in sight. */
+export function revealFound(view) {
+  requestAnimationFrame(() => {
+    const found = all(view, ".found");
+    const tops = found.map((it) => it.getBoundingClientRect().top);
+    if (!tops.some((top) => top > 100 && top < innerHeight - 60))
+      found[0]?.scrollIntoView({ block: "center" });
+  });
+}
+
 /** Changes to a page's own markup, which can be taken back when nothing is selected any more. */
 export class Patches {
   /** @type {Map<Element, {children: Node[], className: string | null, title: string | null}>} */

@@ -8,7 +8,7 @@
 import { drawnTree, matchesOf, search, topDown } from "../branches.js";
 import { percent, printable } from "../format.js";
 import { FLAG } from "../model.js";
-import { button, create, functionLink, hrefOf, one, searchField, selectors } from "./dom.js";
+import { button, create, functionLink, hrefOf, one, revealFound, searchField, selectors } from "./dom.js";
 import { describeSearch, placeOf, zoomed, zoomTo } from "./tree.js";
 
 const ROW_PIXELS = 19;
@@ -24,6 +24,7 @@ const OUTER_MODULE = /^\w+::(?!\{|<…)/;
 export class FlameGraph {
   /** @type {Map<EventTarget | null, Place>} */
   places = new Map();
+  reveals = false;
 
   /**
    * @param {App} app
@@ -34,7 +35,10 @@ export class FlameGraph {
     const data = container.querySelector("script")?.text;
     this.drawn = data ? drawnTree(JSON.parse(data)) : null;
     this.graph = one(container, ".flame");
-    this.field = searchField("Highlight by name", (text) => app.show({ search: text }));
+    this.field = searchField("Highlight by name", (text) => {
+      this.reveals = true;
+      app.show({ search: text });
+    });
     this.zoomOut = button("Zoom out", () => app.show({ zoom: "" }));
     this.status = create("output", { className: "hint" });
     this.toolbar = create("div", { className: "toolbar sticky" }, this.field, this.zoomOut, this.status);
@@ -111,6 +115,8 @@ export class FlameGraph {
     graph.style.height = `${depth * ROW_PIXELS}px`;
     this.graph.replaceWith(graph);
     this.graph = graph;
+    if (this.reveals) revealFound(graph);
+    this.reveals = false;
 
     if (this.field.value !== (view.search ?? "")) this.field.value = view.search ?? "";
     this.zoomOut.disabled = !view.zoom;

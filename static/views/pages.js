@@ -1,6 +1,6 @@
 // Finds the page that an anchor leads into and shows it, and keeps the reader's place in it.
 
-import { inflateText, whenLoaded } from "../data.js";
+import { inflateText, whenLoaded } from "../inflate.js";
 import { anchorOf } from "../state.js";
 import { all, create, one } from "./dom.js";
 
@@ -114,7 +114,7 @@ export const restoreFocus = (within, { name, place, among }) => {
     controls[among] ??
     controls.at(-1) ??
     within.querySelector("input");
-  if (matchMedia("(hover: none), (max-width: 760px)").matches)
+  if (matchMedia("(pointer: coarse), (max-width: 760px)").matches)
     control?.closest(".row-actions")?.classList.add("open");
   control?.focus({ preventScroll: true });
 };

@@ -6,7 +6,7 @@
 /** @import { App } from "./dom.js" */
 import { literal } from "../command.js";
 import { firstInOrder, functionCosts, functionTiers, tallyAll } from "../counts.js";
-import { cached } from "../data.js";
+import { cached } from "../cache.js";
 import { counted, grouped, printable } from "../format.js";
 import { FLAG } from "../model.js";
 import { isEverything } from "../query.js";

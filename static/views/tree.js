@@ -16,6 +16,7 @@ import {
   functionLink,
   named,
   one,
+  revealFound,
   rowActions,
   searchField,
   selectors,
@@ -189,6 +190,8 @@ export const describeSearch = (found, { model, scale }) =>
 
 /** The top-down or the bottom-up page. */
 export class TreePage {
+  reveals = false;
+
   /**
    * @param {App} app
    * @param {HTMLElement} page
@@ -199,6 +202,7 @@ export class TreePage {
     this.tree = one(page, ".tree");
     this.field = searchField("Search by name", (text) => {
       app.memory.tree = {};
+      this.reveals = true;
       app.show({ search: text });
     });
     this.zoomOut = button("Zoom out", () => app.show({ zoom: "" }));
@@ -224,6 +228,7 @@ export class TreePage {
       place = placeOf(place.branch.children()[0], place);
     }
     this.heaviest = place?.key;
+    this.reveals = true;
     this.app.show({ search: "" });
   }
 
@@ -256,8 +261,8 @@ export class TreePage {
     });
     this.tree.replaceWith(tree);
     this.tree = tree;
-    if (this.heaviest)
-      requestAnimationFrame(() => tree.querySelector(".found")?.scrollIntoView({ block: "center" }));
+    if (this.reveals) revealFound(tree);
+    this.reveals = false;
     this.heaviest = undefined;
     if (this.field.value !== (view.search ?? "")) this.field.value = view.search ?? "";
     this.zoomOut.disabled = !view.zoom;

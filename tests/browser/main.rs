@@ -1,4 +1,4 @@
-//! Opens real reports in Chromium, and uses them as a reader does.
+//! Opens real reports in a browser, and uses them as a reader does.
 
 #[path = "../support/mod.rs"]
 mod support;
@@ -9,10 +9,12 @@ mod perf_file;
 #[path = "../formats/pprof_file.rs"]
 mod pprof_file;
 
+mod addresses;
 mod hosts;
 mod markup;
 mod pages;
 mod selection;
+mod trees;
 
 /// The names in the visible function table, from the top.
 fn names(browser: &mut support::browser::Browser) -> Vec<String> {

@@ -1,7 +1,5 @@
 use std::path::PathBuf;
 
-use serde_json::json;
-
 use crate::names;
 use crate::support::browser::Browser;
 use crate::support::sketch::sketch;
@@ -80,42 +78,22 @@ fn a_reader_gets_to_the_assembly_with_script_and_without() {
 
             browser.click("nav a", "Top down");
             browser.wait_until("shown('h1')[0]?.innerText === 'Top down' && shown('.tree a').some((a) => a.innerText === 'multiply')");
-            browser.click(".tree summary", "");
+            browser.settle();
+            browser.click(".tree summary, .twist", "");
             assert!(!browser.texts(".tree a").contains(&"multiply".to_owned()));
             browser.click("nav a", "Flame graph");
             browser
                 .wait_until("document.readyState === 'complete' && shown('.flame').length === 1");
+            browser.settle();
             browser.click(".flame a", "multiply");
             if with_script {
-                browser.wait_until("shown('.flame-graph button:enabled').length === 1");
+                browser.wait_until("shown('output a')[0]?.innerText === 'multiply'");
                 browser.click(".flame a", "multiply");
             }
             browser.wait_until("shown('h1')[0]?.innerText === 'multiply'");
         }
         browser.assert_self_contained();
     }
-}
-
-#[test]
-fn the_flame_graph_zooms_and_searches() {
-    let Some(mut browser) = Browser::start(true) else { return };
-    let scratch = Scratch::new();
-    scratch
-        .write(
-            "p",
-            sketch("6x main > parse > parse\n 3x main > render > parse\n 1x main > render")
-                .to_string(),
-        )
-        .report(&["p"]);
-    browser.open(&scratch.path("report.html"), "#flame-graph");
-    browser.type_into(".flame-graph input", "pars");
-    assert_eq!(browser.texts(".flame-graph output"), ["Matching frames cover 90.0% of the graph"]);
-    browser.click(".flame a", "render");
-    let widths = "[...document.querySelectorAll('.flame > [display=inline] > svg')].map((box) => Math.round(parseFloat(box.getAttribute('width'))))";
-    assert_eq!(browser.eval(widths), json!([100, 100, 75]));
-    browser.click(".flame-graph button", "Zoom out");
-    assert_eq!(browser.eval(widths), json!([100, 60, 60, 40, 30]));
-    browser.assert_self_contained();
 }
 
 #[test]
@@ -183,33 +161,10 @@ fn a_compressed_page_opens_with_script_and_says_so_without() {
                 &format!("{}-L7", report.function("f55")["page"].as_str().unwrap()),
             );
             browser.wait_until(
-                "shown('h1').map((h) => h.innerText).join() === 'f55' && shown('tr:target').length",
+                "shown('h1').map((h) => h.innerText).join() === 'f55' && shown('tr[data-target]').length",
             );
         }
         browser.assert_self_contained();
-    }
-}
-
-#[test]
-fn no_page_is_wider_than_a_phone() {
-    let Some(mut browser) = Browser::start(true) else { return };
-    browser.call(
-        "Emulation.setDeviceMetricsOverride",
-        json!({ "width": 375, "height": 700, "deviceScaleFactor": 1, "mobile": false }),
-    );
-    let scratch = Scratch::new();
-    let report = scratch.report(&with(&firefox_tiers(), &[]));
-    for page in
-        ["", "#top-down", "#flame-graph", report.function("restless")["page"].as_str().unwrap()]
-    {
-        browser.open(&scratch.path("report.html"), page);
-        assert_eq!(
-            browser.eval(
-                "document.documentElement.scrollWidth - document.documentElement.clientWidth"
-            ),
-            0,
-            "{page}"
-        );
     }
 }
 
@@ -231,7 +186,7 @@ fn a_long_table_shows_its_other_rows_on_request() {
             );
             browser.click("th button", "Total");
         }
-        browser.click("#more-rows, .unfold summary", "Show");
+        browser.click(".table-end button, .unfold summary", "Show");
         assert_eq!(names(&mut browser), report.names());
     }
 }
@@ -247,10 +202,7 @@ fn wrappers_unfold_and_the_table_starts_on_the_first_screen() {
         .report(&["p"]);
     for with_script in [true, false] {
         let Some(mut browser) = Browser::start(with_script) else { return };
-        browser.call(
-            "Emulation.setDeviceMetricsOverride",
-            json!({ "width": 1366, "height": 650, "deviceScaleFactor": 1, "mobile": false }),
-        );
+        browser.resize(1366, 650);
         browser.open(&scratch.path("report.html"), "");
         assert_eq!(names(&mut browser)[..2], ["run", "f0"]);
         let bottom = browser.eval("shown('.functions tbody tr')[2].getBoundingClientRect().bottom");

@@ -1,96 +1,370 @@
-//! A selection made in the page gives the same numbers as the command that the page shows for it.
+//! Every view of a selection gives the same numbers as the command that the page shows for it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::support::browser::Browser;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::support::browser::{Browser, Pointer};
 use crate::support::sketch::sketch;
-use crate::support::{Scratch, c_recursion, cost, with};
+use crate::support::{Report, Scratch, c_recursion, cost, firefox_tiers, number, text_of, with};
 
-/// Runs the flags that the page shows, compares every row, and returns those flags.
-fn check(browser: &mut Browser, arguments: &[String], awaited: &str) -> String {
-    browser.wait_until(&format!("shown('#selection-command')[0]?.innerText.includes({awaited:?})"));
-    let command = browser.texts("#selection-command").remove(0);
-    let first = ["--thread", "--range", "--focus", "--drop"]
-        .iter()
-        .filter_map(|flag| command.find(flag))
-        .min()
-        .unwrap();
-    // Quoted patterns are the odd parts.
-    let flags = command[first..].split('\'').enumerate().flat_map(|(index, part)| {
-        if index % 2 == 1 { vec![part] } else { part.split_whitespace().collect() }
-    });
-    let report = Scratch::new().report(&with(arguments, &flags.collect::<Vec<_>>()));
-    let expected: BTreeMap<_, _> = report
-        .functions()
-        .iter()
-        .map(|row| (row["name"].as_str().unwrap().to_owned(), cost(row)))
-        .collect();
-    let rows = "shown('#function-table tbody tr').map(({ cells }) => [cells[4].firstChild.textContent, [0, 2].map((column) => Number(cells[column].textContent.replaceAll(',', '')))])";
-    let shown: Vec<(String, (f64, f64))> = serde_json::from_value(browser.eval(rows)).unwrap();
-    assert_eq!(BTreeMap::from_iter(shown), expected, "{command}");
-    command[first..].to_owned()
+/// `figure` reads a cell, `name` a function's whole name, and `branches` a tree's first level.
+const READERS: &str = "
+    const figure = (cell) => Number(cell.textContent.replaceAll(',', '').replace('−', '-').split(' ')[0]);
+    const name = (link) => link.title || link.textContent;
+    const branches = (tree) => shown(`${tree} [aria-level='1']:has(> a, > span:nth-child(n + 2):not([class]))`)
+        .map((row) => [name(row.querySelector(':scope > :is(a, span:not([class]))')), figure(row.querySelector('b'))]);";
+
+fn read<T: DeserializeOwned>(browser: &mut Browser, expression: &str) -> T {
+    serde_json::from_value(browser.eval(&format!("(() => {{ {READERS} return {expression} }})()")))
+        .unwrap()
 }
 
-fn row_button(browser: &mut Browser, name: &str, button: &str) {
-    let index = crate::names(browser).iter().position(|shown| shown == name).unwrap();
-    browser.click(&format!("#function-table tbody tr:nth-child({}) button", index + 1), button);
+fn sorted<T: PartialOrd>(mut items: Vec<T>) -> Vec<T> {
+    items.sort_by(|a, b| a.partial_cmp(b).unwrap());
+    items
+}
+
+fn command(browser: &mut Browser) -> String {
+    read(browser, "document.querySelector('#selection-command').textContent")
+}
+
+/// Runs the command as it is shown.
+fn rerun(browser: &mut Browser, scratch: &Scratch) -> Report {
+    let command = command(browser);
+    let run = scratch.shell(&format!("{command} --pages 40 --json selection.json"));
+    assert_eq!(run.status, 0, "{command}: {}", run.stderr);
+    let json = serde_json::from_str(&scratch.read("selection.json")).unwrap();
+    Report { json, html: scratch.read("selection.html"), stderr: command }
+}
+
+#[track_caller]
+fn check_table(browser: &mut Browser, expected: &Report) {
+    let rows = "shown('.functions tbody tr').map(({ cells }) => [name(cells[4].firstChild), [figure(cells[0]), figure(cells[2])]])";
+    let functions = expected.functions().iter();
+    let functions = functions.map(|it| (it["name"].as_str().unwrap().to_owned(), cost(it)));
+    assert_eq!(
+        sorted::<(String, (f64, f64))>(read(browser, rows)),
+        sorted(Vec::from_iter(functions)),
+        "{}",
+        expected.stderr
+    );
+}
+
+fn check_hottest_lines(browser: &mut Browser, expected: &Report) {
+    let table = expected.section("index").split("<table class=\"hot\">").nth(1).unwrap();
+    let rows = table.split("</table>").next().unwrap().split("<tr>").skip(2).map(text_of);
+    let rows = Vec::from_iter(rows);
+    let shown: Vec<(String, String)> = read(
+        browser,
+        "shown('.hot tbody tr').map(({ cells }) => [`${cells[0].textContent} ${cells[1].textContent} `, cells[2].lastChild.textContent.trim()])",
+    );
+    assert_eq!(shown.len(), rows.len(), "{}", expected.stderr);
+    for ((figures, place), row) in shown.iter().zip(&rows) {
+        assert!(row.starts_with(figures), "{figures} against {row}: {}", expected.stderr);
+        // Equal lines may come in either order, and the last place may go to any of them.
+        let is_listed = rows.iter().any(|row| row.starts_with(figures) && row.contains(place));
+        assert!(is_listed || rows[rows.len() - 1].starts_with(figures), "{place} in {rows:?}");
+    }
+}
+
+fn check_function(browser: &mut Browser, expected: &Report, function: &Value) {
+    let context = format!("{} after {}", function["name"], expected.stderr);
+    let figures: (f64, f64) = read(browser, "shown('.figures dd').map(figure)");
+    assert_eq!(figures, cost(function), "{context}");
+
+    let lines = "shown('[data-line]').map(({ cells }) => [figure(cells[5]), [figure(cells[0]), figure(cells[1])]]).filter(([, [, total]]) => total)";
+    let wanted = function["lines"].as_array().unwrap().iter();
+    let wanted = wanted.map(|line| (line["line"].as_u64().unwrap_or(0), cost(line)));
+    let wanted = sorted(Vec::from_iter(wanted));
+    if !browser.texts(".source").is_empty() {
+        assert_eq!(sorted::<(u64, (f64, f64))>(read(browser, lines)), wanted, "{context}");
+    }
+
+    for side in ["callers", "callees"] {
+        let edges = function[side].as_array().unwrap().iter().map(|edge| {
+            let other = expected.names()[edge["function"].as_u64().unwrap() as usize];
+            (other.to_owned(), number(&edge["total"]))
+        });
+        let shown: Vec<(String, f64)> = read(browser, &format!("branches('.{side}')"));
+        let edges = Vec::from_iter(edges);
+        assert_eq!(shown.len(), edges.len().min(50), "{side} of {context}");
+        assert!(shown.iter().all(|it| edges.contains(it)), "{side} of {context}: {shown:?}");
+    }
+
+    let symbols = expected.json["symbols"].as_array().unwrap().iter();
+    let instructions =
+        Vec::from_iter(symbols.flat_map(|it| it["instructions"].as_array().unwrap()));
+    let rows = "[...shown('.page')[0].querySelectorAll('[data-code]')].map(({ cells }) => [parseInt(cells[2].textContent, 16), [figure(cells[0]), figure(cells[1])]])";
+    for (address, shown) in read::<Vec<(u64, (f64, f64))>>(browser, rows) {
+        let wanted = Vec::from_iter(instructions.iter().filter(|it| it["address"] == address));
+        let agrees = wanted.iter().any(|it| cost(it) == shown);
+        assert!(agrees || (wanted.is_empty() && shown.1 == 0.0), "{address:x} of {context}");
+    }
+
+    let tiers = function["tiers"]["nearest"].as_object().into_iter().flatten();
+    let sum: f64 = tiers.clone().map(|(_, weight)| number(weight)).sum();
+    let legend = browser.texts(".legend li");
+    for (tier, weight) in tiers {
+        let item = legend.iter().find_map(|it| it.strip_prefix(&format!("{tier} ")));
+        let share = item.map_or(100.0, |it| it.trim_end_matches('%').parse().unwrap());
+        assert!((share - number(weight) / sum * 100.0).abs() < 0.06, "{legend:?} of {context}");
+    }
+}
+
+/// The summary has no trees, so these are held against those of the command's own report.
+fn check_tree(browser: &mut Browser, expected: &Report, page: &str) {
+    let rows = "shown('.tree li:has(> a)').filter((row) => parseFloat(row.querySelector('.bar').textContent) >= 2)
+        .map((row) => `${row.firstChild.textContent} ${row.querySelector('a').textContent}`.replace(/ +/g, ' '))";
+    let (rows, wanted): (Vec<String>, _) = (read(browser, rows), text_of(expected.section(page)));
+    assert!(!rows.is_empty());
+    for row in rows {
+        assert!(wanted.contains(&format!(" {row}")), "{row} in {page} after {}", expected.stderr);
+    }
+}
+
+fn check_flame_graph(browser: &mut Browser, expected: &Report) {
+    let frames = "shown('.flame a[href]').filter((it) => parseFloat(it.style.width) > 10).map((it) => [it.textContent, parseFloat(it.style.width)])";
+    let frames: Vec<(String, f64)> = read(browser, frames);
+    assert!(!frames.is_empty());
+    for (name, width) in frames {
+        let weight = (width * expected.total() / 100.0).round() as u64;
+        let wanted = expected.section("flame-graph").replace(',', "");
+        let title = format!(
+            "{}&#10;{weight} sample",
+            name.replace('<', "&#60;").replace('>', "&#62;").replace(',', "")
+        );
+        assert!(wanted.contains(&title), "{title} after {}", expected.stderr);
+    }
+}
+
+/// Each round adds random parts to a selection as a reader would, and then visits every view.
+fn check_random_selections(browser: &mut Browser, arguments: &[String], output: &str, seed: u64) {
+    let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(seed));
+    let run = scratch.run(&with(arguments, &["-o", output, "--json", "whole.json"]));
+    assert_eq!(run.status, 0, "{}", run.stderr);
+    let whole: Value = serde_json::from_str(&scratch.read("whole.json")).unwrap();
+    let functions = whole["functions"].as_array().unwrap();
+    let total = number(&whole["total"]);
+    let is_warm = |row: &usize| (0.03..0.6).contains(&(number(&functions[*row]["total"]) / total));
+    let warm = Vec::from_iter((0..functions.len()).filter(is_warm));
+    let is_folder = !output.ends_with(".html");
+    let visit = |browser: &mut Browser, page: &str, fields: &str| match page.strip_prefix('#') {
+        _ if is_folder && page.contains('/') => {
+            browser.open(&scratch.path(output).join(page), &format!("#{fields}"))
+        }
+        _ if is_folder => {
+            browser.open(&scratch.path(output).join(format!("{page}.html")), &format!("#{fields}"))
+        }
+        anchor => browser.go(&format!("#{}&{fields}", anchor.unwrap_or(page))),
+    };
+    if !is_folder {
+        browser.open(&scratch.path(output), "");
+    }
+    let end = if is_folder { 400 } else { 4600 };
+    let (mut rounds, mut used) = (0, BTreeSet::new());
+    while rounds < 3 || used.len() < 7 {
+        let from = random.u32(..end / 2);
+        let parts = [
+            format!("range={from}..{}.5", from + random.u32(end / 4..end)),
+            format!(
+                "threads={}",
+                if is_folder {
+                    random.u8(..2).to_string()
+                } else {
+                    thread_keys(browser, &mut random)
+                }
+            ),
+            format!("focus={}", random.choice(&warm).unwrap()),
+            format!("drop={}", random.choice(&warm).unwrap()),
+            format!("hide={}", random.choice(&warm).unwrap()),
+            "my-code=1".to_owned(),
+            "no-inline=1".to_owned(),
+        ];
+        let chosen = Vec::from_iter((0..parts.len()).filter(|_| random.bool()));
+        let fields = Vec::from_iter(chosen.iter().map(|&part| &*parts[part])).join("&");
+        visit(browser, "index", &format!("{fields}&rows=9999&wrappers=shown"));
+        if chosen.is_empty() || read::<f64>(browser, "figure(shown('#selection-total')[0])") < 100.0
+        {
+            continue;
+        }
+        rounds += 1;
+        used.extend(chosen);
+        let expected = rerun(browser, &scratch);
+        check_table(browser, &expected);
+        check_hottest_lines(browser, &expected);
+        let pages: BTreeMap<String, &str> = (functions.iter())
+            .filter_map(|it| Some((identity(it), it["page"].as_str()?)))
+            .collect();
+        let detailed = expected.functions().iter().filter(|it| !it["lines"].is_null());
+        let mut paged = Vec::from_iter(detailed.filter(|it| pages.contains_key(&identity(it))));
+        paged.sort_by(|a, b| cost(b).0.total_cmp(&cost(a).0));
+        for function in [paged[0], random.choice(&paged).unwrap()] {
+            visit(browser, pages[&identity(function)], &fields);
+            check_function(browser, &expected, function);
+        }
+        for page in ["top-down", "bottom-up"] {
+            visit(browser, page, &fields);
+            check_tree(browser, &expected, page);
+        }
+        visit(browser, "flame-graph", &fields);
+        check_flame_graph(browser, &expected);
+    }
+    browser.assert_self_contained();
+}
+
+fn identity(function: &Value) -> String {
+    ["name", "file", "line", "column"].map(|field| function[field].to_string()).concat()
+}
+
+/// The busiest thread, and some of the others.
+fn thread_keys(browser: &mut Browser, random: &mut fastrand::Rng) -> String {
+    let keys = "[...document.querySelectorAll('#thread-list small')].map((it) => it.textContent.split(' ')[0])";
+    let keys: Vec<String> = read(browser, keys);
+    Vec::from_iter(keys.iter().filter(|&key| *key == keys[0] || random.bool()).cloned()).join(",")
 }
 
 #[test]
-fn range_thread_focus_and_drop_agree_with_their_flags() {
+fn random_selections_agree_with_the_command_line_in_a_single_file() {
     let Some(mut browser) = Browser::start(true) else { return };
-    let (scratch, arguments) = (Scratch::new(), c_recursion());
-    scratch.report(&with(&arguments, &[]));
-    let index = scratch.path("report.html");
+    check_random_selections(&mut browser, &firefox_tiers(), "report.html", 1);
+}
 
-    browser.open(&index, "");
-    assert!(browser.texts(".unselected").is_empty());
+#[test]
+fn random_selections_agree_with_the_command_line_across_a_folder() {
+    let Some(mut browser) = Browser::start(true) else { return };
+    check_random_selections(&mut browser, &c_recursion(), "site", 2);
+}
+
+fn row_button(browser: &mut Browser, place: usize, button: &str) {
+    let row = format!(".functions tbody tr:nth-child({})", place + 1);
+    browser.click(&format!("{row} td"), "");
+    browser.click(&format!("{row} button"), button);
+}
+
+fn place_of(browser: &mut Browser, name: &str) -> usize {
+    crate::names(browser).iter().position(|shown| shown == name).unwrap()
+}
+
+#[test]
+fn the_controls_select_and_keep_the_reader_s_place() {
+    let Some(browser) = &mut Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    scratch.report(&with(&c_recursion(), &[]));
+    browser.open(&scratch.path("report.html"), "");
+    let whole = browser.texts(".hot tr, .functions tr");
     let [left, top, width, height] = browser.locate(".timeline .level .scroll > svg", "");
-    browser
-        .drag((left + width * 0.1, top + height / 2.0), (left + width * 0.5, top + height / 2.0));
-    let range = check(&mut browser, &arguments, "--range");
-    assert!(range.starts_with("--range 4") && range.contains("..20"), "{range}");
-    assert!(browser.texts("h2").contains(&"Threads whole report, not the selection".to_owned()));
+    let point = |share: f64| (left + width * share, top + height / 2.0);
+    browser.drag(Pointer::Mouse, point(0.1), point(0.5));
+    assert!(command(browser).contains("--range 4") && command(browser).contains("..20"));
+    browser.click("#range-to", "");
+    browser.eval("document.activeElement.select()");
+    browser.type_text("3");
+    browser.click("h1", "");
+    assert_eq!(browser.texts("#selection-estimate"), ["The range must end after it starts."]);
+    assert!(command(browser).contains("..20"));
+    browser.click("#selection button", "Clear");
+    assert_eq!(browser.texts(".hot tr, .functions tr"), whole);
 
-    browser.open(&index, "");
     browser.click("#thread-menu summary", "");
     browser.click("#thread-list input", "");
-    assert_eq!(check(&mut browser, &arguments, "--thread"), r"--thread '^(21409\.1:21409\.1)$'");
-
-    browser.open(&index, "");
-    row_button(&mut browser, "mix", "without");
-    assert_eq!(check(&mut browser, &arguments, "--drop"), "--drop '^mix$'");
-
-    browser.open(&index, "");
-    row_button(&mut browser, "pong", "only");
-    assert_eq!(check(&mut browser, &arguments, "--focus"), "--focus '^pong$'");
-
-    // They combine, and the URL alone brings them back.
-    row_button(&mut browser, "mix", "without");
-    browser.type_into("#range-to", "300");
-    browser.click("#filter", "");
-    let combined = check(&mut browser, &arguments, "--range 0..300");
-    let fragment = browser.eval("location.hash");
-    browser.open(&index, fragment.as_str().unwrap());
-    assert_eq!(check(&mut browser, &arguments, "--drop"), combined);
+    assert!(command(browser).ends_with(r"--thread '^(21409\.1:21409\.1)$'"));
     browser.click("#selection button", "Clear");
-    browser.wait_until(
-        "!shown('#selection').length && shown('#function-table td')[0].innerText === '1,203'",
-    );
+
+    let (pong, table_top) =
+        (place_of(browser, "pong"), "shown('.functions')[0].getBoundingClientRect().top");
+    browser.locate(&format!(".functions tbody tr:nth-child({}) button", pong + 1), "only");
+    let before = number(&browser.eval(table_top));
+    row_button(browser, pong, "only");
+    assert!(command(browser).ends_with("--focus '^pong$'"));
+    assert!((number(&browser.eval(table_top)) - before).abs() < 3.0, "the table has moved");
+    let focused = "[document.activeElement.textContent, document.activeElement.closest('td').firstChild.textContent].join()";
+    assert_eq!(browser.eval(focused), "only,pong");
+
+    browser.go("#group=library");
+    let by_library = "shown('.functions tbody tr:not(:has(em))').map(({ cells }) => [cells[4].firstChild.textContent, figure(cells[0]), figure(cells[2])])";
+    let libraries = "shown('.libraries tbody tr:not(:has(small))').map(({ cells }) => [cells[4].textContent, figure(cells[0]), figure(cells[2])])";
+    let [grouped, listed] =
+        [by_library, libraries].map(|it| sorted(read::<Vec<(String, f64, f64)>>(browser, it)));
+    assert!(grouped == listed && grouped.len() > 1, "{grouped:?}");
+    browser.go("#group=file&filter=main.c");
+    assert_eq!(crate::names(browser).len(), 1);
+    browser.go("#filter=main.c:12");
+    assert_eq!(crate::names(browser), ["hash_range"]);
     browser.assert_self_contained();
 }
 
 #[test]
-fn fractions_sleeps_and_namesakes_agree_too() {
-    let Some(mut browser) = Browser::start(true) else { return };
+fn the_command_works_for_awkward_names_and_weights() {
+    let Some(browser) = &mut Browser::start(true) else { return };
     let scratch = Scratch::new();
     let drawing =
         "3x a > b > a weighs 0.25\n pause 9\n 1x a > sleep weighs 10 cpu 0\n 2x a@ion > c(1)";
-    scratch.write("p", sketch(drawing).to_string()).report(&["p"]);
-    let arguments = [scratch.path("p").display().to_string()];
-    browser.open(&scratch.path("report.html"), "#range=1..7");
-    check(&mut browser, &arguments, "--range 1..7");
+    scratch.write("my runs/it's", sketch(drawing).to_string()).report(&["my runs/it's"]);
+    let whole = scratch.read("report.html");
+    for fragment in ["#range=1..7", "#drop=0"] {
+        browser.open(&scratch.path("report.html"), fragment);
+        let expected = rerun(browser, &scratch);
+        check_table(browser, &expected);
+    }
+    assert!(scratch.read("report.html") == whole);
+
+    let frames = [
+        ("run", "a/x.c"),
+        ("run", "b/a/x.c"),
+        ("pad ", "/home/ann/y.c"),
+        ("-f<int>", "y.c"),
+        ("-f<u8>", "y.c"),
+    ];
+    let profile = serde_json::json!({
+        "$schema": "https://www.speedscope.app/file-format-schema.json",
+        "shared": { "frames": frames.map(|(name, file)| serde_json::json!({ "name": name, "file": file })) },
+        "profiles": [{ "type": "sampled", "unit": "none", "samples": [[0], [1], [2], [3], [4]], "weights": [5, 4, 3, 2, 1] }],
+    });
+    scratch.write("-p", profile.to_string()).report(&["./-p", "--redact-paths"]);
+    for (fragment, total) in
+        [("#focus=0", 5.0), ("#focus=2", 3.0), ("#focus=3&merge-generics=1", 3.0)]
+    {
+        browser.open(&scratch.path("report.html"), fragment);
+        let expected = rerun(browser, &scratch);
+        assert_eq!(expected.total(), total, "{}", expected.stderr);
+        check_table(browser, &expected);
+    }
+}
+
+#[test]
+fn a_file_too_small_for_all_samples_says_that_selections_are_approximate() {
+    let Some(browser) = &mut Browser::start(true) else { return };
+    let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(3));
+    let mut stack = || Vec::from_iter((0..9).map(|_| format!("f{}", random.u8(..30)))).join(";");
+    let profile = String::from_iter((0..20_000).map(|_| format!("{} 1\n", stack())));
+    let whole = scratch.write("p", profile).report(&["p", "--max-size", "200KB"]);
     browser.open(&scratch.path("report.html"), "");
-    row_button(&mut browser, "a", "without");
-    assert_eq!(check(&mut browser, &arguments, "--drop"), r"--drop '^a \(main\.c\)$'");
+    assert_eq!(browser.texts("#selection-estimate"), [""]);
+    check_table(browser, &whole);
+    browser.go("#focus=0");
+    assert!(browser.texts("#selection-estimate")[0].starts_with("Approximate"));
+    let estimate: f64 = read(browser, "figure(shown('#selection-total')[0])");
+    assert!((estimate / cost(&whole.functions()[0]).1 - 1.0).abs() < 0.1, "{estimate}");
+}
+
+#[test]
+fn a_phone_shows_every_page_whole_and_takes_a_finger() {
+    let Some(browser) = &mut Browser::start(true) else { return };
+    browser.resize(390, 700);
+    let (scratch, arguments) = (Scratch::new(), c_recursion());
+    let report = scratch.report(&with(&arguments, &["--baseline", &arguments[0]]));
+    browser.open(&scratch.path("report.html"), "");
+    let overflow = "[document.documentElement, shown('nav')[0]].map((it) => it.scrollWidth - it.clientWidth).join()";
+    let function = report.function("hash_range")["page"].as_str().unwrap();
+    for page in ["#changes", "#top-down", "#flame-graph", function, "#index"] {
+        browser.go(page);
+        assert_eq!(browser.eval(overflow), "0,0", "{page}");
+    }
+    assert_eq!(BTreeSet::from_iter(browser.texts(".functions td button")), ["⋯".to_owned()].into());
+    let [left, top, width, height] = browser.locate(".timeline .level .scroll > svg", "");
+    let point = |share: f64| (left + width * share, top + height / 2.0);
+    browser.drag(Pointer::Finger, point(0.2), point(0.7));
+    browser.wait_until("location.hash.includes('range=')");
 }

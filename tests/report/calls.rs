@@ -1,4 +1,4 @@
-use crate::support::{drawn, report_of, text_of};
+use crate::support::{Scratch, c_recursion, drawn, firefox_tiers, report_of, text_of, with};
 
 const DRAWING: &str = "
     6x main:1 > parse:10 > alloc:30
@@ -118,4 +118,39 @@ fn a_stack_that_reaches_main_is_whole_whatever_the_runtime_is_called() {
     let text = sample("\t2 start_thread (/gone/libc.so.6)")
         + &sample("\t3 main (/gone/app)\n\t4 fun_271d0 (/gone/libc.so.6)");
     assert!(!report_of(text, &[]).warns("stacks"));
+}
+
+#[test]
+fn a_stack_too_deep_for_the_tree_still_shows_where_it_ends() {
+    let deep = Vec::from_iter((0..400).map(|depth| format!("f{depth}"))).join(";");
+    let report = crate::support::report_of(format!("{deep};spin 90\nf0 10\n"), &["--pages", "0"]);
+    let top_down = text_of(report.section("top-down"));
+    assert!(top_down.ends_with("90 90.0% further frames 90 90.0% 90 spin"), "{top_down}");
+    assert!(report.section("flame-graph").contains("spin&#10;90 samples"));
+    assert!(!report.html.contains("smaller function"));
+}
+
+#[test]
+fn a_cut_tree_reaches_the_hot_functions_through_unnamed_frames() {
+    let arguments = firefox_tiers();
+    let report = Scratch::new().report(&with(&arguments, &["--max-size", "1MB"]));
+    let top_down = text_of(report.section("top-down"));
+    assert!(top_down.contains("unnamed frames in libxul.so") && top_down.contains(" checksum"));
+}
+
+#[test]
+fn a_hot_line_says_how_much_of_it_lies_under_the_caller_that_is_quoted() {
+    let scratch = Scratch::new();
+    let profile =
+        "main (main.py:1);sort (missing.py:5) 7\nmain (main.py:2);sort (missing.py:5) 3\n";
+    let report = scratch.write("p", profile).write("main.py", "first()\nsecond()\n").report(&["p"]);
+    let index = text_of(report.section("index"));
+    assert!(index.contains("10 100% 7 of them under main.py:1: first()"), "{index}");
+}
+
+#[test]
+fn a_call_through_a_stub_leads_to_the_function() {
+    let report = Scratch::new().report(&with(&c_recursion(), &[]));
+    let page = report.function("multiply")["page"].as_str().unwrap();
+    assert!(report.html.contains(&format!("<a href=\"{page}\">multiply@plt</a>")));
 }

@@ -12,6 +12,7 @@ mod counting;
 mod faults;
 mod firefox;
 mod first_screen;
+mod folding;
 mod javascript;
 mod listing;
 mod markdown;

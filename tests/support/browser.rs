@@ -159,10 +159,11 @@ impl Browser {
     }
 
     pub fn settle(&mut self) {
-        if self.with_script {
+        // The tests' only server forbids script.
+        if self.with_script && self.try_eval("location.protocol") != Ok(json!("http:")) {
             // An event that is on its way gets there first.
             let _ = self.try_eval("new Promise((resolve) => setTimeout(resolve))");
-            self.wait_until(&format!("location.protocol === 'http:' || {IS_SETTLED}"));
+            self.wait_until(IS_SETTLED);
         }
     }
 
@@ -225,6 +226,10 @@ impl Browser {
 
     pub fn type_into(&mut self, selector: &str, text: &str) {
         self.click(selector, "");
+        self.type_text(text);
+    }
+
+    pub fn type_text(&mut self, text: &str) {
         self.driver.type_text(text);
         self.settle();
     }

@@ -56,6 +56,14 @@ impl Scratch {
         command
     }
 
+    /// Runs a line as a reader would paste it, with the binary on the path.
+    pub fn shell(&self, line: &str) -> Run {
+        let folder = Path::new(env!("CARGO_BIN_EXE_stillframe")).parent().unwrap();
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", line]).current_dir(self.0.path()).env("PATH", folder);
+        Run::of(command.env("HOME", self.path(".home")).env_remove("DEBUGINFOD_URLS"))
+    }
+
     pub fn run(&self, arguments: &[&str]) -> Run {
         Run::of(&mut self.command(arguments))
     }

@@ -29,10 +29,13 @@ macro_rules! modules {
 /// Each follows those that it imports.
 const MODULES: &[(&str, &str)] = modules![
     "format",
-    "data",
+    "cache",
+    "inflate",
+    "columns",
     "model",
     "query",
     "counts",
+    "over-time",
     "branches",
     "state",
     "command",
@@ -80,6 +83,11 @@ pub static STYLE: LazyLock<Asset> = LazyLock::new(|| {
 });
 
 pub static SCRIPT: LazyLock<Asset> = LazyLock::new(|| script(MODULES));
+pub static PACKED_SCRIPT: LazyLock<Data> =
+    LazyLock::new(|| Data::new("script".to_owned(), [SCRIPT.text.as_str().as_bytes()].into_iter()));
+/// Unpacks the script.
+pub static STARTER: LazyLock<Asset> = LazyLock::new(|| script(modules!["inflate", "boot"]));
+/// Loads a folder's shared script.
 pub static LOADER: LazyLock<Asset> = LazyLock::new(|| script(modules!["loader"]));
 
 /// Browsers let a page on `file://` read its neighbours only as scripts.

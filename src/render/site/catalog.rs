@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use super::document::Data;
-use crate::analysis::{FunctionRow, NodeKind, PackedSamples, pruned};
+use crate::analysis::{Activity, FunctionRow, NodeKind, PackedSamples, pruned};
 use crate::profile::{FunctionKind, Id, Owner, Position, SourceId, TierLevel};
 use crate::query::generic_name;
 use crate::render::context::Context;
@@ -59,8 +59,9 @@ pub fn catalog(context: Context, samples: &PackedSamples) -> Data {
     let series = timeline.iter().flat_map(|timeline| {
         let named = chart::series(context, timeline).into_iter().zip(&timeline.series);
         named.map(|((name, colour), (activity, _))| {
+            let is_leaf = matches!(activity, Activity::Function(_) | Activity::Unclassified);
             let number = samples.activities.iter().position(|it| it == activity);
-            json!({ "name": name, "colour": colour.class, "number": number })
+            json!({ "name": name, "colour": colour.class, "number": number, "isLeaf": is_leaf })
         })
     });
     let folding = &settings.folding;
@@ -81,7 +82,7 @@ pub fn catalog(context: Context, samples: &PackedSamples) -> Data {
         "tiers": Vec::from_iter(tiers),
         "series": Vec::from_iter(series),
         "code": if samples.records > 0 { code(context) } else { BTreeMap::new() },
-        "colours": { "script": flame::SCRIPT, "other": flame::LABEL, "remainder": flame::REMAINDER },
+        "colours": { "plain": palette::PLAIN.map(|it| it.class), "script": flame::SCRIPT, "other": flame::LABEL, "remainder": flame::REMAINDER },
         "made": {
             "command": settings.command,
             "from": settings.range.map_or(0.0, |range| range.from),
@@ -185,16 +186,15 @@ fn file(context: Context, source: SourceId) -> Value {
     ])
 }
 
-/// The highlighted text of the lines with most weight of their own, among those that pages quote.
+/// The highlighted text of the lines with most weight, among those that pages quote.
 fn code(context: Context) -> BTreeMap<String, String> {
     let Report { profile, details, listings, .. } = context.report;
     let mut lines = Vec::new();
     for (detail, listing) in details.all.iter().zip(&listings.functions).take(context.plan.pages) {
-        let is_script = profile.is_javascript(detail.function);
         for line in listing.files.iter().flat_map(|file| file.lines()) {
             let Some(cost) = detail.lines.get(&line.position).map(|it| it.cost) else { continue };
-            // A script's line can be ranked with the native frames below it.
-            let weight = cost.own.abs() + if is_script { cost.total.abs() / 10.0 } else { 0.0 };
+            // Folding can make the weight of what a line calls its own.
+            let weight = cost.own.abs() + cost.total.abs() / 10.0;
             let heat = |it: &Excerpt| it.marks.iter().map(|it| it.cost.total.abs()).sum::<f64>();
             let hottest = line.excerpts.iter().max_by(|a, b| heat(a).total_cmp(&heat(b)));
             if weight > 0.0 {

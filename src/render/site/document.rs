@@ -30,11 +30,11 @@ struct Document<'a> {
     /// Where the stylesheet is, if it is linked and not inline.
     stylesheet: Option<String>,
     script: &'a Asset,
-    /// Whether the script loads the folder's shared one.
-    loads_script: bool,
+    /// What the policy must allow for that script to start the main one.
+    main_script: String,
     /// The model and the script follow the first, so the index works before the rest has loaded.
     sections: &'a [Section<'a>],
-    model: &'a [Data],
+    model: Vec<&'a Data>,
     packs: &'a [Data],
     is_single_file: bool,
 }
@@ -92,10 +92,10 @@ pub fn document(context: Context, sections: &[Section], model: &[Data], packs: &
         tabs: tabs.collect(),
         style: &assets::STYLE,
         stylesheet: report.settings.links_assets.then(|| format!("{up}{STYLESHEET}")),
-        script: if view.is_some() { &assets::SCRIPT } else { &assets::LOADER },
-        loads_script: view.is_none(),
+        script: if view.is_some() { &assets::STARTER } else { &assets::LOADER },
+        main_script: view.map_or("strict-dynamic", |_| &assets::SCRIPT.hash).to_owned(),
         sections,
-        model,
+        model: model.iter().chain(view.map(|_| &*assets::PACKED_SCRIPT)).collect(),
         packs,
         is_single_file,
     };

@@ -1,0 +1,56 @@
+//! The call trees and the flame graph, as the script draws them.
+
+use serde_json::json;
+
+use crate::support::Scratch;
+use crate::support::browser::Browser;
+
+#[test]
+fn trees_and_the_flame_graph_search_zoom_and_reach_any_depth() {
+    let Some(browser) = &mut Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    let deep = Vec::from_iter((0..400).map(|depth| format!("f{depth}"))).join(";");
+    let profile = format!(
+        "main;parse;parse 60\nmain;render;parse 30\nmain;render 5\nmain;rare;{deep};spin 5\n"
+    );
+    scratch.write("p", profile).report(&["p", "--pages", "4"]);
+    let file = scratch.path("report.html");
+
+    browser.open(&file, "#top-down");
+    assert!(!browser.texts(".tree li").concat().contains("spin"));
+    browser.type_into(".current [type=search]", "SPI");
+    assert_eq!(browser.texts("output"), ["Matches are in 5 samples, 5.0%"]);
+    assert_eq!(browser.texts(".tree li").len(), 403);
+    assert!(browser.texts(".tree .found")[0].starts_with("5 5.0% 5 spin"));
+
+    browser.go("#top-down");
+    browser.click(".tree li:nth-child(6) b", "");
+    browser.click(".tree li:nth-child(6) button", "zoom");
+    assert!(browser.texts(".tree li")[0].starts_with("5 5.0% rare"));
+    browser.click(".twist", "");
+    assert_eq!(browser.texts(".tree li").len(), 1);
+    browser.click("button", "Open the heaviest path");
+    assert!(browser.texts(".tree .found")[0].contains("spin"));
+
+    browser.go("#bottom-up&search=render");
+    assert_eq!(browser.texts(".tree .found .cells"), ["30 30.0%", "5 5.0%"]);
+
+    browser.go("#flame-graph&search=pars");
+    assert_eq!(browser.texts("output"), ["Matches are in 90 samples, 90.0%"]);
+    browser.click(".flame a", "render");
+    let widths = "shown('.flame a').map((frame) => Math.round(parseFloat(frame.style.width)))";
+    assert_eq!(browser.eval(widths), json!([100, 100, 86]));
+    let zoomed = browser.eval("location.hash");
+    browser.open(&file, zoomed.as_str().unwrap());
+    assert_eq!(browser.eval(widths), json!([100, 100, 86]));
+    browser.click("button", "Zoom out");
+    browser.click(".flame a", "f300");
+    let control = browser.eval("shown('.sticky')[0].getBoundingClientRect().top");
+    assert!((0.0..100.0).contains(&control.as_f64().unwrap()), "the controls are at {control}");
+
+    scratch.write("q", "main;parse 10\nmain;render 90\n").report(&["p", "--baseline", "q"]);
+    browser.open(&file, "#changes");
+    browser.click(".flame a", "render");
+    assert_eq!(browser.eval(widths), json!([100, 100, 86]));
+    browser.assert_self_contained();
+}
