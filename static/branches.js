@@ -5,7 +5,7 @@
 import { functionCosts, tally } from "./counts.js";
 import { cached, lazy } from "./cache.js";
 import { FLAG } from "./model.js";
-import { carryToParents, nodesOf } from "./query.js";
+import { nodesOf } from "./query.js";
 
 /**
  * @typedef {object} Branch All occurrences of one path of calls.
@@ -14,6 +14,7 @@ import { carryToParents, nodesOf } from "./query.js";
  * @property {number} own
  * @property {number} total
  * @property {() => Branch[]} children The heaviest first.
+ * @property {() => boolean} [hasChildren] Where that is quicker to tell than what they are.
  * @property {() => number[]} nodes Where its occurrences have got to, in the selection's tree.
  * @property {(search: Search) => number} found The weight in it that leads to a match.
  * @property {[colour: string, remark: string]} [paint] In a comparison.
@@ -164,19 +165,57 @@ export const topDown = cached((/** @type {Selection} */ selection) =>
   callees(selection, unnamedRuns(selection), siblings(selection.tree, 0, selection.own.length, [])),
 );
 
+/** A function's self weight. There can be very many, so each is small until it is opened. */
+class Leaf {
+  label = "";
+  own = 0;
+  /** @type {Branch | undefined} */
+  opened = undefined;
+
+  /**
+   * @param {Selection} selection
+   * @param {number} id
+   * @param {number} total
+   */
+  constructor(selection, id, total) {
+    this.selection = selection;
+    this.id = id;
+    this.total = total;
+  }
+
+  open() {
+    if (this.opened) return this.opened;
+    const { selection } = this;
+    const leaves = [...nodesOf(selection.tree, this.id).filter((node) => selection.own[node])];
+    /** @param {number[]} origins */
+    const weigh = (origins) => sumOf(selection.own, origins);
+    return (this.opened = upwards(selection, unnamedRuns(selection), this, () => [leaves, leaves], weigh));
+  }
+
+  children() {
+    return this.open().children();
+  }
+
+  hasChildren() {
+    const { tree, own } = this.selection;
+    return nodesOf(tree, this.id).some((node) => own[node] && tree.parents[node] >= 0);
+  }
+
+  nodes() {
+    return this.open().nodes();
+  }
+
+  /** @param {Search} search */
+  found(search) {
+    return this.open().found(search);
+  }
+}
+
 /** The functions with self weight. */
 export const bottomUp = cached((/** @type {Selection} */ selection) => {
-  const { tree, own } = selection;
-  const isInRun = unnamedRuns(selection);
-  /** @param {number[]} origins */
-  const weigh = (origins) => sumOf(own, origins);
   /** @type {Branch[]} */
   const branches = [];
-  functionCosts(selection).own.forEach((total, id) => {
-    if (!total) return;
-    const leaves = lazy(() => [...nodesOf(tree, id)].filter((node) => own[node]));
-    branches.push(upwards(selection, isInRun, { id, label: "", total }, () => [leaves(), leaves()], weigh));
-  });
+  functionCosts(selection).own.forEach((own, id) => own && branches.push(new Leaf(selection, id, own)));
   return heaviestFirst(branches);
 });
 
@@ -238,7 +277,8 @@ export const search = ({ model, tree, total }, text) => {
   const below = lazy(() => {
     const weights = new Float64Array(ends.length);
     for (const node of outermost) weights[node] = total[node];
-    carryToParents(parents, weights);
+    for (let node = ends.length - 1; node >= 0; node--)
+      if (parents[node] >= 0) weights[parents[node]] += weights[node];
     return weights;
   });
   const above = lazy(() =>

@@ -64,10 +64,14 @@ export function tally({ tree, own, total }, nodes, keyOf) {
   return costs;
 }
 
-export const functionCosts = cached((/** @type {Selection} */ it) => tallyAll(it, it.tree.functionOf));
+export const functionCosts = cached((/** @type {Selection} */ { tree, byLeaf, functionTotals }) => {
+  const own = new Float64Array(functionTotals.length);
+  for (let frame = 0; frame < byLeaf.length; frame++) own[tree.functionOf[frame]] += byLeaf[frame];
+  return { own, total: functionTotals };
+});
 
 /** @type {(tree: Tree, isWanted: (frame: number) => unknown) => Int32Array} For each node, the innermost such on its path. */
-export const innermost = ({ parents, frames }, isWanted) => {
+const innermost = ({ parents, frames }, isWanted) => {
   const found = new Int32Array(parents.length);
   for (let node = 0; node < found.length; node++) {
     found[node] = isWanted(frames[node]) ? node : parents[node] < 0 ? -1 : found[parents[node]];
@@ -83,17 +87,10 @@ const byInnermost = ({ tree, own }, isWanted) => {
   return weights;
 };
 
-/** The self weight of each frame. */
-const byLeaf = cached((/** @type {Selection} */ { tree: { frames, functionOf }, own }) => {
-  const weights = new Float64Array(functionOf.length);
-  for (let node = 0; node < own.length; node++) weights[frames[node]] += own[node];
-  return weights;
-});
-
-/** The same, but a script's frame has the weight of the native frames directly below it. */
+/** The self weight of each frame, but a script's frame has the weight of the native frames directly below it. */
 const byNearest = cached((/** @type {Selection} */ selection) => {
   const { model, tree } = selection;
-  if (!model.flags.some((flags) => flags & FLAG.script)) return byLeaf(selection);
+  if (!model.flags.some((flags) => flags & FLAG.script)) return selection.byLeaf;
   return byInnermost(selection, (frame) => model.flags[tree.functionOf[frame]] & FLAG.script);
 });
 
@@ -142,19 +139,19 @@ export const categoryWeights = (selection) => {
 
 /** @typedef {{id: number, file: number, line: number, weight: number}} HotLine */
 
-/** @type {WeakMap<Tree, Int32Array>} For each frame, the first one of the same function and line. */
-const firstOfLine = new WeakMap();
+/** @type {WeakMap<Int32Array, Int32Array>} */
+const knownLines = new WeakMap();
 
-/** @type {(selection: Selection) => Int32Array} */
-const linesOf = ({ tree, samples: { frames } }) => {
+/** @type {(selection: Selection) => Int32Array} For each frame, the first one of the same function and line. */
+const linesOf = ({ tree: { functionOf }, samples: { frames } }) => {
   const firsts = new Map();
   const lines =
-    firstOfLine.get(tree) ??
-    tree.functionOf.map((id, frame) => {
+    knownLines.get(functionOf) ??
+    functionOf.map((id, frame) => {
       const key = `${id} ${frames.file[frame]} ${frames.line[frame]}`;
       return firsts.get(key) ?? firsts.set(key, frame).get(key);
     });
-  firstOfLine.set(tree, lines);
+  knownLines.set(functionOf, lines);
   return lines;
 };
 
@@ -168,8 +165,8 @@ export const hottestLines = (selection) => {
       (sum, it, frame) => (model.flags[tree.functionOf[frame]] & FLAG.script ? sum + it : sum),
       0,
     );
-  const includesNative = inScripts(byLeaf(selection)) < inScripts(byNearest(selection)) / 4;
-  const weights = includesNative ? byNearest(selection) : byLeaf(selection);
+  const includesNative = inScripts(selection.byLeaf) < inScripts(byNearest(selection)) / 4;
+  const weights = includesNative ? byNearest(selection) : selection.byLeaf;
   const [lineOf, byLine] = [linesOf(selection), new Float64Array(weights.length)];
   // A function without any recorded position stands for itself.
   const [unplaced, isPlaced] = [new Float64Array(model.flags.length), new Uint8Array(model.flags.length)];
@@ -203,30 +200,46 @@ export const hottestLines = (selection) => {
   return { lines: lines.filter((line) => Math.abs(line.weight) >= least), includesNative };
 };
 
+/** For each node the first with the same functions on its stack, and room for a sum. */
+const stacksByFunction = cached((/** @type {Tree} */ { parents, frames, functionOf }) => {
+  const firsts = new Int32Array(frames.length);
+  // A hash table by parent and function. A Map of this size would take seconds.
+  const slots = new Int32Array(2 ** Math.ceil(Math.log2(frames.length * 2 + 2))).fill(-1);
+  /** @param {number} node */
+  const above = (node) => (parents[node] < 0 ? -1 : firsts[parents[node]]);
+  for (let node = 0; node < frames.length; node++) {
+    const id = functionOf[frames[node]];
+    let slot = (Math.imul(above(node), 0x9e3779b1) + Math.imul(id, 0x85ebca6b)) & (slots.length - 1);
+    while (
+      slots[slot] >= 0 &&
+      (above(slots[slot]) !== above(node) || functionOf[frames[slots[slot]]] !== id)
+    ) {
+      slot = (slot + 1) & (slots.length - 1);
+    }
+    if (slots[slot] < 0) slots[slot] = node;
+    firsts[node] = slots[slot];
+  }
+  return { firsts, sums: new Float64Array(frames.length) };
+});
+
 /** @type {(selection: Selection, id: number) => {stack: number[], weight: number}} The heaviest stack through a function, from its root. */
 export const heaviestStack = ({ tree, own }, id) => {
   const { parents, ends, frames, functionOf } = tree;
-  // Stacks that differ only in their lines are one.
-  const [paths, pathOf, weights] = [new Map(), new Map(), new Map()];
-  /** @type {(node: number) => number} */
-  const pathTo = (node) => {
-    const unknown = [];
-    for (; node >= 0 && !pathOf.has(node); node = parents[node]) unknown.push(node);
-    let path = pathOf.get(node) ?? -1;
-    for (const next of unknown.reverse()) {
-      const key = `${path} ${functionOf[frames[next]]}`;
-      pathOf.set(next, (path = paths.get(key) ?? paths.set(key, next).get(key)));
-    }
-    return path;
-  };
-  let [done, leaf, weight] = [0, -1, 0];
+  // Stacks that differ only in their lines are one, which the first of them stands for.
+  const { firsts, sums } = stacksByFunction(tree);
+  let leaf = -1;
+  let weight = 0;
+  let done = 0;
+  sums.fill(0);
   for (const entry of nodesOf(tree, id)) {
     for (let node = Math.max(entry, done); node < ends[entry]; node++) {
-      if (own[node]) weights.set(pathTo(node), (weights.get(pathTo(node)) ?? 0) + own[node]);
+      const sum = (sums[firsts[node]] += own[node]);
+      if (Math.abs(sum) <= Math.abs(weight)) continue;
+      leaf = node;
+      weight = sum;
     }
     done = Math.max(done, ends[entry]);
   }
-  for (const [path, sum] of weights) if (Math.abs(sum) > Math.abs(weight)) [leaf, weight] = [path, sum];
   const stack = [];
   for (let node = leaf; node >= 0; node = parents[node]) stack.push(functionOf[frames[node]]);
   return { stack: stack.reverse(), weight };

@@ -5,11 +5,10 @@
 /** @import { Query } from "./query.js" */
 /** @import { State, View } from "./state.js" */
 /** @import { PageView } from "./views/dom.js" */
-import { functionCosts } from "./counts.js";
 import { whenLoaded } from "./inflate.js";
 import { loadModel } from "./model.js";
 import { EVERYTHING, isEverything, select } from "./query.js";
-import { normalised, readState, writeState } from "./state.js";
+import { hashes, normalised, readState, writeState } from "./state.js";
 import { SelectionBar } from "./views/bar.js";
 import { Chart } from "./views/chart.js";
 import { all, one } from "./views/dom.js";
@@ -205,14 +204,22 @@ class App {
     const { model } = this;
     const count = async () => {
       const samples = await model.samples();
+      // The weights of a selection on screen must stay as they are.
       if (!isEverything(this.state.query) || this.visited.size > 1 || this.state.view.group) return;
-      functionCosts(
-        select(model, samples, { ...EVERYTHING, drop: [model.listed[model.listed.length - 1].id] }),
-      );
+      const selection = select(model, samples, {
+        ...EVERYTHING,
+        from: 0,
+        drop: [model.listed[model.listed.length - 1].id],
+      });
+      this.visited.get(this.page)?.views.forEach((view) => view.rehearse?.(selection));
     };
     await whenLoaded();
     if (this.page.id !== "index") return;
-    for (const step of [...(model.catalog.canSelect ? [count] : []), ...preparations(model)]) {
+    for (const step of [
+      ...(model.catalog.canSelect ? [count] : []),
+      () => hashes(model),
+      ...preparations(model),
+    ]) {
       await new Promise((resolve) => setTimeout(resolve, 100));
       await step();
     }

@@ -1,11 +1,15 @@
 // Weight over time, for a selection. As analysis/chart.rs does.
 
-/** @import { Series } from "./model.js" */
+/** @import { Samples, Series } from "./model.js" */
 /** @import { Selection } from "./query.js" */
-import { firstInOrder, innermost } from "./counts.js";
+import { remembering } from "./cache.js";
+import { firstInOrder, functionCosts } from "./counts.js";
 import { FLAG } from "./model.js";
+import { nodesOf } from "./query.js";
 
 /** @typedef {"nearest" | "self" | "total"} Scope */
+
+/** @typedef {{start: number, width: number, count: number}} Buckets In milliseconds. */
 
 const UNCLASSIFIED = { name: "everything else", colour: "c-none" };
 
@@ -18,24 +22,31 @@ const UNCLASSIFIED = { name: "everything else", colour: "c-none" };
 
 /** @type {(selection: Selection, id: number, scope: Scope) => Subject} The series are tiers, and 0 is none. */
 export const functionSubject = ({ model, samples, tree, foldedNodes }, id, scope) => {
-  /** @param {number} frame */
-  const isOwn = (frame) => tree.functionOf[frame] === id;
-  const anywhere = innermost(tree, isOwn);
-  const nearest =
-    scope === "nearest" && innermost(tree, (it) => model.flags[tree.functionOf[it]] & FLAG.script);
-  const series = foldedNodes.map((node) => {
-    const owner = scope === "self" ? node : (nearest || anywhere)[node];
-    if (owner < 0 || !isOwn(tree.frames[owner])) return -1;
-    return model.flags[id] & FLAG.script ? samples.frames.tier[tree.frames[owner]] : 0;
-  });
+  const isScript = model.flags[id] & FLAG.script;
+  // Both are for the folded tree, and only the function's own subtrees need a look.
+  const [tierOf, anywhere] = [0, 0].map(() => new Int32Array(tree.ends.length).fill(-1));
+  let [done, hasTiers] = [0, false];
+  for (const entry of nodesOf(tree, id)) {
+    for (let node = Math.max(entry, done); node < tree.ends[entry]; node++) {
+      const frame = tree.frames[node];
+      const inherits =
+        scope === "total" || (scope === "nearest" && !(model.flags[tree.functionOf[frame]] & FLAG.script));
+      anywhere[node] = 0;
+      if (tree.functionOf[frame] === id) tierOf[node] = isScript ? samples.frames.tier[frame] : 0;
+      else if (inherits) tierOf[node] = tierOf[tree.parents[node]];
+      hasTiers ||= tierOf[node] > 0;
+    }
+    done = Math.max(done, tree.ends[entry]);
+  }
+  const [series, present] = [tierOf, anywhere].map((values) =>
+    tree.ends === samples.tree.ends ? values : foldedNodes.map((node) => values[node]),
+  );
   const tiers = model.catalog.tiers.map((tier, at) => ({ ...tier, number: at + 1 }));
-  const untiered = series.some((tier) => tier > 0)
-    ? UNCLASSIFIED
-    : { name: "running", colour: model.catalog.colours.plain[0] };
+  const untiered = hasTiers ? UNCLASSIFIED : { name: "running", colour: model.catalog.colours.plain[0] };
   return {
     legend: [...tiers, { ...untiered, number: 0 }],
     series,
-    present: foldedNodes.map((node) => anywhere[node]),
+    present,
   };
 };
 
@@ -44,36 +55,74 @@ export const functionSubject = ({ model, samples, tree, foldedNodes }, id, scope
  * is a share of all samples in the bucket, on the threads where the subject ever runs.
  * @param {Selection} selection
  * @param {Subject} subject
- * @param {{start: number, width: number, count: number}} buckets In milliseconds.
+ * @param {Buckets} buckets
  * @returns {{shares: Float64Array[], sums: Float64Array}} For each series.
  */
-export function overTime(selection, { legend, series, present }, { start, width, count }) {
-  const { misses, isChosen, model, range } = selection;
-  const { nodes, threads, steps, weights } = selection.samples;
-  const stepMs = model.catalog.stepMs ?? 1;
+export function overTime(selection, { legend, series, present }, buckets) {
+  const { misses, isChosen, model, range, samples } = selection;
+  const { count } = buckets;
   const seriesCount = Math.max(...legend.map((it) => it.number ?? 0)) + 1;
-  const [origin, perStep, first, end] = [start / width - 1e-7, stepMs / width, range[0], range[1]];
+  /** @type {ReturnType<typeof bucketsOf>} */
+  const { bucketOf, byThread } = latestBuckets([buckets], () => bucketsOf(selection, buckets));
   const [parts, sums] = [new Float64Array(seriesCount * count), new Float64Array(seriesCount)];
-  const [wholes, isActive] = [new Float64Array(count), new Uint8Array(isChosen.length)];
-  for (let record = 0; record < nodes.length; record++) {
-    const node = nodes[record];
-    if (misses[node] || !isChosen[threads[record]] || present[node] < 0) continue;
-    isActive[threads[record]] = 1;
-    if (series[node] < 0) continue;
-    const weight = Math.abs(weights[record]);
-    const step = steps[record];
-    parts[series[node] * count + Math.min((step * perStep - origin) | 0, count - 1)] += weight;
-    if (step >= first && step < end) sums[series[node]] += weight;
-  }
-  for (let record = 0; record < steps.length; record++) {
-    const bucket = Math.min((steps[record] * perStep - origin) | 0, count - 1);
-    wholes[bucket] += Math.abs(weights[record]) * isActive[threads[record]];
-  }
+  const isActive = new Uint8Array(model.threadCount);
+  addToBuckets(samples, series, present, misses, isChosen, range, bucketOf, count, parts, sums, isActive);
+  const wholes = new Float64Array(count);
+  byThread.forEach(
+    (weights, thread) => isActive[thread] && weights.forEach((it, bucket) => (wholes[bucket] += it)),
+  );
   const shares = Array.from(sums, (_, at) =>
     wholes.map((whole, bucket) => parts[at * count + bucket] / whole || 0),
   );
   return { shares, sums };
 }
+
+const latestBuckets = remembering();
+
+/** @type {(selection: Selection, buckets: Buckets) => {bucketOf: Uint16Array, byThread: Float64Array[]}} Each record's bucket, and each thread's weight in them. */
+const bucketsOf = ({ model, samples: { threads, steps, weights } }, { start, width, count }) => {
+  const perStep = (model.catalog.stepMs ?? 1) / width;
+  const origin = start / width - 1e-7;
+  const bucketOf = new Uint16Array(steps.length);
+  /** @type {Float64Array[]} */
+  const byThread = [];
+  for (let record = 0; record < steps.length; record++) {
+    const bucket = (bucketOf[record] = Math.min((steps[record] * perStep - origin) | 0, count - 1));
+    (byThread[threads[record]] ??= new Float64Array(count))[bucket] += Math.abs(weights[record]);
+  }
+  return { bucketOf, byThread };
+};
+
+/**
+ * @type {(samples: Samples, series: Int32Array, present: Int32Array, misses: Uint8Array, isChosen: Uint8Array, range: Float64Array,
+ *   bucketOf: Uint16Array, count: number, parts: Float64Array, sums: Float64Array, isActive: Uint8Array) => void}
+ */
+const addToBuckets = (
+  { nodes, threads, steps, weights },
+  series,
+  present,
+  misses,
+  isChosen,
+  range,
+  bucketOf,
+  count,
+  parts,
+  sums,
+  isActive,
+) => {
+  const first = range[0];
+  const end = range[1];
+  for (let record = 0; record < nodes.length; record++) {
+    const node = nodes[record];
+    if (present[node] < 0) continue;
+    const counts = isChosen[threads[record]] & +(misses[node] === 0);
+    isActive[threads[record]] |= counts;
+    if (series[node] < 0) continue;
+    const weight = Math.abs(weights[record]) * counts;
+    parts[series[node] * count + bucketOf[record]] += weight;
+    sums[series[node]] += weight * (+(steps[record] >= first) & +(steps[record] < end));
+  }
+};
 
 /** @type {(selection: Selection, subject: Subject, until: number) => {time: number, series: number}[]} A chart's samples up to a time. */
 export const samplesUntil = ({ model, samples, misses, isChosen }, { series }, until) => {
@@ -90,18 +139,14 @@ export const samplesUntil = ({ model, samples, misses, isChosen }, { series }, u
 };
 
 /** @type {(selection: Selection) => Subject} Where the timeline tells functions apart, folding brings others to the top. */
-export const timelineSubject = ({ model, samples, tree, foldedNodes }) => {
+export const timelineSubject = (selection) => {
+  const { model, samples, tree, foldedNodes } = selection;
   const { series: legend, colours } = model.catalog;
   const leaves = legend.filter((it) => it.isLeaf);
   if (tree === samples.tree || leaves.length < 2)
     return { legend, series: samples.series, present: samples.series };
   const isLeaf = legend.map((_, number) => leaves.some((it) => it.number === number));
-  /** @param {number} node */
-  const leafOf = (node) => tree.functionOf[tree.frames[foldedNodes[node]]];
-  const weights = new Float64Array(model.functions.length);
-  samples.nodes.forEach((node, record) => {
-    if (isLeaf[samples.series[node]]) weights[leafOf(node)] += Math.abs(samples.weights[record]);
-  });
+  const weights = functionCosts(selection).own.map(Math.abs);
   const hottest = firstInOrder(
     [...weights.keys()].filter((id) => weights[id]),
     colours.plain.length,
@@ -112,9 +157,11 @@ export const timelineSubject = ({ model, samples, tree, foldedNodes }) => {
     colour: colours.plain[at],
     number: legend.length + at + 1,
   }));
-  const series = samples.series.map((number, node) =>
-    isLeaf[number] ? legend.length + hottest.indexOf(leafOf(node)) + 1 : number,
-  );
+  const ofFrame = tree.functionOf.map((id) => legend.length + hottest.indexOf(id) + 1);
+  const series = samples.series.slice();
+  for (let node = 0; node < series.length; node++) {
+    if (isLeaf[series[node]]) series[node] = ofFrame[tree.frames[foldedNodes[node]]];
+  }
   return {
     legend: [...legend.filter((it) => !it.isLeaf), ...named, { ...UNCLASSIFIED, number: legend.length }],
     series,

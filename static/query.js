@@ -47,6 +47,8 @@ export const isEverything = (query) => JSON.stringify(query) === JSON.stringify(
  * @property {Float64Array} own The weight that ends at each node of the tree.
  * @property {Float64Array} total The weight that ends at or below it.
  * @property {Float64Array} byThread
+ * @property {Float64Array} byLeaf The self weight of each frame.
+ * @property {Float64Array} functionTotals
  * @property {number} sum
  * @property {number} scale The sum without signs, which shares are shares of.
  */
@@ -74,53 +76,97 @@ export const select = (model, samples, query) =>
     const range = Float64Array.from(edges, (time) => Math.round(time / (model.catalog.stepMs ?? 1)));
     const [own, total] = buffers(samples).map((buffer) => buffer.subarray(0, tree.ends.length));
     const byThread = new Float64Array(model.threadCount);
-    const scale = addSamples(samples, foldedNodes, misses, isChosen, range, own.fill(0), byThread);
+    const byLeaf = new Float64Array(tree.functionOf.length);
+    const functionTotals = new Float64Array(model.functions.length + 1);
+    const parts = {
+      model,
+      samples,
+      tree,
+      foldedNodes,
+      misses,
+      isChosen,
+      range,
+      own,
+      total,
+      byThread,
+      byLeaf,
+    };
+    own.fill(0);
+    addSamples(samples, foldedNodes, tree.frames, misses, isChosen, range, own, byThread, byLeaf);
     total.set(own);
-    carryToParents(tree.parents, total);
+    carryToFunctions(tree.parents, outermostFunctions(tree), total, functionTotals);
     const sum = byThread.reduce((sum, weight) => sum + weight, 0);
-    return { model, samples, tree, foldedNodes, misses, isChosen, range, own, total, byThread, sum, scale };
+    const scale = samples.hasNegative ? sizeOf(parts) : sum;
+    return { ...parts, functionTotals: functionTotals.subarray(1), sum, scale };
   });
 
 /**
  * Each long loop is a function of its own, which lets the engine optimise it early.
- * @type {(samples: Samples, foldedNodes: Int32Array, misses: Uint8Array, isChosen: Uint8Array,
- *   range: Float64Array, own: Float64Array, byThread: Float64Array) => number}
+ * @type {(samples: Samples, foldedNodes: Int32Array, frames: Int32Array, misses: Uint8Array, isChosen: Uint8Array,
+ *   range: Float64Array, own: Float64Array, byThread: Float64Array, byLeaf: Float64Array) => void}
  */
 const addSamples = (
   { nodes, threads, steps, weights },
   foldedNodes,
+  frames,
   misses,
   isChosen,
   range,
   own,
   byThread,
+  byLeaf,
 ) => {
   const first = range[0];
   const end = range[1];
-  let scale = 0;
   for (let record = 0; record < nodes.length; record++) {
-    const node = nodes[record];
+    const node = foldedNodes[nodes[record]];
     const thread = threads[record];
+    const step = steps[record];
     // A product, because a branch here would be unpredictable.
-    const counts =
-      isChosen[thread] & +(misses[node] === 0) & +(steps[record] >= first) & +(steps[record] < end);
-    const weight = weights[record] * counts;
-    own[foldedNodes[node]] += weight;
+    const weight =
+      weights[record] *
+      (isChosen[thread] & +(misses[nodes[record]] === 0) & +(step >= first) & +(step < end));
+    own[node] += weight;
+    byLeaf[frames[node]] += weight;
     byThread[thread] += weight;
-    scale += Math.abs(weight);
   }
-  return scale;
 };
 
-/** @type {(parents: Int32Array, weights: Float64Array) => void} */
-export const carryToParents = (parents, weights) => {
+/** @type {(selection: Pick<Selection, "samples" | "misses" | "isChosen" | "range">) => number} */
+const sizeOf = ({ samples: { nodes, threads, steps, weights }, misses, isChosen, range: [first, end] }) =>
+  nodes.reduce((sum, node, record) => {
+    const counts =
+      !misses[node] && isChosen[threads[record]] && steps[record] >= first && steps[record] < end;
+    return counts ? sum + Math.abs(weights[record]) : sum;
+  }, 0);
+
+/** @type {(parents: Int32Array, functions: Int32Array, total: Float64Array, functionTotals: Float64Array) => void} */
+const carryToFunctions = (parents, functions, total, functionTotals) => {
   for (let node = parents.length - 1; node >= 0; node--) {
-    if (parents[node] >= 0) weights[parents[node]] += weights[node];
+    const weight = total[node];
+    const parent = parents[node];
+    functionTotals[functions[node]] += weight;
+    if (parent >= 0) total[parent] += weight;
   }
 };
+
+/** @type {(functionOf: Int32Array) => number} */
+const functionCount = (functionOf) => functionOf.reduce((most, id) => Math.max(most, id), 0) + 1;
+
+/** For each node its function plus one, or 0 under another node of that function: a total counts a sample once. */
+const outermostFunctions = cached((/** @type {Tree} */ { frames, ends, functionOf }) => {
+  const [functions, nestedUntil] = [new Int32Array(frames.length), new Int32Array(functionCount(functionOf))];
+  for (let node = 0; node < frames.length; node++) {
+    const id = functionOf[frames[node]];
+    if (node < nestedUntil[id]) continue;
+    nestedUntil[id] = ends[node];
+    functions[node] = id + 1;
+  }
+  return functions;
+});
 
 const nodesByFunction = cached((/** @type {Tree} */ { frames, functionOf }) => {
-  const starts = new Int32Array(functionOf.reduce((most, id) => Math.max(most, id), 0) + 3);
+  const starts = new Int32Array(functionCount(functionOf) + 2);
   for (let node = 0; node < frames.length; node++) starts[functionOf[frames[node]] + 2]++;
   for (let id = 1; id < starts.length; id++) starts[id] += starts[id - 1];
   const nodes = new Int32Array(frames.length);
@@ -171,30 +217,40 @@ const fold = (model, samples, query) => {
     return { tree: query.mergeGenerics ? { ...tree, functionOf } : tree, foldedNodes: unfolded(tree) };
   }
   const [foldedNodes, parents, frames] = [0, 0, 0].map(() => new Int32Array(tree.ends.length));
-  const [hasScript, isStandIn] = [0, 0].map(() => new Uint8Array(tree.ends.length));
-  let count = 0;
-  for (let node = 0; node < foldedNodes.length; node++) {
-    const parent = tree.parents[node];
-    const frame = tree.frames[node];
-    const isScript = model.flags[functionOf[frame]] & FLAG.script;
-    hasScript[node] = isScript || (parent < 0 ? 0 : hasScript[parent]);
-    const isFolded = folds[frame] || (query.myCode && hasScript[node] && !isScript);
-    const above = parent < 0 ? -1 : foldedNodes[parent];
-    if (isFolded && above >= 0) {
-      foldedNodes[node] = above;
-      continue;
-    }
-    // A folded root stays, without children, for the stacks that have no other frame left.
-    isStandIn[count] = isFolded ? 1 : 0;
-    parents[count] = above < 0 || isStandIn[above] ? -1 : above;
-    frames[count] = frame;
-    foldedNodes[node] = count++;
-  }
+  const isScript = Uint8Array.from(functionOf, (id) => (query.myCode ? model.flags[id] & FLAG.script : 0));
+  const count = foldNodes(tree, folds, isScript, foldedNodes, parents, frames);
   const kept = parents.subarray(0, count);
   return {
     tree: { parents: kept, ends: endsOf(kept), frames: frames.subarray(0, count), functionOf },
     foldedNodes,
   };
+};
+
+/**
+ * Fills the last three, and gives the number of nodes that stay. Under a script, only scripts do.
+ * @type {(tree: Tree, folds: Uint8Array, isScript: Uint8Array, foldedNodes: Int32Array, parents: Int32Array, frames: Int32Array) => number}
+ */
+const foldNodes = (tree, folds, isScript, foldedNodes, parents, frames) => {
+  let count = 0;
+  let scriptUntil = 0;
+  // A folded root stays, without children, for the stacks that have no other frame left.
+  let standIn = -1;
+  for (let node = 0; node < foldedNodes.length; node++) {
+    const parent = tree.parents[node];
+    const frame = tree.frames[node];
+    const isFolded = folds[frame] === 1 || (node < scriptUntil && isScript[frame] === 0);
+    if (isScript[frame] && node >= scriptUntil) scriptUntil = tree.ends[node];
+    const above = parent < 0 ? -1 : foldedNodes[parent];
+    if (isFolded && above >= 0) {
+      foldedNodes[node] = above;
+      continue;
+    }
+    if (isFolded) standIn = count;
+    parents[count] = above === standIn ? -1 : above;
+    frames[count] = frame;
+    foldedNodes[node] = count++;
+  }
+  return count;
 };
 
 /** @type {(model: Model, samples: Samples, functionOf: Int32Array, query: Query) => Uint8Array} */

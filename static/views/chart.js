@@ -9,7 +9,7 @@ import { functionSubject, overTime, samplesUntil, timelineSubject } from "../ove
 import { remembering } from "../cache.js";
 import { grouped, percent, printable } from "../format.js";
 import { isEverything, select } from "../query.js";
-import { all, create, Patches } from "./dom.js";
+import { afterwards, all, create, Patches } from "./dom.js";
 import { TimeScale } from "./time-scale.js";
 
 /** The shares that the top of the scale can stand for, as in render/chart/plot.rs. */
@@ -118,10 +118,13 @@ export class Chart {
     const width = check(this.widthButtons, this.widths.indexOf(view.bucket ?? ""));
     this.scope = this.scopes[scope];
     this.drawRange(query);
-    this.patches.restore();
-    const scale = this.scales.find(({ svg }) => svg.closest(`.s${scope} .w${width}`));
-    if (scale && selection && !isEverything(query)) this.redraw(scale, selection, query);
+    const scale = (this.shown = this.scales.find(({ svg }) => svg.closest(`.s${scope} .w${width}`)));
+    if (!scale || !selection || isEverything(query)) return this.patches.restore();
+    afterwards(this.app, selection, () => this.redraw(scale, selection, query));
   };
+
+  /** @param {Selection} selection */
+  rehearse = (selection) => this.shown && this.bars(this.shown, selection);
 
   /** @param {{from: number | null, to: number | null}} range */
   drawRange({ from, to }) {
@@ -165,6 +168,7 @@ export class Chart {
 
   /** @type {(scale: TimeScale, selection: Selection, query: Query) => void} */
   redraw = (scale, selection, query) => {
+    this.patches.restore();
     const { series } = this.bars(scale, selection);
     const [scope, level] = [".scope", ".level"].map((selector) => scale.svg.closest(selector) ?? this.form);
     const whole = series.reduce((sum, it) => sum + it.sum, 0);

@@ -19,6 +19,7 @@ import { FLAG } from "../model.js";
 /**
  * @typedef {object} PageView
  * @property {(state: State) => boolean} [needsSamples] Even where nothing is selected.
+ * @property {(selection: Selection) => void} [rehearse] Counts without showing anything.
  * @property {(state: State, selection: Selection | null) => void} update
  */
 
@@ -159,6 +160,16 @@ export function revealFound(view) {
       found[0]?.scrollIntoView({ block: "center" });
   });
 }
+
+/** With more records, what is not the heart of a view is counted after that has been drawn. */
+const MANY_RECORDS = 200_000;
+
+/** @type {(app: App, selection: Selection, step: () => void) => void} Unless the reader has moved on by then. */
+export const afterwards = (app, selection, step) => {
+  const { state } = app;
+  if (selection.samples.nodes.length < MANY_RECORDS) step();
+  else requestAnimationFrame(() => setTimeout(() => app.state === state && step(), 10));
+};
 
 /** Changes to a page's own markup, which can be taken back when nothing is selected any more. */
 export class Patches {

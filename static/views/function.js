@@ -10,7 +10,7 @@ import { heaviestStack, tally } from "../counts.js";
 import { counted, percent, printable } from "../format.js";
 import { FLAG } from "../model.js";
 import { isEverything, nodesOf } from "../query.js";
-import { all, create, functionLink, lineLink, one, Patches, selectors } from "./dom.js";
+import { afterwards, all, create, functionLink, lineLink, one, Patches, selectors } from "./dom.js";
 import { showInstructions, showLines } from "./listing.js";
 import { drawTree, placeOf } from "./tree.js";
 
@@ -61,7 +61,7 @@ export class FunctionPage {
     showLines(listing);
     showInstructions(listing);
     showCalls(listing);
-    showStack(listing);
+    afterwards(app, selection, () => showStack(listing));
   };
 }
 

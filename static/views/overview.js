@@ -6,11 +6,20 @@
 import { categoryWeights, hottestLines, tallyAll } from "../counts.js";
 import { percent } from "../format.js";
 import { isEverything } from "../query.js";
-import { all, amountCells, barClass, create, functionLink, lineLink, one, Patches } from "./dom.js";
+import {
+  afterwards,
+  all,
+  amountCells,
+  barClass,
+  create,
+  functionLink,
+  lineLink,
+  one,
+  Patches,
+} from "./dom.js";
 
 export class Overview {
   patches = new Patches();
-  pending = 0;
   /** @type {Selection | null} */
   shown = null;
 
@@ -27,13 +36,13 @@ export class Overview {
   /** @type {(state: State, selection: Selection | null) => void} */
   update = ({ query }, selection) => {
     if (selection === this.shown && !isEverything(query)) return;
-    this.shown = selection;
-    clearTimeout(this.pending);
+    this.shown = null;
     if (!selection || isEverything(query)) return this.patches.restore();
     if (this.hot) this.showHottest(this.hot, selection);
-    // These lie below the table, so the screen is drawn first.
-    this.pending = setTimeout(() => this.app.state.query === query && this.showBreakdowns(selection), 50);
+    afterwards(this.app, selection, () => this.showBreakdowns((this.shown = selection)));
   };
+
+  rehearse = hottestLines;
 
   /** @type {(table: Element, selection: Selection) => void} */
   showHottest = (table, selection) => {

@@ -116,5 +116,7 @@ export const restoreFocus = (within, { name, place, among }) => {
     within.querySelector("input");
   if (matchMedia("(pointer: coarse), (max-width: 760px)").matches)
     control?.closest(".row-actions")?.classList.add("open");
+  // A row's other buttons show only while it has the focus.
+  control?.closest(".row-actions")?.querySelectorAll("button")[1].focus({ preventScroll: true });
   control?.focus({ preventScroll: true });
 };

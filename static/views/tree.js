@@ -56,7 +56,7 @@ const INDENT_PIXELS = 12;
 export const placeOf = (branch, parent) => ({
   branch,
   parent,
-  key: hashOf(`${parent?.key} ${branch.id} ${branch.label}`),
+  key: parent || branch.id < 0 ? hashOf(`${parent?.key} ${branch.id} ${branch.label}`) : `f${branch.id}`,
   depth: parent ? parent.depth + 1 : 0,
 });
 
@@ -144,8 +144,8 @@ export function drawTree(app, roots, style) {
   /** @type {(place: Place, indent: number) => void} */
   const addPlace = (place, indent) => {
     const { branch, key, depth } = place;
-    const children = style.ends?.(place) ? [] : branch.children();
-    const isOpen = children.length > 0 && (key in asked ? asked[key] > 0 : style.opens(place));
+    const hasChildren = !style.ends?.(place) && (branch.hasChildren?.() ?? branch.children().length > 0);
+    const isOpen = hasChildren && (key in asked ? asked[key] > 0 : style.opens(place));
     const twist = named(`twist ${style.name} ${key}`, button("", ask(key, isOpen ? 0 : FIRST_SIBLINGS)));
     Object.assign(twist, { className: "twist", ariaExpanded: `${isOpen}`, ariaLabel: "Branch" });
     const name =
@@ -157,7 +157,7 @@ export function drawTree(app, roots, style) {
       depth,
       branch.total,
       branch.own,
-      children.length ? twist : "",
+      hasChildren ? twist : "",
       " ",
       ...name,
       rowActions(style.actions?.(place) ?? []),
@@ -165,7 +165,10 @@ export function drawTree(app, roots, style) {
     row.classList.toggle("runtime", Boolean(model.flags[branch.id] & FLAG.runtime));
     row.classList.toggle("found", Boolean(style.isMarked?.(place)));
     if (!isOpen) return;
-    const places = children.map((child) => placeOf(child, place)).filter(style.shows ?? Boolean);
+    const places = branch
+      .children()
+      .map((child) => placeOf(child, place))
+      .filter(style.shows ?? Boolean);
     queue(places, key, indent + Number(indent < STEEP || places.length > 1));
   };
   queue(roots.filter(style.shows ?? Boolean), "", 0);
