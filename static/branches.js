@@ -2,7 +2,7 @@
 
 /** @import { Model, Tree } from "./model.js" */
 /** @import { Selection } from "./query.js" */
-import { functionCosts, tally } from "./counts.js";
+import { functionCosts, stacksByFunction, tally } from "./counts.js";
 import { cached, lazy } from "./cache.js";
 import { FLAG } from "./model.js";
 import { nodesOf } from "./query.js";
@@ -45,11 +45,14 @@ const totalOf = (selection, nodes) =>
 const unnamedRuns = cached((/** @type {Selection} */ { model, tree, total }) => {
   const isInRun = new Uint8Array(tree.ends.length);
   if (!model.flags.some((flags) => flags & FLAG.unnamed)) return isInRun;
+  const { firsts } = stacksByFunction(tree);
   for (let node = isInRun.length - 1, nextOwn = Infinity; node >= 0; node--) {
     const flags = model.flags[tree.functionOf[tree.frames[node]]];
     if (flags & FLAG.program && total[node]) nextOwn = node;
-    else if (flags & FLAG.unnamed && nextOwn < tree.ends[node]) isInRun[node] = 1;
+    else if (flags & FLAG.unnamed && nextOwn < tree.ends[node]) isInRun[firsts[node]] = 1;
   }
+  // Stacks that differ only in their lines fold alike.
+  for (let node = 0; node < isInRun.length; node++) isInRun[node] = isInRun[firsts[node]];
   return isInRun;
 });
 

@@ -201,7 +201,7 @@ export const hottestLines = (selection) => {
 };
 
 /** For each node the first with the same functions on its stack, and room for a sum. */
-const stacksByFunction = cached((/** @type {Tree} */ { parents, frames, functionOf }) => {
+export const stacksByFunction = cached((/** @type {Tree} */ { parents, frames, functionOf }) => {
   const firsts = new Int32Array(frames.length);
   // A hash table by parent and function. A Map of this size would take seconds.
   const slots = new Int32Array(2 ** Math.ceil(Math.log2(frames.length * 2 + 2))).fill(-1);

@@ -121,12 +121,22 @@ export class SelectionBar {
     });
     field.onchange = () => {
       const pattern = field.value;
-      field.setCustomValidity(!pattern || isPattern(pattern) ? "" : "This is no regular expression.");
+      field.setCustomValidity(pattern && this.faultOf(pattern));
       if (!field.reportValidity() || !pattern) return;
       field.value = "";
       this.app.select({ hideMatching: [...this.app.state.query.hideMatching, pattern] });
     };
     return create("label", {}, "Fold functions, files or libraries that match ", field);
+  }
+
+  /** @param {string} pattern Empty if `--hide` would take it. */
+  faultOf(pattern) {
+    if (!isPattern(pattern)) return "This is no regular expression.";
+    const [{ model }, expression] = [this.app, new RegExp(pattern)];
+    const matches = model.listed.some(({ name, file, library }) =>
+      [name, model.path(file), model.libraryName(library)].some((text) => text && expression.test(text)),
+    );
+    return matches ? "" : "This matches no function, file or library.";
   }
 
   readRange() {

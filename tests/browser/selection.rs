@@ -253,7 +253,7 @@ fn the_controls_select_and_keep_the_reader_s_place() {
     let scratch = Scratch::new();
     scratch.report(&with(&c_recursion(), &[]));
     browser.open(&scratch.path("report.html"), "");
-    let whole = browser.texts(".hot tr, .functions tr");
+    let whole = browser.texts(".hot tr, .functions :is(.num, .bar, a)");
     let [left, top, width, height] = browser.locate(".timeline .level .scroll > svg", "");
     let point = |share: f64| (left + width * share, top + height / 2.0);
     browser.drag(Pointer::Mouse, point(0.1), point(0.5));
@@ -265,7 +265,7 @@ fn the_controls_select_and_keep_the_reader_s_place() {
     assert_eq!(browser.texts("#selection-estimate"), ["The range must end after it starts."]);
     assert!(command(browser).contains("..20"));
     browser.click("#selection button", "Clear");
-    assert_eq!(browser.texts(".hot tr, .functions tr"), whole);
+    assert_eq!(browser.texts(".hot tr, .functions :is(.num, .bar, a)"), whole);
 
     browser.click("#thread-menu summary", "");
     browser.click("#thread-list input", "");

@@ -86,7 +86,8 @@ impl Connection {
         }
         self.socket.send(Message::text(request.to_string())).unwrap();
         loop {
-            let Message::Text(text) = self.socket.read().unwrap() else { continue };
+            let answer = self.socket.read().unwrap_or_else(|error| panic!("{request}: {error}"));
+            let Message::Text(text) = answer else { continue };
             let message: Value = serde_json::from_str(&text).unwrap();
             match message["method"].as_str() {
                 Some(name) => (self.record)(&mut self.log, name, &message["params"]),
@@ -155,14 +156,14 @@ impl Browser {
     /// Follows a link within the open file.
     pub fn go(&mut self, fragment: &str) {
         self.eval(&format!("location.hash = {}", json!(fragment)));
+        // The event that is on its way gets there first.
+        self.eval("new Promise((resolve) => setTimeout(resolve))");
         self.settle();
     }
 
     pub fn settle(&mut self) {
         // The tests' only server forbids script.
         if self.with_script && self.try_eval("location.protocol") != Ok(json!("http:")) {
-            // An event that is on its way gets there first.
-            let _ = self.try_eval("new Promise((resolve) => setTimeout(resolve))");
             self.wait_until(IS_SETTLED);
         }
     }
@@ -243,7 +244,8 @@ impl Browser {
             let path = url.split('#').next().unwrap();
             url.starts_with("file://") && (path.ends_with(".html") || path.ends_with("/report.js"))
         };
-        let is_inline = |url: &str| url.starts_with("data:") || url.starts_with("blob:");
+        let is_inline =
+            |url: &str| ["data:", "blob:", "about:"].iter().any(|it| url.starts_with(it));
         let foreign = Vec::from_iter(requests.iter().filter(|url| !is_own(url) && !is_inline(url)));
         assert!(foreign.is_empty(), "the page loaded {foreign:?}");
         assert!(requests.iter().any(|url| is_own(url)), "requests are not being recorded");

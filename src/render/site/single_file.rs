@@ -26,6 +26,8 @@ const PAGES_PER_PACK: usize = 32;
 const PLAIN_PART: usize = 3;
 /// These are plain even if they take half of it.
 const HOT_PAGES: usize = 20;
+/// And these even if they take all of it.
+const HOTTEST_PAGES: usize = 2;
 /// The markup around a page, a pack or an anchor.
 const WRAPPING: usize = 100;
 const ANCHOR_WRAPPING: usize = 13;
@@ -151,7 +153,9 @@ impl<'a> Pages<'a> {
         let leaving_room = sums.get(count).map_or(0, |all| room.saturating_sub(all / PACKED_PART));
         let plain = match within(room) {
             all if all == count => all,
-            _ => within(leaving_room.max(room / PLAIN_PART)).max(within(room / 2).min(HOT_PAGES)),
+            all => all.min(HOTTEST_PAGES).max(
+                within(leaving_room.max(room / PLAIN_PART)).max(within(room / 2).min(HOT_PAGES)),
+            ),
         };
         (plain, sums[plain])
     }
