@@ -121,14 +121,18 @@ enum Pending {
 impl Calls {
     pub fn new(stacks: &Stacks) -> Self {
         let functions = stacks.profile.functions.len();
-        Self::merged(&stacks.tree, &stacks.own, functions, |stack| Some(stacks.function(stack)))
+        Self::merged(&stacks.tree, &stacks.own, functions, |stack| {
+            (Some(stacks.function(stack)), None)
+        })
     }
 
     /// An unnamed frame belongs to a run if the program's own code lies below it. So an engine's
     /// plumbing folds, and a stripped program keeps its shape. `static/branches.js` does the same.
-    pub fn with_unnamed_runs_folded(&self, profile: &Profile) -> Option<Self> {
+    /// A bottom-up tree starts from functions, so there a leaf stays what it is.
+    pub fn with_unnamed_runs_folded(&self, profile: &Profile, kind: WholeTree) -> Option<Self> {
         let tree = &self.weighted.tree;
         let is_unnamed = profile.functions.map(|it| it.kind == FunctionKind::Unnamed);
+        is_unnamed.values().iter().find(|&&is_unnamed| is_unnamed)?;
         let mut leads_to_program = Table::filled(false, tree.len());
         for call in tree.ids().rev() {
             if let Some(parent) = tree.parent(call) {
@@ -141,32 +145,41 @@ impl Calls {
         // A run's key is an id past the profile's functions, one for each library.
         let (functions, mut runs) = (profile.functions.len(), FxHashMap::default());
         let keys = functions + profile.libraries.len() + 1;
-        let calls = Self::merged(tree, &self.weighted.own, keys, |call| match is_in_run(call) {
-            false => Some(tree.key(call)),
-            true if tree.parent(call).is_some_and(is_in_run) => None,
-            true => {
-                let library = profile.functions[tree.key(call)].library;
-                let key = FunctionId::new(functions + library.map_or(0, |it| it.index() + 1));
-                runs.insert(key, library);
-                Some(key)
+        let calls = Self::merged(tree, &self.weighted.own, keys, |call| {
+            let function = tree.key(call);
+            let leaf = (kind == WholeTree::BottomUp).then_some(function);
+            match is_in_run(call) {
+                false => (Some(function), None),
+                true if tree.parent(call).is_some_and(is_in_run) => (None, leaf),
+                true => {
+                    let library = profile.functions[function].library;
+                    let key = FunctionId::new(functions + library.map_or(0, |it| it.index() + 1));
+                    runs.insert(key, library);
+                    (Some(key), leaf)
+                }
             }
         });
         Some(Self { runs, ..calls })
     }
 
-    /// A node without a function becomes part of its parent.
+    /// `function` gives a node's function, without which it becomes part of its parent, and the
+    /// function that gets its self weight if that is another.
     fn merged<I: Id, K: Copy>(
         original: &Tree<I, K>,
         weights: &Table<I, f64>,
         functions: usize,
-        mut function: impl FnMut(I) -> Option<FunctionId>,
+        mut function: impl FnMut(I) -> (Option<FunctionId>, Option<FunctionId>),
     ) -> Self {
         let mut merged = PrefixTree::default();
         let mut call_of: Table<I, Option<CallId>> = Table::default();
+        let mut leaves = Vec::new();
         for node in original.ids() {
             let parent = original.parent(node).and_then(|parent| call_of[parent]);
-            call_of.push(merged.extend(parent, function(node)));
+            let (function, leaf) = function(node);
+            call_of.push(merged.extend(parent, function));
+            leaves.extend(leaf.map(|leaf| (node, merged.child(parent, leaf))));
         }
+        leaves.into_iter().for_each(|(node, leaf)| call_of[node] = Some(leaf));
         merged.seal();
         let (tree, new_ids) = merged.finish(|_| true);
         let mut own: Table<CallId, f64> = Table::filled(0.0, tree.len());

@@ -70,8 +70,6 @@ pub struct Analysis<'a> {
     stacks: Stacks<'a>,
     paths: FoldedPaths,
     calls: Calls,
-    /// With runs of unnamed frames folded, if there are any.
-    readable_calls: Option<Calls>,
     lines: Lines,
     charts: Charts<'a>,
     deopts: BTreeMap<FunctionId, Deopts>,
@@ -139,7 +137,6 @@ pub fn analyse<'a>(profile: &'a Profile, query: &Query) -> Result<Analysis<'a>, 
         breakdown,
         stacks,
         paths,
-        readable_calls: calls.with_unnamed_runs_folded(profile),
         calls,
         lines,
         deopts,
@@ -187,8 +184,8 @@ impl Analysis<'_> {
 
     /// A tree for reading, with at most so many functions.
     pub fn tree(&self, kind: WholeTree, most: usize) -> CallTree {
-        let calls = self.readable_calls.as_ref().unwrap_or(&self.calls);
-        calls.whole(kind, self.scale, most)
+        let folded = self.calls.with_unnamed_runs_folded(self.profile, kind);
+        folded.as_ref().unwrap_or(&self.calls).whole(kind, self.scale, most)
     }
 }
 

@@ -71,7 +71,8 @@ impl Connection {
         let url = url.expect("the browser did not start");
         std::thread::spawn(move || log.count());
         let stream = TcpStream::connect(url.split('/').nth(2).unwrap()).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        // Firefox takes long to start on a busy machine.
+        stream.set_read_timeout(Some(PATIENCE * 3)).unwrap();
         stream.set_nodelay(true).unwrap();
         let socket = tungstenite::client(&url, stream).unwrap().0;
         Self { process, socket, session: Value::Null, calls: 0, log: Log::default(), record }
