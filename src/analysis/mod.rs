@@ -18,9 +18,9 @@ mod groups;
 mod labels;
 mod lanes;
 mod lines;
-mod live;
 mod markers;
 mod metrics;
+mod packed;
 mod prune;
 mod runs;
 mod sample_index;
@@ -36,15 +36,15 @@ use rayon::prelude::*;
 
 pub use activity::Activity;
 pub use breakdown::{Breakdown, LibraryCost};
-pub use call_trees::{CallTree, NodeKind};
+pub use call_trees::{CallTree, NodeKind, TreeNode, WholeTree};
 pub use chart::{Buckets, Chart, SampleStrip};
 pub use count_once::Cost;
 pub use deopts::{Bailout, Cause, Deopts, Toll};
 pub use detail::{CallPath, Detail, Edge, SampledAddress};
 pub use findings::{Finding, FindingKind};
 pub use lines::{HotLine, HotLines};
-pub use live::LiveData;
 pub use metrics::MetricCosts;
+pub use packed::PackedSamples;
 pub use prune::pruned;
 pub use runs::RunCosts;
 pub use tiers::{Scope, TierWeights};
@@ -107,6 +107,7 @@ pub struct FunctionRow {
 pub struct Trees {
     pub top_down: CallTree,
     pub bottom_up: CallTree,
+    /// Every frame is a node of its own, so that the paths of two runs can be matched.
     pub flame: CallTree,
 }
 
@@ -203,15 +204,18 @@ impl Analysis<'_> {
     }
 
     pub fn trees(&self) -> Trees {
-        let (calls, scale) = (&self.calls, self.scale);
-        let (bottom_up, (top_down, flame)) =
-            rayon::join(|| calls.bottom_up(scale), || (calls.top_down(scale), calls.flame(scale)));
+        let tree = |kind| self.tree(kind, usize::MAX);
+        let (bottom_up, (top_down, flame)) = rayon::join(
+            || tree(WholeTree::BottomUp),
+            || (tree(WholeTree::TopDown), self.calls.comparable_flame(self.scale)),
+        );
         Trees { top_down, bottom_up, flame }
     }
 
-    /// `None` if there are too many samples for a browser.
-    pub fn live_data(&self) -> Option<LiveData> {
-        LiveData::new(&self.stacks, &self.paths, &self.charts.index, &self.rows, &self.coverage)
+    /// A tree for reading, with at most so many functions.
+    pub fn tree(&self, kind: WholeTree, most: usize) -> CallTree {
+        let folded = self.calls.with_unnamed_runs_folded(self.profile, kind);
+        folded.as_ref().unwrap_or(&self.calls).whole(kind, self.scale, most)
     }
 }
 

@@ -1,5 +1,7 @@
 //! What a question to a profile can ask, and which samples it keeps.
 
+mod folding;
+mod generics;
 mod labels;
 mod markers;
 mod metric;
@@ -8,6 +10,7 @@ mod selection;
 mod sleep;
 mod thread_samples;
 
+pub use generics::{collapse, generic_name, merge_generics};
 pub use markers::{SelectedMarkers, covered};
 pub use metric::offered_metrics;
 pub use selection::{Coverage, Selection};
@@ -32,6 +35,10 @@ pub struct Query {
     pub focus: Vec<Pattern>,
     pub drop: Vec<Pattern>,
     pub include_idle: bool,
+    /// Frames that fold into their callers. `focus` and `drop` still see them, but for inlined ones.
+    pub hide: Vec<Pattern>,
+    pub my_code: bool,
+    pub no_inline: bool,
 }
 
 impl Query {
@@ -45,6 +52,9 @@ impl Query {
             focus: Pattern::compile("--focus", &options.focus)?,
             drop: Pattern::compile("--drop", &options.drop)?,
             include_idle: options.include_idle,
+            hide: Pattern::compile("--hide", &options.folding.hide)?,
+            my_code: options.folding.my_code,
+            no_inline: options.folding.no_inline,
         })
     }
 

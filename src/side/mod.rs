@@ -39,9 +39,13 @@ impl Side {
         options: &Options,
     ) -> Self {
         let Merged { mut profile, parts } = merged;
-        let whole = Part { threads: profile.threads.len(), interval: profile.recording.metric.interval };
+        let whole =
+            Part { threads: profile.threads.len(), interval: profile.recording.metric.interval };
         let sources = Sources::new(locator.options);
         let binaries = resolve(&mut profile, locator, &sources);
+        if options.folding.merge_generics {
+            crate::query::merge_generics(&mut profile);
+        }
         let redactor = Redactor::new(&profile, baseline, options.redact_paths, options.no_source);
         redactor.profile(&mut profile);
         let runs = if options.runs { parts } else { vec![whole] };

@@ -13,6 +13,7 @@ mod faults;
 mod findings;
 mod firefox;
 mod first_screen;
+mod folding;
 mod javascript;
 mod listing;
 mod markdown;

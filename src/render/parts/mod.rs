@@ -12,7 +12,6 @@ pub mod highlight;
 pub mod history;
 pub mod jit;
 mod jumps;
-pub mod live;
 pub mod notes;
 pub mod source;
 pub mod table;
