@@ -60,16 +60,17 @@ export const functionSubject = ({ model, samples, tree, foldedNodes }, id, scope
  */
 export function overTime(selection, { legend, series, present }, buckets) {
   const { misses, isChosen, model, range, samples } = selection;
-  const { count } = buckets;
+  // One more bucket takes the samples that lie outside the chart.
+  const count = buckets.count + 1;
   const seriesCount = Math.max(...legend.map((it) => it.number ?? 0)) + 1;
   /** @type {ReturnType<typeof bucketsOf>} */
   const { bucketOf, byThread } = latestBuckets([buckets], () => bucketsOf(selection, buckets));
   const [parts, sums] = [new Float64Array(seriesCount * count), new Float64Array(seriesCount)];
   const isActive = new Uint8Array(model.threadCount);
   addToBuckets(samples, series, present, misses, isChosen, range, bucketOf, count, parts, sums, isActive);
-  const wholes = new Float64Array(count);
+  const wholes = new Float64Array(buckets.count);
   byThread.forEach(
-    (weights, thread) => isActive[thread] && weights.forEach((it, bucket) => (wholes[bucket] += it)),
+    (weights, thread) => isActive[thread] && wholes.forEach((_, bucket) => (wholes[bucket] += weights[bucket])),
   );
   const shares = Array.from(sums, (_, at) =>
     wholes.map((whole, bucket) => parts[at * count + bucket] / whole || 0),
@@ -87,8 +88,9 @@ const bucketsOf = ({ model, samples: { threads, steps, weights } }, { start, wid
   /** @type {Float64Array[]} */
   const byThread = [];
   for (let record = 0; record < steps.length; record++) {
-    const bucket = (bucketOf[record] = Math.min((steps[record] * perStep - origin) | 0, count - 1));
-    (byThread[threads[record]] ??= new Float64Array(count))[bucket] += Math.abs(weights[record]);
+    const place = steps[record] * perStep - origin;
+    const bucket = (bucketOf[record] = place >= 0 && place < count ? place | 0 : count);
+    (byThread[threads[record]] ??= new Float64Array(count + 1))[bucket] += Math.abs(weights[record]);
   }
   return { bucketOf, byThread };
 };

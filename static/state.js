@@ -25,6 +25,7 @@ const VIEW_FIELDS = /** @type {const} */ ([
   "wrappers",
   "scope",
   "bucket",
+  "start",
   "zoom",
   "search",
 ]);

@@ -58,7 +58,7 @@ use self::sample_index::SampleIndex;
 use self::stacks::{FoldedPaths, Stacks};
 use crate::error::Error;
 use crate::profile::{
-    Address, FunctionId, Metric, MetricId, Pool, Profile, SymbolId, Table, Unit, ids,
+    Address, FunctionId, Metric, MetricId, Owner, Pool, Profile, SymbolId, Table, Unit, ids,
 };
 use crate::query::{Coverage, Query, SelectedMarkers, Selection};
 
@@ -197,6 +197,17 @@ impl Analysis<'_> {
         let mut losing = heaviest_first(losing, |(_, it)| it.lower_weight);
         losing.sort_by_key(|(_, it)| is_settled(it));
         losing
+    }
+
+    /// For each of the program's own functions, the weight in which it is the innermost of them.
+    pub fn program_weights(&self) -> Table<FunctionId, f64> {
+        let (stacks, mut weights) = (&self.stacks, self.profile.functions.map(|_| 0.0));
+        let is_own = |id: &FunctionId| self.profile.classes[*id].owner == Owner::Program;
+        let innermost = stacks.tree.inherit(|stack| Some(stacks.function(stack)).filter(is_own));
+        for (stack, function) in innermost.iter() {
+            function.inspect(|&function| weights[function] += stacks.own[stack].abs());
+        }
+        weights
     }
 
     pub fn timeline(&self) -> Option<Chart> {

@@ -61,6 +61,10 @@ pub struct Options {
     #[arg(long, value_name = "SIZE", default_value = "10MB", help_heading = PUBLISHING)]
     #[serde(skip)]
     pub max_size: ByteSize,
+    /// Compress no page of a single file, so that all of it reads without JavaScript
+    #[arg(long, help_heading = PUBLISHING)]
+    #[serde(skip)]
+    pub plain: bool,
     /// Link one stylesheet from the pages of a folder, for hosts that forbid inline CSS
     #[arg(long, help_heading = PUBLISHING)]
     #[serde(skip)]

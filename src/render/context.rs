@@ -10,7 +10,7 @@ use crate::report::{Plan, Report, names};
 use crate::text::{abridged, counted, percent};
 
 /// A tooltip is no place for more. The function's page has the whole name.
-pub const LONGEST_TITLE: usize = 600;
+pub const LONGEST_TITLE: usize = 250;
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {

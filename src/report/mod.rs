@@ -27,5 +27,5 @@ pub use listing::{
     SymbolUse, Target,
 };
 pub use model::Report;
-pub use plan::{PACKED_PART, Plan};
+pub use plan::{AIM, Plan};
 pub use settings::Settings;

@@ -19,10 +19,20 @@ pub fn omitted_pages(Report { analysis, details, .. }: &Report, pages: usize) ->
     })
 }
 
-pub fn compressed_pages(count: usize) -> Option<String> {
-    let pages = counted(count, "cold page");
-    (count > 0)
-        .then(|| format!("This file holds {pages} compressed, to be opened with JavaScript."))
+/// What keeps a single file small.
+pub fn compaction(plan: Plan, packed: usize) -> Option<String> {
+    let pages = (packed > 0).then(|| {
+        format!("holds {} compressed, to be opened with JavaScript", counted(packed, "cold page"))
+    });
+    let views = [
+        "needs JavaScript for all but the top of its trees",
+        "lists cold functions’ instructions only around their samples",
+    ];
+    let views = if plan.is_compact { &views[..] } else { &[] };
+    let measures = Vec::from_iter(pages.as_deref().into_iter().chain(views.iter().copied()));
+    (!measures.is_empty()).then(|| {
+        format!("This file {}. --plain makes a larger one that does not.", measures.join("; it "))
+    })
 }
 
 /// What was given up to stay under `--max-size`.
@@ -38,10 +48,11 @@ pub fn cuts(report: &Report, plan: Plan) -> Option<String> {
             .then(|| "the two finest levels of each chart".to_owned()),
         (!plan.whole_assembly && !report.listings.assembly.symbols.is_empty())
             .then(|| "the cold stretches of long symbols".to_owned()),
-        is_pruned.then(|| "the smaller nodes of the trees and the flame graph".to_owned()),
+        (is_pruned && plan.cuts_views())
+            .then(|| "the smaller nodes of the trees and the flame graph".to_owned()),
         plan.thins_samples.then(|| "the samples for exact selections in the page".to_owned()),
         cut(functions.len(), plan.rows, "cold row").map(|rows| format!("{rows} of the table")),
-        cut(with_self, plan.rows_by_self, "cold row")
+        cut(with_self, if plan.cuts_views() { plan.rows_by_self } else { with_self }, "cold row")
             .map(|rows| format!("{rows} of the table by self weight")),
     ];
     let left_out = Vec::from_iter(left_out.into_iter().flatten());

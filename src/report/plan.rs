@@ -1,23 +1,32 @@
 //! How much detail a report can afford, judged from estimates of its size before it is rendered.
 //!
-//! It gives up cold pages, then the finest charts and tree nodes, then cold rows of the table.
+//! A single file that would pass `AIM` is compact, which costs a reader with script almost nothing.
+//! Under a size limit, it gives up cold pages, then the finest charts and tree nodes, then cold rows of the table.
 
 use super::listing::FunctionListing;
 use super::model::Report;
 use crate::analysis::{CallTree, Chart, Detail, FunctionRow, NodeKind};
 
+/// What any bug tracker takes.
+pub const AIM: usize = 1_000_000;
+/// What a compact file's trees and its table by self weight show without script.
+const COMPACT_NODES: usize = 100;
+/// In a compact file, a function with less of the profile lists only the instructions near its samples.
+const COLD_SHARE: f64 = 0.01;
 /// These pages are not cold: rows go before they do.
 const HOT_PAGES: usize = 20;
 /// Nor are these, where it only takes lean charts, trees and assembly to keep them.
 const WARM_PAGES: usize = 200;
 const FEWEST_ROWS: usize = 20;
 /// Compressed and in base64, a page takes about this part of its size.
-pub const PACKED_PART: usize = 5;
+const PACKED_PART: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Plan {
     /// How many of the report's details can have a page. Of those, a single file keeps as many as fit.
     pub pages: usize,
+    /// Whether cold pages are compressed, and the script draws all but the top of the trees.
+    pub is_compact: bool,
     /// Whether charts have their two finest levels.
     pub fine_charts: bool,
     /// Whether long symbols are listed whole, and not only around their samples.
@@ -34,6 +43,7 @@ pub struct Plan {
 impl Plan {
     pub const SMALLEST: Self = Self {
         pages: 0,
+        is_compact: false,
         fine_charts: false,
         whole_assembly: false,
         tree_nodes: 20,
@@ -45,6 +55,7 @@ impl Plan {
     pub fn everything(report: &Report) -> Self {
         Self {
             pages: report.details.all.len(),
+            is_compact: false,
             fine_charts: true,
             whole_assembly: true,
             tree_nodes: usize::MAX,
@@ -56,12 +67,24 @@ impl Plan {
 
     /// The room is what the packed samples leave.
     pub fn within(report: &Report, room: usize) -> Self {
-        let full = Self::everything(report);
+        let whole = Self::everything(report);
+        let pages = report.details.all.iter().zip(&report.listings.functions);
+        let sizes = pages.map(|(detail, listing)| whole.page_size(report, detail, listing));
+        let is_small = whole.views_size(report) + sizes.sum::<usize>() <= AIM;
+        let full = match report.settings.compresses_pages && !is_small {
+            true => Self {
+                is_compact: true,
+                tree_nodes: COMPACT_NODES,
+                rows_by_self: COMPACT_NODES,
+                ..whole
+            },
+            false => whole,
+        };
         let lean = Self {
             fine_charts: false,
             whole_assembly: false,
-            tree_nodes: (room / 20_000).clamp(Self::SMALLEST.tree_nodes, 500),
-            rows_by_self: (room / 5_000).clamp(FEWEST_ROWS, 1000),
+            tree_nodes: (room / 20_000).clamp(Self::SMALLEST.tree_nodes, full.tree_nodes.min(500)),
+            rows_by_self: (room / 5_000).clamp(FEWEST_ROWS, full.rows_by_self.min(1000)),
             ..full
         };
         let room_for_pages = |plan: &Self| room.checked_sub(plan.views_size(report));
@@ -79,6 +102,16 @@ impl Plan {
         let Some(room) = room_for_pages(&fewest) else { return Self::SMALLEST };
         let sizes = report.analysis.functions.iter().map(|row| row_size(report, row));
         fitted(Self { rows: FEWEST_ROWS + count_within(sizes, room / 3), ..fewest }, room / 3 * 2)
+    }
+
+    /// Whether the trees and the table by self weight are smaller than a compact file has them anyway.
+    pub fn cuts_views(&self) -> bool {
+        !self.is_compact || self.tree_nodes.min(self.rows_by_self) < COMPACT_NODES
+    }
+
+    pub fn lists_whole_symbols(&self, report: &Report, detail: &Detail) -> bool {
+        self.whole_assembly
+            && (!self.is_compact || report.analysis.share(detail.cost.total).abs() >= COLD_SHARE)
     }
 
     /// A frame of a flame graph takes half the room of a node of a tree.
@@ -101,14 +134,12 @@ impl Plan {
 
     fn pages_within(&self, report: &Report, room: usize) -> usize {
         let pages = report.details.all.iter().zip(&report.listings.functions);
-        count_within(
-            pages.map(|(detail, it)| self.page_size(report, detail, it) / PACKED_PART),
-            room,
-        )
+        let part = if report.settings.compresses_pages { PACKED_PART } else { 1 };
+        count_within(pages.map(|(detail, it)| self.page_size(report, detail, it) / part), room)
     }
 
     fn page_size(&self, report: &Report, detail: &Detail, listing: &FunctionListing) -> usize {
-        let most = if self.whole_assembly { 5000 } else { 150 };
+        let most = if self.lists_whole_symbols(report, detail) { 5000 } else { 150 };
         let symbols =
             listing.symbols.iter().map(|it| it.places.iter().flatten().take(most).count());
         let lines = listing.files.iter().map(|file| file.lines().count());

@@ -6,6 +6,9 @@ use crate::profile::{FunctionId, Owner, TOP_LEVEL, Table};
 
 /// With fewer pages, their order by self and total decides alone.
 const MANY_PAGES: usize = 100;
+/// The essential pages hold this share of the program's own time, unless that takes more of them.
+const ESSENTIAL_SHARE: f64 = 2.0 / 3.0;
+const MOST_ESSENTIAL: usize = 12;
 const WORTH_OF_TOTAL: f64 = 0.005;
 /// A reader who follows the time down from the top has to choose at such a function.
 const WORTH_OF_FORK: f64 = 0.2;
@@ -20,13 +23,17 @@ const PASSED_ON: f64 = 0.75;
 /// The functions that get a page, the most important first.
 pub struct Details {
     pub all: Vec<Detail>,
+    /// So many of the first hold most of the time of the program's own code.
+    pub essential: usize,
     places: Table<FunctionId, Option<usize>>,
 }
 
 impl Details {
-    /// What the first screen names comes first. A function that only passes its time on has little to show.
+    /// The essential ones come first, then what the first screen names.
+    /// A function that only passes its time on has little to show.
     pub fn new(analysis: &Analysis, details: Vec<Detail>) -> Self {
         let (profile, hot) = (analysis.profile, Vec::from_iter(of_hot_lines(analysis)));
+        let essential = essential(analysis, &details);
         let worth = |&Detail { function: id, cost, ref callees, .. }: &Detail| {
             let verdict = analysis.function(id).and_then(|row| row.verdict);
             let own = cost.own.abs().max(verdict.map_or(0.0, |verdict| verdict.weight));
@@ -41,14 +48,14 @@ impl Details {
                     total * WORTH_OF_TOTAL + (total - passed_on - own).max(0.0) * WORTH_OF_FORK
                 }
             };
-            (hot.contains(&id), own + of_calls)
+            ((essential.contains(&id), hot.contains(&id)), own + of_calls)
         };
         let mut ranked = Vec::from_iter(details.into_iter().map(|detail| (worth(&detail), detail)));
         ranked.sort_by(|(a, _), (b, _)| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
         let all = Vec::from_iter(ranked.into_iter().map(|(_, detail)| detail));
         let mut places = profile.functions.map(|_| None);
         all.iter().enumerate().for_each(|(place, detail)| places[detail.function] = Some(place));
-        Self { all, places }
+        Self { all, essential: essential.len(), places }
     }
 
     /// The function's index in `all`.
@@ -79,6 +86,18 @@ impl Details {
         profile.classes[row.id].owner == Owner::Runtime
             || callees.find(|callee| callee.function != row.id).is_some_and(passes_on)
     }
+}
+
+fn essential(analysis: &Analysis, details: &[Detail]) -> Vec<FunctionId> {
+    let weights = analysis.program_weights();
+    let mut functions = Vec::from_iter(details.iter().map(|detail| detail.function));
+    functions.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
+    let mut lacking = weights.values().iter().sum::<f64>() * ESSENTIAL_SHARE;
+    let needed = functions.into_iter().take(MOST_ESSENTIAL).take_while(|&function| {
+        lacking -= weights[function];
+        weights[function] > 0.0 && lacking + weights[function] > 0.0
+    });
+    needed.collect()
 }
 
 /// The functions that get a page. Those of the hot lines take the last places if they have none.

@@ -16,6 +16,7 @@ pub struct Settings {
     pub pages: Pages,
     /// `None` for a folder of pages.
     pub max_size: Option<usize>,
+    pub compresses_pages: bool,
     pub links_assets: bool,
     pub quotes_source: bool,
     pub lists_assembly: bool,
@@ -79,6 +80,7 @@ impl Settings {
             inputs: listed(&Vec::from_iter(inputs), 3),
             pages: options.pages,
             max_size: (!is_folder).then(|| options.max_size.0.try_into().unwrap_or(usize::MAX)),
+            compresses_pages: !is_folder && !options.plain,
             links_assets: options.linked_assets,
             quotes_source: !options.no_source,
             lists_assembly: !options.no_assembly,

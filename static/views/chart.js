@@ -10,6 +10,7 @@ import { remembering } from "../cache.js";
 import { grouped, percent, printable } from "../format.js";
 import { isEverything, select } from "../query.js";
 import { afterwards, all, create, Patches } from "./dom.js";
+import { Strip } from "./strip.js";
 import { TimeScale } from "./time-scale.js";
 
 /** The shares that the top of the scale can stand for, as in render/chart/plot.rs. */
@@ -32,6 +33,9 @@ export class Chart {
   latestBars = remembering();
   /** @type {PointerEvent | null} */
   dragStart = null;
+  /** @type {Map<TimeScale, Strip>} */
+  strips = new Map();
+  isMoved = false;
 
   /**
    * @param {App} app
@@ -51,11 +55,12 @@ export class Chart {
     this.widths = this.widthButtons.map((_, at) => `${this.scales[at]?.bucketMs || "sample"}`);
     // A chart is a form only so that its radio buttons have names of their own.
     form.onsubmit = (event) => event.preventDefault();
-    form.onchange = () => {
+    form.onchange = ({ target }) => {
+      if (target instanceof HTMLInputElement && target.type !== "radio") return;
       const [scope, width] = [this.scopeButtons, this.widthButtons].map((buttons) =>
         buttons.findIndex((it) => it.checked && !it.defaultChecked),
       );
-      app.show({ scope: this.scopes[scope] ?? "", bucket: this.widths[width] ?? "" });
+      app.show({ scope: this.scopes[scope] ?? "", bucket: this.widths[width] ?? "", start: "" });
     };
     if (!app.model.catalog.canSelect) return;
     for (const hint of all(form, ".drag-hint")) hint.hidden = false;
@@ -65,6 +70,9 @@ export class Chart {
   /** @param {TimeScale} scale */
   listen(scale) {
     const { svg } = scale;
+    const overview = svg.closest(".level")?.querySelector(".overview");
+    if (overview instanceof SVGSVGElement)
+      this.strips.set(scale, new Strip(scale, overview, (start) => this.app.show({ start })));
     // A finger scrolls a chart that is wider than the window.
     svg.classList.add("selectable", svg.width.baseVal.value < innerWidth ? "fits" : "wide");
     // A dragged edge is rounded to what the pointer can resolve, which keeps the address short.
@@ -117,11 +125,15 @@ export class Chart {
     );
     const width = check(this.widthButtons, this.widths.indexOf(view.bucket ?? ""));
     this.scope = this.scopes[scope];
-    this.drawRange(query);
     const scale = (this.shown = this.scales.find(({ svg }) => svg.closest(`.s${scope} .w${width}`)));
-    if (!scale || !selection || isEverything(query)) return this.patches.restore();
+    this.isMoved = Boolean(scale && this.strips.get(scale)?.moveTo(view.start));
+    this.drawRange(query);
+    if (!scale || !selection || (isEverything(query) && !this.isMoved)) return this.patches.restore();
     afterwards(this.app, selection, () => this.redraw(scale, selection, query));
   };
+
+  /** @param {State} state */
+  needsSamples = ({ view }) => Boolean(view.start);
 
   /** @param {Selection} selection */
   rehearse = (selection) => this.shown && this.bars(this.shown, selection);
@@ -142,7 +154,7 @@ export class Chart {
 
   /** @type {(scale: TimeScale, selection: Selection) => {subject: Subject, series: {name: string, colour: string, number: number, shares: Float64Array, sum: number}[]}} From the foot of a bar to its top. */
   bars = (scale, selection) =>
-    this.latestBars([scale, selection, this.scope], () => {
+    this.latestBars([scale.buckets, selection, this.scope], () => {
       /** @type {Subject} */
       const subject = this.latestSubject([selection.tree, this.scope], () =>
         this.id < 0 ? timelineSubject(selection) : functionSubject(selection, this.id, this.scope ?? "total"),
@@ -183,8 +195,9 @@ export class Chart {
     );
     for (const legend of all(scope, ".legend"))
       this.patches.set(legend, [...items, ...all(legend, ".invalidation, .bailout")]);
+    if (this.isMoved) this.strips.get(scale)?.redraw(this.patches);
     // A range alone leaves the bars as they are, so that it can be moved.
-    if (isEverything({ ...query, from: null, to: null })) return;
+    else if (isEverything({ ...query, from: null, to: null })) return;
     const { width, height } = scale.size;
     const paths = series.map(() => "");
     if (scale.bucketMs) {

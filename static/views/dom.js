@@ -24,7 +24,7 @@ import { FLAG } from "../model.js";
  */
 
 /** As in render/context.rs. */
-const LONGEST_TITLE = 600;
+const LONGEST_TITLE = 250;
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag

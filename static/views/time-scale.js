@@ -15,6 +15,13 @@ export class TimeScale {
     this.buckets = { start: this.windows[0][0], width: this.bucketMs || Infinity, count };
   }
 
+  /** @param {number} start Only for a chart of buckets, which has one window. */
+  startAt(start) {
+    if (start === this.buckets.start) return;
+    this.windows = [[start, 0]];
+    this.buckets = { ...this.buckets, start };
+  }
+
   /** @param {MouseEvent} event The pointer's place in the drawing's units. */
   placeOf(event) {
     const { left, width } = this.svg.getBoundingClientRect();

@@ -216,3 +216,28 @@ fn wrappers_unfold_and_the_table_starts_on_the_first_screen() {
         }
     }
 }
+
+#[test]
+fn a_chart_moves_along_the_recording_and_its_labels_never_overlap() {
+    let Some(mut browser) = Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    let drawing = "1x work\n 699x other\n 250x work\n 50x other";
+    let report = scratch.write("p", sketch(drawing).to_string()).report(&["p"]);
+    browser.open(&scratch.path("report.html"), report.function("work")["page"].as_str().unwrap());
+    browser.wait_until("shown('.overview + input').length");
+    let overlaps = "shown('.times text').map((it) => it.getBoundingClientRect()).filter((it, at, all) => at && it.left < all[at - 1].right).length";
+    for width in [375, 1300] {
+        browser.resize(width, 700);
+        assert!(browser.eval("shown('.times text').length").as_u64() > Some(1));
+        assert_eq!(browser.eval(overlaps), 0);
+    }
+    browser.eval("Object.assign(shown('.overview + input')[0], { value: 0 }).dispatchEvent(new Event('input'))");
+    browser.wait_until("shown('figcaption')[0].innerText.trim().startsWith('0 to 2')");
+    // One of the first bucket's two samples is in `work`, and no later one is.
+    let bars = browser.eval("shown('.plot .counted')[0].getAttribute('d')");
+    assert_eq!(
+        (bars.as_str().unwrap().matches('M').count(), &browser.texts(".scale span")[0]),
+        (1, &"50%".to_owned())
+    );
+    assert!(browser.eval("location.hash").as_str().unwrap().contains("start=0"));
+}

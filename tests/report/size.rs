@@ -71,3 +71,17 @@ fn a_function_at_which_the_time_forks_keeps_its_page() {
     let has_page = |name| !report.function(name)["page"].is_null();
     assert_eq!(["fork", "through", "other99"].map(has_page), [true, false, false]);
 }
+
+#[test]
+fn a_large_report_is_compact_unless_it_is_plain() {
+    let (scratch, arguments) = (Scratch::new(), firefox_tiers());
+    let compact = scratch.report(&with(&arguments, &[]));
+    let plain = scratch.report(&with(&arguments, &["--plain"]));
+    assert!(compact.html.len() * 2 < plain.html.len() && unpacked(&plain.html).is_empty());
+    assert!(compact.json == plain.json && !compact.stderr.contains("To stay under"));
+    // These hold most of the time of the page's own scripts.
+    for name in ["checksum", "restless"] {
+        assert_eq!(compact.page_text(name), plain.page_text(name));
+    }
+    assert_links_hold(&compact.html);
+}

@@ -180,7 +180,11 @@ impl<'a> SymbolRows<'a> {
             (0..instructions.len()).filter(|&index| used.places[index].is_some()).collect();
         lister.listed = lister.around_samples(
             &own,
-            if used.is_own && context.plan.whole_assembly { MOST_OF_SYMBOL } else { MOST_INLINED },
+            if used.is_own && context.plan.lists_whole_symbols(context.report, detail) {
+                MOST_OF_SYMBOL
+            } else {
+                MOST_INLINED
+            },
         );
         lister
     }

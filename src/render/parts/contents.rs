@@ -28,7 +28,7 @@ pub fn section(context: Context, packed: usize) -> Markup {
     let omissions = [
         omissions::omitted_pages(report, plan.pages),
         omissions::cuts(report, plan),
-        omissions::compressed_pages(packed),
+        omissions::compaction(plan, packed),
     ];
     let (all, files) = (counted(lines.values().sum(), "line"), counted(lines.len(), "source file"));
     Markup::of(&Contents {

@@ -50,6 +50,7 @@ const MODULES: &[(&str, &str)] = modules![
     "views/listing",
     "views/function",
     "views/time-scale",
+    "views/strip",
     "views/chart",
     "views/pages",
     "main",

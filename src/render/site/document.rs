@@ -56,7 +56,7 @@ pub struct Data {
 
 impl Data {
     pub fn new<'a>(id: String, mut parts: impl Iterator<Item = &'a [u8]>) -> Self {
-        let mut encoder = DeflateEncoder::new(Vec::new(), Compression::new(4));
+        let mut encoder = DeflateEncoder::new(Vec::new(), Compression::new(6));
         let written = parts.try_for_each(|part| encoder.write_all(part));
         let bytes = written.and_then(|()| encoder.finish()).expect("writing to memory cannot fail");
         Self { id, text: Markup::trusted(base64::engine::general_purpose::STANDARD.encode(bytes)) }

@@ -18,15 +18,13 @@ use crate::render::links::Page;
 use crate::render::markup::Markup;
 use crate::render::pages::{self, Section};
 use crate::render::parts::contents;
-use crate::report::{PACKED_PART, Plan, Report};
+use crate::report::{AIM, Plan, Report};
 use crate::text::{printable, size};
 
 const PAGES_PER_PACK: usize = 32;
-/// Plain pages get this part of the room for pages, for readers without script.
-const PLAIN_PART: usize = 3;
-/// These are plain even if they take half of it.
-const HOT_PAGES: usize = 20;
-/// And these even if they take all of it.
+/// Where pages are compressed, those for readers without script get this much, and the essential ones more.
+const PLAIN_BYTES: usize = 120_000;
+/// Essential pages get up to half of the room, and the first so many all of it.
 const HOTTEST_PAGES: usize = 2;
 /// The markup around a page, a pack or an anchor.
 const WRAPPING: usize = 100;
@@ -56,7 +54,7 @@ pub fn within(report: &Report, limit: usize) -> Result<(Plan, String), Error> {
         let plan = Plan::within(report, room.saturating_sub(taken));
         let context = Context::new(report, Plan { thins_samples: thinned.is_some(), ..plan });
         let samples = thinned.as_ref().unwrap_or(&report.samples);
-        let (kept, html) = fill(context, limit.saturating_sub(frame), samples, data);
+        let (kept, html) = fill(context, limit, frame, samples, data);
         if html.len() <= limit {
             return Ok((kept, html));
         } else if plan == Plan::SMALLEST && samples.records == 0 {
@@ -91,7 +89,14 @@ fn samples_within(report: &Report, room: usize) -> (Option<PackedSamples>, Data,
     }
 }
 
-fn fill(context: Context, room: usize, samples: &PackedSamples, data: Data) -> (Plan, String) {
+/// `frame` is the size of a document without content.
+fn fill(
+    context: Context,
+    room: usize,
+    frame: usize,
+    samples: &PackedSamples,
+    data: Data,
+) -> (Plan, String) {
     let (mut sections, mut catalog) =
         rayon::join(|| pages::render_views(context), || catalog::catalog(context, samples));
     let mut anchors = BTreeSet::new();
@@ -100,11 +105,12 @@ fn fill(context: Context, room: usize, samples: &PackedSamples, data: Data) -> (
         + catalog.text.as_str().len()
         + data.text.as_str().len()
         + sections.iter().map(|view| plain_size(view, &mut anchors)).sum::<usize>();
-    let room = room.saturating_sub(taken);
+    let (aim, room) = (AIM.saturating_sub(taken + frame), room.saturating_sub(taken + frame));
 
     let mut pages = Pages { context, rendered: Vec::new() };
-    let (plain, used) = pages.plain_within(room, anchors);
-    let packs = pages.pack(plain, room - used);
+    let (plain, used) = pages.plain_within(room, aim, anchors);
+    let packs =
+        pages.pack(plain, if context.report.settings.compresses_pages { room - used } else { 0 });
     let packed: usize = packs.iter().map(|(ids, _)| ids.len()).sum();
     let plan = Plan { pages: plain + packed, ..context.plan };
     sections.extend(pages.rendered.drain(..plain));
@@ -141,21 +147,28 @@ impl<'a> Pages<'a> {
         &self.rendered[first..end]
     }
 
-    /// How many pages stay plain, and their size.
-    fn plain_within(&mut self, room: usize, mut anchors: BTreeSet<String>) -> (usize, usize) {
+    /// How many pages stay plain, and their size. All do if they take no more than `aim`.
+    fn plain_within(
+        &mut self,
+        room: usize,
+        aim: usize,
+        mut anchors: BTreeSet<String>,
+    ) -> (usize, usize) {
         let (count, mut sums) = (self.context.plan.pages, vec![0]);
-        while sums.len() <= count && sums[sums.len() - 1] <= room {
+        let Report { settings, details, .. } = self.context.report;
+        let most = if settings.compresses_pages { room.min(aim) } else { room };
+        while sums.len() <= count && (sums[sums.len() - 1] <= most || sums.len() == 1) {
             for page in self.batch(sums.len() - 1) {
                 sums.push(sums[sums.len() - 1] + plain_size(page, &mut anchors));
             }
         }
         let within = |room| sums.partition_point(|&sum| sum <= room) - 1;
-        let leaving_room = sums.get(count).map_or(0, |all| room.saturating_sub(all / PACKED_PART));
-        let plain = match within(room) {
-            all if all == count => all,
-            all => all.min(HOTTEST_PAGES).max(
-                within(leaving_room.max(room / PLAIN_PART)).max(within(room / 2).min(HOT_PAGES)),
-            ),
+        let plain = match within(most) {
+            all if all == count || !settings.compresses_pages => all,
+            _ => within(room)
+                .min(HOTTEST_PAGES)
+                .max(within(room / 2).min(details.essential))
+                .max(within(PLAIN_BYTES.min(room / 3))),
         };
         (plain, sums[plain])
     }
@@ -163,7 +176,7 @@ impl<'a> Pages<'a> {
     /// As many pages from `first` on as the room holds. Each pack comes with its pages' ids.
     fn pack(&mut self, mut first: usize, mut room: usize) -> Vec<(Vec<&'a str>, Data)> {
         let (mut packs, mut pack_size) = (Vec::new(), PAGES_PER_PACK);
-        while first < self.context.plan.pages && pack_size > 0 {
+        while first < self.context.plan.pages && pack_size > 0 && room > 0 {
             let chunks = self.batch(first).par_chunks(pack_size).take(2).enumerate();
             let made: Vec<_> = chunks.map(|(at, pages)| pack(packs.len() + at, pages)).collect();
             for (ids, data) in made {
