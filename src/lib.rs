@@ -73,7 +73,7 @@ pub fn generate(options: &Options) -> Result<Outcome, Error> {
     let needs_summary = options.json.is_some() || baseline.is_some() || options.history.is_some();
     let mut summary = needs_summary.then(|| side.summary(&report, &work.current, options));
     if let (Some(summary), Some(baseline)) = (&mut summary, baseline) {
-        let comparison = baseline.compare(summary, redactor, options)?;
+        let comparison = baseline.compare(summary, &side, options)?;
         summary.comparison = Some(comparison.for_summary());
         report.add_diagnostics(summary, &comparison.diagnostics);
         report.add_comparison(comparison);

@@ -39,6 +39,8 @@ pub struct Recording {
     /// What else the reader of the report should know.
     pub notes: Vec<Phrase>,
     pub diagnostics: Vec<Diagnostic>,
+    /// The first release gave the same weights the unit `samples`, as its summaries still do.
+    pub was_in_samples: bool,
     pub stack_walk: StackWalk,
     /// Only scripts are recorded as callers, so native code that no script called stands alone.
     pub native_code_has_no_callers: bool,

@@ -43,6 +43,7 @@ pub fn read(job: Job) -> Result<Recording> {
             ..Metric::default()
         },
         merges_threads: true,
+        was_in_samples: true,
         ..Recording::default()
     };
     let is_differential = is_differential(&head);

@@ -9,10 +9,10 @@ use crate::binary::Locator;
 use crate::compare::{self, Comparison, Gates, likeness};
 use crate::error::Error;
 use crate::options::Options;
-use crate::profile::{Diagnostic, DiagnosticKind, Value, phrase};
+use crate::profile::{Diagnostic, DiagnosticKind, Unit, Value, phrase};
 use crate::query::Query;
 use crate::read;
-use crate::redact::Redactor;
+
 use crate::report::{Report, Settings};
 use crate::summary::Summary;
 use crate::text::worded;
@@ -105,9 +105,17 @@ impl Baseline {
     pub fn compare(
         mut self,
         current: &Summary,
-        redactor: &Redactor,
+        side: &Side,
         options: &Options,
     ) -> Result<Comparison, Error> {
+        let Side { profile, redactor, .. } = side;
+        let is_of_first_release = self.summary.selection.is_none();
+        if is_of_first_release
+            && profile.recording.was_in_samples
+            && self.summary.unit == Unit::default().name
+        {
+            self.summary.unit.clone_from(&current.unit);
+        }
         redactor.baseline(&mut self.summary, options.no_assembly);
         let gates =
             Gates { slowdown: options.fail_on_slowdown, regression: options.fail_on_regression };

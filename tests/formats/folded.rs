@@ -72,6 +72,16 @@ fn austin_gives_files_and_its_unit() {
     assert_eq!(report.lines("<module>"), [(1, (200.0, 200.0))].into());
     assert_eq!(report.json["unit"], "microseconds");
     assert_eq!(report.json["sample_count"], 2);
+
+    let first_release = r#"{"schema":1,"unit":"samples","total":600,"sample_count":600,"functions":[{"name":"fetch","self":600,"total":600}]}"#;
+    let scratch = crate::support::Scratch::new();
+    scratch
+        .write("old.json", first_release)
+        .write("p", format!("# austin: 3.7.0\n# mode: wall\n\n{stacks}"));
+    assert_eq!(
+        scratch.report(&["p", "--baseline", "old.json"]).json["comparison"]["baseline_total"],
+        600
+    );
 }
 
 #[test]
