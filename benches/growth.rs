@@ -13,7 +13,8 @@ use serde_json::json;
 /// A name, the smaller size, flags, and what draws the profile and writes the files beside it.
 type Case = (&'static str, usize, &'static str, fn(&mut Drawing, usize, &Path));
 
-const CASES: [Case; 13] = [
+/// The input is each `*.profile` in the folder, the drawing being one of them.
+const CASES: [Case; 20] = [
     ("samples", 500_000, "", |drawing, size, _| drawing.wander(2000, 4, size)),
     ("functions", 20_000, "", |drawing, size, _| drawing.wander(size, 4, size * 5)),
     ("functions, each with a page", 1000, "--pages all -o pages", |drawing, size, _| {
@@ -25,7 +26,17 @@ const CASES: [Case; 13] = [
     ("depth of a long cycle", 10_000, "", |drawing, size, _| drawing.chain(size, 1000)),
     ("callees of one function", 10_000, "", star),
     ("length of names", 100_000, "", long_names),
-    ("instructions of a symbol", 20_000, "", long_symbol),
+    ("instructions of a symbol", 20_000, "", |drawing, size, folder| {
+        long_symbol(drawing, size, (10, 7), folder);
+    }),
+    (
+        "instructions of a function, each sampled on a line of its own",
+        20_000,
+        "",
+        |drawing, size, folder| {
+            long_symbol(drawing, size, (1, 1), folder);
+        },
+    ),
     ("lines of a function", 20_000, "", |drawing, size, folder| {
         script(drawing, folder, (1, size), "\n");
     }),
@@ -35,6 +46,21 @@ const CASES: [Case; 13] = [
     ("functions of a minified line", 10_000, "", |drawing, size, folder| {
         script(drawing, folder, (size, 10), "");
     }),
+    ("lines of a recursive function", 30_000, "", recursive_lines),
+    ("bailouts on one minified line", 10_000, "", bailouts),
+    ("distinct frames in one stack", 90_000, "", one_stack),
+    ("input files whose binary is missing", 100, "", missing_binaries),
+    ("tied index.js files under the sources", 100, "", |_, size, folder| {
+        namesakes(folder, size, "gone");
+    }),
+    (
+        "sources with one base name, each with a page",
+        1000,
+        "--pages all -o pages",
+        |_, size, folder| {
+            namesakes(folder, size, "package");
+        },
+    ),
 ];
 
 fn main() {
@@ -44,18 +70,21 @@ fn main() {
         let [small, large] = [size, size * 10].map(|size| {
             let (folder, mut drawing) = (tempfile::tempdir().unwrap(), Drawing::default());
             draw(&mut drawing, size, folder.path());
-            std::fs::write(folder.path().join("p.json"), drawing.json()).unwrap();
-            let program = env!("CARGO_BIN_EXE_stillframe");
+            if !drawing.frames.is_empty() {
+                std::fs::write(folder.path().join("drawn.profile"), drawing.json()).unwrap();
+            }
+            let program = measure::program();
             let script =
-                format!(r#""{program}" "$0/p.json" --binaries "$0" --sources "$0" {flags}"#);
+                format!(r#""{program}" "$0"/*.profile --binaries "$0" --sources "$0" {flags}"#);
             measure::best(&script, folder.path()).expect("stillframe failed")
         });
         println!(
-            "{name}, {size} to {}: {:.2} s to {:.2} s (×{:.1}), {:.0} MB to {:.0} MB (×{:.1})",
+            "{name}, {size} to {}: {:.2} s to {:.2} s (×{:.1}, processor time ×{:.1}), {:.0} MB to {:.0} MB (×{:.1})",
             size * 10,
             small.seconds,
             large.seconds,
             large.seconds / small.seconds,
+            large.processor_seconds / small.processor_seconds,
             small.megabytes,
             large.megabytes,
             large.megabytes / small.megabytes
@@ -73,6 +102,10 @@ struct Drawing {
     stacks: indexmap::IndexSet<(Option<usize>, usize)>,
     /// For each thread, the stack of each sample.
     threads: Vec<Vec<usize>>,
+    /// The text of each bailout marker.
+    bailouts: Vec<String>,
+    /// The library's name and build id, if it is not `long.so`.
+    library: Option<(String, String)>,
 }
 
 #[derive(Default, PartialEq, Eq, Hash)]
@@ -130,8 +163,16 @@ impl Drawing {
             |cell: fn(&Frame) -> Option<usize>| Vec::from_iter(self.frames.iter().map(cell));
         let (count, is_native) = (self.functions.len(), self.frames[0].address.is_some());
         let names = self.functions.iter().map(|function| &*function.0).chain(["app.js"]);
+        let names = names.chain(self.bailouts.iter().map(String::as_str));
+        let marked = 0..self.bailouts.len();
+        let markers = json!({
+            "name": Vec::from_iter(marked.clone().map(|index| count + 1 + index)),
+            "startTime": Vec::from_iter(marked.map(|index| index + 1)),
+        });
+        let (name, id) = self.library.clone().unzip();
         let threads = self.threads.iter().enumerate().map(|(id, stacks)| {
-            json!({ "tid": id, "samples": { "stack": stacks, "timeDeltas": vec![1; stacks.len()] } })
+            let samples = json!({ "stack": stacks, "timeDeltas": vec![1; stacks.len()] });
+            json!({ "tid": id, "samples": samples, "markers": markers })
         });
         let tiers = ["Interpreter", "JIT (baseline)", "JIT (ion)"];
         let profile = json!({
@@ -139,7 +180,7 @@ impl Drawing {
                 "preprocessedProfileVersion": 70, "interval": 1,
                 "categories": [{ "name": "JavaScript", "subcategories": tiers }],
             },
-            "libs": [{ "name": "long.so" }],
+            "libs": [{ "name": name.unwrap_or("long.so".into()), "codeId": id }],
             "shared": {
                 "stringArray": Vec::from_iter(names),
                 "sources": { "filename": [count] },
@@ -188,15 +229,23 @@ fn long_names(drawing: &mut Drawing, length: usize, _: &Path) {
     }
 }
 
-/// One function of so many instructions, ten on each line, with a sample on every seventh.
-fn long_symbol(drawing: &mut Drawing, instructions: usize, folder: &Path) {
+/// One function of so many instructions, `per_line` on each line, with a sample every `step`.
+fn long_symbol(
+    drawing: &mut Drawing,
+    instructions: usize,
+    (per_line, step): (usize, usize),
+    folder: &Path,
+) {
     const TEXT: usize = 0x10000;
-    let body = |line| format!(".loc 1 {}\n{}jz 1f\n1:\n", line + 2, "inc %eax\n".repeat(9));
-    let body: String = (0..instructions / 10).map(body).collect();
+    let instruction = |index| {
+        let code = if index % 10 == 9 { "jz 1f\n1:" } else { "inc %eax" };
+        format!(".loc 1 {}\n{code}\n", index / per_line + 2)
+    };
+    let body: String = (0..instructions).map(instruction).collect();
     let source =
         format!(".file 1 \"long.c\"\n.globl f\n.type f,@function\nf:\n{body}.size f,.-f\n");
     std::fs::write(folder.join("long.s"), source).unwrap();
-    let text = format!("void f() {{\n{}}}\n", "  count += 9;\n".repeat(instructions / 10));
+    let text = format!("void f() {{\n{}}}\n", "  count += 9;\n".repeat(instructions / per_line));
     std::fs::write(folder.join("long.c"), text).unwrap();
     let flags =
         format!("-g -shared -nostdlib -Wl,--section-start=.text={TEXT:x} -o long.so long.s");
@@ -205,7 +254,7 @@ fn long_symbol(drawing: &mut Drawing, instructions: usize, folder: &Path) {
     drawing.functions.push(("0x0".to_owned(), 0, 0));
     let at =
         |index| drawing.stack(None, Frame { address: Some(TEXT + index * 2), ..Frame::default() });
-    drawing.threads = vec![(0..instructions).step_by(7).map(at).collect()];
+    drawing.threads = vec![(0..instructions).step_by(step).map(at).collect()];
 }
 
 /// A script of so many functions of so many statements, with a sample on every fifth.
@@ -238,4 +287,55 @@ fn script(
     }
     drawing.threads = vec![samples];
     std::fs::write(folder.join("app.js"), text).unwrap();
+}
+
+/// One function calls itself from each of its lines.
+fn recursive_lines(drawing: &mut Drawing, lines: usize, folder: &Path) {
+    let text = format!("function f0(a) {{\n{}}}\n", "  a = f0(a) + 1;\n".repeat(lines));
+    std::fs::write(folder.join("app.js"), text).unwrap();
+    drawing.functions.push(("f0".to_owned(), 1, 12));
+    let mut stack = None;
+    let deeper = |index| {
+        let frame = Frame { line: Some(index + 2), column: Some(7), ..Frame::default() };
+        *stack.insert(drawing.stack(stack, frame))
+    };
+    drawing.threads = vec![(0..lines).map(deeper).collect()];
+}
+
+/// Each of so many functions on one line bails out once.
+fn bailouts(drawing: &mut Drawing, count: usize, folder: &Path) {
+    script(drawing, folder, (count, 1), "");
+    let marker = |(_, line, column): &(String, usize, usize)| {
+        format!("Bailout_Overflow at Add on line {line} of app.js:{line}:{column}")
+    };
+    drawing.bailouts = drawing.functions.iter().map(marker).collect();
+}
+
+fn one_stack(_: &mut Drawing, frames: usize, folder: &Path) {
+    let names = Vec::from_iter((0..frames).map(|index| format!("f{index}")));
+    std::fs::write(folder.join("deep.profile"), names.join(";") + " 1\n").unwrap();
+}
+
+/// Each file has one sample, in a library of its own.
+fn missing_binaries(_: &mut Drawing, files: usize, folder: &Path) {
+    for index in 0..files {
+        let library = Some((format!("lib{index}.so"), format!("{:040x}", index + 1)));
+        let mut drawing = Drawing { library, ..Drawing::default() };
+        drawing.functions.push(("0x10".to_owned(), 0, 0));
+        let stack = drawing.stack(None, Frame { address: Some(16), ..Frame::default() });
+        drawing.threads = vec![vec![stack]];
+        std::fs::write(folder.join(format!("{index}.profile")), drawing.json()).unwrap();
+    }
+}
+
+/// So many `package1/index.js`, which the profile has as `/build/RECORDED1/index.js`.
+fn namesakes(folder: &Path, files: usize, recorded: &str) {
+    let mut stacks = String::new();
+    for index in 0..files {
+        let package = folder.join(format!("package{index}"));
+        std::fs::create_dir(&package).unwrap();
+        std::fs::write(package.join("index.js"), "function run() {\n  work();\n}\n").unwrap();
+        stacks += &format!("main;run (/build/{recorded}{index}/index.js:2) 1\n");
+    }
+    std::fs::write(folder.join("stacks.profile"), stacks).unwrap();
 }

@@ -9,7 +9,7 @@ mod measure;
 
 use std::path::{Path, PathBuf};
 
-use measure::best;
+use measure::{Cost, best};
 
 /// For each input, the peers as shell commands. `$0` is the input, and `$1` this benchmark.
 const CASES: [(&str, &[(&str, &str)]); 7] = [
@@ -64,24 +64,22 @@ fn main() {
 }
 
 fn compare(input: &Path, peers: &[(&str, &str)]) {
-    let own = format!(r#""{}" "$0" -o report.html"#, env!("CARGO_BIN_EXE_stillframe"));
+    let own = format!(r#""{}" "$0" -o report.html"#, measure::program());
     let own = best(&own, input).expect("stillframe failed");
-    println!(
-        "{}: {:.2} s, {:.0} MB",
-        input.file_name().unwrap().display(),
-        own.seconds,
-        own.megabytes
-    );
+    println!("{}: {}", input.file_name().unwrap().display(), described(own));
     for (name, script) in peers {
         match best(script, input) {
             Some(peer) => println!(
-                "    {name}: {:.2} s, {:.0} MB; stillframe takes {:.3} of its time and {:.2} of its memory",
-                peer.seconds,
-                peer.megabytes,
+                "    {name}: {}; stillframe takes {:.3} of its time and {:.2} of its memory",
+                described(peer),
                 own.seconds / peer.seconds,
                 own.megabytes / peer.megabytes
             ),
             None => println!("    {name}: skipped, it is missing or failed"),
         }
     }
+}
+
+fn described(Cost { seconds, processor_seconds, megabytes }: Cost) -> String {
+    format!("{seconds:.2} s ({processor_seconds:.2} s of processor time), {megabytes:.0} MB")
 }

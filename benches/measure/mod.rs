@@ -6,12 +6,19 @@ use std::time::{Duration, Instant};
 
 const RUNS: usize = 3;
 /// A run that takes longer is not repeated.
-const LONG_RUN: f64 = 20.0;
+const LONG_RUN: f64 = 10.0;
 
 #[derive(Clone, Copy)]
 pub struct Cost {
     pub seconds: f64,
+    /// On all cores together, which says more than `seconds` on a busy machine. Daemons are left out.
+    pub processor_seconds: f64,
     pub megabytes: f64,
+}
+
+/// `STILLFRAME` can name another build.
+pub fn program() -> String {
+    std::env::var("STILLFRAME").unwrap_or(env!("CARGO_BIN_EXE_stillframe").to_owned())
 }
 
 /// Runs a shell command in a scratch folder. `$0` is the input, and `$1` the benchmark itself.
@@ -21,6 +28,7 @@ pub fn best(script: &str, input: &Path) -> Option<Cost> {
         let next = measure(script, input)?;
         best = Cost {
             seconds: best.seconds.min(next.seconds),
+            processor_seconds: best.processor_seconds.min(next.processor_seconds),
             megabytes: best.megabytes.max(next.megabytes),
         };
     }
@@ -51,24 +59,28 @@ fn measure(script: &str, input: &Path) -> Option<Cost> {
         std::thread::sleep(Duration::from_millis(200));
     }
     let (own, elapsed) = waiter.join().unwrap();
-    Some(Cost { seconds: elapsed.as_secs_f64(), megabytes: kilobytes.max(own?) * 1.024 / 1e3 })
+    let (own_kilobytes, processor_seconds) = own?;
+    let megabytes = kilobytes.max(own_kilobytes) * 1.024 / 1e3;
+    Some(Cost { seconds: elapsed.as_secs_f64(), processor_seconds, megabytes })
 }
 
-/// The peak kilobytes of the process and of those that it waited for, if it succeeds.
+/// The peak kilobytes and processor seconds of the process and of those that it waited for, if it succeeds.
 #[cfg(target_os = "linux")]
-fn wait(child: Child) -> Option<f64> {
+fn wait(child: Child) -> Option<(f64, f64)> {
     // SAFETY: All zeros are a valid `rusage`, and both pointers outlive the call.
     let (status, usage) = unsafe {
         let (mut status, mut usage) = (1, std::mem::zeroed::<libc::rusage>());
         libc::wait4(child.id() as i32, &mut status, 0, &mut usage);
         (status, usage)
     };
-    (status == 0).then_some(usage.ru_maxrss as f64)
+    let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
+    (status == 0)
+        .then(|| (usage.ru_maxrss as f64, seconds(usage.ru_utime) + seconds(usage.ru_stime)))
 }
 
 #[cfg(not(target_os = "linux"))]
-fn wait(mut child: Child) -> Option<f64> {
-    child.wait().ok()?.success().then_some(0.0)
+fn wait(mut child: Child) -> Option<(f64, f64)> {
+    child.wait().ok()?.success().then_some((0.0, 0.0))
 }
 
 fn peak_kilobytes(process: &Path) -> Option<f64> {
