@@ -8,7 +8,8 @@ pub use wording::worded;
 
 /// A name inside a file, which has no byte-order mark of its own: lossy UTF-8.
 pub fn decode_name(bytes: &[u8]) -> Cow<'_, str> {
-    String::from_utf8_lossy(bytes)
+    // Whole files of JSON pass through here, and the strict check is several times as fast.
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 /// Two lower-case digits for each byte.

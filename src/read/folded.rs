@@ -112,15 +112,38 @@ fn split_count(line: &[u8]) -> Option<(&[u8], f64)> {
 #[derive(Default)]
 struct Stacks {
     frames: FxHashMap<Box<[u8]>, FrameId>,
-    /// The previous line's frames, each with the stack that ends in it. Sorted lines share most.
-    path: Vec<(FrameId, StackId)>,
+    /// Most lines start as the one before them does, and that part is not looked at again.
+    previous: Vec<u8>,
+    path: Vec<Step>,
     allowance: Allowance,
+}
+
+/// A label of the previous line.
+struct Step {
+    stack: StackId,
+    /// Where the next label starts.
+    next: usize,
+    /// How much of the line decided that this label ends where it does.
+    settled: usize,
 }
 
 impl Stacks {
     fn add(&mut self, text: &[u8], profile: &mut Profile) -> Result<Option<StackId>> {
-        let (mut stack, mut depth) = (None, 0);
-        for label in labels(text).map(<[u8]>::trim_ascii).filter(|label| !label.is_empty()) {
+        let shared = shared_length(text, &self.previous);
+        self.previous.truncate(shared);
+        self.previous.extend_from_slice(&text[shared..]);
+        self.path.truncate(self.path.partition_point(|step| step.settled <= shared));
+        let last = self.path.last();
+        let mut stack = last.map(|step| step.stack);
+        let (mut next, mut settled) = last.map_or((0, 0), |step| (step.next, step.settled));
+        for label in labels(&text[next..]) {
+            next += label.len() + 1;
+            let reach = if memchr::memchr(b'[', label).is_some() { BRACKET_REACH } else { 0 };
+            settled = settled.max(next + reach);
+            let label = label.trim_ascii();
+            if label.is_empty() {
+                continue;
+            }
             let frame = match self.frames.get(label) {
                 Some(&frame) => frame,
                 None => {
@@ -129,17 +152,21 @@ impl Stacks {
                     *self.frames.entry(label.into()).or_insert(profile.add_frame(frame))
                 }
             };
-            if self.path.get(depth).is_none_or(|&(previous, _)| previous != frame) {
-                limits::check_depth(depth + 1)?;
-                self.path.truncate(depth);
-                self.path.push((frame, profile.stacks.child(stack, frame)));
-            }
-            stack = Some(self.path[depth].1);
-            depth += 1;
+            limits::check_depth(self.path.len() + 1)?;
+            let child = profile.stacks.child(stack, frame);
+            self.path.push(Step { stack: child, next, settled });
+            stack = Some(child);
         }
-        self.allowance.spend(depth, profile)?;
+        self.allowance.spend(self.path.len(), profile)?;
         Ok(stack)
     }
+}
+
+fn shared_length(one: &[u8], other: &[u8]) -> usize {
+    const STEP: usize = 32;
+    let steps = one.as_chunks::<STEP>().0.iter().zip(other.as_chunks::<STEP>().0);
+    let start = steps.take_while(|(a, b)| a == b).count() * STEP;
+    start + one[start..].iter().zip(&other[start..]).take_while(|(a, b)| a == b).count()
 }
 
 /// Splits at semicolons, except those inside a type such as `[u8; 2]`.
@@ -162,4 +189,23 @@ fn labels(text: &[u8]) -> impl Iterator<Item = &[u8]> {
         }
         None
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_reads_the_same_whatever_came_before_it() {
+        let (mut random, mut profile) = (fastrand::Rng::with_seed(5), Profile::default());
+        let fresh = || Stacks { allowance: Allowance::for_rows(0), ..Stacks::default() };
+        let (mut stacks, mut line) = (fresh(), Vec::new());
+        for _ in 0..5000 {
+            line.truncate(random.usize(line.len() / 2..=line.len()));
+            let letters = if random.bool() { &b"ab;; []"[..] } else { b"ab;" };
+            line.extend((0..random.usize(..200)).map(|_| letters[random.usize(..letters.len())]));
+            let alone = fresh().add(&line, &mut profile).unwrap();
+            assert_eq!(stacks.add(&line, &mut profile).unwrap(), alone, "{}", line.escape_ascii());
+        }
+    }
 }

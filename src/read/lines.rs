@@ -1,6 +1,7 @@
 //! Streams a text format line by line.
 
-use std::io::{BufRead, Read};
+use std::io::{self, BufRead, Read};
+use std::sync::mpsc;
 
 use super::fault::{Result, bail};
 use super::input::HEAD;
@@ -16,35 +17,67 @@ pub struct Line<'a> {
     pub is_ended: bool,
 }
 
-/// Faults get the number of their line.
+/// Reads and inflates ahead on another core. Faults get the number of their line.
 pub fn for_each_line(
-    mut stream: impl BufRead,
+    mut stream: impl BufRead + Send,
     mut visit: impl FnMut(Line) -> Result<()>,
 ) -> Result<()> {
-    let (mut buffer, mut number) = (Vec::new(), 0u64);
+    std::thread::scope(|threads| {
+        let (queue, blocks) = mpsc::sync_channel(2);
+        threads.spawn(move || {
+            while let Some(block) = whole_lines(&mut stream).transpose() {
+                let is_last = !block.as_ref().is_ok_and(|block| block.len() <= limits::LINE);
+                if queue.send(block).is_err() || is_last {
+                    break;
+                }
+            }
+        });
+        let mut number = 0u64;
+        for block in blocks {
+            let (block, mut start) = (block?, 0);
+            if block.len() > limits::LINE {
+                let limit = limits::LINE >> 20;
+                bail!("line {} passes the limit on line length ({limit} MiB)", number + 1);
+            }
+            let unended = (!block.ends_with(b"\n")).then_some(block.len());
+            for end in memchr::memchr_iter(b'\n', &block).map(|at| at + 1).chain(unended) {
+                split_at_returns(&block[start..end], &mut number, &mut visit)?;
+                start = end;
+            }
+        }
+        Ok(())
+    })
+}
+
+/// The whole lines that the stream has at hand, or else the next one.
+fn whole_lines(stream: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
+    let buffer = stream.fill_buf()?;
+    let mut block = buffer[..memchr::memrchr(b'\n', buffer).map_or(0, |at| at + 1)].to_vec();
+    stream.consume(block.len());
+    if block.is_empty() {
+        stream.take(limits::LINE as u64 + 1).read_until(b'\n', &mut block)?;
+    }
+    Ok((!block.is_empty()).then_some(block))
+}
+
+/// A carriage return on its own ends a line too.
+fn split_at_returns(
+    line: &[u8],
+    number: &mut u64,
+    visit: &mut impl FnMut(Line) -> Result<()>,
+) -> Result<()> {
+    let mut rest = line.trim_ascii_end();
     loop {
-        buffer.clear();
-        if stream.by_ref().take(limits::LINE as u64 + 1).read_until(b'\n', &mut buffer)? == 0 {
-            return Ok(());
-        }
-        if buffer.len() > limits::LINE {
-            let limit = limits::LINE >> 20;
-            bail!("line {} passes the limit on line length ({limit} MiB)", number + 1);
-        }
-        // A carriage return on its own ends a line too.
-        let mut rest = buffer.trim_ascii_end();
-        loop {
-            number += 1;
-            let end = memchr::memchr(b'\r', rest);
-            let text = rest[..end.unwrap_or(rest.len())].trim_ascii_end();
-            // Files that were joined with `cat` keep their byte-order marks.
-            let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
-            let is_ended = end.is_some() || matches!(buffer.last(), Some(b'\n' | b'\r'));
-            visit(Line { text, number, is_ended })
-                .map_err(|fault| fault.within(format!("line {number}")))?;
-            let Some(end) = end else { break };
-            rest = &rest[end + 1..];
-        }
+        *number += 1;
+        let end = memchr::memchr(b'\r', rest);
+        let text = rest[..end.unwrap_or(rest.len())].trim_ascii_end();
+        // Files that were joined with `cat` keep their byte-order marks.
+        let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
+        let is_ended = end.is_some() || matches!(line.last(), Some(b'\n' | b'\r'));
+        visit(Line { text, number: *number, is_ended })
+            .map_err(|fault| fault.within(format!("line {number}")))?;
+        let Some(end) = end else { return Ok(()) };
+        rest = &rest[end + 1..];
     }
 }
 
