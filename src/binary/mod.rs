@@ -8,7 +8,7 @@ mod object;
 mod opened;
 
 pub use self::debug::dwarf::lane;
-pub use self::debug::info::{Declaration, Scope};
+pub use self::debug::info::{Declaration, Scope, Scopes};
 pub use self::debug::rust_names::number_closures;
 pub use self::disassemble::{Branch, Destination};
 pub use self::locate::{Images, Locator, Refusal, Search};

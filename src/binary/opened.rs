@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::debug::contained::Contained;
-use super::debug::info::{CompiledFile, Scope};
+use super::debug::info::{CompiledFile, Scopes};
 use super::disassemble::{self, Instruction};
 use super::object::code::Code;
 use super::object::symbols::{NativeSymbol, Pointee, RawSymbol, SymbolTable};
@@ -54,9 +54,10 @@ impl Binary {
         self.symbols.pointee(slot)
     }
 
-    /// The emitted function at an address, then each one inlined into it.
-    pub fn scopes(&self, address: Address) -> Vec<Scope> {
-        self.debug_info.as_ref().map_or_else(Vec::new, |info| info.ask(|it| it.scopes(address)))
+    pub fn scopes(&self, address: Address) -> Scopes {
+        self.debug_info
+            .as_ref()
+            .map_or_else(Scopes::default, |info| info.ask(|it| it.scopes(address)))
     }
 
     pub fn compiled_file(&self, path: &str) -> Option<CompiledFile> {

@@ -9,7 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rewrite::{Replacements, rewrite_stacks};
 use crate::binary::{
-    Binaries, Binary, Declaration, Locator, NativeSymbol, Scope, Search, lane, number_closures,
+    Binaries, Binary, Declaration, Locator, NativeSymbol, Scope, Scopes, Search, lane,
+    number_closures,
 };
 use crate::options::Progress;
 use crate::profile::{
@@ -21,7 +22,7 @@ use crate::profile::{
 struct Lookup {
     instruction: Address,
     symbol: Option<Arc<NativeSymbol>>,
-    scopes: Vec<Scope>,
+    scopes: Scopes,
 }
 
 impl Lookup {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::info::{DebugInfo, Declaration, Scope};
+use super::info::{DebugInfo, Declaration, Scope, Scopes};
 use crate::binary::object::demangle::demangle;
 use crate::binary::object::identity::{Identity, Scheme};
 use crate::binary::object::part::Part;
@@ -214,9 +214,9 @@ impl Body {
 }
 
 impl DebugInfo for Breakpad {
-    fn scopes(&self, address: Address) -> Vec<Scope> {
+    fn scopes(&self, address: Address) -> Scopes {
         let Some((extent, name)) = containing(&self.functions, address.0) else {
-            return Vec::new();
+            return Scopes::default();
         };
         let mut bodies = lock(&self.bodies);
         let body = bodies.entry(*name).or_insert_with(|| self.body(*name));

@@ -37,14 +37,14 @@ impl Contained {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::binary::Scope;
+    use crate::binary::{Scope, Scopes};
     use crate::profile::Address;
 
     struct Fragile;
 
     impl DebugInfo for Fragile {
-        fn scopes(&self, address: Address) -> Vec<Scope> {
-            vec![Scope { line: Some([7][address.0 as usize]), ..Scope::default() }]
+        fn scopes(&self, address: Address) -> Scopes {
+            [Scope { line: Some([7][address.0 as usize]), ..Scope::default() }].into()
         }
     }
 

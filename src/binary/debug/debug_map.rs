@@ -9,7 +9,7 @@ use object::{Architecture, Object, ObjectSection, ObjectSymbol};
 use rustc_hash::FxHashMap;
 
 use super::dwarf::Dwarf;
-use super::info::{CompiledFile, DebugInfo, Scope};
+use super::info::{CompiledFile, DebugInfo, Scopes};
 use super::nearby::Nearby;
 use crate::binary::object::code::map;
 use crate::binary::object::macho;
@@ -168,7 +168,7 @@ fn has_same_code(
 }
 
 impl DebugInfo for DebugMap {
-    fn scopes(&self, address: Address) -> Vec<Scope> {
+    fn scopes(&self, address: Address) -> Scopes {
         let probe = self.base.wrapping_add(address.0);
         let before = self.functions.partition_point(|function| function.address <= probe);
         let scopes = self.functions[..before].last().and_then(|function| {

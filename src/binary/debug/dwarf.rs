@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use self_cell::self_cell;
 
 use super::dwarf_names::Names;
-use super::info::{CompiledFile, DebugInfo, Scope};
+use super::info::{CompiledFile, DebugInfo, Scope, Scopes};
 use super::nearby::Nearby;
 use super::sections::{DebugFile, Reader, Sections};
 use super::split_dwarf::{SplitFiles, SplitUnits};
@@ -51,6 +51,9 @@ struct Index<'a> {
     context: addr2line::Context<Reader<'a>>,
     names: Names<'a>,
     split: SplitUnits<'a>,
+    /// The latest answer for an innermost entry and file. Within those, only the last line varies.
+    /// The file is known by where its unit keeps the path, which tells units apart too.
+    latest: FxHashMap<(Option<gimli::UnitOffset>, usize), Scopes>,
 }
 
 self_cell!(
@@ -87,7 +90,7 @@ impl Dwarf {
         self.indexes.iter().filter_map(|index| lock(index).as_ref().map(ask)).collect()
     }
 
-    fn try_scopes(&self, address: Address) -> Result<Vec<Scope>, Failure> {
+    fn try_scopes(&self, address: Address) -> Result<Scopes, Failure> {
         let mut slot = lock(&self.indexes[lane(address)]);
         let parsed = match &mut *slot {
             Some(parsed) => parsed,
@@ -112,7 +115,7 @@ impl Parsed {
             let dwarf = Arc::new(dwarf);
             let context = addr2line::Context::from_arc_dwarf(dwarf.clone())?;
             let split = SplitUnits::new(dwarf, &files.split);
-            Ok(Index { context, names: Names::default(), split })
+            Ok(Index { context, names: Names::default(), split, latest: FxHashMap::default() })
         })
     }
 }
@@ -130,15 +133,29 @@ fn abbreviations(dwarf: &Sections) -> FxHashMap<usize, Arc<gimli::Abbreviations>
 }
 
 impl Index<'_> {
-    fn scopes(&mut self, probe: u64) -> gimli::Result<Vec<Scope>> {
-        let Self { context, names, split } = self;
+    fn scopes(&mut self, probe: u64) -> gimli::Result<Scopes> {
+        let Self { context, names, split, latest } = self;
         let mut frames = split.complete(context.find_frames(probe))?;
+        let mut next = frames.next()?;
+        let place = next.as_ref().and_then(|innermost| {
+            let location = innermost.location.as_ref()?;
+            Some(((innermost.dw_die_offset, location.file?.as_ptr().addr()), location.line))
+        });
+        if let Some((key, line)) = place
+            && let Some(scopes) = latest.get_mut(&key)
+        {
+            if scopes.last().is_some_and(|innermost| innermost.line != line) {
+                let innermost = scopes.len() - 1;
+                Arc::make_mut(scopes)[innermost].line = line;
+            }
+            return Ok(scopes.clone());
+        }
         let unit = split.complete(context.find_dwarf_and_unit(probe));
         if let Some(unit) = unit {
             names.note_unit(unit, || split.skeleton(unit.dwo_id?));
         }
         let mut scopes = Vec::new();
-        while let Some(frame) = frames.next()? {
+        while let Some(frame) = next {
             let location = frame.location.as_ref();
             scopes.push(Scope {
                 function: unit
@@ -148,6 +165,7 @@ impl Index<'_> {
                 line: location.and_then(|location| location.line),
                 column: None,
             });
+            next = frames.next()?;
         }
         // Without a unit's entries, a line may be that of any function that was inlined here.
         if unit.is_some_and(|unit| unit.dwo_id.is_some())
@@ -157,16 +175,18 @@ impl Index<'_> {
         }
         scopes.reverse();
         names.bare.qualify(&mut scopes);
+        let scopes = Scopes::from(scopes);
+        latest.extend(place.map(|(key, _)| (key, scopes.clone())));
         Ok(scopes)
     }
 }
 
 impl DebugInfo for Dwarf {
-    fn scopes(&self, address: Address) -> Vec<Scope> {
+    fn scopes(&self, address: Address) -> Scopes {
         self.try_scopes(address).unwrap_or_else(|error| {
             let mut known = lock(&self.error);
             *known = known.take().into_iter().chain([error.to_string()]).min();
-            Vec::new()
+            Scopes::default()
         })
     }
 

@@ -7,7 +7,7 @@ use crate::profile::Address;
 use crate::source::Checksum;
 
 /// A function that is running at an address, and its position there.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scope {
     /// Absent where the debug information has lines only.
     pub function: Option<Arc<Declaration>>,
@@ -15,6 +15,9 @@ pub struct Scope {
     pub line: Option<u32>,
     pub column: Option<u32>,
 }
+
+/// The emitted function first, then each one inlined into it. Neighbouring addresses share theirs.
+pub type Scopes = Arc<[Scope]>;
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Declaration {
@@ -33,8 +36,7 @@ pub struct CompiledFile {
 }
 
 pub trait DebugInfo: Send + Sync {
-    /// The emitted function first, then each one inlined into it.
-    fn scopes(&self, address: Address) -> Vec<Scope>;
+    fn scopes(&self, address: Address) -> Scopes;
 
     /// For formats whose functions are too costly to list in advance.
     fn symbol(&self, _address: Address) -> Option<NativeSymbol> {

@@ -13,7 +13,7 @@ use linux_perf_data::linux_perf_event_reader::RawData;
 use object::Architecture;
 use rustc_hash::FxHashMap;
 
-use super::info::{DebugInfo, Scope};
+use super::info::{DebugInfo, Scope, Scopes};
 use crate::binary::object::code::{Code, Mapped};
 use crate::binary::object::identity::Identity;
 use crate::binary::object::symbols::{RawSymbol, SymbolTable};
@@ -200,8 +200,10 @@ impl Lines {
 }
 
 impl DebugInfo for Lines {
-    fn scopes(&self, address: Address) -> Vec<Scope> {
+    fn scopes(&self, address: Address) -> Scopes {
         let entry = self.0[..self.0.partition_point(|(start, _)| *start <= address)].last();
-        Vec::from_iter(entry.map(|(_, scope)| scope.clone()).filter(|scope| scope.file.is_some()))
+        Scopes::from_iter(
+            entry.map(|(_, scope)| scope.clone()).filter(|scope| scope.file.is_some()),
+        )
     }
 }

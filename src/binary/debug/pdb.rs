@@ -9,7 +9,7 @@ use pdb_addr2line::{Context, ContextPdbData, FunctionFrames};
 use rustc_hash::{FxHashMap, FxHashSet};
 use self_cell::self_cell;
 
-use super::info::{CompiledFile, DebugInfo, Declaration, Scope};
+use super::info::{CompiledFile, DebugInfo, Declaration, Scope, Scopes};
 use crate::binary::object::code::Mapped;
 use crate::binary::object::demangle::demangle;
 use crate::binary::object::identity::{Identity, Scheme, breakpad_id};
@@ -161,8 +161,8 @@ fn plain_name(name: &str, file: Option<&str>) -> String {
 }
 
 impl DebugInfo for Pdb {
-    fn scopes(&self, address: Address) -> Vec<Scope> {
-        let Ok(probe) = u32::try_from(address.0) else { return Vec::new() };
+    fn scopes(&self, address: Address) -> Scopes {
+        let Ok(probe) = u32::try_from(address.0) else { return Scopes::default() };
         let scopes = self.ask(|index| {
             let Some(found) = index.find_frames(probe)? else { return Ok(None) };
             let (own_file, own_line) = self.definition(index, &found);

@@ -1,5 +1,7 @@
 //! Where an instruction's call or jump goes.
 
+use std::borrow::Cow;
+
 use object::Architecture;
 
 use crate::binary::object::code::Code;
@@ -23,7 +25,7 @@ pub struct Printed<'a> {
     pub address: Address,
     pub bytes: &'a [u8],
     pub mnemonic: &'a str,
-    pub operands: String,
+    pub operands: Cow<'a, str>,
 }
 
 /// `before` is the bytes that precede the instruction in its symbol. A relative target in the
@@ -101,6 +103,6 @@ fn riscv(instruction: &mut Printed, before: &[u8]) -> Option<Branch> {
     }
     let last = instruction.operands.rfind(' ').map_or(0, |space| space + 1);
     let target = instruction.address.0.wrapping_add(number(&instruction.operands[last..])?);
-    instruction.operands.replace_range(last.., &format!("{target:#x}"));
+    instruction.operands.to_mut().replace_range(last.., &format!("{target:#x}"));
     direct(target, operation == "jal")
 }

@@ -23,7 +23,7 @@ pub struct Instruction {
 
 /// The instructions that start in a range. What the decoder does not know is shown as bytes.
 pub fn instructions(code: &Code, start: Address, size: u64) -> Vec<Instruction> {
-    let mut instructions = Vec::new();
+    let (whole, mut instructions) = (code.bytes(start, size), Vec::new());
     walk(code, start, size, None, |address, bytes, decoded| {
         let Some(decoded) = decoded else {
             let listed: Vec<_> = bytes.iter().map(|byte| format!("{byte:#04x}")).collect();
@@ -31,11 +31,11 @@ pub fn instructions(code: &Code, start: Address, size: u64) -> Vec<Instruction> 
             return instructions.push(Instruction { address, text, branch: None });
         };
         let mnemonic = decoded.mnemonic().unwrap_or("?");
-        let operands = decoded.op_str().unwrap_or("").to_owned();
+        let operands = decoded.op_str().unwrap_or("").into();
         let mut printed = Printed { address, bytes, mnemonic, operands };
-        let before = code.bytes(start, address.0.wrapping_sub(start.0));
-        let branch = branch::find(code, &mut printed, before);
-        let text = format!("{mnemonic} {}", printed.operands).trim_end().to_owned();
+        let branch = branch::find(code, &mut printed, &whole[..(address.0 - start.0) as usize]);
+        let mut text = [mnemonic, &printed.operands].join(" ");
+        text.truncate(text.trim_end().len());
         instructions.push(Instruction { address, text, branch });
     });
     instructions

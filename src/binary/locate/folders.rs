@@ -1,11 +1,12 @@
 //! The files on this machine among which binaries and their companions are sought.
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
-use walkdir::WalkDir;
 
 use crate::binary::object::identity::Identity;
 use crate::binary::object::part::{Format, Part};
@@ -15,7 +16,9 @@ use crate::profile::Library;
 
 pub struct Folders {
     /// The folders of the profiles, which are not searched recursively.
-    beside: Vec<PathBuf>,
+    beside: IndexSet<PathBuf>,
+    /// For a name in lower case, which of those folders have it. Under `None`, those that cannot be listed.
+    holders: OnceLock<FxHashMap<Option<OsString>, Vec<usize>>>,
     named: Vec<PathBuf>,
     by_name: OnceLock<FxHashMap<OsString, Vec<PathBuf>>>,
     identities: OnceLock<Vec<(PathBuf, Identity)>>,
@@ -27,6 +30,7 @@ impl Folders {
         Self {
             beside: beside.map(Path::to_owned).collect(),
             named: options.lookup.binaries.clone(),
+            holders: OnceLock::new(),
             by_name: OnceLock::new(),
             identities: OnceLock::new(),
         }
@@ -35,13 +39,29 @@ impl Folders {
     /// What could be the file of that name: first under `--binaries`, then beside the profiles.
     pub fn with_name(&self, name: &str) -> impl Iterator<Item = PathBuf> {
         let named = self.by_name().get(OsStr::new(name)).into_iter().flatten().cloned();
-        named.chain(self.beside.iter().map(move |folder| folder.join(name)))
+        let first_part = Path::new(name).iter().next().map(OsStr::to_ascii_lowercase);
+        let holders = [first_part, None].into_iter().filter_map(|key| self.holders().get(&key));
+        let holders = BTreeSet::from_iter(holders.flatten().copied());
+        named.chain(holders.into_iter().map(move |folder| self.beside[folder].join(name)))
     }
 
     /// Every file that has the library's id, since files get renamed.
     pub fn with_id(&self, library: &Library) -> Vec<PathBuf> {
         let matching = self.identities().iter().filter(|(_, id)| id.matches(library) == Some(true));
         matching.map(|(path, _)| path.clone()).collect()
+    }
+
+    fn holders(&self) -> &FxHashMap<Option<OsString>, Vec<usize>> {
+        self.holders.get_or_init(|| {
+            let mut holders = FxHashMap::<_, Vec<_>>::default();
+            for (index, folder) in self.beside.iter().enumerate() {
+                for entry in entries(folder) {
+                    let name = entry.ok().map(|entry| entry.file_name().to_ascii_lowercase());
+                    holders.entry(name).or_default().push(index);
+                }
+            }
+            holders
+        })
     }
 
     fn by_name(&self) -> &FxHashMap<OsString, Vec<PathBuf>> {
@@ -56,10 +76,7 @@ impl Folders {
 
     fn identities(&self) -> &[(PathBuf, Identity)] {
         self.identities.get_or_init(|| {
-            let beside = self.beside.iter().flat_map(|folder| {
-                let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
-                WalkDir::new(folder).min_depth(1).max_depth(1).sort_by_file_name()
-            });
+            let beside = self.beside.iter().flat_map(|folder| entries(folder));
             let mut paths: Vec<_> = self.by_name().values().flatten().cloned().collect();
             paths.sort();
             paths.extend(beside.flatten().map(|entry| entry.into_path()));
@@ -71,4 +88,9 @@ impl Folders {
             parts.map(|part| (part.path, part.identity)).collect()
         })
     }
+}
+
+fn entries(folder: &Path) -> walkdir::IntoIter {
+    let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+    walkdir::WalkDir::new(folder).min_depth(1).max_depth(1).sort_by_file_name().into_iter()
 }

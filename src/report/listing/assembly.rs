@@ -1,6 +1,7 @@
 //! The instructions of the listed symbols, and which line of which function each belongs to.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -8,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Inputs, SymbolUse};
 use crate::analysis::{Cost, Detail, SampledAddress};
-use crate::binary::{Binary, Branch, Declaration, Destination, Pointee, Scope};
+use crate::binary::{Binary, Branch, Declaration, Destination, Pointee, Scope, Scopes, lane};
 use crate::profile::{Address, FunctionId, LibraryId, Position, Profile, SourceId, SymbolId};
 
 /// The most symbols that one page lists. A small function can be inlined into thousands.
@@ -22,19 +23,23 @@ pub struct Assembly {
     /// A symbolicated profile may spell names and paths differently from the debug information, so
     /// the two are matched where a sample shows both.
     functions: FxHashMap<Arc<Declaration>, FunctionId>,
-    declarations: FxHashMap<FunctionId, Vec<Arc<Declaration>>>,
+
     sources: FxHashMap<Arc<str>, SourceId>,
     /// The function that each symbol was emitted for.
     owners: FxHashMap<(LibraryId, Address), FunctionId>,
+    /// Where in each symbol the debug information shows the functions that have a page.
+    stretches: FxHashMap<SymbolId, FxHashMap<FunctionId, Vec<Stretch>>>,
 }
+
+/// The indexes of consecutive instructions, with a function's line and depth among their scopes.
+type Stretch = (Range<usize>, (Position, usize));
 
 pub struct ListedInstruction {
     pub address: Address,
     pub text: String,
     pub cost: Cost,
     pub target: Option<Target>,
-    /// The emitted function first, then each one inlined into it.
-    pub scopes: Vec<Scope>,
+    pub scopes: Scopes,
 }
 
 pub enum Target {
@@ -52,20 +57,46 @@ impl Assembly {
         let most = if inputs.settings.lists_assembly { SYMBOLS_PER_FUNCTION } else { 0 };
         let wanted = details.iter().flat_map(|detail| detail.symbols.iter().take(most));
         let wanted: BTreeSet<SymbolId> = wanted.map(|&(symbol, _)| symbol).collect();
-        let symbols = Vec::from_iter(wanted)
+        let mut symbols = Vec::from_iter(wanted)
             .into_par_iter()
             .with_max_len(8)
             .filter_map(|symbol| Some((symbol, instructions(inputs, symbol)?)))
             .collect();
-        let (functions, declarations, sources, owners) = Default::default();
-        let mut assembly = Self { symbols, functions, declarations, sources, owners };
+        add_scopes(inputs, &mut symbols);
+        let (functions, sources, owners, stretches) = Default::default();
+        let mut assembly = Self { symbols, functions, sources, owners, stretches };
         for detail in details {
             detail
                 .sites
                 .iter()
                 .for_each(|site| assembly.learn(inputs.profile, detail.function, site));
         }
+        let symbols = assembly.symbols.par_iter();
+        assembly.stretches =
+            symbols.map(|(&id, listed)| (id, assembly.stretches(listed))).collect();
         assembly
+    }
+
+    fn stretches(&self, instructions: &[ListedInstruction]) -> FxHashMap<FunctionId, Vec<Stretch>> {
+        let (mut stretches, mut start) = (FxHashMap::<_, Vec<_>>::default(), 0);
+        // Outer scopes seldom change, so a scope is identified again only where it differs.
+        let mut identified: Vec<(&Scope, (Option<FunctionId>, Position))> = Vec::new();
+        for run in instructions.chunk_by(|a, b| Arc::ptr_eq(&a.scopes, &b.scopes)) {
+            let pairs = identified.iter().zip(run[0].scopes.iter());
+            identified.truncate(pairs.take_while(|((known, _), scope)| known == scope).count());
+            let new = &run[0].scopes[identified.len()..];
+            identified.extend(new.iter().map(|scope| (scope, self.identify(scope))));
+            for (depth, &(_, (function, line))) in identified.iter().enumerate() {
+                if let Some(function) = function {
+                    stretches
+                        .entry(function)
+                        .or_default()
+                        .push((start..start + run.len(), (line, depth)));
+                }
+            }
+            start += run.len();
+        }
+        stretches
     }
 
     fn learn(&mut self, profile: &Profile, function: FunctionId, site: &SampledAddress) {
@@ -80,11 +111,8 @@ impl Assembly {
         if profile.functions[function].generated.is_some() {
             return;
         }
-        if let Some(declaration) =
-            scope.function.as_ref().filter(|&it| !self.functions.contains_key(it))
-        {
-            self.functions.insert(declaration.clone(), function);
-            self.declarations.entry(function).or_default().push(declaration.clone());
+        if let Some(declaration) = &scope.function {
+            self.functions.entry(declaration.clone()).or_insert(function);
         }
         if let Some((file, source)) = scope.file.clone().zip(site.line.source)
             && scope.line == site.line.line
@@ -113,21 +141,23 @@ impl Assembly {
 
     pub(super) fn uses(&self, profile: &Profile, detail: &Detail) -> Vec<SymbolUse> {
         let is_mapped = profile.functions[detail.function].generated.is_some();
-        let declarations = self.declarations.get(&detail.function).map_or(&[][..], Vec::as_slice);
         let uses =
             detail.symbols.iter().take(SYMBOLS_PER_FUNCTION).filter_map(|&(symbol, weight)| {
                 let instructions = self.symbols.get(&symbol)?;
                 let sites = || detail.sites.iter().filter(|site| site.symbol == symbol);
                 let is_own = sites().any(|site| site.inline_depth == 0);
-                let place = |instruction: &ListedInstruction| {
-                    let own = instruction.scopes.iter().enumerate().rfind(|&(depth, scope)| {
-                        (depth == 0 && is_own && !is_mapped)
-                            || scope.function.as_ref().is_some_and(|it| declarations.contains(it))
-                    });
-                    let own = own.map(|(depth, scope)| (self.line_of(scope), depth));
-                    own.or(is_own.then_some((Position::default(), 0)))
+                let outermost = |instruction: &ListedInstruction| match instruction.scopes.first() {
+                    _ if !is_own => None,
+                    Some(scope) if !is_mapped => Some((self.line_of(scope), 0)),
+                    _ => Some((Position::default(), 0)),
                 };
-                let mut places: Vec<_> = instructions.iter().map(place).collect();
+                let mut places: Vec<_> = instructions.iter().map(outermost).collect();
+                // Inner scopes come later, so they win where a function is inlined into itself.
+                for (indexes, place) in
+                    self.stretches[&symbol].get(&detail.function).into_iter().flatten()
+                {
+                    places[indexes.clone()].fill(Some(*place));
+                }
                 // Where a sample struck, the profile's own line is the one that was counted.
                 for site in sites() {
                     if let Some(index) = index_of(instructions, site.address) {
@@ -165,12 +195,12 @@ fn instructions(inputs: Inputs, id: SymbolId) -> Option<Vec<ListedInstruction>> 
     let native =
         binary.symbol_at(symbol.address).filter(|native| native.start == symbol.address)?;
     let decoded = binary.instructions(&native);
+    let addresses = Vec::from_iter(decoded.iter().map(|instruction| instruction.address));
     let library = &inputs.profile.libraries[symbol.library].name;
-    let within =
-        |target| decoded.binary_search_by_key(&target, |instruction| instruction.address).ok();
-    let listed = decoded.iter().map(|instruction| ListedInstruction {
+    let within = |target| addresses.binary_search(&target).ok();
+    let listed = decoded.into_iter().map(|instruction| ListedInstruction {
         address: instruction.address,
-        text: instruction.text.clone(),
+        text: instruction.text,
         cost: inputs
             .analysis
             .instructions
@@ -187,9 +217,22 @@ fn instructions(inputs: Inputs, id: SymbolId) -> Option<Vec<ListedInstruction>> 
             _ if binary.is_jit => None,
             _ => named_target(binary, library, branch.destination),
         }),
-        scopes: binary.scopes(instruction.address),
+        scopes: Scopes::default(),
     });
-    (!decoded.is_empty()).then(|| listed.collect())
+    (!addresses.is_empty()).then(|| listed.collect())
+}
+
+/// Each lane of a binary serves one thread at a time, so each gets one thread.
+fn add_scopes(inputs: Inputs, symbols: &mut BTreeMap<SymbolId, Vec<ListedInstruction>>) {
+    let mut lanes = BTreeMap::<_, Vec<_>>::new();
+    for (&id, instructions) in symbols {
+        let symbol = inputs.profile.symbols[id];
+        lanes.entry((symbol.library, lane(symbol.address))).or_default().push(instructions);
+    }
+    Vec::from_iter(lanes).into_par_iter().with_max_len(1).for_each(|((library, _), symbols)| {
+        let Some(binary) = &inputs.binaries[library].binary else { return };
+        symbols.into_iter().flatten().for_each(|it| it.scopes = binary.scopes(it.address));
+    });
 }
 
 fn named_target(binary: &Binary, library: &str, destination: Destination) -> Option<Target> {
