@@ -6,10 +6,10 @@ use super::Analysis;
 use super::call_trees::{CallTree, Growth};
 use super::chart::Chart;
 use super::count_once::Cost;
+use super::deopts::Deopts;
 use super::groups::heaviest_first;
-use super::lines::row_of;
+use super::lines::{HotLine, row_of};
 use super::tiers::{Scope, TierWeights};
-use super::verdict::Deopts;
 use crate::profile::{Address, FunctionId, Id, Position, StackId, SymbolId};
 
 const CALL_PATHS: usize = 4;
@@ -104,24 +104,13 @@ impl Analysis<'_> {
         let (stacks, cost) =
             (&self.stacks, self.function(function).map(|row| row.cost).unwrap_or_default());
         let nodes = stacks.of_function(function);
-        let is_script = self.profile.is_javascript(function);
-        let scopes = match () {
-            _ if is_script => &[Scope::Nearest, Scope::Own, Scope::Total][..],
-            _ if cost.own != 0.0 => &[Scope::Own],
-            _ => &[Scope::Total],
-        };
-        let anywhere = stacks.runs(function, Scope::Total);
+        let is_script = self.profile.has_tiers(function);
         let is_cold = cost.total.abs() < self.scale * COLD;
-        let (mut tiers, mut charts) = (Vec::new(), Vec::new());
-        for &scope in scopes {
-            let runs = stacks.runs(function, scope);
-            tiers.extend(is_script.then(|| (scope, stacks.tier_weights(&runs))));
-            charts.extend(
-                self.charts.index.has_times().then(|| {
-                    (scope, self.charts.of_function(&runs, &anywhere, is_script, is_cold))
-                }),
-            );
-        }
+        let scopes = if is_script { &Scope::ALL[..] } else { &[] };
+        let tiers = scopes.iter().map(|&it| (it, stacks.tier_weights(&stacks.runs(function, it))));
+        let tiers = tiers.collect();
+        let charts =
+            self.charts.of_function(stacks, function, cost, self.share(cost.total), is_cold);
         let lines = self.line_details(function, nodes);
 
         let (callers, caller_tree) =
@@ -164,6 +153,22 @@ impl Analysis<'_> {
         }
     }
 
+    /// The part of a hot line's weight that lies under one line of a caller.
+    pub fn weight_under(&self, hot: &HotLine, caller: FunctionId, line: Position) -> f64 {
+        let stacks = &self.stacks;
+        let is_script = |&node: &StackId| self.profile.is_javascript(stacks.function(node));
+        let is_hot = |&leaf: &StackId| {
+            let reach = if self.hot_lines.includes_native_leaves { usize::MAX } else { 0 };
+            let node = stacks.tree.ancestry(leaf).take(reach).find(is_script).unwrap_or(leaf);
+            stacks.function(node) == hot.function
+                && (self.line_of(node) == hot.position || hot.position.line.is_none())
+        };
+        let calls = stacks.of_function(caller).iter().filter(|&&it| self.line_of(it) == line);
+        let below = stacks.outermost(calls.copied()).flat_map(|it| stacks.tree.subtree(it));
+        let leaves = below.map(StackId::new).filter(|&leaf| stacks.own[leaf] != 0.0);
+        leaves.filter(is_hot).map(|leaf| stacks.own[leaf]).sum()
+    }
+
     fn line_of(&self, node: StackId) -> Position {
         row_of(self.stacks.frame(node).position)
     }
@@ -199,7 +204,7 @@ impl Analysis<'_> {
         for ((line, callee), cost) in heaviest_first(calls, |(_, cost)| cost.total) {
             lines.entry(line).or_default().callees.push((callee, cost.total));
         }
-        if !self.profile.is_javascript(function) {
+        if !self.profile.has_tiers(function) {
             return lines;
         }
         let places = stacks.tally(nodes.iter().copied(), |node| {

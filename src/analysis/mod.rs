@@ -10,12 +10,19 @@ mod call_trees;
 mod chart;
 mod count_once;
 mod cut_stacks;
+mod deopts;
 mod detail;
+mod findings;
 mod grid;
 mod groups;
+mod labels;
+mod lanes;
 mod lines;
-mod live;
+mod markers;
+mod metrics;
+mod packed;
 mod prune;
+mod runs;
 mod sample_index;
 mod stacks;
 #[cfg(test)]
@@ -29,15 +36,19 @@ use rayon::prelude::*;
 
 pub use activity::Activity;
 pub use breakdown::{Breakdown, LibraryCost};
-pub use call_trees::{CallTree, NodeKind};
+pub use call_trees::{CallTree, NodeKind, TreeNode, WholeTree};
 pub use chart::{Buckets, Chart, SampleStrip};
 pub use count_once::Cost;
+pub use deopts::{Bailout, Cause, Deopts, Toll};
 pub use detail::{CallPath, Detail, Edge, SampledAddress};
+pub use findings::{Finding, FindingKind};
 pub use lines::{HotLine, HotLines};
-pub use live::LiveData;
+pub use metrics::MetricCosts;
+pub use packed::PackedSamples;
 pub use prune::pruned;
+pub use runs::RunCosts;
 pub use tiers::{Scope, TierWeights};
-pub use verdict::{Bailout, Deopts, Verdict, VerdictKind};
+pub use verdict::{Verdict, VerdictKind};
 
 use self::call_trees::Calls;
 use self::chart::Charts;
@@ -46,12 +57,15 @@ use self::lines::Lines;
 use self::sample_index::SampleIndex;
 use self::stacks::{FoldedPaths, Stacks};
 use crate::error::Error;
-use crate::profile::{Address, FunctionId, Pool, Profile, SymbolId, Table, Unit, ids};
-use crate::query::{Coverage, Query, Selection};
+use crate::profile::{
+    Address, FunctionId, Metric, MetricId, Pool, Profile, SymbolId, Table, Unit, ids,
+};
+use crate::query::{Coverage, Query, SelectedMarkers, Selection};
 
 /// The answer to a query. Its methods count what not every caller needs.
 pub struct Analysis<'a> {
     pub profile: &'a Profile,
+    pub metric: MetricId,
     pub unit: &'a Unit,
     pub coverage: Coverage,
     /// The sum of all self weights.
@@ -67,6 +81,10 @@ pub struct Analysis<'a> {
     pub instructions: BTreeMap<(SymbolId, Address), Cost>,
     pub hot_lines: HotLines,
     pub breakdown: Breakdown,
+    pub labels: Vec<labels::LabelCosts<'a>>,
+    pub markers: Vec<markers::MarkerRow<'a>>,
+    selected_markers: SelectedMarkers<'a>,
+    query: Query,
     stacks: Stacks<'a>,
     paths: FoldedPaths,
     calls: Calls,
@@ -89,21 +107,25 @@ pub struct FunctionRow {
 pub struct Trees {
     pub top_down: CallTree,
     pub bottom_up: CallTree,
+    /// Every frame is a node of its own, so that the paths of two runs can be matched.
     pub flame: CallTree,
 }
 
 pub fn analyse<'a>(profile: &'a Profile, query: &Query) -> Result<Analysis<'a>, Error> {
-    let Selection { stacks, samples, deopts, unit, coverage } = query.select(profile)?;
+    let Selection { stacks, samples, deopts, markers, metric, unit, coverage } =
+        query.select(profile)?;
+    let labels = labels::label_costs(profile, &samples);
+    let marker_rows = markers::marker_rows(profile, &markers, &samples);
     let (stacks, threads) = rayon::join(
-        || Stacks::new(profile, stacks, &samples, unit),
+        || Stacks::new(profile, stacks, &samples, &profile.recording[metric]),
         || breakdown::by_thread(&samples),
     );
     let (total, scale) =
         threads.values().iter().fold((0.0, 0.0), |sums, it| (sums.0 + it.0, sums.1 + it.1));
-    let deopts = verdict::deopts_by_function(&deopts);
     let by_function = || {
         let index = SampleIndex::new(samples, stacks.tree.len(), &coverage);
-        (function_rows(&stacks, &index, &deopts), index)
+        let deopts = deopts::by_function(&deopts, &stacks, &index);
+        (function_rows(&stacks, &index, &deopts), index, deopts)
     };
     let by_place = || {
         let lines = Lines::new(&stacks);
@@ -114,7 +136,7 @@ pub fn analyse<'a>(profile: &'a Profile, query: &Query) -> Result<Analysis<'a>, 
             Breakdown::new(&stacks, &threads),
         )
     };
-    let (((functions, index), calls), ((hot_lines, lines, instructions, breakdown), paths)) =
+    let (((functions, index, deopts), calls), ((hot_lines, lines, instructions, breakdown), paths)) =
         rayon::join(
             || rayon::join(by_function, || Calls::new(&stacks)),
             || rayon::join(by_place, || stacks.folded_paths()),
@@ -123,10 +145,15 @@ pub fn analyse<'a>(profile: &'a Profile, query: &Query) -> Result<Analysis<'a>, 
     functions.iter().enumerate().for_each(|(row, function)| rows[function.id] = Some(row));
     Ok(Analysis {
         profile,
+        metric,
+        labels,
+        markers: marker_rows,
+        selected_markers: markers,
+        query: query.clone(),
         unit,
         total,
         scale,
-        sample_count: sample_count(profile, unit, &coverage, scale),
+        sample_count: sample_count(&profile.recording[metric], &coverage, scale),
         charts: Charts::new(index, coverage.clone()),
         coverage,
         functions,
@@ -162,10 +189,14 @@ impl Analysis<'_> {
         heaviest_first(self.functions.iter().filter(|row| row.cost.own != 0.0), |row| row.cost.own)
     }
 
-    /// The functions that lose time outside the optimising tiers, the most first.
+    /// The troubled functions, then the settled ones. Those that lose most to lower tiers are first.
     pub fn unoptimised(&self) -> Vec<(&FunctionRow, &Verdict)> {
         let judged = self.functions.iter().filter_map(|row| Some((row, row.verdict.as_ref()?)));
-        heaviest_first(judged.filter(|(_, it)| it.lower_weight > 0.0), |(_, it)| it.lower_weight)
+        let is_settled = |verdict: &Verdict| verdict.kind == VerdictKind::Settled;
+        let losing = judged.filter(|(_, it)| it.lower_weight > 0.0 || !is_settled(it));
+        let mut losing = heaviest_first(losing, |(_, it)| it.lower_weight);
+        losing.sort_by_key(|(_, it)| is_settled(it));
+        losing
     }
 
     pub fn timeline(&self) -> Option<Chart> {
@@ -173,20 +204,23 @@ impl Analysis<'_> {
     }
 
     pub fn trees(&self) -> Trees {
-        let (calls, scale) = (&self.calls, self.scale);
-        let (bottom_up, (top_down, flame)) =
-            rayon::join(|| calls.bottom_up(scale), || (calls.top_down(scale), calls.flame(scale)));
+        let tree = |kind| self.tree(kind, usize::MAX);
+        let (bottom_up, (top_down, flame)) = rayon::join(
+            || tree(WholeTree::BottomUp),
+            || (tree(WholeTree::TopDown), self.calls.comparable_flame(self.scale)),
+        );
         Trees { top_down, bottom_up, flame }
     }
 
-    /// `None` if there are too many samples for a browser.
-    pub fn live_data(&self) -> Option<LiveData> {
-        LiveData::new(&self.stacks, &self.paths, &self.charts.index, &self.rows, &self.coverage)
+    /// A tree for reading, with at most so many functions.
+    pub fn tree(&self, kind: WholeTree, most: usize) -> CallTree {
+        let folded = self.calls.with_unnamed_runs_folded(self.profile, kind);
+        folded.as_ref().unwrap_or(&self.calls).whole(kind, self.scale, most)
     }
 }
 
-fn sample_count(profile: &Profile, unit: &Unit, coverage: &Coverage, scale: f64) -> Option<f64> {
-    let counting = profile.recording.counting;
+fn sample_count(metric: &Metric, coverage: &Coverage, scale: f64) -> Option<f64> {
+    let Metric { unit, counting, .. } = metric;
     if unit.counts_samples() { Some(scale) } else { counting.samples(coverage.sample_count, scale) }
 }
 
@@ -202,12 +236,9 @@ fn function_rows(
         costs.ids().filter(|&id| !stacks.of_function(id).is_empty()).collect();
     let mut rows: Vec<FunctionRow> = (sampled.into_par_iter())
         .map(|id| {
-            let runs = if profile.is_javascript(id) {
-                stacks.runs(id, Scope::Nearest)
-            } else {
-                Vec::new()
-            };
-            let verdict = Verdict::new(stacks, &runs, index, deopts.get(&id));
+            let runs =
+                if profile.has_tiers(id) { stacks.runs(id, Scope::Nearest) } else { Vec::new() };
+            let verdict = Verdict::new(stacks, id, &runs, index, deopts.get(&id));
             FunctionRow {
                 id,
                 cost: costs[id],

@@ -9,7 +9,7 @@ use crate::profile::{FunctionId, Id, StackId, Tier};
 /// Which samples count for a function. The tier is always that of its innermost frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
-    /// It is the innermost JavaScript function.
+    /// It is the innermost JavaScript function or Java method.
     Nearest,
     /// It is the leaf.
     Own,
@@ -18,6 +18,8 @@ pub enum Scope {
 }
 
 impl Scope {
+    pub const ALL: [Self; 3] = [Self::Nearest, Self::Own, Self::Total];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Nearest => "nearest",
@@ -69,14 +71,14 @@ impl Stacks<'_> {
         runs
     }
 
-    fn nearest_runs(&self, nodes: &[StackId]) -> Vec<Run> {
+    pub fn nearest_runs(&self, nodes: &[StackId]) -> Vec<Run> {
         let mut runs = Vec::new();
         for &node in nodes {
             let Range { mut start, end } = self.tree.subtree(node);
             let mut next = start + 1;
             while next < end {
                 let below = StackId::new(next);
-                if self.profile.is_javascript(self.function(below)) {
+                if self.profile.has_tiers(self.function(below)) {
                     runs.push(self.run(node, start..next));
                     start = self.tree.subtree(below).end;
                 }

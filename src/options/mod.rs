@@ -3,7 +3,9 @@
 //! A field here is the only declaration of its flag: its comment is the help, and a report repeats
 //! the flags that are not marked `serde(skip)`.
 
+mod dimensions;
 pub(crate) mod flags;
+mod folding;
 mod inputs;
 mod lookup;
 mod progress;
@@ -11,6 +13,8 @@ mod values;
 
 use std::path::PathBuf;
 
+pub use dimensions::*;
+pub use folding::Folding;
 pub(crate) use inputs::InputOptions;
 pub use lookup::*;
 pub use progress::*;
@@ -70,14 +74,39 @@ pub struct Options {
     #[serde(skip)]
     pub report_url: Option<String>,
 
-    /// Compare with a profile, or with an earlier --json
-    #[arg(long, value_name = "FILE", help_heading = COMPARISON)]
+    /// Each PROFILE is one repetition of a benchmark, not a part of one run
+    #[arg(long, help_heading = COMPARISON)]
+    #[serde(skip)]
+    pub runs: bool,
+    /// Operations in each run, by which its cost is divided: one number for all, or one for each
+    /// run and then for each profile of the baseline
+    #[arg(long, value_name = "N[,N...]", value_delimiter = ',', help_heading = COMPARISON)]
+    #[serde(skip)]
+    pub work: Vec<f64>,
+    /// A baseline, which comes before those in `baselines`
+    #[arg(skip)]
     #[serde(skip)]
     pub baseline: Option<PathBuf>,
+    /// Compare with a profile, an earlier --json or a folder of them; each profile is a run (repeatable)
+    #[arg(long = "baseline", value_name = "FILE|DIR", help_heading = COMPARISON)]
+    #[serde(skip)]
+    pub baselines: Vec<PathBuf>,
+    /// Exit with 3 if the cost rose by more than this, and beyond noise
+    #[arg(long, value_name = "PERCENT", help_heading = COMPARISON)]
+    #[serde(skip)]
+    pub fail_on_slowdown: Option<f64>,
     /// Exit with 3 if a function's self share rose by more than this, and beyond noise
     #[arg(long, value_name = "PERCENTAGE_POINTS", help_heading = COMPARISON)]
     #[serde(skip)]
     pub fail_on_regression: Option<f64>,
+    /// Chart the cost over the earlier --json files in this folder, and find its steps
+    #[arg(long, value_name = "DIR", help_heading = COMPARISON)]
+    #[serde(skip)]
+    pub history: Option<PathBuf>,
+    /// The name of this summary in histories, such as a commit
+    #[arg(long, value_name = "TEXT", help_heading = COMPARISON)]
+    #[serde(skip)]
+    pub revision: Option<String>,
 
     /// Where to find symbols, machine code and source text
     #[command(flatten)]
@@ -94,9 +123,13 @@ pub struct Options {
     #[arg(long, help_heading = PRIVACY)]
     pub redact_paths: bool,
 
-    /// Count this one of the profile's events or sample types
+    /// Make this one of the profile's metrics (events, sample types) the main one
     #[arg(long, value_name = "NAME", help_heading = flags::SELECTION)]
     pub event: Option<String>,
+    /// Which labels and markers a sample must have
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub dimensions: Dimensions,
     /// Keep samples with a matching function on the stack (repeatable: all must match)
     #[arg(long, value_name = "REGEX", help_heading = flags::SELECTION)]
     pub focus: Vec<String>,
@@ -115,6 +148,11 @@ pub struct Options {
     /// Keep samples in this range of milliseconds after the first sample, end excluded
     #[arg(long, value_name = "FROM..TO", help_heading = flags::SELECTION)]
     pub range: Option<TimeRange>,
+
+    /// Which frames count as part of their callers
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub folding: Folding,
 
     /// Told what the run is doing, from any thread
     #[arg(skip)]
@@ -149,14 +187,28 @@ impl Options {
         }
         let is_standard =
             |path: &Option<PathBuf>| path.as_ref().is_some_and(|path| path.as_os_str() == "-");
+        let has_baseline = self.all_baselines().next().is_some();
         let mistakes = [
             (
                 is_standard(&self.json) && is_standard(&self.markdown),
                 "only one of --json and --markdown can go to standard output",
             ),
-            (is_standard(&self.baseline), "--baseline takes a file"),
+            (self.all_baselines().any(|path| path.as_os_str() == "-"), "--baseline takes a file"),
             (
-                self.fail_on_regression.is_some() && self.baseline.is_none(),
+                self.fail_on_slowdown.is_some() && !has_baseline,
+                "--fail-on-slowdown needs --baseline",
+            ),
+            (
+                self.fail_on_slowdown
+                    .is_some_and(|percent| !(0.0..f64::INFINITY).contains(&percent)),
+                "--fail-on-slowdown takes a percentage of 0 or more",
+            ),
+            (
+                !self.work.iter().all(|work| (1e-18..=1e18).contains(work)),
+                "--work takes numbers above 0, from 1e-18 to 1e18",
+            ),
+            (
+                self.fail_on_regression.is_some() && !has_baseline,
                 "--fail-on-regression needs --baseline",
             ),
             (
@@ -179,10 +231,14 @@ impl Options {
         }
     }
 
+    pub(crate) fn all_baselines(&self) -> impl Iterator<Item = &PathBuf> {
+        self.baseline.iter().chain(&self.baselines)
+    }
+
     /// For reading these profiles, which need not be `self.profiles`.
     pub(crate) fn inputs(&self, profiles: &[PathBuf]) -> InputOptions {
-        let Self { event, lookup, progress, .. } = self.clone();
-        InputOptions { profiles: profiles.to_vec(), event, lookup, progress }
+        let Self { lookup, progress, .. } = self.clone();
+        InputOptions { profiles: profiles.to_vec(), lookup, progress }
     }
 
     /// The flags that differ from their defaults and that a report repeats.

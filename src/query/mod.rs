@@ -1,21 +1,33 @@
 //! What a question to a profile can ask, and which samples it keeps.
 
+mod folding;
+mod generics;
+mod labels;
+mod markers;
+mod metric;
 mod pattern;
 mod selection;
 mod sleep;
 mod thread_samples;
 
+pub use generics::{collapse, generic_name, merge_generics};
+pub use markers::{SelectedMarkers, covered};
+pub use metric::offered_metrics;
 pub use selection::{Coverage, Selection};
 pub use thread_samples::ThreadSamples;
 
 use self::pattern::Pattern;
 use crate::error::Error;
-use crate::options::{Options, TimeRange, Weight};
+use crate::options::{Options, TimeRange};
 
 /// The default asks for all samples that are not idle, weighed as they were recorded.
 #[derive(Clone, Default)]
 pub struct Query {
-    pub weight: Weight,
+    pub metric: metric::MetricChoice,
+    /// A sample must match each of these.
+    pub labels: Vec<labels::LabelPattern>,
+    /// A sample must lie in a marker that matches one of these, if there are any.
+    pub during: Vec<Pattern>,
     /// A thread must match one of these, if there are any.
     pub threads: Vec<Pattern>,
     pub range: Option<TimeRange>,
@@ -23,17 +35,26 @@ pub struct Query {
     pub focus: Vec<Pattern>,
     pub drop: Vec<Pattern>,
     pub include_idle: bool,
+    /// Frames that fold into their callers. `focus` and `drop` still see them, but for inlined ones.
+    pub hide: Vec<Pattern>,
+    pub my_code: bool,
+    pub no_inline: bool,
 }
 
 impl Query {
     pub fn new(options: &Options) -> Result<Self, Error> {
         Ok(Self {
-            weight: options.weight,
+            metric: metric::MetricChoice::new(options.event.as_deref(), options.weight)?,
+            labels: labels::LabelPattern::compile(&options.dimensions.labels)?,
+            during: Pattern::compile("--during", &options.dimensions.during)?,
             threads: Pattern::compile("--thread", &options.threads)?,
             range: options.range,
             focus: Pattern::compile("--focus", &options.focus)?,
             drop: Pattern::compile("--drop", &options.drop)?,
             include_idle: options.include_idle,
+            hide: Pattern::compile("--hide", &options.folding.hide)?,
+            my_code: options.folding.my_code,
+            no_inline: options.folding.no_inline,
         })
     }
 
@@ -42,6 +63,8 @@ impl Query {
         let flags = [
             ("--thread", !self.threads.is_empty()),
             ("--range", self.range.is_some()),
+            ("--label", !self.labels.is_empty()),
+            ("--during", !self.during.is_empty()),
             ("--focus", !self.focus.is_empty()),
             ("--drop", !self.drop.is_empty()),
         ];

@@ -2,8 +2,10 @@
 //! and what fits the size limit. It asks `analysis` for every figure, and makes no markup.
 
 mod diagnostics;
+mod dimensions;
 mod evidence;
 mod file_names;
+pub mod findings;
 mod keys;
 mod libraries;
 mod listing;
@@ -13,12 +15,13 @@ pub mod omissions;
 pub mod overview;
 mod plan;
 pub mod ranking;
+mod ratios;
 mod settings;
 mod summary;
 mod title;
 mod units;
 
-pub use evidence::evidence;
+pub use evidence::{evidence, label};
 pub use listing::{
     Block, Excerpt, FileListing, FunctionListing, Line, LineCode, ListedInstruction, Mark,
     SymbolUse, Target,

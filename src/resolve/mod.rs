@@ -3,9 +3,11 @@
 mod classify;
 mod deopts;
 mod frame_filters;
+mod java;
 mod jit;
 mod names;
 mod native;
+mod overheads;
 mod python;
 mod rewrite;
 mod source_maps;
@@ -24,6 +26,7 @@ pub fn resolve(profile: &mut Profile, locator: &Locator, sources: &Sources) -> B
     names::demangle(profile);
     frame_filters::apply(profile);
     python::find_definitions(profile, sources);
+    java::find_files(profile, sources);
     freeze(profile);
     binaries
 }
@@ -35,4 +38,5 @@ fn freeze(profile: &mut Profile) {
     profile.no_stack = Some(profile.stacks.child(None, frame));
     profile.stacks.seal();
     classify::classify(profile);
+    overheads::classify(profile);
 }

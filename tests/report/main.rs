@@ -10,8 +10,10 @@ mod comparison;
 mod counting;
 #[cfg(unix)]
 mod faults;
+mod findings;
 mod firefox;
 mod first_screen;
+mod folding;
 mod javascript;
 mod listing;
 mod markdown;

@@ -23,6 +23,7 @@ const LONGEST_NAME: usize = 10_000;
 #[template(path = "function.html")]
 struct FunctionPage<'a> {
     context: Context<'a>,
+    row: usize,
     name: String,
     /// If the heading shows less.
     full_name: Option<String>,
@@ -37,6 +38,7 @@ struct FunctionPage<'a> {
     jit_change: Option<String>,
     chart: Option<Markup>,
     has_tiers: bool,
+    deopts: Markup,
     source: Markup,
     calls: Markup,
     assembly: Markup,
@@ -54,6 +56,7 @@ pub fn page(context: Context, detail: &Detail, listing: &FunctionListing) -> Mar
     let code = MachineCode::new(context, detail, listing);
     Markup::of(&FunctionPage {
         context,
+        row: context.row_of(detail.function),
         full_name: (short != name).then(|| abridged(name, LONGEST_NAME).into_owned()),
         name: short,
         place: whole_place(profile, detail.function, function.definition),
@@ -68,11 +71,12 @@ pub fn page(context: Context, detail: &Detail, listing: &FunctionListing) -> Mar
             .map(|&(symbol, _)| assembly::symbol_link(context, symbol))
             .collect(),
         figures: [("Self", context.amount(cost.own)), ("Total", context.amount(cost.total))],
-        verdict: row.and_then(|row| row.verdict.as_ref()).map(jit::verdict),
+        verdict: row.and_then(|row| row.verdict.as_ref()).map(|it| jit::verdict(context, it)),
         change: changes::of_function(context, detail.function),
         jit_change: context.report.change_of(detail.function).and_then(changes::jit_change),
         chart: chart::of_function(context, detail),
         has_tiers: detail.tiers.iter().any(|(_, tiers)| !tiers.is_empty()),
+        deopts: super::deopts::of_function(context, detail),
         source: source::section(context, detail, listing, &code),
         calls: calls::section(context, detail, listing),
         assembly: code.section(),

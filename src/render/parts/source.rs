@@ -1,7 +1,5 @@
 //! A function's annotated source.
 
-use std::collections::BTreeMap;
-
 use askama::Template;
 
 use super::assembly::MachineCode;
@@ -9,7 +7,7 @@ use super::changes::{self, ShiftView};
 use super::highlight::{Heat, Highlighter};
 use super::jit;
 use crate::analysis::{Cost, Detail};
-use crate::profile::Position;
+use crate::profile::{Function, FunctionKind, Position};
 use crate::render::context::{Context, Gutter, Share};
 use crate::render::markup::Markup;
 use crate::report::{Block, FileListing, FunctionListing, Line, Mark};
@@ -49,6 +47,8 @@ struct BlockView {
 #[derive(Default)]
 struct Row {
     id: Option<String>,
+    /// How the script knows a line that has samples.
+    key: Option<String>,
     number: String,
     gutter: Gutter,
     of_function: Share,
@@ -60,6 +60,8 @@ struct Row {
     instructions: Option<Markup>,
     is_hottest: bool,
     change: Option<ShiftView>,
+    /// Says for how much of the line no position was recorded.
+    assumed: Option<String>,
     labels: Vec<String>,
     bailouts: Vec<String>,
     callees: Vec<(Markup, String)>,
@@ -75,7 +77,6 @@ struct Rows<'a> {
     hottest: Option<Position>,
     /// The total of the hottest expression.
     hottest_column: f64,
-    bailouts: BTreeMap<Position, BTreeMap<&'a str, usize>>,
 }
 
 pub fn section(
@@ -84,16 +85,14 @@ pub fn section(
     listing: &FunctionListing,
     code: &MachineCode,
 ) -> Markup {
-    let profile = context.report.profile;
     let (cost, by_heat, hottest_column) =
         (detail.cost, detail.hottest_lines(), detail.hottest_column());
     let hottest = by_heat.first().map(|&(position, _)| position);
-    let bailouts = detail.deopts.bailouts_by_line(&profile.strings);
-    let rows = Rows { context, detail, listing, code, cost, hottest, hottest_column, bailouts };
+    let rows = Rows { context, detail, listing, code, cost, hottest, hottest_column };
     let mut files: Vec<_> = listing.files.iter().map(|file| rows.file(file)).collect();
     let nowhere = Position::default();
     if let Some(last) = files.last_mut()
-        && (detail.lines.contains_key(&nowhere) || rows.bailouts.contains_key(&nowhere))
+        && (detail.lines.contains_key(&nowhere) || detail.deopts.lines().any(|it| *it == nowhere))
     {
         let row = Row { placeholder: Some("no line".to_owned()), ..rows.row(nowhere) };
         last.blocks.push(BlockView { gap: None, rows: vec![row] });
@@ -179,11 +178,12 @@ impl<'a> Rows<'a> {
         let mut row = Row {
             instructions: self.listing.code.get(&position).map(|code| self.code.of_line(code)),
             is_hottest: self.hottest == Some(position),
-            bailouts: self.bailouts_at(position),
+            bailouts: jit::remarks(context, &self.detail.deopts, position),
             change: self.change_at(position),
             ..Row::default()
         };
         let Some(line) = self.detail.lines.get(&position) else { return row };
+        row.key = Some(context.line_key(position));
         row.gutter = context.gutter(line.cost);
         row.of_function = Share::new(line.cost.total / self.cost.total);
         row.of_profile = context.amount(line.cost.total).share.text;
@@ -194,7 +194,14 @@ impl<'a> Rows<'a> {
             } else {
                 format!(" for {}", context.weight_with_unit(line.assumed))
             };
-            row.labels.push(format!("position not recorded{part}"));
+            row.assumed = Some(format!("position not recorded{part}"));
+        }
+        // With no name and no other callee beside it, it adds nothing to self and total.
+        if let [(only, _)] = line.callees[..]
+            && let Function { kind: FunctionKind::Unnamed, library: None, .. } =
+                context.report.profile.functions[only]
+        {
+            return row;
         }
         row.callees = line
             .callees
@@ -213,15 +220,6 @@ impl<'a> Rows<'a> {
         is_own_file.then(|| changes::shift(self.context, shift))
     }
 
-    fn bailouts_at(&self, position: Position) -> Vec<String> {
-        let mut kinds: Vec<_> = self.bailouts.get(&position).into_iter().flatten().collect();
-        kinds.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        kinds
-            .into_iter()
-            .map(|(kind, &count)| format!("{}: {kind}", counted(count, "bailout")))
-            .collect()
-    }
-
     fn heat(&self, mark: &Mark) -> Option<Heat> {
         let Cost { own, total } = mark.cost;
         let level = 1 + [0.15, 0.5]
@@ -235,6 +233,6 @@ impl<'a> Rows<'a> {
             self.context.weight_with_unit(total),
             percent(total / self.cost.total)
         );
-        Some(Heat { level, title })
+        Some(Heat { level, title, column: mark.column })
     }
 }
