@@ -2,15 +2,16 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::recorded_path::{RecordedPath, url_path};
 use super::toolchains::Toolchains;
 use super::trust::Trust;
 use super::{Expected, Missing, Route};
 use crate::files::paths;
+use crate::guard::contain::lock;
 use crate::options::{InputOptions, PathMap};
 
 pub struct Locator {
@@ -19,7 +20,24 @@ pub struct Locator {
     trust: Trust,
     toolchains: Toolchains,
     /// By the name in lower case.
-    by_name: OnceLock<FxHashMap<OsString, Vec<Candidate>>>,
+    by_name: OnceLock<FxHashMap<OsString, Namesakes>>,
+    /// Thousands of recorded `index.js` can have the same tie. By the end of the path that decides
+    /// it, and by whether debug information names the path.
+    matches: Mutex<FxHashMap<(RecordedPath, bool), Matches>>,
+}
+
+#[derive(Default)]
+struct Namesakes {
+    all: Vec<Candidate>,
+    /// Their indexes, sorted by the parts of their paths in lower case, last part first.
+    by_suffix: OnceLock<Vec<usize>>,
+}
+
+/// The files that match a path equally well.
+#[derive(Clone, Default)]
+struct Matches {
+    allowed: Arc<[PathBuf]>,
+    has_forbidden: bool,
 }
 
 struct Candidate {
@@ -28,6 +46,29 @@ struct Candidate {
     depth: usize,
     /// Its absolute path, so that the name of the `--sources` folder can match too.
     absolute: PathBuf,
+}
+
+impl Namesakes {
+    /// How many parts at its end a path shares with any file, whatever their case, and those files.
+    fn closest(&self, parts: &[String]) -> (usize, &[usize]) {
+        let backwards =
+            |index: usize| self.all[index].absolute.iter().rev().map(OsStr::to_ascii_lowercase);
+        let mut closest = &self.by_suffix.get_or_init(|| {
+            let mut indexes = Vec::from_iter(0..self.all.len());
+            indexes.sort_by_cached_key(|&index| Vec::from_iter(backwards(index)));
+            indexes
+        })[..];
+        for (shared, part) in parts.iter().rev().enumerate() {
+            let part = Some(OsStr::new(part).to_ascii_lowercase());
+            let start = closest.partition_point(|&index| backwards(index).nth(shared) < part);
+            let end = closest.partition_point(|&index| backwards(index).nth(shared) <= part);
+            if start == end {
+                return (shared, closest);
+            }
+            closest = &closest[start..end];
+        }
+        (parts.len(), closest)
+    }
 }
 
 impl Locator {
@@ -41,6 +82,7 @@ impl Locator {
             trust: Trust::new(named.map(PathBuf::as_path), toolchains.folders()),
             toolchains,
             by_name: OnceLock::new(),
+            matches: Mutex::default(),
         }
     }
 
@@ -88,8 +130,9 @@ impl Locator {
         if !expected.checksums.is_empty() {
             let exact = direct.iter().chain(&relative).map(|path| (path.clone(), Route::Recorded));
             let namesakes = std::iter::once(()).flat_map(|()| {
-                let namesakes = self.namesakes(&parsed).map(|candidate| candidate.path.clone());
-                self.longest_suffix(&parsed).into_iter().chain(installed(true)).chain(namesakes)
+                let namesakes = self.namesakes(&parsed).into_iter().flat_map(|it| &it.all);
+                let best = self.best_matches(&parsed, in_debug_info).allowed.to_vec();
+                best.into_iter().chain(installed(true)).chain(namesakes.map(|it| it.path.clone()))
             });
             let mut candidates = exact.chain(namesakes.map(|path| (path, Route::Suffix)));
             if let Some(found) = candidates.find(|(path, _)| admits(path) && expected.accepts(path))
@@ -100,14 +143,14 @@ impl Locator {
         if let Some(path) = direct.into_iter().find(&mut admits) {
             return Ok((path, Route::Recorded));
         }
-        let mut best = self.longest_suffix(&parsed);
-        best.retain(&mut admits);
+        let Matches { allowed: best, has_forbidden } = self.best_matches(&parsed, in_debug_info);
         match best.len() {
-            1 => Ok((best.remove(0), Route::Suffix)),
+            1 => Ok((best[0].clone(), Route::Suffix)),
             _ => match relative.filter(&mut admits) {
                 Some(path) => Ok((path, Route::Recorded)),
                 None if best.is_empty() => {
                     let path = installed(false).into_iter().find(&mut admits);
+                    let missing = if has_forbidden { Missing::Forbidden } else { missing };
                     path.map(|path| (path, Route::Suffix)).ok_or(missing)
                 }
                 None => Err(Missing::Ambiguous(best)),
@@ -116,13 +159,51 @@ impl Locator {
     }
 
     /// The files under `--sources` that have the same name, whatever its case.
-    fn namesakes(&self, recorded: &RecordedPath) -> impl Iterator<Item = &Candidate> + Clone {
-        let name = recorded.parts.last().map(|name| OsStr::new(name).to_ascii_lowercase());
-        name.and_then(|name| self.by_name().get(&name)).into_iter().flatten()
+    fn namesakes(&self, recorded: &RecordedPath) -> Option<&Namesakes> {
+        let name = OsStr::new(recorded.parts.last()?).to_ascii_lowercase();
+        self.by_name().get(&name)
     }
 
-    /// The files under `--sources` that share most of the end of the path.
-    fn longest_suffix(&self, recorded: &RecordedPath) -> Vec<PathBuf> {
+    fn best_matches(&self, recorded: &RecordedPath, in_debug_info: bool) -> Matches {
+        let Some(namesakes) = self.namesakes(recorded) else { return Matches::default() };
+        let (shared, closest) = namesakes.closest(&recorded.parts);
+        // No file shares the parts before those, so an empty one stands for them all.
+        let mut parts = recorded.parts[recorded.parts.len() - shared..].to_vec();
+        parts.splice(..0, (shared < recorded.parts.len()).then(String::new));
+        let key = (RecordedPath { parts, local: None, ..*recorded }, in_debug_info);
+        if let Some(known) = lock(&self.matches).get(&key) {
+            return known.clone();
+        }
+        let mut closest = closest.to_vec();
+        closest.sort_unstable();
+        let mut best =
+            Self::longest_suffix(recorded, closest.iter().map(|&index| &namesakes.all[index]));
+        // Where case counts, a file that seemed further off can be the best.
+        if best.0 < shared && recorded.least_suffix <= shared {
+            best = Self::longest_suffix(recorded, namesakes.all.iter());
+        }
+        // One file can be reached twice, through a link or through folders that overlap.
+        let (mut seen, mut allowed, mut has_forbidden) = (FxHashSet::default(), Vec::new(), false);
+        for path in best.1 {
+            let Some(real) = path.canonicalize().ok().filter(|real| real.is_file()) else {
+                continue;
+            };
+            if !self.trust.allows(&real, in_debug_info) {
+                has_forbidden = true;
+            } else if seen.insert(real) {
+                allowed.push(path.clone());
+            }
+        }
+        let matches = Matches { allowed: allowed.into(), has_forbidden };
+        lock(&self.matches).insert(key, matches.clone());
+        matches
+    }
+
+    /// The most parts at its end that the path shares with a file, and those files.
+    fn longest_suffix<'a>(
+        recorded: &RecordedPath,
+        files: impl Iterator<Item = &'a Candidate> + Clone,
+    ) -> (usize, Vec<&'a PathBuf>) {
         let is_same = |local: &OsStr, part: &str| {
             local == part || (recorded.ignores_case && local.eq_ignore_ascii_case(part))
         };
@@ -132,42 +213,27 @@ impl Locator {
             // Of `a/util.c` and `util.c`, the second has no folder that contradicts `/build/util.c`.
             (shared, shared >= candidate.depth)
         };
-        let candidates = self.namesakes(recorded).filter(|candidate| {
+        let candidates = files.filter(|candidate| {
             let (shared, has_no_other_folder) = score(candidate);
             shared >= recorded.least_suffix
                 && (!recorded.is_class || has_no_other_folder || shared == recorded.parts.len())
         });
         let best = candidates.clone().map(score).max();
-        let mut paths: Vec<PathBuf> = candidates
-            .filter(|candidate| Some(score(candidate)) == best)
-            .map(|candidate| candidate.path.clone())
-            .collect();
-        // One file can be reached twice, through a link or through folders that overlap.
-        let mut seen = Vec::new();
-        paths.retain(|path| {
-            let real = path.canonicalize().ok();
-            !seen.contains(&real) && {
-                seen.push(real);
-                true
-            }
-        });
-        paths
+        let tied = candidates.filter(|candidate| Some(score(candidate)) == best);
+        (best.map_or(0, |(shared, _)| shared), tied.map(|candidate| &candidate.path).collect())
     }
 
-    fn by_name(&self) -> &FxHashMap<OsString, Vec<Candidate>> {
+    fn by_name(&self) -> &FxHashMap<OsString, Namesakes> {
         self.by_name.get_or_init(|| {
-            let mut by_name = FxHashMap::<_, Vec<_>>::default();
+            let mut by_name = FxHashMap::<_, Namesakes>::default();
             for folder in &self.folders {
                 let real = folder.canonicalize().unwrap_or_else(|_| folder.clone());
                 for entry in paths::files_under(folder) {
                     let absolute =
                         real.join(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
                     let (name, depth) = (entry.file_name().to_ascii_lowercase(), entry.depth());
-                    by_name.entry(name).or_default().push(Candidate {
-                        path: entry.into_path(),
-                        depth,
-                        absolute,
-                    });
+                    let candidate = Candidate { path: entry.into_path(), depth, absolute };
+                    by_name.entry(name).or_default().all.push(candidate);
                 }
             }
             by_name

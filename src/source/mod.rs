@@ -102,7 +102,7 @@ pub enum Route {
 pub enum Missing {
     NotFound,
     /// Several files match the recorded path equally well.
-    Ambiguous(Vec<PathBuf>),
+    Ambiguous(Arc<[PathBuf]>),
     /// The file exists, but a profile is not trusted to name it.
     Forbidden,
     /// `--no-source` was given.

@@ -6,6 +6,7 @@ use super::package::Package;
 use super::repository::Stored;
 use crate::files::paths;
 
+#[derive(PartialEq, Eq, Hash)]
 pub struct RecordedPath {
     /// The path on the machine that was profiled, if the file was on its disk.
     pub local: Option<String>,

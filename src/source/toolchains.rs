@@ -2,12 +2,19 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use rustc_hash::FxHashMap;
+
+use crate::guard::contain::lock;
 
 pub struct Toolchains {
     /// One folder for each of Cargo's registries.
     registries: Vec<PathBuf>,
     git_checkouts: Option<PathBuf>,
     rust: Vec<PathBuf>,
+    /// Those of them that were built from a commit. Finding out reads a megabyte for each.
+    rust_by_commit: Mutex<FxHashMap<String, Vec<PathBuf>>>,
     go_modules: Option<PathBuf>,
     go_root: Option<PathBuf>,
     /// Each `lib/python3.N`.
@@ -76,6 +83,7 @@ impl Toolchains {
             registries: children(cargo.as_ref().map(|cargo| cargo.join("registry/src"))),
             git_checkouts: cargo.map(|cargo| cargo.join("git/checkouts")),
             rust,
+            rust_by_commit: Mutex::default(),
             go_modules: variable("GOMODCACHE")
                 .map(PathBuf::from)
                 .or(go_path.map(|go| go.join("pkg/mod"))),
@@ -115,9 +123,9 @@ impl Toolchains {
                 }
                 ["rustc", commit, rest @ ..] => {
                     let fitting =
-                        self.rust.iter().filter(|root| has_checksum || is_of_commit(root, commit));
+                        if has_checksum { self.rust.clone() } else { self.rust_of(commit) };
                     found.extend(
-                        fitting.map(|root| under(&root.join("lib/rustlib/src/rust"), rest)),
+                        fitting.iter().map(|root| under(&root.join("lib/rustlib/src/rust"), rest)),
                     );
                 }
                 ["pkg", "mod", rest @ ..] => {
@@ -159,6 +167,11 @@ impl Toolchains {
             name
         });
         Some(under(&self.go_modules.as_ref()?.join(escaped), &parts[module + 1..]))
+    }
+
+    fn rust_of(&self, commit: &str) -> Vec<PathBuf> {
+        let find = || self.rust.iter().filter(|root| is_of_commit(root, commit)).cloned().collect();
+        lock(&self.rust_by_commit).entry(commit.to_owned()).or_insert_with(find).clone()
     }
 }
 

@@ -88,7 +88,7 @@ mod tests {
             text: text.to_owned(),
             cost: Default::default(),
             target: target.map(Target::Within),
-            scopes: Vec::new(),
+            scopes: Default::default(),
         };
         rows.iter().map(instruction).collect()
     }
