@@ -95,7 +95,7 @@ pub fn detect(input: &Input) -> Result<Detected> {
 
 fn outline(input: &Input) -> Result<Outline> {
     let wants = |format: &Format, key: &str| matches!(format.reader, Reader::Json(keys, ..) if keys.contains(&key));
-    Outline::read(input, |key| FORMATS.iter().any(|format| wants(format, key)))
+    Outline::read(input, |key| FORMATS.iter().any(|format| wants(format, key)), firefox::has_header)
 }
 
 impl Detected {

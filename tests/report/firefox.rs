@@ -48,6 +48,15 @@ fn key_order_is_free() {
     assert_eq!(report_of(threads_first, &[]).json, report_of(profile.to_string(), &[]).json);
 }
 
+#[test]
+fn shared_tables_can_follow_the_threads() {
+    let profile: serde_json::Value = serde_json::from_str(&shared_tables(70)).unwrap();
+    let members =
+        ["meta", "libs", "threads", "shared"].map(|key| format!(r#""{key}":{}"#, profile[key]));
+    let shared_last = format!("{{{}}}", members.join(","));
+    assert_eq!(report_of(shared_last, &[]).json, report_of(profile.to_string(), &[]).json);
+}
+
 /// Shared tables, parent offsets, time deltas, embedded text and positions that are already mapped.
 fn shared_tables(version: u32) -> String {
     let profile = json!({

@@ -35,6 +35,14 @@ pub fn recognises(outline: &Outline) -> bool {
         || (outline.has("profile") && !outline.has("nodes"))
 }
 
+/// Whether the threads come next, and everything that they refer to has come before them. It
+/// mostly has, which spares a pass over nearly the whole file.
+pub fn has_header(outline: &Outline, next_key: &str) -> bool {
+    let has_shared_tables = |version| version < 56 || outline.has("shared");
+    let version = || outline.peek::<Meta>("meta")?.preprocessed_profile_version.small();
+    next_key == "threads" && outline.has("libs") && version().is_some_and(has_shared_tables)
+}
+
 pub fn read(job: Job, mut outline: Outline) -> Result<Recording> {
     if !outline.has("threads") {
         return gecko::read_wrapped(job, outline);

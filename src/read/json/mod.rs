@@ -37,23 +37,33 @@ pub fn starts_object(head: &[u8]) -> bool {
 pub struct Outline(BTreeMap<String, Vec<u8>>);
 
 impl Outline {
-    pub fn read(input: &Input, is_read_ahead: impl Fn(&str) -> bool) -> Result<Self> {
-        let (mut members, allowance) =
-            (BTreeMap::<_, Vec<u8>>::new(), Allowance::for_rows(input.size));
-        let mut scanner = Scanner::new(input.text()?);
+    /// Stops before the value of the first key at which `is_enough` is content with what it has seen.
+    pub fn read(
+        input: &Input,
+        is_read_ahead: impl Fn(&str) -> bool,
+        is_enough: fn(&Self, &str) -> bool,
+    ) -> Result<Self> {
+        let (mut outline, allowance) = (Self::default(), Allowance::for_rows(input.size));
+        let (mut scanner, mut has_stopped) = (Scanner::new(input.text()?), false);
         let outlined = scanner.members(|scanner, key| {
-            let text = members.entry(key.to_owned()).or_default();
-            if !is_read_ahead(key) {
-                return scanner.skip();
+            let text = outline.0.entry(key.to_owned()).or_default();
+            if is_read_ahead(key) {
+                *text = scanner.take()?;
+                return allowance.check_json(text).map_err(|fault| fault.within(key));
             }
-            *text = scanner.take()?;
-            allowance.check_json(text).map_err(|fault| fault.within(key))
+            has_stopped = is_enough(&outline, key);
+            if has_stopped { Err(Fault(String::new())) } else { scanner.skip() }
         });
-        if !(scanner.is_cut() && members.contains_key(TRACE_EVENTS)) {
+        if !(has_stopped || (scanner.is_cut() && outline.has(TRACE_EVENTS))) {
             outlined?;
             scanner.finish()?;
         }
-        Ok(Self(members))
+        Ok(outline)
+    }
+
+    /// Parses a member that was read ahead, and keeps its text.
+    pub fn peek<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        parse_tables(self.0.get(key)?).ok()
     }
 
     pub fn has(&self, key: &str) -> bool {
@@ -111,7 +121,8 @@ pub fn for_each_element<T: Send>(
                     });
                     each.map_err(|fault| fault.within(key))
                 })
-            })
+            })?;
+            scanner.finish()
         });
         for (key, index, awaited) in pending {
             let Ok(element) = awaited.recv() else { break };
