@@ -42,6 +42,34 @@ pub struct ListedInstruction {
     pub scopes: Scopes,
 }
 
+/// For each instruction of a symbol, a function's line and its depth among the inlined frames.
+/// Only those that have one are stored: most functions are a few instructions of a long symbol.
+pub struct Places(Vec<(usize, Option<(Position, usize)>)>);
+
+impl Places {
+    /// Of several for one instruction, the last holds.
+    fn new(mut places: Vec<(usize, Option<(Position, usize)>)>) -> Self {
+        places.sort_by_key(|&(index, _)| index);
+        places.reverse();
+        places.dedup_by_key(|&mut (index, _)| index);
+        places.reverse();
+        Self(places)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Option<(Position, usize)>> {
+        self.0.iter().map(|(_, place)| place)
+    }
+}
+
+impl std::ops::Index<usize> for Places {
+    type Output = Option<(Position, usize)>;
+
+    fn index(&self, instruction: usize) -> &Self::Output {
+        let found = self.0.binary_search_by_key(&instruction, |&(index, _)| index);
+        found.map_or(&None, |at| &self.0[at].1)
+    }
+}
+
 pub enum Target {
     /// The index of an instruction of the same symbol.
     Within(usize),
@@ -147,23 +175,24 @@ impl Assembly {
                 let sites = || detail.sites.iter().filter(|site| site.symbol == symbol);
                 let is_own = sites().any(|site| site.inline_depth == 0);
                 let outermost = |instruction: &ListedInstruction| match instruction.scopes.first() {
-                    _ if !is_own => None,
                     Some(scope) if !is_mapped => Some((self.line_of(scope), 0)),
                     _ => Some((Position::default(), 0)),
                 };
-                let mut places: Vec<_> = instructions.iter().map(outermost).collect();
+                let own = if is_own { &instructions[..] } else { &[] };
+                let mut places = Vec::from_iter(own.iter().map(outermost).enumerate());
                 // Inner scopes come later, so they win where a function is inlined into itself.
                 for (indexes, place) in
                     self.stretches[&symbol].get(&detail.function).into_iter().flatten()
                 {
-                    places[indexes.clone()].fill(Some(*place));
+                    places.extend(indexes.clone().map(|index| (index, Some(*place))));
                 }
                 // Where a sample struck, the profile's own line is the one that was counted.
                 for site in sites() {
                     if let Some(index) = index_of(instructions, site.address) {
-                        places[index] = Some((site.line, site.inline_depth.into()));
+                        places.push((index, Some((site.line, site.inline_depth.into()))));
                     }
                 }
+                let places = Places::new(places);
                 // Code that was inlined into a loop is only a part of it.
                 let mut loops = loops::find(inputs, detail, symbol, instructions);
                 loops.retain(|it| places[it.last].is_some());
@@ -176,8 +205,8 @@ impl Assembly {
 pub(super) fn by_line(symbols: &[SymbolUse]) -> BTreeMap<Position, LineCode> {
     let mut lines: BTreeMap<Position, LineCode> = BTreeMap::new();
     for used in symbols {
-        for (index, place) in used.places.iter().enumerate() {
-            let Some((line, _)) = *place else { continue };
+        for &(index, place) in &used.places.0 {
+            let Some((line, _)) = place else { continue };
             let code = lines.entry(line).or_default();
             match code.last_mut() {
                 Some((symbol, indexes)) if *symbol == used.symbol => indexes.push(index),

@@ -58,8 +58,7 @@ pub struct SymbolUse {
     pub weight: f64,
     /// False if the function was inlined into another one here.
     pub is_own: bool,
-    /// For each instruction, the function's line and its depth among the inlined frames.
-    pub places: Vec<Option<(Position, usize)>>,
+    pub places: assembly::Places,
     pub loops: Vec<loops::Loop>,
 }
 
