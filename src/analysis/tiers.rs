@@ -94,12 +94,25 @@ impl Stacks<'_> {
         Run { stacks, tier: self.frame(node).tier }
     }
 
+    /// Whole subtrees count by their totals, so that deep recursion is not summed again for each line.
+    fn weight_of(&self, stacks: &Range<usize>) -> f64 {
+        let (mut weight, mut next) = (0.0, stacks.start);
+        while next < stacks.end {
+            let stack = StackId::new(next);
+            let end = self.tree.subtree(stack).end;
+            (weight, next) = match end <= stacks.end {
+                true => (weight + self.total[stack], end),
+                false => (weight + self.own[stack], next + 1),
+            };
+        }
+        weight
+    }
+
     pub fn tier_weights(&self, runs: &[Run]) -> TierWeights {
         let mut weights = TierWeights::new();
         for run in runs {
             if let Some(tier) = run.tier {
-                *weights.entry(tier).or_default() +=
-                    self.own.values()[run.stacks.clone()].iter().sum::<f64>();
+                *weights.entry(tier).or_default() += self.weight_of(&run.stacks);
             }
         }
         weights.retain(|_, weight| *weight != 0.0);
