@@ -12,35 +12,36 @@ const NEIGHBOURS: usize = 8;
 /// Events of functions that no sample met keep their `DefinedAt`, and are never shown.
 pub fn attribute(profile: &mut Profile) {
     let cut = |url: &'_ str| url.as_bytes()[..url.len().min(URL_BYTES)].to_vec();
-    let mut by_line: FxHashMap<_, Vec<(FunctionId, Option<u32>)>> = FxHashMap::default();
+    let mut by_line: FxHashMap<_, Vec<(Option<u32>, FunctionId)>> = FxHashMap::default();
     for (id, function) in profile.functions.iter().filter(|&(id, _)| profile.is_javascript(id)) {
         let place = function.generated.map_or(function.definition, |(_, place)| place);
         if let Some((source, line)) = place.source.zip(place.line) {
             by_line
                 .entry((cut(profile.source_path(source)), line))
                 .or_default()
-                .push((id, place.column));
+                .push((place.column, id));
         }
     }
+    by_line.values_mut().for_each(|functions| functions.sort_unstable());
     for thread in profile.threads.ids() {
         let mut deopts = std::mem::take(&mut profile.threads[thread].deopts);
         for deopt in &mut deopts {
             if let DeoptSubject::DefinedAt { url, line, column } = deopt.subject {
-                let on_line =
-                    by_line.get(&(cut(&profile.strings[url]), line)).into_iter().flatten();
-                // Old versions count the columns of markers and of frames from different origins.
-                let fits =
-                    |own: Option<u32>| column.zip(own).is_none_or(|(a, b)| a.abs_diff(b) <= 1);
-                let candidates: Vec<_> =
-                    on_line.filter(|(_, own)| fits(*own)).map(|&(id, _)| id).collect();
-                let function = match candidates[..] {
-                    [] => None,
-                    [only] => Some(only),
+                let on_line = by_line.get(&(cut(&profile.strings[url]), line));
+                let candidates = near_column(on_line.map_or(&[], Vec::as_slice), column);
+                let is_candidate = |id: FunctionId| {
+                    let function = &profile.functions[id];
+                    let place = function.generated.map_or(function.definition, |(_, place)| place);
+                    candidates.iter().any(|it| it.binary_search(&(place.column, id)).is_ok())
+                };
+                let function = match candidates {
+                    [[], []] => None,
+                    [&[(_, only)], []] | [[], &[(_, only)]] => Some(only),
                     _ => running_near(
                         profile,
                         &profile.threads[thread].samples,
                         deopt.time,
-                        &candidates,
+                        is_candidate,
                     ),
                 };
                 deopt.subject = function.map_or(deopt.subject, DeoptSubject::Function);
@@ -55,12 +56,22 @@ pub fn attribute(profile: &mut Profile) {
     }
 }
 
+/// Of a line's functions, sorted by column: those that have none, and those that fit a marker's.
+fn near_column<T>(functions: &[(Option<u32>, T)], column: Option<u32>) -> [&[(Option<u32>, T)]; 2] {
+    let (unplaced, placed) = functions.split_at(functions.partition_point(|it| it.0.is_none()));
+    let Some(column) = column else { return [unplaced, placed] };
+    // Old versions count the columns of markers and of frames from different origins.
+    let start = placed.partition_point(|it| it.0 < Some(column.saturating_sub(1)));
+    let end = placed.partition_point(|it| it.0 <= Some(column.saturating_add(1)));
+    [unplaced, &placed[start..end]]
+}
+
 /// Of several functions on one line, the innermost in the sample nearest to a moment.
 fn running_near(
     profile: &Profile,
     samples: &Samples,
     time: Time,
-    candidates: &[FunctionId],
+    is_candidate: impl Fn(FunctionId) -> bool,
 ) -> Option<FunctionId> {
     let middle = samples.times.partition_point(|&sample| sample < time);
     let mut near: Vec<usize> =
@@ -71,6 +82,6 @@ fn running_near(
             std::iter::successors(samples.stacks[index], |&stack| profile.stacks.parent(stack));
         stacks
             .map(|stack| profile.frames[profile.stacks.key(stack)].function)
-            .find(|function| candidates.contains(function))
+            .find(|&function| is_candidate(function))
     })
 }
