@@ -31,8 +31,7 @@ pub struct Detail {
     pub is_recursive: bool,
     pub caller_tree: CallTree,
     pub callee_tree: CallTree,
-    /// From the root down, with its weight.
-    pub heaviest_stack: (Vec<FunctionId>, f64),
+
     /// The heaviest ways into the function, if there is more than one.
     pub paths: Vec<CallPath>,
     /// For JavaScript, in all three scopes.
@@ -144,7 +143,7 @@ impl Analysis<'_> {
             is_recursive: stacks.outermost(nodes.iter().copied()).count() < nodes.len(),
             caller_tree,
             callee_tree,
-            heaviest_stack: self.calls.heaviest_stack(function),
+
             paths: self.call_paths(nodes),
             tiers,
             charts,
@@ -167,6 +166,11 @@ impl Analysis<'_> {
         let below = stacks.outermost(calls.copied()).flat_map(|it| stacks.tree.subtree(it));
         let leaves = below.map(StackId::new).filter(|&leaf| stacks.own[leaf] != 0.0);
         leaves.filter(is_hot).map(|leaf| stacks.own[leaf]).sum()
+    }
+
+    /// From the root down, with its weight. It can have a million frames, so no `Detail` keeps it.
+    pub fn heaviest_stack(&self, function: FunctionId) -> (Vec<FunctionId>, f64) {
+        self.calls.heaviest_stack(function)
     }
 
     fn line_of(&self, node: StackId) -> Position {

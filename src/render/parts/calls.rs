@@ -83,7 +83,7 @@ pub fn section(context: Context, detail: &Detail, listing: &FunctionListing) -> 
     };
     let render =
         |tree: &Vec<_>, style| (!tree.is_empty()).then(|| tree::render(context, tree, style));
-    let (stack, weight) = &detail.heaviest_stack;
+    let (stack, weight) = &context.report.analysis.heaviest_stack(detail.function);
     Markup::of(&CallsSection {
         context,
         callers: render(&detail.caller_tree, &callers),
