@@ -33,7 +33,7 @@ fn command(browser: &mut Browser) -> String {
 /// Runs the command as it is shown.
 fn rerun(browser: &mut Browser, scratch: &Scratch) -> Report {
     let command = command(browser);
-    let run = scratch.shell(&format!("{command} --pages 40 --json selection.json"));
+    let run = scratch.shell(&format!("{command} --plain --pages 40 --json selection.json"));
     assert_eq!(run.status, 0, "{command}: {}", run.stderr);
     let json = serde_json::from_str(&scratch.read("selection.json")).unwrap();
     Report { json, html: scratch.read("selection.html"), stderr: command }
