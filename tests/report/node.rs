@@ -347,3 +347,15 @@ fn time_in_v8s_logger_is_the_recorders() {
     };
     assert!(kinds(9).contains("recorder") && !kinds(6).contains("recorder"));
 }
+
+#[test]
+fn builtins_are_named_in_their_copy_at_the_end_of_the_code_range() {
+    // The range has 512 MiB, and the builtins take its last 256 KiB.
+    let log = log_of(
+        "new,CodeRange,0x7f0000000000,0\n\
+         code-creation,Builtin,2,9,0x1800000,64,LoadIC\ncode-creation,Builtin,2,9,0x1800040,64,StoreIC\n\
+         tick,0x7f001ffc0048,1000,0,0x0,0,0x104\ntick,0x7f001ff80048,2000,0,0x0,0,0x104\n",
+    );
+    let report = report_of(log, &[]);
+    assert_eq!(["Builtin: StoreIC", "(unknown code)"].map(|it| report.cost(it).0), [1.0, 1.0]);
+}

@@ -16,8 +16,8 @@ fn the_coldest_content_goes_first_and_no_link_dangles() {
     let whole = scratch.report(&with(&arguments, &[]));
     assert!(!whole.html.contains("To stay under"));
     for (limit, bytes, loses, keeps) in [
-        ("2.6MB", 2_600_000, "compressed", "id=\"samples\""),
-        ("1MB", 1_000_000, "two finest levels", "Tiers over time"),
+        ("800KB", 800_000, "compressed", "id=\"samples\""),
+        ("500KB", 500_000, "two finest levels", "Tiers over time"),
         ("300KB", 300_000, "cold rows of the table", "colder functions"),
     ] {
         let report = scratch.report(&with(&arguments, &["--max-size", limit]));

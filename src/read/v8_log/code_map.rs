@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use super::builtins::Builtins;
 use super::fields::{Fields, Parsed, parse_address};
 use super::libraries::Libraries;
 use super::positions::{LoggedScript, Site, SourceInfo};
@@ -21,6 +22,7 @@ struct Code {
 pub struct CodeMap<'a> {
     code: BTreeMap<u64, Code>,
     pub libraries: Libraries<'a>,
+    pub builtins: Builtins,
     /// By the address of V8's own record of the function.
     functions: FxHashMap<u64, FunctionId>,
     scripts: FxHashMap<i64, LoggedScript>,
@@ -36,6 +38,7 @@ impl<'a> CodeMap<'a> {
         Self {
             code,
             libraries,
+            builtins: Builtins::default(),
             functions,
             scripts,
             script_of,
@@ -50,6 +53,9 @@ impl<'a> CodeMap<'a> {
         let at = if fields.raw(3).starts_with("0x") { 3 } else { 4 };
         let (start, size, name) =
             (fields.address(at)?, fields.number(at + 1)?.max(0) as u64, fields.text(at + 2));
+        if matches!(fields.raw(1), "Builtin" | "BytecodeHandler") {
+            self.builtins.add(start, size);
+        }
         self.is_worker |= name.starts_with(" node:internal/main/worker_thread:");
         let mut code = Code { size, name, function: None, tier: None, info: SourceInfo::default() };
         if let Some(record) = parse_address(fields.raw(at + 3)) {
@@ -127,7 +133,10 @@ impl<'a> CodeMap<'a> {
     /// Adds the frames at an address, outermost first.
     pub fn frames_at(&self, address: u64, frames: &mut Vec<Frame>, profile: &mut Profile) {
         let Some((start, code)) = self.code_at(address) else {
-            return frames.extend(self.libraries.frame_at(address, profile));
+            let copied = self.builtins.original(address).and_then(|it| self.code_at(it));
+            let builtin = |profile: &mut Profile| Some(profile.label_frame(&copied?.1.name));
+            return frames
+                .extend(self.libraries.frame_at(address, profile).or_else(|| builtin(profile)));
         };
         let Some(owner) = code.function else {
             return frames.push(profile.label_frame(&code.name));

@@ -1,5 +1,6 @@
 //! V8's own log, which `node --prof` writes.
 
+mod builtins;
 mod code_map;
 mod damage;
 mod fields;
@@ -104,6 +105,9 @@ impl Log<'_> {
             }
             "script-source" | "script" => self.code.add_script(fields, profile)?,
             "shared-library" => self.code.libraries.add(fields, profile)?,
+            "new" if fields.raw(1) == "CodeRange" => {
+                self.code.builtins.code_range = Some(fields.address(2)?)
+            }
             "v8-version" => {
                 self.damage.see_start();
                 let version = [1, 2, 3, 4].map(|index| fields.raw(index)).join(".");
