@@ -25,6 +25,8 @@ const STRIP_SAMPLES: usize = 4000;
 const STRIP_START: usize = 1000;
 /// A function with fewer samples, and less than this share of the profile, gets one width of bucket.
 const SPARSE: (usize, f64) = (20, 0.02);
+/// A native function with less of the profile is charted in one scope.
+const TWO_SCOPES: f64 = 0.02;
 /// The finer levels show only the span in which a function runs, if that is less than this share
 /// of a recording of at least so many of the widest buckets.
 const CROPPED: (f64, usize) = (0.7, 20);
@@ -122,7 +124,8 @@ impl<'a> Charts<'a> {
             _ if is_cold => 2,
             _ => usize::MAX,
         };
-        let (is_script, has_one_scope) = (stacks.profile.has_tiers(function), levels <= 2);
+        let is_script = stacks.profile.has_tiers(function);
+        let has_one_scope = levels <= 2 || (!is_script && share.abs() < TWO_SCOPES);
         let scopes = match () {
             _ if is_script && !has_one_scope => &Scope::ALL[..],
             _ if is_script && count(&stacks.runs(function, Scope::Nearest)) * 2 >= samples => {

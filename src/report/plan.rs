@@ -16,7 +16,7 @@ const COLD_SHARE: f64 = 0.01;
 /// These pages are not cold: rows go before they do.
 const HOT_PAGES: usize = 20;
 /// Nor are these, where it only takes lean charts, trees and assembly to keep them.
-const WARM_PAGES: usize = 200;
+const WARM_PAGES: usize = 500;
 const FEWEST_ROWS: usize = 20;
 /// Compressed and in base64, a page takes about this part of its size.
 const PACKED_PART: usize = 5;
