@@ -4,7 +4,7 @@
  * Columns of LEB128 numbers or of doubles, one after another.
  * @param {Uint8Array} bytes
  * @param {[name: string, count: number, hasFractions: boolean][]} layout
- * @param {string[]} wide The columns whose numbers may not fit 31 bits.
+ * @param {RegExp} wide The columns whose numbers may not fit 31 bits.
  */
 export function readColumns(bytes, layout, wide) {
   /** @type {Record<string, Int32Array | Float64Array>} */
@@ -12,7 +12,7 @@ export function readColumns(bytes, layout, wide) {
   const doubles = new DataView(bytes.buffer);
   let at = 0;
   for (const [name, count, hasFractions] of layout) {
-    const values = (columns[name] = wide.includes(name) ? new Float64Array(count) : new Int32Array(count));
+    const values = (columns[name] = wide.test(name) ? new Float64Array(count) : new Int32Array(count));
     if (!hasFractions) at = readNumbers(bytes, at, values);
     else for (let index = 0; index < count; index++, at += 8) values[index] = doubles.getFloat64(at, true);
   }

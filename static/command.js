@@ -1,6 +1,6 @@
 // The command that makes a full report of a selection.
 
-/** @import { Model } from "./model.js" */
+/** @import { Facet, Model } from "./model.js" */
 /** @import { Query } from "./query.js" */
 import { FLAG } from "./model.js";
 import { SWITCHES } from "./state.js";
@@ -29,9 +29,13 @@ const patternOf = (model, id, flag) => {
   return `^${literal(isAmbiguous ? `${name} (${place})` : name)}$`;
 };
 
+/** @type {(facets: Facet[]) => string} A bare colon and space would make `--during` look at markers' texts too. */
+const anyOf = (facets) =>
+  facets.map(({ name, isCut }) => `^${literal(name).replaceAll(": ", ":[ ]")}${isCut ? "" : "$"}`).join("|");
+
 /** @type {(model: Model, query: Query) => string} */
 export const commandFor = (model, query) => {
-  const { made, threads } = model.catalog;
+  const { made, threads, metrics } = model.catalog;
   /** @type {(flag: string, value: string) => string} */
   const option = (flag, value) =>
     `--${flag}${value.startsWith("-") ? "=" : " "}'${value.replaceAll("'", "'\\''")}'`;
@@ -40,8 +44,14 @@ export const commandFor = (model, query) => {
     Math.max(query.from ?? 0, made.from),
     Math.min(query.to ?? Infinity, made.to ?? Infinity),
   ];
+  const facets = query.facets.map((facet) => model.catalog.facets[facet]);
   return [
     made.command,
+    ...(query.metric ? [option("event", metrics[query.metric].name)] : made.metric ? [made.metric] : []),
+    ...[...new Set(facets.map(({ key }) => key))].map((key) => {
+      const pattern = anyOf(facets.filter((it) => it.key === key));
+      return key === null ? option("during", pattern) : option("label", `${key}=${pattern}`);
+    }),
     ...(query.threads ? [`^(${keys.join("|")})$`] : made.threads).map((pattern) => option("thread", pattern)),
     ...(from > 0 || to < Infinity ? [`--range ${from}..${to < Infinity ? to : ""}`] : []),
     .../** @type {const} */ (["focus", "drop", "hide"]).flatMap((flag) =>

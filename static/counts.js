@@ -87,22 +87,25 @@ const byInnermost = ({ tree, own }, isWanted) => {
   return weights;
 };
 
-/** The self weight of each frame, but a script's frame has the weight of the native frames directly below it. */
-const byNearest = cached((/** @type {Selection} */ selection) => {
-  const { model, tree } = selection;
-  if (!model.flags.some((flags) => flags & FLAG.script)) return selection.byLeaf;
-  return byInnermost(selection, (frame) => model.flags[tree.functionOf[frame]] & FLAG.script);
-});
+/** @param {number} flag The self weight of each frame, but one with the flag has that of the others directly below it. */
+const nearestWith = (flag) =>
+  cached((/** @type {Selection} */ selection) => {
+    const { model, tree } = selection;
+    if (!model.flags.some((flags) => flags & flag)) return selection.byLeaf;
+    return byInnermost(selection, (frame) => model.flags[tree.functionOf[frame]] & flag);
+  });
+const [byNearest, byNearestTiered] = [FLAG.script, FLAG.tiered].map(nearestWith);
 
-/** For each JavaScript function, its weight in each tier in the `nearest` scope. */
+/** For each function that has tiers, its weight in each tier in the `nearest` scope. */
 export const functionTiers = cached((/** @type {Selection} */ selection) => {
   const { model, samples, tree } = selection;
   /** @type {number[][]} */
   const tiers = [];
   if (!model.catalog.tiers.length) return tiers;
-  byNearest(selection).forEach((weight, frame) => {
+  const isAllScript = model.flags.every((flags) => flags & FLAG.script || !(flags & FLAG.tiered));
+  (isAllScript ? byNearest : byNearestTiered)(selection).forEach((weight, frame) => {
     const [id, tier] = [tree.functionOf[frame], samples.frames.tier[frame]];
-    if (weight && tier && model.flags[id] & FLAG.script) {
+    if (weight && tier && model.flags[id] & FLAG.tiered) {
       (tiers[id] ??= model.catalog.tiers.map(() => 0))[tier - 1] += weight;
     }
   });
@@ -135,6 +138,20 @@ export const categoryWeights = (selection) => {
     weights.set(category[frame], (weights.get(category[frame]) ?? 0) + weight),
   );
   return weights;
+};
+
+/** @type {(selection: Selection) => Float64Array} The selected weight that has each facet. */
+export const facetWeights = ({ model, samples, weights, misses, isChosen, range: [first, end] }) => {
+  const { nodes, threads, steps, combinations, combinationOf } = samples;
+  const sums = new Float64Array(combinations.length);
+  for (let record = 0; record < combinationOf.length; record++) {
+    const isInRange = steps[record] >= first && steps[record] < end;
+    if (isInRange && isChosen[threads[record]] && !misses[nodes[record]])
+      sums[combinationOf[record]] += weights[record];
+  }
+  const byFacet = new Float64Array(model.catalog.facets.length);
+  combinations.forEach((facets, at) => facets.forEach((facet) => (byFacet[facet] += sums[at])));
+  return byFacet;
 };
 
 /** @typedef {{id: number, file: number, line: number, weight: number}} HotLine */

@@ -11,9 +11,11 @@ import { EVERYTHING, isEverything, select } from "./query.js";
 import { hashes, normalised, readState, writeState } from "./state.js";
 import { SelectionBar } from "./views/bar.js";
 import { Chart } from "./views/chart.js";
+import { Dimensions } from "./views/dimensions.js";
 import { all, one } from "./views/dom.js";
 import { FlameGraph } from "./views/flame.js";
 import { FunctionPage } from "./views/function.js";
+import { MetricNames } from "./views/metrics.js";
 import { Overview } from "./views/overview.js";
 import { find, hrefTo, noteFocus, plainHref, present, restoreFocus } from "./views/pages.js";
 import { FunctionTable, preparations } from "./views/table.js";
@@ -23,7 +25,7 @@ import { TreePage } from "./views/tree.js";
 const viewsOf = (app, page, id) => {
   const { canSelect } = app.model.catalog;
   return [
-    ...(page.id === "index" ? [new Overview(app, page)] : []),
+    ...(page.id === "index" ? [new Overview(app, page), new Dimensions(app, page)] : []),
     ...(page.querySelector(".functions") ? [new FunctionTable(app, page)] : []),
     ...(canSelect && ["top-down", "bottom-up"].includes(page.id) ? [new TreePage(app, page)] : []),
     ...all(page, ".flame-graph")
@@ -31,6 +33,7 @@ const viewsOf = (app, page, id) => {
       .map((it) => new FlameGraph(app, it)),
     ...(id < 0 ? [] : [new FunctionPage(app, page, id)]),
     ...all(page, "form.chart").map((form) => new Chart(app, form, id)),
+    new MetricNames(app, page),
   ];
 };
 
@@ -89,7 +92,7 @@ class App {
     const focus = focused?.matches("[data-control], a") ? noteFocus(within, focused) : null;
     // What the reader points at stays where it is, though the page above or below it changes size.
     const held = this.page.querySelector(
-      ".functions:hover, .table-head:hover, .columns:hover, .panel:hover, .chart:hover",
+      ".functions:hover, .table-head:hover, .columns:hover, .panel:hover, .chart:hover, .lanes:hover",
     );
     const top = held?.getBoundingClientRect().top ?? 0;
     if (scrollY) this.main.style.minHeight = `${scrollY + innerHeight}px`;
@@ -188,6 +191,7 @@ class App {
     const samples = isWanted && model.catalog.canSelect ? await model.samples() : null;
     if (this.visited.get(this.page) === visit) prepare?.();
     if (state !== this.state) return false;
+    model.switchTo(state.query.metric);
     // A function's page is about one instance.
     const selection =
       samples &&

@@ -9,22 +9,42 @@ import { printable, Unit } from "./format.js";
  * @typedef {object} Catalog
  * @property {[string, number, boolean][]} columns The layout of the samples.
  * @property {boolean} canSelect False if the size limit left no room for samples.
- * @property {number | null} quantum The weight that each sample stands for, if only some are here.
  * @property {number | null} stepMs The unit of time, if the profile has times.
- * @property {{name: string, divisor: number, decimals: number}} unit
- * @property {number} total
- * @property {number} scale What shares are shares of.
+ * @property {Metric[]} metrics The main one first.
+ * @property {{name: string, numerator: number, denominator: number, isRate: boolean}[]} ratios
+ * @property {Facet[]} facets
  * @property {number} rowCount How many functions there are, listed or not.
+ * @property {number} mainRowCount The first so many have weight in the main metric.
+ * @property {number} unlisted How many of those the size limit left out.
  * @property {number} firstRows
  * @property {Record<string, any[]>} functions By column.
  * @property {Record<number, [path: string, name: string, anchorSuffix: string]>} files
  * @property {Record<number, {name: string, colour: string}>} libraries
  * @property {{index: number, key: string, label: string, weight: number}[]} threads
  * @property {{name: string, colour: string, isLower: boolean}[]} tiers
- * @property {Series[]} series Of the timeline.
  * @property {Record<string, string>} code The markup of hot lines, by `file:line`.
  * @property {{plain: string[], script: string, other: string, remainder: string}} colours
  * @property {Made} made
+ */
+
+/**
+ * @typedef {object} Metric
+ * @property {string} name
+ * @property {{name: string, shortName: string, divisor: number, decimals: number}} unit
+ * @property {number} total
+ * @property {number} scale What shares are shares of.
+ * @property {boolean} canSelect False if none of its samples are here.
+ * @property {number | null} quantum The weight that each sample stands for, if only some are here.
+ * @property {number} factor What the packed weights were multiplied by.
+ * @property {Series[]} series Of the timeline.
+ * @property {{own: number[], total: number[]}} functions Of the listed ones. Empty for the main metric.
+ */
+
+/**
+ * @typedef {object} Facet A value of a label, or the name of markers.
+ * @property {string | null} key The label's.
+ * @property {string} name
+ * @property {boolean} isCut
  */
 
 /**
@@ -37,7 +57,8 @@ import { printable, Unit } from "./format.js";
 
 /**
  * @typedef {object} Made The query that the report itself was made with.
- * @property {string} command Without the range and the threads.
+ * @property {string} command Without the range, the threads and the metric.
+ * @property {string | null} metric The flag that chose it.
  * @property {number} from
  * @property {number | null} to
  * @property {string[]} threads
@@ -63,7 +84,16 @@ import { printable, Unit } from "./format.js";
  * @property {number} generic The function that it is an instance of, or else itself.
  */
 
-export const FLAG = { script: 1, unnamed: 2, program: 4, runtime: 8, wrapper: 16, cutName: 32, noPage: 64 };
+export const FLAG = {
+  script: 1,
+  unnamed: 2,
+  program: 4,
+  runtime: 8,
+  wrapper: 16,
+  cutName: 32,
+  noPage: 64,
+  tiered: 128,
+};
 
 /**
  * @typedef {object} Tree Stacks, numbered depth first: a node and its descendants are consecutive.
@@ -79,7 +109,10 @@ export const FLAG = { script: 1, unnamed: 2, program: 4, runtime: 8, wrapper: 16
  */
 
 /**
- * @typedef {object} Samples
+ * @typedef {object} Samples Of one metric. All share the tree, the frames and the combinations.
+ * @property {Samples[]} byMetric
+ * @property {number[][]} combinations The facets of each.
+ * @property {Int32Array} combinationOf For each record. Empty if none has a facet.
  * @property {Tree} tree
  * @property {Record<FrameColumn, Int32Array>} frames
  * @property {Int32Array} series For each node, its number in the timeline.
@@ -94,7 +127,10 @@ export class Model {
   /** @param {Catalog} catalog */
   constructor(catalog) {
     this.catalog = catalog;
-    this.unit = new Unit(catalog.unit);
+    this.units = catalog.metrics.map(({ unit }) => new Unit(unit));
+    /** The metric on screen, and its unit. */
+    this.metric = catalog.metrics[0];
+    this.unit = this.units[0];
     /** @type {Func[]} By id, with holes where the size limit left one out. */
     this.functions = [];
     const columns = catalog.functions;
@@ -129,6 +165,12 @@ export class Model {
     this.unpacking = undefined;
   }
 
+  /** @param {number} metric */
+  switchTo(metric) {
+    this.metric = this.catalog.metrics[metric];
+    this.unit = this.units[metric];
+  }
+
   /** They take a while to unpack, and the whole report's table does without them. */
   samples() {
     return (this.unpacking ??= inflate("samples").then((bytes) => unpack(bytes, this.catalog)));
@@ -155,13 +197,35 @@ export const loadModel = async () => new Model(JSON.parse(await inflateText("cat
 
 /** @type {(bytes: Uint8Array, catalog: Catalog) => Samples} */
 const unpack = (bytes, catalog) => {
-  const { steps, weights, ...whole } = readColumns(bytes, catalog.columns, ["steps", "weights"]);
-  const columns = /** @type {Record<string, Int32Array>} */ (whole);
-  const { sizes, threads } = columns;
+  const read = readColumns(bytes, catalog.columns, /^(steps|weights)/);
+  const columns = /** @type {Record<string, Int32Array>} */ (read);
+  /** @type {number[][]} */
+  const combinations = [[]];
+  for (const facet of columns.facets) {
+    if (facet) combinations[combinations.length - 1].push(facet - 1);
+    else combinations.push([]);
+  }
+  const [tree, frames] = [unpackTree(columns), /** @type {Samples["frames"]} */ (columns)];
+  /** @type {Samples[]} */
+  const byMetric = [];
+  catalog.metrics.forEach(({ factor }, place) =>
+    byMetric.push({ tree, frames, combinations, byMetric, ...unpackRecords(read, place, factor) }),
+  );
+  return byMetric[0];
+};
+
+/** @type {(columns: Record<string, any>, metric: number, factor: number) => Omit<Samples, "tree" | "frames" | "combinations" | "byMetric">} */
+const unpackRecords = (columns, metric, factor) => {
+  /** @type {Int32Array[]} */
+  const [sizes, threads, ofSampled, combinationOf] = ["sizes", "threads", "series", "combinations"].map(
+    (name) => columns[name + metric],
+  );
+  /** @type {Float64Array[]} */
+  const [steps, weights] = [columns[`steps${metric}`], columns[`weights${metric}`]];
   const series = new Int32Array(sizes.length);
   const nodes = new Int32Array(sizes.reduce((sum, size) => sum + size, 0));
   for (let node = 0, record = 0, sampled = 0; node < sizes.length; node++) {
-    if (sizes[node]) series[node] = columns.series[sampled++];
+    if (sizes[node]) series[node] = ofSampled[sampled++];
     for (let left = sizes[node]; left; left--) nodes[record++] = node;
   }
   for (let record = 1; record < steps.length; record++) {
@@ -169,13 +233,12 @@ const unpack = (bytes, catalog) => {
     if (isSameStack && threads[record] === threads[record - 1]) steps[record] += steps[record - 1];
   }
   return {
-    tree: unpackTree(columns),
-    frames: /** @type {Samples["frames"]} */ (columns),
+    combinationOf,
     series,
     nodes,
     threads,
-    steps: /** @type {Float64Array} */ (steps),
-    weights: /** @type {Float64Array} */ (weights),
+    steps,
+    weights: factor === 1 ? weights : weights.map((weight) => weight / factor),
     hasNegative: weights.some((weight) => weight < 0),
   };
 };

@@ -22,7 +22,7 @@ const UNCLASSIFIED = { name: "everything else", colour: "c-none" };
 
 /** @type {(selection: Selection, id: number, scope: Scope) => Subject} The series are tiers, and 0 is none. */
 export const functionSubject = ({ model, samples, tree, foldedNodes }, id, scope) => {
-  const isScript = model.flags[id] & FLAG.script;
+  const isTiered = model.flags[id] & FLAG.tiered;
   // Both are for the folded tree, and only the function's own subtrees need a look.
   const [tierOf, anywhere] = [0, 0].map(() => new Int32Array(tree.ends.length).fill(-1));
   let [done, hasTiers] = [0, false];
@@ -30,9 +30,9 @@ export const functionSubject = ({ model, samples, tree, foldedNodes }, id, scope
     for (let node = Math.max(entry, done); node < tree.ends[entry]; node++) {
       const frame = tree.frames[node];
       const inherits =
-        scope === "total" || (scope === "nearest" && !(model.flags[tree.functionOf[frame]] & FLAG.script));
+        scope === "total" || (scope === "nearest" && !(model.flags[tree.functionOf[frame]] & FLAG.tiered));
       anywhere[node] = 0;
-      if (tree.functionOf[frame] === id) tierOf[node] = isScript ? samples.frames.tier[frame] : 0;
+      if (tree.functionOf[frame] === id) tierOf[node] = isTiered ? samples.frames.tier[frame] : 0;
       else if (inherits) tierOf[node] = tierOf[tree.parents[node]];
       hasTiers ||= tierOf[node] > 0;
     }
@@ -59,14 +59,15 @@ export const functionSubject = ({ model, samples, tree, foldedNodes }, id, scope
  * @returns {{shares: Float64Array[], sums: Float64Array}} For each series.
  */
 export function overTime(selection, { legend, series, present }, buckets) {
-  const { misses, isChosen, model, range, samples } = selection;
+  const { misses, isChosen, model, range, samples, weights } = selection;
   const { count } = buckets;
   const seriesCount = Math.max(...legend.map((it) => it.number ?? 0)) + 1;
   /** @type {ReturnType<typeof bucketsOf>} */
-  const { bucketOf, byThread } = latestBuckets([buckets], () => bucketsOf(selection, buckets));
+  const { bucketOf, byThread } = latestBuckets([buckets, samples], () => bucketsOf(selection, buckets));
   const [parts, sums] = [new Float64Array(seriesCount * count), new Float64Array(seriesCount)];
   const isActive = new Uint8Array(model.threadCount);
-  addToBuckets(samples, series, present, misses, isChosen, range, bucketOf, count, parts, sums, isActive);
+  const kept = { ...samples, weights };
+  addToBuckets(kept, series, present, misses, isChosen, range, bucketOf, count, parts, sums, isActive);
   const wholes = new Float64Array(count);
   byThread.forEach(
     (weights, thread) => isActive[thread] && weights.forEach((it, bucket) => (wholes[bucket] += it)),
@@ -87,7 +88,8 @@ const bucketsOf = ({ model, samples: { threads, steps, weights } }, { start, wid
   /** @type {Float64Array[]} */
   const byThread = [];
   for (let record = 0; record < steps.length; record++) {
-    const bucket = (bucketOf[record] = Math.min((steps[record] * perStep - origin) | 0, count - 1));
+    const place = Math.max((steps[record] * perStep - origin) | 0, 0);
+    const bucket = (bucketOf[record] = Math.min(place, count - 1));
     (byThread[threads[record]] ??= new Float64Array(count))[bucket] += Math.abs(weights[record]);
   }
   return { bucketOf, byThread };
@@ -115,7 +117,7 @@ const addToBuckets = (
   for (let record = 0; record < nodes.length; record++) {
     const node = nodes[record];
     if (present[node] < 0) continue;
-    const counts = isChosen[threads[record]] & +(misses[node] === 0);
+    const counts = isChosen[threads[record]] & +(misses[node] === 0) & +(weights[record] !== 0);
     isActive[threads[record]] |= counts;
     if (series[node] < 0) continue;
     const weight = Math.abs(weights[record]) * counts;
@@ -125,13 +127,14 @@ const addToBuckets = (
 };
 
 /** @type {(selection: Selection, subject: Subject, until: number) => {time: number, series: number}[]} A chart's samples up to a time. */
-export const samplesUntil = ({ model, samples, misses, isChosen }, { series }, until) => {
+export const samplesUntil = ({ model, samples, weights, misses, isChosen }, { series }, until) => {
   const stepMs = model.catalog.stepMs ?? 1;
   const found = [];
   for (let record = 0; record < samples.nodes.length; record++) {
     const node = samples.nodes[record];
     const time = samples.steps[record] * stepMs;
-    if (time < until && series[node] >= 0 && !misses[node] && isChosen[samples.threads[record]]) {
+    const counts = weights[record] && !misses[node] && isChosen[samples.threads[record]];
+    if (time < until && series[node] >= 0 && counts) {
       found.push({ time, series: series[node] });
     }
   }
@@ -141,7 +144,7 @@ export const samplesUntil = ({ model, samples, misses, isChosen }, { series }, u
 /** @type {(selection: Selection) => Subject} Where the timeline tells functions apart, folding brings others to the top. */
 export const timelineSubject = (selection) => {
   const { model, samples, tree, foldedNodes } = selection;
-  const { series: legend, colours } = model.catalog;
+  const [legend, { colours }] = [model.catalog.metrics[selection.query.metric].series, model.catalog];
   const leaves = legend.filter((it) => it.isLeaf);
   if (tree === samples.tree || leaves.length < 2)
     return { legend, series: samples.series, present: samples.series };

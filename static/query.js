@@ -6,6 +6,8 @@ import { endsOf, FLAG } from "./model.js";
 
 /**
  * @typedef {object} Query
+ * @property {number} metric Its place in the catalog.
+ * @property {number[]} facets A sample must have one of these markers, and one of these values of each label.
  * @property {number | null} from In milliseconds.
  * @property {number | null} to
  * @property {number[] | null} threads Their indexes, or null for all.
@@ -20,6 +22,8 @@ import { endsOf, FLAG } from "./model.js";
 
 /** @type {Query} */
 export const EVERYTHING = {
+  metric: 0,
+  facets: [],
   from: null,
   to: null,
   threads: null,
@@ -38,7 +42,9 @@ export const isEverything = (query) => JSON.stringify(query) === JSON.stringify(
 /**
  * @typedef {object} Selection The answer to a query. Its weights hold until the next one is asked.
  * @property {Model} model
+ * @property {Query} query
  * @property {Samples} samples
+ * @property {Float64Array} weights For each record; 0 where it lacks the facets.
  * @property {Tree} tree The stacks after folding.
  * @property {Int32Array} foldedNodes What each of the samples' nodes has become in it.
  * @property {Uint8Array} misses For each of the samples' nodes, 0 if focus and drop keep it.
@@ -55,7 +61,7 @@ export const isEverything = (query) => JSON.stringify(query) === JSON.stringify(
 
 const latestFolding = remembering();
 const latestMisses = remembering();
-const latestSelection = remembering();
+const latestOf = cached(() => ({ selection: remembering(), weights: remembering() }));
 const buffers = cached((/** @type {Samples} */ { tree }) =>
   [0, 0].map(() => new Float64Array(tree.ends.length)),
 );
@@ -64,8 +70,10 @@ const buffers = cached((/** @type {Samples} */ { tree }) =>
  * One pass adds the chosen samples to their nodes, and one carries the nodes to their parents.
  * @type {(model: Model, samples: Samples, query: Query) => Selection}
  */
-export const select = (model, samples, query) =>
-  latestSelection([JSON.stringify(query)], () => {
+export const select = (model, { byMetric }, query) =>
+  latestOf(byMetric[query.metric]).selection([JSON.stringify(query)], () => {
+    const samples = byMetric[query.metric];
+    const weights = latestOf(samples).weights([`${query.facets}`], () => weightsWith(model, samples, query));
     const { focus, drop, hide, hideMatching, myCode, noInline, mergeGenerics } = query;
     const folding = JSON.stringify([hide, hideMatching, myCode, noInline, mergeGenerics]);
     const { tree, foldedNodes } = latestFolding([folding], () => fold(model, samples, query));
@@ -80,7 +88,9 @@ export const select = (model, samples, query) =>
     const functionTotals = new Float64Array(model.functions.length + 1);
     const parts = {
       model,
+      query,
       samples,
+      weights,
       tree,
       foldedNodes,
       misses,
@@ -92,13 +102,31 @@ export const select = (model, samples, query) =>
       byLeaf,
     };
     own.fill(0);
-    addSamples(samples, foldedNodes, tree.frames, misses, isChosen, range, own, byThread, byLeaf);
+    addSamples({ ...samples, weights }, foldedNodes, tree.frames, misses, isChosen, range, own, byThread, byLeaf);
     total.set(own);
     carryToFunctions(tree.parents, outermostFunctions(tree), total, functionTotals);
     const sum = byThread.reduce((sum, weight) => sum + weight, 0);
     const scale = samples.hasNegative ? sizeOf(parts) : sum;
     return { ...parts, functionTotals: functionTotals.subarray(1), sum, scale };
   });
+
+/** @type {(selection: Selection) => (Selection | null)[]} The same query in each metric whose samples are here. */
+export const inEveryMetric = ({ model, samples, query }) =>
+  model.catalog.metrics.map((it, metric) => (it.canSelect ? select(model, samples, { ...query, metric }) : null));
+
+/** @type {(model: Model, samples: Samples, query: Query) => Float64Array} */
+const weightsWith = ({ catalog }, { weights, combinations, combinationOf }, { facets }) => {
+  if (!facets.length) return weights;
+  const keys = new Set(facets.map((facet) => catalog.facets[facet].key));
+  const passes = Uint8Array.from(combinations, (own) => {
+    const met = own.filter((facet) => facets.includes(facet)).map((facet) => catalog.facets[facet].key);
+    return Number(new Set(met).size === keys.size);
+  });
+  const kept = new Float64Array(weights.length);
+  for (let record = 0; record < combinationOf.length; record++)
+    kept[record] = weights[record] * passes[combinationOf[record]];
+  return kept;
+};
 
 /**
  * Each long loop is a function of its own, which lets the engine optimise it early.
@@ -132,8 +160,8 @@ const addSamples = (
   }
 };
 
-/** @type {(selection: Pick<Selection, "samples" | "misses" | "isChosen" | "range">) => number} */
-const sizeOf = ({ samples: { nodes, threads, steps, weights }, misses, isChosen, range: [first, end] }) =>
+/** @type {(selection: Pick<Selection, "samples" | "weights" | "misses" | "isChosen" | "range">) => number} */
+const sizeOf = ({ samples: { nodes, threads, steps }, weights, misses, isChosen, range: [first, end] }) =>
   nodes.reduce((sum, node, record) => {
     const counts =
       !misses[node] && isChosen[threads[record]] && steps[record] >= first && steps[record] < end;

@@ -2,7 +2,7 @@
 // `#anchor&range=10..20&focus=parse.1x2y3z&sort=self`.
 
 /** @import { Branch } from "./branches.js" */
-/** @import { Model } from "./model.js" */
+/** @import { Facet, Model } from "./model.js" */
 /** @import { Query } from "./query.js" */
 import { cached } from "./cache.js";
 import { EVERYTHING } from "./query.js";
@@ -70,6 +70,9 @@ export function anchorOf(fragment) {
   return first.includes("=") ? "" : first;
 }
 
+/** @type {(facet: Facet) => string[]} */
+const fieldOf = ({ key, name }) => (key === null ? ["during", name] : ["label", `${key}=${name}`]);
+
 /** @param {string} pattern */
 export function isPattern(pattern) {
   try {
@@ -108,6 +111,19 @@ export function readState(model, fragment) {
       (key) => threads.find((it) => it.key === key || `${it.index}` === key)?.index,
     );
   }
+  const { metrics, facets } = model.catalog;
+  if (fields.has("event")) {
+    const place = metrics.findIndex((it) => it.name === fields.get("event") && it.canSelect);
+    if (place < 0) ignored.push(`event=${fields.get("event")}`);
+    query.metric = Math.max(place, 0);
+  }
+  query.facets = ["label", "during"].flatMap((name) =>
+    fields.getAll(name).flatMap((value) => {
+      const found = facets.findIndex((it) => `${fieldOf(it)}` === `${[name, value]}`);
+      if (found < 0) ignored.push(`${name}=${value}`);
+      return found < 0 ? [] : [found];
+    }),
+  );
   if (fields.has("range")) {
     const [from, to] = `${fields.get("range")}..`.split("..").map((text) => (text ? Number(text) : null));
     const isValid = model.catalog.stepMs && (from ?? 0) >= 0 && (from ?? 0) < (to ?? Infinity);
@@ -133,6 +149,7 @@ export const normalised = (model, wanted) => {
   /** @type {(time: number | null, least: number) => number | null} */
   const snapped = (time, least) =>
     time === null ? null : Number(Math.max(Math.round(time / step) * step, least).toFixed(6));
+  query.facets = [...new Set(query.facets)].sort((a, b) => a - b);
   query.from = snapped(query.from, 0);
   query.to = snapped(query.to, (query.from ?? 0) + step);
   for (const name of FUNCTION_LISTS) {
@@ -146,6 +163,8 @@ export const normalised = (model, wanted) => {
 const writeQuery = (model, query) => {
   const threads = model.catalog.threads.filter(({ index }) => query.threads?.includes(index));
   return [
+    ...(query.metric ? [["event", model.catalog.metrics[query.metric].name]] : []),
+    ...query.facets.map((facet) => fieldOf(model.catalog.facets[facet])),
     ...(query.from === null && query.to === null
       ? []
       : [["range", `${query.from ?? ""}..${query.to ?? ""}`]]),

@@ -10,12 +10,19 @@ const PLAIN_SERIES: usize = 5;
 /// If one category holds this much, it says nothing, and functions take its place.
 const DOMINANT: f64 = 0.9;
 
+/// If the named series leave this much, the profile is flat, and branches take the place of functions.
+const FLAT: f64 = 0.6;
+/// A function with more of the profile than this is the trunk, and no branch.
+const WIDEST_BRANCH: f64 = 0.5;
+
 /// What a part of a bar stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Activity {
     Tier(Tier),
     Category(CategoryRole, CategoryId),
     Function(FunctionId),
+    /// A function and all that it calls.
+    Under(FunctionId),
     Unclassified,
 }
 
@@ -45,11 +52,14 @@ pub fn of_stacks(stacks: &Stacks) -> Table<StackId, Activity> {
         }
         ranked = rank(stacks, &activities);
     }
-    let named = ranked
-        .into_iter()
-        .map(|(activity, _)| activity)
-        .filter(|&activity| is_plain(activity) && activity != Activity::Unclassified);
-    let shown: FxHashSet<Activity> = named.take(PLAIN_SERIES).collect();
+    let (mut shown, grey) = named(&ranked);
+    if grey > whole * FLAT {
+        let branches = by_branch(stacks, &activities, whole);
+        let (branches_shown, left) = named(&rank(stacks, &branches));
+        if left < grey - whole * 0.1 {
+            (activities, shown) = (branches, branches_shown);
+        }
+    }
     activities
         .into_iter()
         .map(|activity| {
@@ -62,10 +72,44 @@ pub fn of_stacks(stacks: &Stacks) -> Table<StackId, Activity> {
         .collect()
 }
 
+/// The plain activities that get a colour, and the weight of the other plain ones.
+fn named(ranked: &[(Activity, f64)]) -> (FxHashSet<Activity>, f64) {
+    let plain = || ranked.iter().filter(|it| is_plain(it.0));
+    let names = plain().map(|it| it.0).filter(|&it| it != Activity::Unclassified);
+    let shown: FxHashSet<Activity> = names.take(PLAIN_SERIES).collect();
+    let rest = plain().filter(|it| !shown.contains(&it.0)).map(|it| it.1).sum();
+    (shown, rest)
+}
+
+/// Puts the outermost function that is not the trunk in the place of the innermost.
+fn by_branch(
+    stacks: &Stacks,
+    activities: &Table<StackId, Activity>,
+    whole: f64,
+) -> Table<StackId, Activity> {
+    let function_of = stacks.profile.frames.map(|frame| frame.function);
+    let costs = stacks.tally_all(stacks.profile.functions.len(), |it| Some(function_of[it]));
+    let mut branches = Table::<StackId, Option<FunctionId>>::default();
+    for stack in stacks.tree.ids() {
+        let function = stacks.function(stack);
+        let is_branch = costs[function].total.abs() <= whole * WIDEST_BRANCH;
+        let above = stacks.tree.parent(stack).and_then(|parent| branches[parent]);
+        branches.push(above.or(is_branch.then_some(function)));
+    }
+    let of_stack = |(stack, &activity): (StackId, &Activity)| match activity {
+        Activity::Function(_) => branches[stack].map_or(Activity::Unclassified, Activity::Under),
+        _ => activity,
+    };
+    activities.iter().map(of_stack).collect()
+}
+
 fn is_plain(activity: Activity) -> bool {
     matches!(
         activity,
-        Activity::Category(CategoryRole::Other, _) | Activity::Function(_) | Activity::Unclassified
+        Activity::Category(CategoryRole::Other, _)
+            | Activity::Function(_)
+            | Activity::Under(_)
+            | Activity::Unclassified
     )
 }
 

@@ -11,7 +11,6 @@ pub struct LabelCosts<'a> {
     /// The heaviest first. A sample can have several values of one key, and counts for each.
     pub values: Vec<(&'a str, f64)>,
     /// The weight of the samples that have any value of it.
-    #[expect(dead_code, reason = "no page shows labels yet")]
     pub weight: f64,
 }
 

@@ -2,8 +2,6 @@
 //!
 //! Their size is bounded, however many threads, samples and markers there are.
 
-#![cfg_attr(not(test), expect(dead_code, reason = "no page draws lanes yet"))]
-
 use std::cmp::Reverse;
 use std::ops::Range;
 
@@ -20,14 +18,15 @@ const THREAD_LANES: usize = 12;
 const BUSY: f64 = 0.01;
 const MARKER_LANES: usize = 8;
 /// So many markers of a lane can be told apart and chosen.
-const LONGEST_MARKERS: usize = 100;
+const LONGEST_MARKERS: usize = 20;
 /// How many samples are asked for their threads at once.
 const BATCH: usize = 1 << 16;
 
 pub struct Lanes<'a> {
-    /// Where the first bucket starts, and the width of each, which is the timeline's finest.
+    /// Where the first bucket starts, and the width of each, as the timeline first shows them.
     pub start: Time,
     pub width: Time,
+    pub count: usize,
     /// The heaviest first. Empty if only one thread ran.
     pub threads: Vec<ThreadLane>,
     /// In the order of the table of markers.
@@ -56,13 +55,14 @@ impl<'a> Analysis<'a> {
     /// `None` without times.
     pub fn lanes(&self) -> Option<Lanes<'a>> {
         let grid = &self.charts.index.grid;
-        let width = grid.widths[2];
+        let width = grid.widths[grid.default_level];
         let start = Time(grid.start.0 / width.0 * width.0);
         let count = ((self.coverage.span.end - start).0.max(0) as u64).div_ceil(width.0 as u64);
         let buckets = Buckets { start, width, count: count as usize };
         self.charts.index.has_times().then(|| Lanes {
             start,
             width,
+            count: buckets.count,
             threads: self.thread_lanes(&buckets),
             markers: self.marker_lanes(&buckets),
         })

@@ -1,14 +1,19 @@
 //! The costs of functions, lines and instructions in every metric, side by side.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
+use super::activity::{self, Activity};
 use super::count_once::Cost;
+use super::labels::label_costs;
 use super::lines::Lines;
+use super::sample_index::SampleIndex;
 use super::stacks::Stacks;
 use super::{Analysis, instruction_costs};
-use crate::profile::{Address, FunctionId, Metric, MetricId, Position, SymbolId, Table};
+use crate::profile::{
+    Address, FrameId, FunctionId, Metric, MetricId, Position, StackId, SymbolId, Table,
+};
 use crate::query::{Selection, offered_metrics};
 
 /// Each takes a pass over its samples and stacks, and no table could show more.
@@ -17,10 +22,34 @@ const MOST_METRICS: usize = 32;
 pub struct MetricCosts<'a> {
     pub metric: &'a Metric,
     pub total: f64,
+    /// What shares are shares of.
+    pub scale: f64,
     /// Also of those that have no weight in the main metric.
     pub functions: Table<FunctionId, Cost>,
     lines: BTreeMap<(FunctionId, Position), Cost>,
     instructions: BTreeMap<(SymbolId, Address), Cost>,
+}
+
+/// The same query's answers in the metrics beside the main one.
+pub(super) struct OtherMetrics {
+    pub all: Vec<OtherMetric>,
+    /// The functions that have weight only in these, in the order of their ids.
+    functions: Vec<FunctionId>,
+}
+
+pub(super) struct OtherMetric {
+    id: MetricId,
+    total: f64,
+    pub scale: f64,
+    /// Each stack's parent and frame.
+    pub stacks: Vec<(Option<StackId>, FrameId)>,
+    pub activities: Table<StackId, Activity>,
+    pub index: SampleIndex<'static>,
+    /// Each key's values, the heaviest first.
+    pub labels: Vec<(String, Vec<String>)>,
+    functions: Table<FunctionId, Cost>,
+    lines: Lines,
+    pub instructions: BTreeMap<(SymbolId, Address), Cost>,
 }
 
 impl MetricCosts<'_> {
@@ -47,39 +76,84 @@ impl<'a> Analysis<'a> {
     /// The main metric first, or nothing if it is the only one. A metric is left out if the query
     /// cannot be put to it or leaves it no weight. Lines are those of the given functions.
     pub fn metric_costs(&self, functions: &[FunctionId]) -> Vec<MetricCosts<'a>> {
-        let others = self.other_metrics().into_par_iter().take(MOST_METRICS - 1);
-        let others = others.filter_map(|metric| {
-            let selection = self.query.with_metric(metric).select(self.profile).ok()?;
-            let Selection { stacks, samples, coverage, .. } = selection;
-            let stacks =
-                Stacks::new(self.profile, stacks, &samples, &self.profile.recording[metric]);
-            let costs = || self.costs(metric, &stacks, &Lines::new(&stacks), functions);
-            (coverage.sample_count > 0).then(costs)
-        });
-        let mut all: Vec<_> = others.collect();
-        if !all.is_empty() {
-            let main = self.costs(self.metric, &self.stacks, &self.lines, functions);
-            all.insert(0, MetricCosts { total: self.total, ..main });
+        let others = &self.others().all;
+        if others.is_empty() {
+            return Vec::new();
         }
-        all
+        let of_functions = |lines: &Lines| {
+            let lines_of = |&id| lines.of_function(id).map(move |(line, cost)| ((id, line), cost));
+            functions.iter().flat_map(lines_of).collect()
+        };
+        let main = MetricCosts {
+            metric: self.main_metric(),
+            total: self.total,
+            scale: self.scale,
+            functions: function_costs(&self.stacks),
+            lines: of_functions(&self.lines),
+            instructions: self.instructions.clone(),
+        };
+        let others = others.iter().map(|other| MetricCosts {
+            metric: &self.profile.recording[other.id],
+            total: other.total,
+            scale: other.scale,
+            functions: other.functions.clone(),
+            lines: of_functions(&other.lines),
+            instructions: other.instructions.clone(),
+        });
+        [main].into_iter().chain(others).collect()
     }
 
-    fn costs(
-        &self,
-        metric: MetricId,
-        stacks: &Stacks,
-        lines: &Lines,
-        functions: &[FunctionId],
-    ) -> MetricCosts<'a> {
-        let profile = self.profile;
-        let function_of = profile.frames.map(|frame| frame.function);
-        let lines_of = |&id| lines.of_function(id).map(move |(line, cost)| ((id, line), cost));
-        MetricCosts {
-            metric: &profile.recording[metric],
-            total: stacks.own.values().iter().sum(),
-            functions: stacks.tally_all(profile.functions.len(), |it| Some(function_of[it])),
-            lines: functions.iter().flat_map(lines_of).collect(),
-            instructions: instruction_costs(stacks),
-        }
+    /// The functions that have weight in another metric only.
+    pub fn functions_without_row(&self) -> &[FunctionId] {
+        &self.others().functions
     }
+
+    /// How the page knows a function: by its row, and those without one follow the last.
+    pub fn number_of(&self, function: FunctionId) -> usize {
+        let later = || self.functions_without_row().binary_search(&function).ok();
+        self.rows[function].or_else(|| Some(self.functions.len() + later()?)).unwrap_or_default()
+    }
+
+    /// The first call must not come from parallel work, which the counting could wait for.
+    pub(super) fn others(&self) -> &OtherMetrics {
+        self.others.get_or_init(|| {
+            let ids = self.other_metrics().into_par_iter().take(MOST_METRICS - 1);
+            let all: Vec<_> = ids.filter_map(|id| self.other_metric(id)).collect();
+            let frames = all.iter().flat_map(|it| &it.stacks).map(|&(_, frame)| frame);
+            let functions = frames.map(|frame| self.profile.frames[frame].function);
+            let functions = BTreeSet::from_iter(functions.filter(|&id| self.rows[id].is_none()));
+            OtherMetrics { functions: functions.into_iter().collect(), all }
+        })
+    }
+
+    fn other_metric(&self, id: MetricId) -> Option<OtherMetric> {
+        let profile = self.profile;
+        let Selection { stacks, samples, coverage, .. } =
+            self.query.with_metric(id).select(profile).ok()?;
+        if coverage.sample_count == 0 {
+            return None;
+        }
+        let stacks = Stacks::new(profile, stacks, &samples, &profile.recording[id]);
+        let labels = label_costs(profile, &samples).into_iter().map(|label| {
+            (label.key.to_owned(), label.values.iter().map(|it| it.0.to_owned()).collect())
+        });
+        let tree = &stacks.tree;
+        Some(OtherMetric {
+            id,
+            total: stacks.own.values().iter().sum(),
+            scale: super::breakdown::by_thread(&samples).values().iter().map(|it| it.1).sum(),
+            stacks: tree.ids().map(|stack| (tree.parent(stack), tree.key(stack))).collect(),
+            activities: activity::of_stacks(&stacks),
+            labels: labels.collect(),
+            index: SampleIndex::new(samples, tree.len(), &coverage).into_owned(),
+            functions: function_costs(&stacks),
+            lines: Lines::new(&stacks),
+            instructions: instruction_costs(&stacks),
+        })
+    }
+}
+
+fn function_costs(stacks: &Stacks) -> Table<FunctionId, Cost> {
+    let function_of = stacks.profile.frames.map(|frame| frame.function);
+    stacks.tally_all(stacks.profile.functions.len(), |it| Some(function_of[it]))
 }

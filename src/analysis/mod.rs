@@ -12,6 +12,7 @@ mod count_once;
 mod cut_stacks;
 mod deopts;
 mod detail;
+mod facets;
 mod findings;
 mod grid;
 mod groups;
@@ -31,6 +32,7 @@ mod tiers;
 mod verdict;
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
@@ -42,6 +44,7 @@ pub use count_once::Cost;
 pub use deopts::{Bailout, Cause, Deopts, Toll};
 pub use detail::{CallPath, Detail, Edge, SampledAddress};
 pub use findings::{Finding, FindingKind};
+pub use lanes::{Lanes, MarkerLane, ThreadLane};
 pub use lines::{HotLine, HotLines};
 pub use metrics::MetricCosts;
 pub use packed::PackedSamples;
@@ -85,6 +88,8 @@ pub struct Analysis<'a> {
     pub markers: Vec<markers::MarkerRow<'a>>,
     selected_markers: SelectedMarkers<'a>,
     query: Query,
+    /// Counted when first asked for, which a baseline never does.
+    others: OnceLock<metrics::OtherMetrics>,
     stacks: Stacks<'a>,
     paths: FoldedPaths,
     calls: Calls,
@@ -150,6 +155,7 @@ pub fn analyse<'a>(profile: &'a Profile, query: &Query) -> Result<Analysis<'a>, 
         markers: marker_rows,
         selected_markers: markers,
         query: query.clone(),
+        others: OnceLock::new(),
         unit,
         total,
         scale,

@@ -1,20 +1,25 @@
 //! The stacks and samples in compact form, from which the page counts a selection.
 //!
 //! The data is a list of named columns, which `static/model.js` reads. A *record* is the samples
-//! that share a stack, a thread and a step of time. Numbers are LEB128, and an id is its index plus
-//! one, so that 0 can mean none.
+//! that share a stack, a thread, a step of time and their facets. All metrics share the stacks, and
+//! each has columns of records, whose names end in its place. Numbers are LEB128, and an id is its
+//! index plus one, so that 0 can mean none.
 //!
 //! Where there are too many records, samples are drawn at even steps of weight, in the order of
 //! their stacks. The weight at or below any stack is then off by less than one such step.
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Analysis;
 use super::activity::{self, Activity};
+use super::facets::{Combination, FacetIndex};
+use super::sample_index::SampleIndex;
 use crate::profile::{
-    Address, FrameId, FunctionId, Id, SourceId, StackId, SymbolId, Table, ThreadId, Tier, Time,
+    Address, FrameId, FunctionId, Id, LibraryId, PrefixTree, SourceId, StackId, SymbolId, Table,
+    ThreadId, Tier, Time, Tree,
 };
 
 /// More would take a browser too long to unpack.
@@ -27,19 +32,31 @@ const FEWEST_DRAWN: usize = 50;
 pub struct PackedSamples {
     /// Times are whole multiples of this, and a range snaps to them.
     pub step: Time,
-    /// The weight that one drawn sample stands for, if not all are here.
-    pub quantum: Option<f64>,
+    /// Of all metrics.
     pub records: usize,
+    /// The main one first.
+    pub metrics: Vec<PackedMetric>,
     pub columns: Vec<Column>,
-    /// What the frames refer to.
+    /// What the frames and records refer to.
     pub functions: BTreeSet<FunctionId>,
     pub sources: BTreeSet<SourceId>,
+    pub libraries: BTreeSet<LibraryId>,
+    pub threads: BTreeSet<ThreadId>,
     pub tiers: Vec<Tier>,
+}
+
+#[derive(Default)]
+pub struct PackedMetric {
+    pub records: usize,
+    /// The weight that one drawn sample stands for, if not all are here.
+    pub quantum: Option<f64>,
+    /// What its weights were multiplied by, to be whole numbers.
+    pub factor: f64,
     pub activities: Vec<Activity>,
 }
 
 pub struct Column {
-    pub name: &'static str,
+    pub name: String,
     pub count: usize,
     /// Whether the values are little-endian doubles.
     pub has_fractions: bool,
@@ -52,11 +69,21 @@ struct Record {
     stack: Option<StackId>,
     thread: ThreadId,
     step: u64,
+    facets: Combination,
     weight: f64,
 }
 
+/// One metric's samples, on their way into records.
+struct Weighed<'a> {
+    index: &'a SampleIndex<'a>,
+    stacks: usize,
+    scale: f64,
+    step: Time,
+    facets: &'a FacetIndex,
+}
+
 impl Analysis<'_> {
-    /// With at most so many records of samples that count.
+    /// With at most so many records of samples that count. The main metric has the first claim.
     pub fn packed_samples(&self, most: usize) -> PackedSamples {
         let (most, count) = (most.min(MOST_RECORDS), self.charts.index.len());
         let step = self.step(match count {
@@ -65,28 +92,108 @@ impl Analysis<'_> {
             100_000..2_000_000 => 5_000,
             _ => 1_000,
         });
-        let (mut records, quantum) = match self.all_records(step, most) {
-            Some(records) => (records, None),
-            None if most < FEWEST_DRAWN => (Vec::new(), None),
-            None => {
-                let quantum = self.scale / most.min(MOST_RECORDS / 10) as f64;
-                let quantum = if quantum > 1.0 { quantum.ceil() } else { quantum };
-                (self.drawn_records(step, quantum), Some(quantum))
-            }
-        };
-        let mut packed = PackedSamples { step, quantum, records: records.len(), ..<_>::default() };
-        if !records.is_empty() {
-            records.extend(self.uncounted_records(step, quantum));
+        let (others, facets) = (&self.others().all, &FacetIndex::new(self));
+        let others = &others[..others.len().min(PackedSamples::MOST_METRICS - 1)];
+        let (index, stacks) = (&self.charts.index, self.stacks.tree.len());
+        let main = Weighed { index, stacks, scale: self.scale, step, facets };
+        let mut parts = vec![main.records(if others.is_empty() { most } else { most - most / 10 })];
+        let left =
+            if parts[0].0.records == 0 { 0 } else { most.saturating_sub(parts[0].0.records) };
+        for other in others {
+            let (stacks, scale) = (other.stacks.len(), other.scale);
+            let weighed = Weighed { index: &other.index, stacks, scale, step, facets };
+            // No range could be put to samples without times.
+            let fits = other.index.has_times() || !index.has_times();
+            parts.push(weighed.records(if fits { left / others.len() } else { 0 }));
         }
-        let frames = self.pack_stacks(&records, &mut packed);
+        let (metrics, mut records): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
+        let mut packed = PackedSamples { step, metrics, ..<_>::default() };
+        packed.records = packed.metrics.iter().map(|it| it.records).sum();
+
+        let mut activities = vec![index.has_times().then(|| activity::of_stacks(&self.stacks))];
+        activities.extend(others.iter().map(|it| index.has_times().then(|| it.activities.clone())));
+        let shared;
+        let tree = if others.is_empty() {
+            &self.stacks.tree
+        } else {
+            shared = self.share_stacks(&mut records, &mut activities);
+            &shared
+        };
+        let (kept, frames) = self.pack_stacks(tree, &records, &mut packed);
         self.pack_frames(&frames, &mut packed);
-        pack_records(&records, &mut packed);
+        let mut combinations = IndexSet::with_hasher(FxBuildHasher);
+        for (place, (records, activities)) in records.iter().zip(activities).enumerate() {
+            let metric = &mut packed.metrics[place];
+            let mut sizes = Table::filled(0u32, tree.len());
+            records.iter().filter_map(|it| it.stack).for_each(|stack| sizes[stack] += 1);
+            // What each stack with records counts as in the timeline.
+            let sampled = kept.iter().filter(|&&stack| sizes[stack] > 0);
+            let series = sampled.filter_map(|&stack| Some(activities.as_ref()?[stack]));
+            let series =
+                Column::of("series", series.map(|it| place_in(&mut metric.activities, it)));
+            let sizes = Column::of("sizes", kept.iter().map(|&stack| sizes[stack].into()));
+            let has_facets = records.iter().any(|it| it.facets != Combination::default());
+            let faceted = records.iter().take(if has_facets { metric.records } else { 0 });
+            let numbers = faceted.map(|it| combinations.insert_full(it.facets).0 as u64);
+            let columns = [sizes, series, Column::of("combinations", numbers)];
+            let columns = columns.into_iter().chain(pack_records(records, metric));
+            packed
+                .columns
+                .extend(columns.map(|it| Column { name: format!("{}{place}", it.name), ..it }));
+            packed.threads.extend(
+                records[..metric.records]
+                    .chunk_by(|a, b| a.thread == b.thread)
+                    .map(|it| it[0].thread),
+            );
+        }
+        // Each combination's facets plus one, and then 0.
+        let members = combinations.into_iter().flat_map(|it| {
+            facets.numbers(it).into_iter().map(|number| number as u64 + 1).chain([0])
+        });
+        packed.columns.push(Column::of("facets", members));
         packed
     }
 
-    /// A number from 1 for each instruction that has samples.
+    /// Moves each metric's records and activities onto one tree.
+    fn share_stacks(
+        &self,
+        records: &mut [Vec<Record>],
+        activities: &mut [Option<Table<StackId, Activity>>],
+    ) -> Tree<StackId, FrameId> {
+        let (own, mut union) = (&self.stacks.tree, PrefixTree::<StackId, FrameId>::default());
+        let own = Vec::from_iter(own.ids().map(|stack| (own.parent(stack), own.key(stack))));
+        let trees = [&own].into_iter().chain(self.others().all.iter().map(|it| &it.stacks));
+        let merged = Vec::from_iter(trees.take(records.len()).map(|stacks| {
+            let mut merged = Table::<StackId, StackId>::default();
+            for &(parent, frame) in stacks {
+                merged.push(union.child(parent.map(|it| merged[it]), frame));
+            }
+            merged
+        }));
+        let (tree, new_ids) = union.finish(|_| true);
+        for ((records, activities), merged) in records.iter_mut().zip(activities).zip(merged) {
+            let mut moved = Table::filled(Activity::Unclassified, tree.len());
+            for record in records.iter_mut() {
+                let Some(old) = record.stack else { continue };
+                record.stack = new_ids[merged[old]];
+                if let (Some(new), Some(activities)) = (record.stack, &activities) {
+                    moved[new] = activities[old];
+                }
+            }
+            records.sort_by_key(|it| (it.stack.is_none(), it.stack));
+            *activities = activities.is_some().then_some(moved);
+        }
+        tree
+    }
+
+    /// A number from 1 for each instruction that has samples in any metric.
     pub fn instruction_numbers(&self) -> FxHashMap<(SymbolId, Address), usize> {
-        self.instructions.keys().copied().zip(1..).collect()
+        let others = self.others().all.iter().flat_map(|it| it.instructions.keys());
+        BTreeSet::from_iter(self.instructions.keys().chain(others))
+            .into_iter()
+            .copied()
+            .zip(1..)
+            .collect()
     }
 
     /// A power of ten, of which a chart's buckets are multiples.
@@ -96,67 +203,16 @@ impl Analysis<'_> {
         step.max(Time(1000)).max(self.coverage.resolution)
     }
 
-    fn all_records(&self, step: Time, most: usize) -> Option<Vec<Record>> {
-        let (index, mut records) = (&self.charts.index, Vec::new());
-        if self.stacks.tree.len() > MOST_NODES {
-            return None;
-        }
-        for stack in self.stacks.tree.ids().filter(|&stack| !index.at(stack).is_empty()) {
-            for (sample, origin) in index.at(stack).zip(index.origins(index.at(stack))) {
-                add(&mut records, Some(stack), origin, step, index.weight(sample));
-            }
-            if records.len() > most {
-                return None;
-            }
-        }
-        Some(records)
-    }
-
-    fn drawn_records(&self, step: Time, quantum: f64) -> Vec<Record> {
-        let (index, mut draw, mut drawn) = (&self.charts.index, drawing(Some(quantum)), Vec::new());
-        for stack in self.stacks.tree.ids() {
-            let weights = index.at(stack).map(|sample| (stack, sample, draw(index.weight(sample))));
-            drawn.extend(weights.filter(|&(.., weight)| weight != 0.0));
-        }
-        let (origins, mut records) = (index.origins(drawn.iter().map(|it| it.1)), Vec::new());
-        for ((stack, _, weight), origin) in drawn.into_iter().zip(origins) {
-            add(&mut records, Some(stack), origin, step, weight);
-        }
-        records
-    }
-
-    /// For each busy thread and cell of the charts, the weight of the samples that do not count.
-    fn uncounted_records(&self, step: Time, quantum: Option<f64>) -> Vec<Record> {
-        let (index, mut draw, mut records) = (&self.charts.index, drawing(quantum), Vec::new());
-        let all: f64 = index.activity.values().iter().flat_map(|(_, cells)| cells).sum();
-        if all <= self.scale * (1.0 + 1e-9) {
-            return records;
-        }
-        let mut left = index.activity.clone();
-        for (sample, &cell) in index.cells.iter().enumerate() {
-            for thread in index.threads_of(sample..sample + 1) {
-                let (first, cells) = &mut left[thread];
-                cells[usize::from(cell) - *first] -= index.weight(sample).abs();
-            }
-        }
-        for &thread in &index.busy_threads {
-            let (first, cells) = &left[thread];
-            for (cell, &weight) in (*first..).zip(cells).filter(|(_, it)| **it > all * 1e-12) {
-                let start = index.grid.end_of(cell) - index.grid.cell;
-                add(&mut records, None, (thread, start), step, draw(weight));
-            }
-        }
-        records
-    }
-
-    /// The stacks that have records and their callers, depth first. Returns their frames in the
-    /// order in which they first appear.
-    fn pack_stacks(&self, records: &[Record], packed: &mut PackedSamples) -> Vec<FrameId> {
-        let tree = &self.stacks.tree;
-        let (mut sizes, mut is_kept) =
-            (Table::filled(0u32, tree.len()), Table::filled(false, tree.len()));
-        for stack in records.iter().filter_map(|record| record.stack) {
-            sizes[stack] += 1;
+    /// The stacks that have records and their callers, depth first, and their frames in the order
+    /// in which they first appear.
+    fn pack_stacks(
+        &self,
+        tree: &Tree<StackId, FrameId>,
+        records: &[Vec<Record>],
+        packed: &mut PackedSamples,
+    ) -> (Vec<StackId>, Vec<FrameId>) {
+        let mut is_kept = Table::filled(false, tree.len());
+        for stack in records.iter().flatten().filter_map(|record| record.stack) {
             for stack in tree.ancestry(stack) {
                 if std::mem::replace(&mut is_kept[stack], true) {
                     break;
@@ -189,17 +245,8 @@ impl Analysis<'_> {
                 frames.extend((number == frames.len()).then_some(frame));
             }
         }
-        // What each stack with records counts as in the timeline.
-        let mut series = Column::new("series");
-        if self.charts.index.has_times() {
-            let activities = activity::of_stacks(&self.stacks);
-            for stack in kept().filter(|&stack| sizes[stack] > 0) {
-                series.push(place_in(&mut packed.activities, activities[stack]));
-            }
-        }
-        let sizes = Column::of("sizes", kept().map(|stack| sizes[stack].into()));
-        packed.columns.extend([climbs, places, callees, sizes, series]);
-        frames
+        packed.columns.extend([climbs, places, callees]);
+        (kept().collect(), frames)
     }
 
     fn pack_frames(&self, frames: &[FrameId], packed: &mut PackedSamples) {
@@ -207,6 +254,7 @@ impl Analysis<'_> {
         let frames = || frames.iter().map(|&frame| &profile.frames[frame]);
         packed.functions = frames().map(|frame| frame.function).collect();
         packed.sources = frames().filter_map(|frame| frame.position.source).collect();
+        packed.libraries = frames().filter_map(|frame| profile.library_of(frame)).collect();
         packed.tiers =
             Vec::from_iter(BTreeSet::from_iter(profile.frames.iter().flat_map(|it| it.1.tier)));
         let tier = |tier| packed.tiers.binary_search(&tier).map_or(0, |place| place as u64 + 1);
@@ -215,7 +263,7 @@ impl Analysis<'_> {
         let instruction =
             |code: Option<_>| code.and_then(|it| instructions.get(&it)).map_or(0, |&it| it as u64);
         let columns = [
-            Column::of("function", frames().map(|it| self.rows[it.function].unwrap_or(0) as u64)),
+            Column::of("function", frames().map(|it| self.number_of(it.function) as u64)),
             Column::of("file", lines().map(|line| id(line.source))),
             Column::of("line", lines().map(|it| it.line.unwrap_or(0).into())),
             Column::of("column", frames().map(|it| it.position.column.unwrap_or(0).into())),
@@ -231,45 +279,134 @@ impl Analysis<'_> {
     }
 }
 
+impl PackedSamples {
+    /// No table has room for more.
+    pub const MOST_METRICS: usize = 8;
+}
+
+impl Weighed<'_> {
+    fn records(&self, most: usize) -> (PackedMetric, Vec<Record>) {
+        let (mut records, quantum) = match self.all_records(most) {
+            Some(records) => (records, None),
+            None if most < FEWEST_DRAWN => (Vec::new(), None),
+            None => {
+                let quantum = self.scale / most.min(MOST_RECORDS / 10) as f64;
+                let quantum = if quantum > 1.0 { quantum.ceil() } else { quantum };
+                (self.drawn_records(quantum), Some(quantum))
+            }
+        };
+        let metric = PackedMetric { records: records.len(), quantum, ..<_>::default() };
+        if !records.is_empty() {
+            records.extend(self.uncounted_records(quantum));
+        }
+        (metric, records)
+    }
+
+    fn record(
+        &self,
+        stack: StackId,
+        sample: usize,
+        origin: (ThreadId, Time),
+        weight: f64,
+    ) -> Record {
+        let facets = self.facets.of(self.index.labels(sample), origin);
+        Record { stack: Some(stack), facets, ..self.uncounted(origin, weight) }
+    }
+
+    fn uncounted(&self, (thread, time): (ThreadId, Time), weight: f64) -> Record {
+        Record { stack: None, thread, step: (time.0 / self.step.0) as u64, facets: (0, 0), weight }
+    }
+
+    fn all_records(&self, most: usize) -> Option<Vec<Record>> {
+        let (index, mut records) = (self.index, Vec::new());
+        if self.stacks > MOST_NODES {
+            return None;
+        }
+        for stack in (0..self.stacks).map(StackId::new).filter(|&stack| !index.at(stack).is_empty())
+        {
+            for (sample, origin) in index.at(stack).zip(index.origins(index.at(stack))) {
+                add(&mut records, self.record(stack, sample, origin, index.weight(sample)));
+            }
+            if records.len() > most {
+                return None;
+            }
+        }
+        Some(records)
+    }
+
+    fn drawn_records(&self, quantum: f64) -> Vec<Record> {
+        let (index, mut draw, mut drawn) = (self.index, drawing(Some(quantum)), Vec::new());
+        for stack in (0..self.stacks).map(StackId::new) {
+            let weights = index.at(stack).map(|sample| (stack, sample, draw(index.weight(sample))));
+            drawn.extend(weights.filter(|&(.., weight)| weight != 0.0));
+        }
+        let (origins, mut records) = (index.origins(drawn.iter().map(|it| it.1)), Vec::new());
+        for ((stack, sample, weight), origin) in drawn.into_iter().zip(origins) {
+            add(&mut records, self.record(stack, sample, origin, weight));
+        }
+        records
+    }
+
+    /// For each busy thread and cell of the charts, the weight of the samples that do not count.
+    fn uncounted_records(&self, quantum: Option<f64>) -> Vec<Record> {
+        let (index, mut draw, mut records) = (self.index, drawing(quantum), Vec::new());
+        let all: f64 = index.activity.values().iter().flat_map(|(_, cells)| cells).sum();
+        if all <= self.scale * (1.0 + 1e-9) {
+            return records;
+        }
+        let mut left = index.activity.clone();
+        for (sample, &cell) in index.cells.iter().enumerate() {
+            for thread in index.threads_of(sample..sample + 1) {
+                let (first, cells) = &mut left[thread];
+                cells[usize::from(cell) - *first] -= index.weight(sample).abs();
+            }
+        }
+        for &thread in &index.busy_threads {
+            let (first, cells) = &left[thread];
+            for (cell, &weight) in (*first..).zip(cells).filter(|(_, it)| **it > all * 1e-12) {
+                let start = index.grid.end_of(cell) - index.grid.cell;
+                add(&mut records, self.uncounted((thread, start), draw(weight)));
+            }
+        }
+        records
+    }
+}
+
 /// A record's step is given less that of the previous record of the same stack and thread.
-fn pack_records(records: &[Record], packed: &mut PackedSamples) {
+fn pack_records(records: &[Record], metric: &mut PackedMetric) -> [Column; 3] {
     let runs = records.chunk_by(|a, b| (a.stack, a.thread) == (b.stack, b.thread));
     let steps = runs.flat_map(|run| {
         run.iter().scan(0, |previous, it| Some(it.step - std::mem::replace(previous, it.step)))
     });
     let weights = || records.iter().map(|record| record.weight);
-    let weights = match weights().all(|it| it.fract() == 0.0 && (0.0..1e15).contains(&it)) {
-        true => Column::of("weights", weights().map(|weight| weight as u64)),
-        false => Column {
-            name: "weights",
+    let makes_whole = |factor: &f64| {
+        weights()
+            .map(|it| it * factor)
+            .all(|it| (0.0..1e15).contains(&it) && (it - it.round()).abs() <= (it * 1e-9).min(1e-4))
+    };
+    let factor = [1.0, 1e3, 1e6].into_iter().find(makes_whole);
+    metric.factor = factor.unwrap_or(1.0);
+    let weights = match factor {
+        Some(factor) => Column::of("weights", weights().map(|it| (it * factor).round() as u64)),
+        None => Column {
+            name: "weights".to_owned(),
             count: records.len(),
             has_fractions: true,
             bytes: weights().flat_map(f64::to_le_bytes).collect(),
         },
     };
     let threads = Column::of("threads", records.iter().map(|it| it.thread.index() as u64));
-    packed.columns.extend([threads, Column::of("steps", steps), weights]);
+    [threads, Column::of("steps", steps), weights]
 }
 
 /// One stack's samples come by thread and time, so those of one record are neighbours.
-fn add(
-    records: &mut Vec<Record>,
-    stack: Option<StackId>,
-    (thread, time): (ThreadId, Time),
-    step: Time,
-    weight: f64,
-) {
-    let step = (time.0 / step.0) as u64;
+fn add(records: &mut Vec<Record>, record: Record) {
+    // Opposite signs stay apart, because shares are of the sum without signs.
+    let key = |it: &Record| (it.stack, it.thread, it.step, it.facets, it.weight < 0.0);
     match records.last_mut() {
-        _ if weight == 0.0 => {}
-        // Opposite signs stay apart, because shares are of the sum without signs.
-        Some(last)
-            if (last.stack, last.thread, last.step) == (stack, thread, step)
-                && (last.weight < 0.0) == (weight < 0.0) =>
-        {
-            last.weight += weight
-        }
-        _ => records.push(Record { stack, thread, step, weight }),
+        _ if record.weight == 0.0 => {}
+        Some(last) if key(last) == key(&record) => last.weight += record.weight,
+        _ => records.push(record),
     }
 }
 
@@ -297,7 +434,7 @@ fn place_in<T: PartialEq>(list: &mut Vec<T>, value: T) -> u64 {
 
 impl Column {
     fn new(name: &'static str) -> Self {
-        Self { name, count: 0, has_fractions: false, bytes: Vec::new() }
+        Self { name: name.to_owned(), count: 0, has_fractions: false, bytes: Vec::new() }
     }
 
     fn of(name: &'static str, numbers: impl Iterator<Item = u64>) -> Self {

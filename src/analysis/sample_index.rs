@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::grid::Grid;
 use super::groups::sizes_to_starts;
-use crate::profile::{Id, StackId, Table, ThreadId, Time};
+use crate::profile::{Id, LabelSetId, StackId, Table, ThreadId, Time};
 use crate::query::{Coverage, ThreadSamples};
 
 pub struct SampleIndex<'a> {
@@ -23,6 +23,8 @@ pub struct SampleIndex<'a> {
     pub cells: Vec<u16>,
     /// Empty if every sample weighs 1.
     pub weights: Vec<f64>,
+    /// Empty if no sample has any.
+    labels: Vec<Option<LabelSetId>>,
     pub grid: Grid,
     /// The threads that have samples that count.
     pub busy_threads: Vec<ThreadId>,
@@ -43,6 +45,8 @@ impl<'a> SampleIndex<'a> {
         let is_weighed = samples.values().iter().any(|samples| !samples.weights.is_empty());
         let (mut serials, mut weights) =
             (vec![0; count], vec![1.0; if is_weighed { count } else { 0 }]);
+        let is_labelled = samples.values().iter().any(ThreadSamples::has_labels);
+        let mut labels = vec![None; if is_labelled { count } else { 0 }];
         let is_busy = |&thread: &ThreadId| samples[thread].stacks.iter().any(Option::is_some);
         let busy_threads = samples.ids().filter(is_busy).collect();
         let (grid, mut cells) =
@@ -60,6 +64,9 @@ impl<'a> SampleIndex<'a> {
                 if let Some(&cell) = own_cells.get(row) {
                     cells[place] = cell;
                 }
+                if is_labelled {
+                    labels[place] = samples.labels(row);
+                }
                 if let Some(&weight) = samples.weights.get(row) {
                     weights[place] = weight;
                 }
@@ -68,7 +75,39 @@ impl<'a> SampleIndex<'a> {
             start += stacks.len() as u32;
         }
         let times = samples.into_iter().map(|samples| samples.times).collect();
-        Self { ends, serials, threads, times, cells, weights, grid, busy_threads, activity }
+        Self { ends, serials, threads, times, cells, weights, labels, grid, busy_threads, activity }
+    }
+
+    pub fn into_owned(self) -> SampleIndex<'static> {
+        let Self {
+            ends,
+            serials,
+            threads,
+            times,
+            cells,
+            weights,
+            labels,
+            grid,
+            busy_threads,
+            activity,
+        } = self;
+        let times = times.into_iter().map(|it| Cow::Owned(it.into_owned())).collect();
+        SampleIndex {
+            ends,
+            serials,
+            threads,
+            times,
+            cells,
+            weights,
+            labels,
+            grid,
+            busy_threads,
+            activity,
+        }
+    }
+
+    pub fn labels(&self, sample: usize) -> Option<LabelSetId> {
+        *self.labels.get(sample)?
     }
 
     pub fn len(&self) -> usize {

@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::links::{INDEX, Links, Page};
-use super::markup::Markup;
+use super::markup::{Markup, push_escaped};
 use crate::analysis::{Cost, NodeKind};
 use crate::profile::{FunctionId, Id, Phrase, Position};
 use crate::report::{Plan, Report, names};
@@ -77,6 +77,14 @@ impl<'a> Context<'a> {
         &self.report.units.name
     }
 
+    /// The unit, in a form that the script can replace by another metric's.
+    pub fn switching_unit(&self) -> Markup {
+        let mut name = String::new();
+        push_escaped(&mut name, self.unit());
+        let has_others = !self.report.metrics.is_empty();
+        Markup::trusted(if has_others { format!("<span data-unit>{name}</span>") } else { name })
+    }
+
     pub fn weight(&self, weight: f64) -> String {
         self.report.units.figure(weight)
     }
@@ -113,7 +121,7 @@ impl<'a> Context<'a> {
 
     /// How the script knows a function.
     pub fn row_of(&self, function: FunctionId) -> usize {
-        self.report.analysis.rows[function].unwrap_or_default()
+        self.report.analysis.number_of(function)
     }
 
     /// How the script knows a line.

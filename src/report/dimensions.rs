@@ -29,11 +29,10 @@ impl Report<'_> {
 
     pub(super) fn add_dimensions(&self, summary: &mut Summary) {
         let analysis = self.analysis;
-        let paged = Vec::from_iter(self.details.all.iter().map(|detail| detail.function));
-        let metrics = analysis.metric_costs(&paged);
+        let metrics = &self.metrics;
         let name = |place: usize| metrics[place].metric.name.clone();
-        let ratios = ratios(&metrics).into_iter().map(|ratio| dimensions::Ratio {
-            value: ratio.of(&metrics, |metric| metric.total),
+        let ratios = ratios(metrics).into_iter().map(|ratio| dimensions::Ratio {
+            value: ratio.of(metrics, |metric| metric.total),
             numerator: name(ratio.numerator),
             denominator: name(ratio.denominator),
             name: ratio.name,
@@ -56,7 +55,7 @@ impl Report<'_> {
             markers: markers.collect(),
         };
         if !metrics.is_empty() {
-            self.add_costs(summary, &metrics);
+            self.add_costs(summary, metrics);
         }
     }
 

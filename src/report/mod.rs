@@ -17,6 +17,7 @@ mod plan;
 pub mod ranking;
 mod ratios;
 mod settings;
+mod side_by_side;
 mod summary;
 mod title;
 mod units;

@@ -10,8 +10,11 @@ use super::listing::{Inputs, Listings};
 use super::names::ShortNames;
 use super::ranking::{self, Details};
 use super::settings::Settings;
+use super::side_by_side::SideBySide;
 use super::units::Units;
-use crate::analysis::{Analysis, CallTree, Chart, Finding, PackedSamples, Trees, WholeTree};
+use crate::analysis::{
+    Analysis, CallTree, Chart, Finding, Lanes, MetricCosts, PackedSamples, Trees, WholeTree,
+};
 use crate::binary::Binaries;
 use crate::compare::{Change, Comparison};
 use crate::profile::{Diagnostic, FunctionId, Phrase, Profile, SourceId};
@@ -28,6 +31,11 @@ pub struct Report<'a> {
     pub findings: Vec<Finding>,
     pub trees: Trees,
     pub timeline: Option<Chart>,
+    /// If there are several threads or any markers.
+    pub lanes: Option<Lanes<'a>>,
+    /// The main one first. Empty if it is the only one.
+    pub metrics: Vec<MetricCosts<'a>>,
+    pub side_by_side: SideBySide,
     /// As many as a browser can take. A size limit may call for fewer.
     pub samples: PackedSamples,
     /// In the order of the analysis's libraries.
@@ -52,15 +60,18 @@ impl<'a> Report<'a> {
     ) -> Self {
         let profile = analysis.profile;
         let inputs = Inputs { profile, analysis, binaries, sources, settings };
+        let paged = ranking::paged(analysis, settings.pages);
+        let metrics = analysis.metric_costs(&paged);
         let pages = || {
-            let paged = ranking::paged(analysis, settings.pages).into_par_iter().with_max_len(1);
+            let paged = paged.into_par_iter().with_max_len(1);
             let details = || Details::new(analysis, paged.map(|id| analysis.detail(id)).collect());
             let (details, findings) = rayon::join(details, || analysis.findings());
             (Listings::new(inputs, &details, &findings), details, findings)
         };
         let samples = || analysis.packed_samples(usize::MAX);
-        let views = || rayon::join(samples, || (analysis.trees(), analysis.timeline()));
-        let ((listings, details, findings), (samples, (trees, timeline))) =
+        let views =
+            || rayon::join(samples, || (analysis.trees(), analysis.timeline(), analysis.lanes()));
+        let ((listings, details, findings), (samples, (trees, timeline, lanes))) =
             rayon::join(pages, views);
         let (file_names, costs) = (FileNames::new(profile), &analysis.breakdown.libraries);
         Self {
@@ -81,6 +92,9 @@ impl<'a> Report<'a> {
             findings,
             trees,
             timeline,
+            lanes: lanes.filter(|it| it.threads.len() + it.markers.len() > 0),
+            side_by_side: SideBySide::new(&metrics),
+            metrics,
             samples,
         }
     }

@@ -20,6 +20,8 @@ pub struct Ratio {
     /// Places in the list of metrics.
     pub numerator: usize,
     pub denominator: usize,
+    /// It is read as a percentage.
+    pub is_rate: bool,
 }
 
 impl Ratio {
@@ -36,7 +38,8 @@ pub fn ratios(metrics: &[MetricCosts]) -> Vec<Ratio> {
     let names = Vec::from_iter(counted.map(|(place, it)| (place, it.metric.name.as_str())));
     let pairs = names.iter().flat_map(|above| names.iter().map(move |below| (above, below)));
     let ratios = pairs.filter_map(|(&(numerator, above), &(denominator, below))| {
-        Some(Ratio { name: name(above, below)?, numerator, denominator })
+        let is_rate = above.split(':').next().is_some_and(|event| event.ends_with("-misses"));
+        Some(Ratio { name: name(above, below)?, numerator, denominator, is_rate })
     });
     ratios.collect()
 }

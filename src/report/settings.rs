@@ -22,11 +22,13 @@ pub struct Settings {
     pub report_url: Option<String>,
     /// The flags that chose the samples.
     pub selection: String,
-    /// The command that makes another report of the same kind beside this one, but for `range` and
-    /// `threads`, which a selection in the page replaces.
+    /// The command that makes another report of the same kind beside this one, but for `range`,
+    /// `threads` and `metric`, which a selection in the page replaces.
     pub command: String,
     pub range: Option<TimeRange>,
     pub threads: Vec<String>,
+    /// The flag that chose it, if any.
+    pub metric: Option<String>,
     pub folding: Folding,
 }
 
@@ -51,7 +53,9 @@ impl Settings {
             }
             None => format!("--{}", flag.name),
         };
-        let repeated = flags.iter().filter(|flag| !["thread", "range"].contains(&&*flag.name));
+        let repeated = flags
+            .iter()
+            .filter(|flag| !["thread", "range", "event", "weight"].contains(&&*flag.name));
         let profiles = options.profiles.iter().map(|path| match path.to_string_lossy() {
             // A redacted path leads nowhere, so the reader is asked for the real one.
             path if redactor.description(&path) != path => "PROFILE".to_owned(),
@@ -87,6 +91,7 @@ impl Settings {
             command: format!("stillframe {}", Vec::from_iter(command).join(" ")),
             range: options.range,
             threads: options.threads.iter().map(|it| redactor.description(it)).collect(),
+            metric: flags.iter().find(|flag| ["event", "weight"].contains(&&*flag.name)).map(words),
             folding: options.folding.clone(),
         }
     }

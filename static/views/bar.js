@@ -16,7 +16,7 @@ export class SelectionBar {
   /** @param {App} app */
   constructor(app) {
     this.app = app;
-    const { stepMs, threads, made } = app.model.catalog;
+    const { stepMs, threads, made, metrics } = app.model.catalog;
     this.status = create("b", { id: "selection-total", role: "status" });
     this.parts = create("span", { id: "selection-parts" });
     this.estimate = create("small", { id: "selection-estimate" });
@@ -47,9 +47,15 @@ export class SelectionBar {
       box.onchange = () => app.select({ [name]: box.checked });
       return { name, box, label: create("label", { title }, box, ` ${text}`) };
     });
+    this.metric = create(
+      "select",
+      { id: "metric", onchange: () => app.select({ metric: this.metric.selectedIndex }) },
+      ...metrics.map(({ name, canSelect }) => create("option", { disabled: !canSelect }, printable(name))),
+    );
     const [from, to] = this.fields;
     const [myCode, ...others] = this.switches.map(({ label }) => label);
     const controls = [
+      metrics.length > 1 ? create("label", {}, "Metric ", this.metric) : "",
       stepMs
         ? create(
             "span",
@@ -88,14 +94,14 @@ export class SelectionBar {
 
   threadList() {
     const { select, model } = this.app;
-    const { threads, scale } = model.catalog;
+    const [{ threads }, [{ scale }]] = [model.catalog, model.catalog.metrics];
     const labels = threads.map(({ label, key, weight }, place) =>
       create(
         "label",
         {},
         this.boxes[place],
         ` ${printable(label)} `,
-        create("small", {}, `${key} · ${percent(weight / scale)}`),
+        create("small", {}, key, create("span", {}, ` · ${percent(weight / scale)}`)),
       ),
     );
     const onchange = () => {
@@ -154,16 +160,18 @@ export class SelectionBar {
 
   /** @type {(query: Query, selection: Selection | null) => void} */
   update = (query, selection) => {
-    const { unit, catalog } = this.app.model;
+    const { unit, catalog, metric } = this.app.model;
     const isActive = !isEverything(query);
     this.element.classList.toggle("active", isActive);
+    this.element.classList.toggle("switched", query.metric > 0);
+    this.metric.selectedIndex = query.metric;
     this.status.textContent =
-      isActive && selection
-        ? `${unit.amount(selection.sum)} selected, ${percent(selection.scale / catalog.scale)} of the report`
-        : `All ${unit.amount(catalog.total)}`;
+      !isEverything({ ...query, metric: 0 }) && selection
+        ? `${unit.amount(selection.sum)} selected, ${percent(selection.scale / metric.scale)} of the report`
+        : `All ${unit.amount(metric.total)}`;
     this.estimate.textContent =
-      selection && catalog.quantum
-        ? `Approximate: to fit the file, ${isActive ? "selections are" : "this view is"} counted from a part of the samples, in steps of ${unit.amount(catalog.quantum)}.`
+      selection && metric.quantum
+        ? `Approximate: to fit the file, ${isActive ? "selections are" : "this view is"} counted from a part of the samples, in steps of ${unit.amount(metric.quantum)}.`
         : "";
     [query.from, query.to].forEach((time, at) => (this.fields[at].value = String(time ?? "")));
     this.fields[1].setCustomValidity("");
@@ -192,6 +200,12 @@ export class SelectionBar {
     const { functions, catalog } = this.app.model;
     /** @type {[string, Partial<Query>][]} */
     const parts = [];
+    if (query.metric) parts.push([`by ${catalog.metrics[query.metric].name}`, { metric: 0 }]);
+    for (const facet of query.facets) {
+      const { key, name } = catalog.facets[facet];
+      const facets = query.facets.filter((it) => it !== facet);
+      parts.push([key === null ? `during ${name}` : `${key} = ${name}`, { facets }]);
+    }
     if (query.from !== null || query.to !== null) {
       parts.push([
         `${query.from ?? 0} ms to ${query.to === null ? "the end" : `${query.to} ms`}`,

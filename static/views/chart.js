@@ -144,7 +144,7 @@ export class Chart {
   bars = (scale, selection) =>
     this.latestBars([scale, selection, this.scope], () => {
       /** @type {Subject} */
-      const subject = this.latestSubject([selection.tree, this.scope], () =>
+      const subject = this.latestSubject([selection.tree, selection.samples, this.scope], () =>
         this.id < 0 ? timelineSubject(selection) : functionSubject(selection, this.id, this.scope ?? "total"),
       );
       const { shares, sums } = overTime(selection, subject, scale.buckets);
@@ -236,7 +236,7 @@ export class Chart {
       const [from, to] = [bucket, bucket + 1].map((edge) =>
         grouped(start + edge * width, Math.max(0, -Math.floor(Math.log10(width)))),
       );
-      const about = model.catalog.quantum ? "about " : "";
+      const about = model.metric.quantum ? "about " : "";
       items = series
         .filter((it) => it.shares[bucket])
         .map((it) => item(it.name, it.colour, about + percent(it.shares[bucket])))

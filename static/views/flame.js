@@ -55,7 +55,8 @@ export class FlameGraph {
         target.title = `${this.nameOf(place.branch)}\n${this.figures(place.branch)}`;
     });
     container.addEventListener("keydown", ({ key }) => key === "Escape" && app.show({ zoom: "" }));
-    this.scale = app.model.catalog.scale;
+    this.scale = app.model.catalog.metrics[0].scale;
+    this.unit = app.model.unit;
   }
 
   needsSamples = () => !this.drawn;
@@ -65,14 +66,15 @@ export class FlameGraph {
 
   /** @param {Branch} branch */
   figures = ({ total, paint }) =>
-    `${this.app.model.unit.amount(total)}, ${percent(total / this.scale)}${paint?.[1] ?? ""}`;
+    `${this.unit.amount(total)}, ${percent(total / this.scale)}${paint?.[1] ?? ""}`;
 
   /** @type {(state: State, selection: Selection | null) => void} */
   update = ({ view }, selection) => {
     const { app } = this;
     const counted = this.drawn ? null : selection;
+    this.unit = this.drawn ? app.model.units[0] : app.model.unit;
     const roots = counted ? topDown(counted) : (this.drawn ?? []);
-    this.scale = counted?.scale ?? app.model.catalog.scale;
+    this.scale = counted?.scale ?? app.model.catalog.metrics[0].scale;
     const top = (this.top = zoomed(app.model, roots, view.zoom));
     const text = view.search?.trim().toLowerCase();
     const found = text && counted ? search(counted, text) : null;

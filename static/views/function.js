@@ -9,9 +9,10 @@ import { neighbours } from "../branches.js";
 import { heaviestStack, tally } from "../counts.js";
 import { counted, percent, printable } from "../format.js";
 import { FLAG } from "../model.js";
-import { isEverything, nodesOf } from "../query.js";
+import { inEveryMetric, isEverything, nodesOf } from "../query.js";
 import { afterwards, all, create, functionLink, lineLink, one, Patches, selectors } from "./dom.js";
 import { showInstructions, showLines } from "./listing.js";
+import { showMetrics } from "./metrics.js";
 import { drawTree, placeOf } from "./tree.js";
 
 /** A longer stack loses its middle, as in render/parts/calls.rs. */
@@ -58,6 +59,10 @@ export class FunctionPage {
     });
     for (const head of all(page, ".source > thead th:nth-child(4)")) patches.set(head, ["of selection"]);
     const listing = { app, page, patches, selection, id, cost };
+    const costs = inEveryMetric(selection).map((it) => it && tally(it, nodesOf(it.tree, id), () => id).get(id));
+    all(page, ".beside tbody tr").forEach((row, at) =>
+      showMetrics(listing, row, (metric) => costs[metric]?.[at ? "total" : "own"]),
+    );
     showLines(listing);
     showInstructions(listing);
     showCalls(listing);

@@ -5,8 +5,9 @@
 /** @import { App, Patches } from "./dom.js" */
 import { tally, tallyAll, tiersUnder } from "../counts.js";
 import { percent } from "../format.js";
-import { nodesOf } from "../query.js";
+import { inEveryMetric, nodesOf } from "../query.js";
 import { all, barClass, functionLink, lineLink, tierBar } from "./dom.js";
+import { showMetrics } from "./metrics.js";
 
 /** As in render/parts/source.rs. */
 const NAMED_CALLEES = 4;
@@ -61,12 +62,14 @@ export function showLines(listing) {
     0,
   );
 
+  const byMetric = inEveryMetric(selection).map((it) => it && tally(it, nodes, lineOf));
   for (const row of all(page, "[data-line]")) {
     const key = row.dataset.line ?? "";
     const { own, total } = lines.get(key) ?? NOTHING;
     const cells = row.children;
     patches.set(row, null, { class: key === hottest[0]?.key ? "hottest" : "" });
     showGutter(listing, row, { own, total });
+    showMetrics(listing, row, (metric) => byMetric[metric]?.get(key)?.total);
     patches.set(cells[2], [total ? percent(total / cost.total) : ""], {
       class: total ? barClass(total / cost.total) : "",
     });
@@ -125,10 +128,14 @@ export function showInstructions(listing) {
   const { page, patches, selection, id, cost } = listing;
   const { model, tree, samples } = selection;
   const rows = all(page, "[data-code]");
-  const costs = rows.length ? tallyAll(selection, samples.frames.instruction) : null;
+  const byMetric = inEveryMetric(selection).map((it) =>
+    it && rows.length ? tallyAll(it, samples.frames.instruction) : null,
+  );
+  const costs = byMetric[selection.query.metric];
   for (const row of rows) {
     const [own = 0, total = 0] = [costs?.own, costs?.total].map((it) => it?.[Number(row.dataset.code)]);
     showGutter(listing, row, { own, total });
+    showMetrics(listing, row, (metric) => byMetric[metric]?.total[Number(row.dataset.code)]);
     patches.set(row.children[1], null, { class: total ? barClass(total / cost.total) : "" });
   }
   const symbols = tally(selection, nodesOf(tree, id), (node) => samples.frames.symbol[tree.frames[node]]);

@@ -9,7 +9,7 @@ import { firstInOrder, functionCosts, functionTiers, tallyAll } from "../counts.
 import { cached } from "../cache.js";
 import { counted, grouped, printable } from "../format.js";
 import { FLAG } from "../model.js";
-import { isEverything } from "../query.js";
+import { inEveryMetric, isEverything } from "../query.js";
 import {
   all,
   amountCells,
@@ -23,12 +23,14 @@ import {
   selectors,
   tierBar,
 } from "./dom.js";
+import { metricCells } from "./metrics.js";
 
 /**
  * @typedef {object} Rows What the table can list.
  * @property {number[]} ids
  * @property {ArrayLike<number>} own By id.
  * @property {ArrayLike<number>} total
+ * @property {(Record<"own" | "total", ArrayLike<number>> | null)[]} byMetric
  * @property {(number[] | 0)[]} tiers
  * @property {(kind: string) => string[]} texts To search in, or to sort a column by.
  * @property {(id: number) => (Node | string)[][]} cells The name, the file and the library.
@@ -67,12 +69,25 @@ const functionTexts = cached((/** @type {Model} */ model) => {
     (known[kind] ??= model.functions.map((it) => readers[kind](it).toLowerCase()));
 });
 
-const wholeReport = cached((/** @type {Model} */ model) => ({
-  ids: model.listed.map((it) => it.id),
-  own: Float64Array.from(model.functions, (it) => it?.own),
-  total: Float64Array.from(model.functions, (it) => it?.total),
-  tiers: model.functions.map((it) => it.tiers),
-}));
+const wholeReport = cached((/** @type {Model} */ model) => {
+  const main = {
+    own: Float64Array.from(model.functions, (it) => it?.own),
+    total: Float64Array.from(model.functions, (it) => it?.total),
+  };
+  /** @param {number[]} listed */
+  const byId = (listed) => {
+    const weights = new Float64Array(model.functions.length);
+    listed.forEach((weight, at) => (weights[model.listed[at].id] = weight));
+    return weights;
+  };
+  const others = model.catalog.metrics.slice(1).map(({ functions }) => functions);
+  return {
+    ...main,
+    ids: model.listed.map((it) => it.id).filter((id) => id < model.catalog.mainRowCount),
+    tiers: model.functions.map((it) => it.tiers),
+    byMetric: [main, ...others.map(({ own, total }) => ({ own: byId(own), total: byId(total) }))],
+  };
+});
 
 /** @type {(costs: {own: Float64Array, total: Float64Array}) => number[]} */
 const withWeight = ({ own, total }) => {
@@ -99,7 +114,7 @@ export class FunctionTable {
     this.table.classList.add("scripted");
     for (const part of all(this.table, "tbody + tbody, tfoot")) part.remove();
     this.foot = this.table.createTFoot();
-    this.heads = all(this.table, "th");
+    this.heads = all(this.table, "th[data-sort]");
     for (const head of this.heads) {
       const sort = head.dataset.sort ?? "";
       const onclick = () => {
@@ -151,7 +166,7 @@ export class FunctionTable {
     const isWhole = !group && isEverything(state.query);
     const rows =
       group && selection ? this.groupRows(selection, group) : this.functionRows(isWhole ? null : selection);
-    const scale = selection && !isWhole ? selection.scale : model.catalog.scale;
+    const scale = selection && !isWhole ? selection.scale : model.metric.scale;
     const { own, total } = rows;
     const sort = this.heads.some((head) => head.dataset.sort === view.sort)
       ? `${view.sort}`
@@ -175,6 +190,9 @@ export class FunctionTable {
       (a, b) => sign * (keys[a] - keys[b]) || total[b] - total[a] || own[b] - own[a] || a - b,
     );
 
+    const basis = sort === "self" ? "own" : "total";
+    for (const word of all(this.table.parentElement ?? this.table, "[data-basis]"))
+      word.textContent = sort === "self" ? sort : basis;
     const body = document.createDocumentFragment();
     for (const id of shown) {
       const [name, ...places] = rows.cells(id);
@@ -188,6 +206,10 @@ export class FunctionTable {
           ...amountCells(model, own[id], scale),
           ...amountCells(model, total[id], scale),
           ...cells,
+          ...metricCells(
+            this.app,
+            rows.byMetric.map((costs) => costs?.[basis][id]),
+          ),
         ),
       );
     }
@@ -228,7 +250,14 @@ export class FunctionTable {
     const { model } = app;
     const costs = selection && functionCosts(selection);
     return {
-      ...(costs ? { ...costs, ids: withWeight(costs), tiers: functionTiers(selection) } : wholeReport(model)),
+      ...(costs
+        ? {
+            ...costs,
+            ids: withWeight(costs),
+            tiers: functionTiers(selection),
+            byMetric: inEveryMetric(selection).map((it) => it && functionCosts(it)),
+          }
+        : wholeReport(model)),
       texts: functionTexts(model),
       cells: (id) => {
         const { file, line, library } = model.functions[id];
@@ -280,6 +309,7 @@ export class FunctionTable {
       ...costs,
       ids: withWeight(costs),
       tiers: [],
+      byMetric: inEveryMetric(selection).map((it) => (it === selection ? costs : it && tallyAll(it, keyOf))),
       texts: () => texts,
       cells: (id) => [
         id
@@ -294,10 +324,10 @@ export class FunctionTable {
   /** The functions for which the size limit left no room. */
   remainder() {
     const { model } = this.app;
-    const { rowCount, total, scale } = model.catalog;
-    if (model.listed.length === rowCount) return "";
+    const [{ unlisted }, { total, scale }] = [model.catalog, model.metric];
+    if (!unlisted) return "";
     const own = model.listed.reduce((rest, it) => rest - it.own, total);
-    const label = create("em", {}, counted(rowCount - model.listed.length, "colder function"));
+    const label = create("em", {}, counted(unlisted, "colder function"));
     return create(
       "tr",
       {},

@@ -3,6 +3,7 @@
 mod axis;
 mod backend;
 pub mod costs;
+pub mod lanes;
 mod plot;
 
 use std::ops::Range;
@@ -99,13 +100,18 @@ struct Marker {
 }
 
 pub fn timeline(context: Context, chart: &Chart) -> Markup {
-    let meaning = "Each bar is the share of all samples that this report counts, split by their innermost frames.";
-    let scope = scope_view(context, chart, "s0".to_owned(), meaning.to_owned(), &Deopts::default());
+    let has_branches = chart.series.iter().any(|it| matches!(it.0, Activity::Under(_)));
+    let parts =
+        if has_branches { "the branches of the call tree" } else { "their innermost frames" };
+    let meaning =
+        format!("Each bar is the share of all samples that this report counts, split by {parts}.");
+    let scope = scope_view(context, chart, "s0".to_owned(), meaning, &Deopts::default());
     Markup::of(&ChartView { is_timeline: true, ..frame(context, chart, vec![scope]) })
 }
 
 pub fn of_function(context: Context, detail: &Detail) -> Option<Markup> {
     let (_, first) = detail.charts.first()?;
+    let is_javascript = context.report.profile.is_javascript(detail.function);
     let mut scopes = Vec::new();
     for (index, (_, chart)) in detail.charts.iter().enumerate() {
         let alike: Vec<_> =
@@ -113,7 +119,7 @@ pub fn of_function(context: Context, detail: &Detail) -> Option<Markup> {
         if alike[0].0 == index {
             let classes: Vec<_> = alike.iter().map(|(index, _)| format!("s{index}")).collect();
             let conditions: Vec<_> =
-                alike.iter().map(|(_, (scope, _))| condition(*scope)).collect();
+                alike.iter().map(|(_, (scope, _))| condition(*scope, is_javascript)).collect();
             let meaning = format!(
                 "Each bar is the share of its threads’ samples in which this function is {}.",
                 conditions.join(", or equally ")
@@ -131,13 +137,14 @@ pub fn of_function(context: Context, detail: &Detail) -> Option<Markup> {
 }
 
 /// The name and colour of each of a chart's series.
-pub fn series(context: Context, chart: &Chart) -> Vec<(String, Colour)> {
-    legend(context, chart).into_iter().map(|series| (series.name, series.colour)).collect()
+pub fn series(context: Context, series: &[(Activity, f64)]) -> Vec<(String, Colour)> {
+    legend(context, series).into_iter().map(|series| (series.name, series.colour)).collect()
 }
 
-fn condition(scope: Scope) -> &'static str {
+fn condition(scope: Scope, is_javascript: bool) -> &'static str {
     match scope {
-        Scope::Nearest => "the innermost JavaScript function",
+        Scope::Nearest if is_javascript => "the innermost JavaScript function",
+        Scope::Nearest => "the innermost Java method",
         Scope::Own => "the innermost frame",
         Scope::Total => "anywhere on the stack",
     }
@@ -169,7 +176,7 @@ fn scope_view(
     meaning: String,
     deopts: &Deopts,
 ) -> ScopeView {
-    let legend = legend(context, chart);
+    let legend = legend(context, &chart.series);
     if legend.is_empty() {
         return ScopeView { classes, meaning, legend, levels: Vec::new() };
     }
@@ -214,23 +221,24 @@ fn scope_view(
     ScopeView { classes, meaning, legend, levels }
 }
 
-fn legend(context: Context, chart: &Chart) -> Vec<Series> {
+fn legend(context: Context, parts: &[(Activity, f64)]) -> Vec<Series> {
     let profile = context.report.profile;
-    let sum: f64 = chart.series.iter().map(|(_, weight)| weight).sum();
+    let sum: f64 = parts.iter().map(|(_, weight)| weight).sum();
     let mut plain = palette::PLAIN.into_iter().cycle();
-    let series = chart.series.iter().map(|&(activity, weight)| {
+    let series = parts.iter().map(|&(activity, weight)| {
         let (name, colour) = match activity {
             Activity::Tier(tier) => (tier.name(&profile.strings), Some(palette::of_tier(tier))),
             Activity::Category(role, id) => {
                 (&profile.strings[profile.categories[id].name], palette::of_role(role))
             }
-            Activity::Function(id) => (profile.function_name(id), None),
-            Activity::Unclassified if chart.series.len() == 1 => ("running", None),
+            Activity::Function(id) | Activity::Under(id) => (profile.function_name(id), None),
+            Activity::Unclassified if parts.len() == 1 => ("running", None),
             Activity::Unclassified => ("everything else", Some(palette::UNCLASSIFIED)),
         };
         let colour = colour.or_else(|| plain.next()).unwrap_or(palette::UNCLASSIFIED);
+        let lead = if matches!(activity, Activity::Under(_)) { "under " } else { "" };
         Series {
-            name: abridged(&names::short(name), 48).into_owned(),
+            name: format!("{lead}{}", abridged(&names::short(name), 48)),
             colour,
             share: percent(weight / sum),
         }

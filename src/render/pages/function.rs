@@ -11,6 +11,7 @@ use crate::render::parts::assembly;
 use crate::render::parts::assembly::MachineCode;
 use crate::render::parts::calls;
 use crate::render::parts::changes;
+use crate::render::parts::dimensions;
 use crate::render::parts::jit::{self, VerdictView};
 use crate::render::parts::source;
 use crate::report::FunctionListing;
@@ -33,6 +34,7 @@ struct FunctionPage<'a> {
     /// The functions whose code holds this one, if it has none of its own.
     hosts: Vec<Markup>,
     figures: [(&'static str, Amount); 2],
+    metrics: [(&'static str, Markup); 2],
     verdict: Option<VerdictView>,
     change: Option<Markup>,
     jit_change: Option<String>,
@@ -71,6 +73,10 @@ pub fn page(context: Context, detail: &Detail, listing: &FunctionListing) -> Mar
             .map(|&(symbol, _)| assembly::symbol_link(context, symbol))
             .collect(),
         figures: [("Self", context.amount(cost.own)), ("Total", context.amount(cost.total))],
+        metrics: [
+            ("Self", dimensions::cells(context, |it| it.functions[detail.function].own)),
+            ("Total", dimensions::cells(context, |it| it.functions[detail.function].total)),
+        ],
         verdict: row.and_then(|row| row.verdict.as_ref()).map(|it| jit::verdict(context, it)),
         change: changes::of_function(context, detail.function),
         jit_change: context.report.change_of(detail.function).and_then(changes::jit_change),

@@ -3,6 +3,7 @@
 use askama::Template;
 use rustc_hash::FxHashSet;
 
+use super::dimensions;
 use super::jumps::{self, Jump};
 use crate::analysis::{Cost, Detail};
 use crate::profile::{Id, SymbolId, file_name};
@@ -46,6 +47,7 @@ struct SymbolView<'a> {
 struct InstructionTable<'a> {
     /// Whether this is a whole symbol, with a head, anchors and drawn jumps.
     is_whole: bool,
+    metric_heads: Markup,
     blocks: Vec<Block<'a>>,
 }
 
@@ -73,6 +75,7 @@ struct Row<'a> {
     target: Option<Markup>,
     closed_loop: Option<String>,
     origin: Vec<Markup>,
+    metrics: Markup,
 }
 
 /// The machine code of one function's page.
@@ -128,6 +131,7 @@ impl<'a> MachineCode<'a> {
                 is_own: used.is_own,
                 table: Markup::of(&InstructionTable {
                     is_whole: true,
+                    metric_heads: dimensions::heads(&context),
                     blocks: lister.in_address_order(),
                 }),
             }
@@ -161,7 +165,7 @@ impl<'a> MachineCode<'a> {
                 ..Block::default()
             }));
         }
-        Markup::of(&InstructionTable { is_whole: false, blocks })
+        Markup::of(&InstructionTable { is_whole: false, metric_heads: Markup::default(), blocks })
     }
 }
 
@@ -302,6 +306,12 @@ impl<'a> SymbolRows<'a> {
                 heat: Share::new(instruction.cost.total / self.total).percent,
                 address: format!("{:x}", instruction.address.0),
                 jumps: String::new(),
+                metrics: match is_whole {
+                    true => dimensions::cells(self.context, |it| {
+                        it.instruction(self.used.symbol, instruction.address).total
+                    }),
+                    false => Markup::default(),
+                },
                 mnemonic,
                 operands,
                 jump_href: match instruction.target {

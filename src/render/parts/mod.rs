@@ -6,6 +6,7 @@ pub mod changes;
 pub mod contents;
 pub mod diff;
 pub mod differential;
+pub mod dimensions;
 pub mod findings;
 pub mod flame;
 pub mod highlight;

@@ -5,7 +5,7 @@ use askama::Template;
 use super::assembly::MachineCode;
 use super::changes::{self, ShiftView};
 use super::highlight::{Heat, Highlighter};
-use super::jit;
+use super::{dimensions, jit};
 use crate::analysis::{Cost, Detail};
 use crate::profile::{Function, FunctionKind, Position};
 use crate::render::context::{Context, Gutter, Share};
@@ -66,6 +66,7 @@ struct Row {
     bailouts: Vec<String>,
     callees: Vec<(Markup, String)>,
     more_callees: usize,
+    metrics: Markup,
 }
 
 struct Rows<'a> {
@@ -180,8 +181,12 @@ impl<'a> Rows<'a> {
             is_hottest: self.hottest == Some(position),
             bailouts: jit::remarks(context, &self.detail.deopts, position),
             change: self.change_at(position),
+            metrics: dimensions::cells(context, |it| it.line(self.detail.function, position).total),
             ..Row::default()
         };
+        if !row.metrics.as_str().is_empty() {
+            row.key = Some(context.line_key(position));
+        }
         let Some(line) = self.detail.lines.get(&position) else { return row };
         row.key = Some(context.line_key(position));
         row.gutter = context.gutter(line.cost);

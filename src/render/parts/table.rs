@@ -3,7 +3,7 @@
 use askama::Template;
 use rayon::prelude::*;
 
-use super::jit;
+use super::{dimensions, jit};
 use crate::analysis::FunctionRow;
 use crate::render::context::{Amount, Context, Link};
 use crate::render::links;
@@ -40,6 +40,7 @@ struct Row<'a> {
     tiers: Markup,
     file: Link,
     library: &'a str,
+    metrics: Markup,
     is_wrapper: bool,
 }
 
@@ -66,6 +67,10 @@ fn table(context: Context, rows: &[&FunctionRow], cut: &[&FunctionRow]) -> Marku
             tiers: jit::tier_bar(context, &row.tiers),
             file: context.place(function.definition),
             library: function.library.map_or("", |library| &profile.libraries[library].name),
+            metrics: dimensions::cells(context, |it| {
+                let cost = it.functions[row.id];
+                if context.page == links::BY_SELF { cost.own } else { cost.total }
+            }),
             is_wrapper: false,
         }
     };

@@ -21,6 +21,7 @@ const STYLES: &[&str] = &[
     include_str!("../../../static/findings.css"),
     include_str!("../../../static/charts.css"),
     include_str!("../../../static/changes.css"),
+    include_str!("../../../static/dimensions.css"),
 ];
 
 macro_rules! modules {
@@ -42,6 +43,8 @@ const MODULES: &[(&str, &str)] = modules![
     "state",
     "command",
     "views/dom",
+    "views/metrics",
+    "views/dimensions",
     "views/bar",
     "views/table",
     "views/overview",

@@ -3,11 +3,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
 
 use super::document::Data;
-use crate::analysis::{Activity, FunctionRow, NodeKind, PackedSamples, pruned};
+use crate::analysis::{Activity, Cost, FunctionRow, NodeKind, PackedSamples, pruned};
 use crate::profile::{FunctionKind, Id, Owner, Position, SourceId, TierLevel};
 use crate::query::generic_name;
 use crate::render::context::Context;
@@ -20,6 +20,7 @@ use crate::text::abridged;
 
 /// A longer name is cut, and a command then matches it by its start.
 const LONGEST_NAME: usize = 4000;
+const LONGEST_FACET: usize = 500;
 /// How many lines have their code at hand, for the hottest lines of a selection.
 const QUOTED_LINES: usize = 300;
 const LEAN_QUOTED_LINES: usize = 60;
@@ -35,52 +36,67 @@ pub fn names_size(report: &Report, samples: &PackedSamples) -> usize {
 }
 
 pub fn catalog(context: Context, samples: &PackedSamples) -> Data {
-    let Report { profile, analysis, settings, units, timeline, .. } = context.report;
-    let rows = listed_functions(context, samples);
+    let Report { profile, analysis, settings, timeline, .. } = context.report;
+    let later = analysis.functions_without_row().iter().filter(|id| samples.functions.contains(id));
+    let later = Vec::from_iter(later.map(|&id| FunctionRow {
+        id,
+        cost: <_>::default(),
+        sample_weight: None,
+        tiers: <_>::default(),
+        verdict: None,
+    }));
+    let mut rows = listed_functions(context, samples);
+    let unlisted = analysis.functions.len() - rows.len();
+    rows.extend(&later);
     let files = rows.iter().filter_map(|row| profile.functions[row.id].definition.source);
     let files = files.chain(samples.sources.iter().copied()).collect::<BTreeSet<_>>();
-    let libraries = analysis.breakdown.libraries.iter().enumerate().map(|(place, library)| {
+    let libraries = analysis.breakdown.libraries.iter().map(|it| it.id);
+    let libraries = IndexSet::<_>::from_iter(libraries.chain(samples.libraries.iter().copied()));
+    let libraries = libraries.into_iter().enumerate().map(|(place, id)| {
         let colour = flame::LIBRARIES.get(place).unwrap_or(&flame::LABEL);
-        (
-            library.id.index() + 1,
-            json!({ "name": profile.libraries[library.id].name, "colour": colour }),
-        )
+        (id.index() + 1, json!({ "name": profile.libraries[id].name, "colour": colour }))
     });
     let keys = profile.thread_keys();
     let threads =
         analysis.breakdown.threads.iter().take(if samples.records == 0 { 0 } else { usize::MAX });
-    let threads = threads.map(|&(id, weight)| {
+    let mut threads = IndexMap::<_, _>::from_iter(threads.copied());
+    for &thread in &samples.threads {
+        threads.entry(thread).or_default();
+    }
+    let threads = threads.into_iter().map(|(id, weight)| {
         json!({ "index": id.index(), "key": keys[id], "label": profile.threads[id].label(), "weight": weight })
     });
     let tiers = samples.tiers.iter().map(|&tier| {
         let is_lower = tier.level().is_some_and(|level| level != TierLevel::Optimised);
         json!({ "name": tier.name(&profile.strings), "colour": palette::of_tier(tier).class, "isLower": is_lower })
     });
-    let series = timeline.iter().flat_map(|timeline| {
-        let named = chart::series(context, timeline).into_iter().zip(&timeline.series);
-        named.map(|((name, colour), (activity, _))| {
-            let is_leaf = matches!(activity, Activity::Function(_) | Activity::Unclassified);
-            let number = samples.activities.iter().position(|it| it == activity);
-            json!({ "name": name, "colour": colour.class, "number": number, "isLeaf": is_leaf })
-        })
+    let facets = analysis.facets();
+    let labels = facets.labels.iter().map(|&(key, value)| (Some(key), value));
+    let facets = labels.chain(facets.markers.iter().map(|&name| (None, name)));
+    let facets = facets.map(|(key, name)| {
+        let start = &name[..name.floor_char_boundary(LONGEST_FACET)];
+        json!({ "key": key, "name": start, "isCut": start.len() < name.len() })
+    });
+    let ratios = context.report.side_by_side.ratios.iter().map(|it| {
+        json!({ "name": it.name, "numerator": it.numerator, "denominator": it.denominator, "isRate": it.is_rate })
     });
     let folding = &settings.folding;
     let catalog = json!({
-        "columns": Vec::from_iter(samples.columns.iter().map(|it| (it.name, it.count, it.has_fractions))),
+        "columns": Vec::from_iter(samples.columns.iter().map(|it| (&it.name, it.count, it.has_fractions))),
         "canSelect": samples.records > 0,
-        "quantum": samples.quantum,
         "stepMs": timeline.as_ref().map(|_| samples.step.millis()),
-        "unit": { "name": units.name, "divisor": units.divisor, "decimals": units.decimals },
-        "total": analysis.total,
-        "scale": analysis.scale,
-        "rowCount": analysis.functions.len(),
+        "metrics": Vec::from_iter((0..samples.metrics.len()).map(|it| metric(context, samples, it, &rows))),
+        "ratios": Vec::from_iter(ratios),
+        "facets": Vec::from_iter(facets),
+        "rowCount": analysis.functions.len() + analysis.functions_without_row().len(),
+        "mainRowCount": analysis.functions.len(),
+        "unlisted": unlisted,
         "firstRows": table::FIRST_ROWS,
         "functions": functions(context, &rows, samples),
         "files": BTreeMap::from_iter(files.into_iter().map(|id| (id.index() + 1, file(context, id)))),
         "libraries": BTreeMap::from_iter(libraries),
         "threads": Vec::from_iter(threads),
         "tiers": Vec::from_iter(tiers),
-        "series": Vec::from_iter(series),
         "code": if samples.records > 0 { code(context) } else { BTreeMap::new() },
         "colours": { "plain": palette::PLAIN.map(|it| it.class), "script": flame::SCRIPT, "other": flame::LABEL, "remainder": flame::REMAINDER },
         "made": {
@@ -88,12 +104,45 @@ pub fn catalog(context: Context, samples: &PackedSamples) -> Data {
             "from": settings.range.map_or(0.0, |range| range.from),
             "to": settings.range.map(|range| range.to).filter(|to| to.is_finite()),
             "threads": settings.threads,
+            "metric": settings.metric,
             "myCode": folding.my_code,
             "noInline": folding.no_inline,
             "mergeGenerics": folding.merge_generics,
         },
     });
     Data::new("catalog".to_owned(), [&crate::summary::to_json(&catalog)[..]].into_iter())
+}
+
+fn metric(context: Context, samples: &PackedSamples, place: usize, rows: &[&FunctionRow]) -> Value {
+    let Report { analysis, timeline, metrics, side_by_side, .. } = context.report;
+    let (packed, other) = (&samples.metrics[place], (place > 0).then(|| &metrics[place]));
+    let units = if place == 0 { &context.report.units } else { &side_by_side.units[place] };
+    let parts = match (other, timeline) {
+        (None, Some(timeline)) => timeline.series.clone(),
+        _ => BTreeSet::from_iter(&packed.activities).into_iter().map(|&it| (it, 1.0)).collect(),
+    };
+    let series = chart::series(context, &parts).into_iter().zip(&parts);
+    let series = series.map(|((name, colour), (activity, _))| {
+        let is_leaf = matches!(activity, Activity::Function(_) | Activity::Unclassified);
+        let number = packed.activities.iter().position(|it| it == activity);
+        json!({ "name": name, "colour": colour.class, "number": number, "isLeaf": is_leaf })
+    });
+    // The last digits of a sum are noise, which does not compress.
+    let column = |weight: fn(Cost) -> f64| {
+        let costs = other.into_iter().flat_map(|it| rows.iter().map(|row| it.functions[row.id]));
+        Vec::from_iter(costs.map(|cost| (weight(cost) * 1e3).round() / 1e3))
+    };
+    json!({
+        "name": other.map_or(analysis.main_metric(), |it| it.metric).name,
+        "unit": { "name": units.name, "shortName": units.short_name, "divisor": units.divisor, "decimals": units.decimals },
+        "total": other.map_or(analysis.total, |it| it.total),
+        "scale": other.map_or(analysis.scale, |it| it.scale),
+        "canSelect": packed.records > 0,
+        "quantum": packed.quantum,
+        "factor": packed.factor,
+        "series": Vec::from_iter(series),
+        "functions": { "own": column(|it| it.own), "total": column(|it| it.total) },
+    })
 }
 
 /// Those of the table, of the samples, and of a comparison's flame graph.
@@ -127,6 +176,7 @@ fn functions(context: Context, rows: &[&FunctionRow], samples: &PackedSamples) -
             rows.len() > table::SHORT_TABLE && details.is_wrapper(analysis, row),
             profile.function_name(row.id).len() > LONGEST_NAME,
             context.links.name(Page::Function(row.id)).is_none(),
+            profile.has_tiers(row.id),
         ];
         flags.into_iter().rev().fold(0, |bits, flag| bits << 1 | u8::from(flag))
     };

@@ -1,0 +1,105 @@
+//! The label values and marker names by which the page can select, and which of them a sample has.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use indexmap::IndexSet;
+
+use super::Analysis;
+use super::markers::by_name;
+use crate::profile::{LabelSetId, Table, ThreadId, Time};
+use crate::query::covered;
+
+const MOST_KEYS: usize = 12;
+const MOST_VALUES: usize = 30;
+/// Each has a bit.
+const MOST_MARKERS: usize = u64::BITS as usize;
+
+/// They are numbered through: first the labels, then the markers.
+pub struct Facets<'a> {
+    /// Keys and values, by key and then by weight.
+    pub labels: Vec<(&'a str, &'a str)>,
+    pub markers: Vec<&'a str>,
+}
+
+impl<'a> Analysis<'a> {
+    pub fn facets(&self) -> Facets<'_> {
+        let mut keys = BTreeMap::<&str, IndexSet<&str>>::new();
+        for label in &self.labels {
+            let values = label.values.iter().take(MOST_VALUES).map(|it| it.0);
+            keys.entry(label.key).or_default().extend(values);
+        }
+        for (key, values) in self.others().all.iter().flat_map(|it| &it.labels) {
+            let values = values.iter().take(MOST_VALUES).map(String::as_str);
+            keys.entry(key).or_default().extend(values);
+        }
+        // `--label` cannot name a key with an equals sign.
+        let keys = keys.into_iter().filter(|(key, _)| !key.contains('=')).take(MOST_KEYS);
+        let labels = keys.flat_map(|(key, values)| {
+            values.into_iter().take(MOST_VALUES).map(move |it| (key, it))
+        });
+        // A second `--during` widens the first, so no command could narrow it.
+        let can_narrow = self.query.during.is_empty() && self.charts.index.has_times();
+        let markers = self.markers.iter().take(if can_narrow { MOST_MARKERS } else { 0 });
+        let markers = markers.filter(|row| row.duration > Time::ZERO).map(|row| row.name);
+        Facets { labels: labels.collect(), markers: markers.collect() }
+    }
+}
+
+/// The number of a combination of labels, and a bit for each marker.
+pub(super) type Combination = (u32, u64);
+
+/// Tells which facets a sample has.
+pub(super) struct FacetIndex {
+    label_count: usize,
+    /// The first is empty.
+    label_combinations: IndexSet<Vec<usize>>,
+    of_label_set: Table<LabelSetId, u32>,
+    /// For each track of markers, the bits that are set from each time on.
+    changes: Vec<Vec<(Time, u64)>>,
+    tracks: Table<ThreadId, Vec<usize>>,
+}
+
+impl FacetIndex {
+    pub fn new(analysis: &Analysis) -> Self {
+        let (profile, Facets { labels, markers }) = (analysis.profile, analysis.facets());
+        let labels = IndexSet::<_>::from_iter(labels);
+        let mut label_combinations = IndexSet::from([Vec::new()]);
+        let mut of_label_set = profile.label_sets.map(|_| 0);
+        for (id, set) in profile.label_sets.iter() {
+            let texts = set.iter().map(|it| (&profile.strings[it.key], &profile.strings[it.value]));
+            let numbers = BTreeSet::from_iter(texts.filter_map(|it| labels.get_index_of(&it)));
+            of_label_set[id] = label_combinations.insert_full(Vec::from_iter(numbers)).0 as u32;
+        }
+        let (mut changes, mut tracks) =
+            (Vec::new(), Table::filled(Vec::new(), profile.threads.len()));
+        for track in &analysis.selected_markers.tracks {
+            let (named, mut edges) =
+                (by_name(profile, analysis.selected_markers.of(track)), Vec::new());
+            for (bit, name) in markers.iter().enumerate() {
+                let spans = covered(named.get(name).into_iter().flatten());
+                edges.extend(
+                    spans.iter().flat_map(|it| [(it.start, 1u64 << bit), (it.end, 1 << bit)]),
+                );
+            }
+            edges.sort_unstable();
+            (1..edges.len()).for_each(|at| edges[at].1 ^= edges[at - 1].1);
+            track.threads.iter().for_each(|&thread| tracks[thread].push(changes.len()));
+            changes.push(edges);
+        }
+        Self { label_count: labels.len(), label_combinations, of_label_set, changes, tracks }
+    }
+
+    pub fn of(&self, labels: Option<LabelSetId>, (thread, time): (ThreadId, Time)) -> Combination {
+        let open = self.tracks[thread].iter().filter_map(|&track| {
+            let changes = &self.changes[track];
+            Some(changes[..changes.partition_point(|it| it.0 <= time)].last()?.1)
+        });
+        (labels.map_or(0, |set| self.of_label_set[set]), open.fold(0, |all, bits| all | bits))
+    }
+
+    pub fn numbers(&self, (labels, markers): Combination) -> Vec<usize> {
+        let markers = (0..MOST_MARKERS).filter(|bit| markers >> bit & 1 == 1);
+        let labels = self.label_combinations[labels as usize].iter().copied();
+        labels.chain(markers.map(|bit| self.label_count + bit)).collect()
+    }
+}

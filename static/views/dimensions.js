@@ -1,0 +1,136 @@
+// The index's lanes and its tables of markers, labels and metrics, each of which selects on a click.
+
+/** @import { Query, Selection } from "../query.js" */
+/** @import { State } from "../state.js" */
+/** @import { App } from "./dom.js" */
+import { facetWeights } from "../counts.js";
+import { percent } from "../format.js";
+import { isEverything } from "../query.js";
+import { afterwards, all, barClass, button, one, Patches } from "./dom.js";
+
+/** As in render/chart/lanes.rs. */
+const LANE_HEIGHT = 9;
+
+/** @param {HTMLElement} lane */
+const threadsOf = (lane) => (lane.dataset.threads ?? "").split(" ").map(Number);
+
+export class Dimensions {
+  patches = new Patches();
+  /** @type {{element: HTMLElement, control: HTMLElement, isChosen: (query: Query) => boolean}[]} */
+  choices = [];
+  /** @type {Map<Element, string>} The outlines of the threads' lanes in the main metric. */
+  outlines = new Map();
+
+  /**
+   * @param {App} app
+   * @param {HTMLElement} page
+   */
+  constructor(app, page) {
+    this.app = app;
+    this.page = page;
+    const { canSelect, metrics } = app.model.catalog;
+    if (!canSelect) return;
+    for (const element of all(page, "[data-facet]")) this.offerFacet(element);
+    for (const lane of all(page, "[data-threads]")) {
+      const threads = threadsOf(lane);
+      /** @param {Query} query */
+      const isChosen = (query) =>
+        query.threads?.length === threads.length && threads.every((it) => query.threads?.includes(it));
+      this.offer(lane, isChosen, () => ({ threads: isChosen(app.state.query) ? null : threads }));
+    }
+    for (const row of all(page, "[data-metric]")) {
+      const metric = Number(row.dataset.metric);
+      if (!metrics[metric].canSelect) continue;
+      this.offer(
+        row,
+        (query) => query.metric === metric,
+        () => ({ metric }),
+      );
+    }
+  }
+
+  /** @type {(element: HTMLElement, isChosen: (query: Query) => boolean, change: (event: MouseEvent) => Partial<Query>) => void} */
+  offer(element, isChosen, change) {
+    const name = one(element, "span");
+    const control = button(name.textContent ?? "", () => {});
+    name.replaceWith(control);
+    element.classList.add("choice");
+    element.onclick = (event) => this.app.select(change(event));
+    this.choices.push({ element, control, isChosen });
+  }
+
+  /** @param {HTMLElement} element With a modifier key, a click adds to the choice among its kind. */
+  offerFacet(element) {
+    const { catalog } = this.app.model;
+    const [facet, step] = [Number(element.dataset.facet), catalog.stepMs ?? 1];
+    /** @param {Query} query */
+    const isChosen = (query) => query.facets.includes(facet);
+    this.offer(element, isChosen, ({ target, shiftKey, ctrlKey, metaKey }) => {
+      const { query } = this.app.state;
+      const adds = shiftKey || ctrlKey || metaKey;
+      const others = query.facets.filter(
+        (it) => it !== facet && (adds || catalog.facets[it].key !== catalog.facets[facet].key),
+      );
+      const range = target instanceof SVGElement ? target.dataset.range?.split(" ").map(Number) : null;
+      if (!range) return { facets: isChosen(query) ? others : [...others, facet] };
+      const [from, to] = [Math.floor(range[0] / step + 1e-6), Math.ceil(range[1] / step - 1e-6)];
+      return { facets: [...others, facet], from: from * step, to: to * step };
+    });
+  }
+
+  /** @type {(state: State, selection: Selection | null) => void} */
+  update = ({ query }, selection) => {
+    for (const { element, control, isChosen } of this.choices) {
+      control.ariaPressed = `${isChosen(query)}`;
+      element.classList.toggle("chosen", isChosen(query));
+    }
+    if (!selection || isEverything(query) || !query.metric) {
+      this.patches.restore();
+      for (const [path, outline] of this.outlines) path.setAttribute("d", outline);
+    }
+    if (!selection || isEverything(query)) return;
+    afterwards(this.app, selection, () => {
+      this.showFacets(selection);
+      if (query.metric) this.drawThreads(selection);
+    });
+  };
+
+  /** @param {Selection} selection */
+  showFacets(selection) {
+    const rows = all(this.page, "tr[data-facet]");
+    const weights = rows.length ? facetWeights(selection) : [];
+    for (const { children, dataset } of rows) {
+      const weight = weights[Number(dataset.facet)];
+      const share = weight / selection.scale;
+      this.patches.set(children[0], [selection.model.unit.figure(weight)]);
+      this.patches.set(children[1], [percent(share)], { class: barClass(share) });
+    }
+  }
+
+  /** @param {Selection} selection Lanes show all of a metric's samples, so that another can be chosen. */
+  drawThreads({ model, samples: { nodes, threads, steps, weights } }) {
+    const lanes = all(this.page, "[data-threads]");
+    if (!lanes.length) return;
+    const { dataset } = one(this.page, ".lanes");
+    const [start, width, count] = [dataset.start, dataset.width, dataset.count].map(Number);
+    const sums = lanes.map(() => new Float64Array(count));
+    /** @type {Float64Array[]} */
+    const sumsOf = [];
+    lanes.forEach((lane, at) => threadsOf(lane).forEach((thread) => (sumsOf[thread] = sums[at])));
+    const stepMs = model.catalog.stepMs ?? 1;
+    for (let record = 0; record < nodes.length; record++) {
+      const bucket = Math.floor((steps[record] * stepMs - start) / width + 1e-7);
+      const own = sumsOf[threads[record]];
+      if (own) own[Math.min(Math.max(bucket, 0), count - 1)] += Math.abs(weights[record]);
+    }
+    const highest = Math.max(...sums.map((it) => Math.max(...it))) || 1;
+    lanes.forEach((lane, at) => {
+      const path = one(lane, "path");
+      if (!this.outlines.has(path)) this.outlines.set(path, path.getAttribute("d") ?? "");
+      const bars = [...sums[at]].map((it) => `V${LANE_HEIGHT - Math.ceil((it / highest) * LANE_HEIGHT)}h1`);
+      path.setAttribute("d", `M0 ${LANE_HEIGHT}${bars.join("")}V${LANE_HEIGHT}`);
+      const sum = sums[at].reduce((sum, it) => sum + it, 0);
+      this.patches.set(one(lane, "small"), [percent(sum / model.metric.scale)]);
+    });
+  }
+}
