@@ -64,23 +64,23 @@ export function overTime(selection, { legend, series, present }, buckets) {
   const seriesCount = Math.max(...legend.map((it) => it.number ?? 0)) + 1;
   /** @type {ReturnType<typeof bucketsOf>} */
   const { bucketOf, byThread } = latestBuckets([buckets, samples], () => bucketsOf(selection, buckets));
-  const [parts, sums] = [new Float64Array(seriesCount * count), new Float64Array(seriesCount)];
+  const [parts, sums] = [new Float64Array(seriesCount * (count + 1)), new Float64Array(seriesCount)];
   const isActive = new Uint8Array(model.threadCount);
   const kept = { ...samples, weights };
-  addToBuckets(kept, series, present, misses, isChosen, range, bucketOf, count, parts, sums, isActive);
-  const wholes = new Float64Array(count);
+  addToBuckets(kept, series, present, misses, isChosen, range, bucketOf, count + 1, parts, sums, isActive);
+  const wholes = new Float64Array(count + 1);
   byThread.forEach(
     (weights, thread) => isActive[thread] && weights.forEach((it, bucket) => (wholes[bucket] += it)),
   );
   const shares = Array.from(sums, (_, at) =>
-    wholes.map((whole, bucket) => parts[at * count + bucket] / whole || 0),
+    wholes.subarray(0, count).map((whole, bucket) => parts[at * (count + 1) + bucket] / whole || 0),
   );
   return { shares, sums };
 }
 
 const latestBuckets = remembering();
 
-/** @type {(selection: Selection, buckets: Buckets) => {bucketOf: Uint16Array, byThread: Float64Array[]}} Each record's bucket, and each thread's weight in them. */
+/** @type {(selection: Selection, buckets: Buckets) => {bucketOf: Uint16Array, byThread: Float64Array[]}} Each record's bucket, and each thread's weight in them. One more bucket takes what lies outside the chart. */
 const bucketsOf = ({ model, samples: { threads, steps, weights } }, { start, width, count }) => {
   const perStep = (model.catalog.stepMs ?? 1) / width;
   const origin = start / width - 1e-7;
@@ -88,9 +88,9 @@ const bucketsOf = ({ model, samples: { threads, steps, weights } }, { start, wid
   /** @type {Float64Array[]} */
   const byThread = [];
   for (let record = 0; record < steps.length; record++) {
-    const place = Math.max((steps[record] * perStep - origin) | 0, 0);
-    const bucket = (bucketOf[record] = Math.min(place, count - 1));
-    (byThread[threads[record]] ??= new Float64Array(count))[bucket] += Math.abs(weights[record]);
+    const place = steps[record] * perStep - origin;
+    const bucket = (bucketOf[record] = place >= 0 && place < count ? place | 0 : count);
+    (byThread[threads[record]] ??= new Float64Array(count + 1))[bucket] += Math.abs(weights[record]);
   }
   return { bucketOf, byThread };
 };

@@ -122,3 +122,25 @@ fn rank(stacks: &Stacks, activities: &Table<StackId, Activity>) -> Vec<(Activity
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
     ranked
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::analyse;
+    use crate::profile::drawn::drawn;
+    use crate::query::Query;
+
+    #[test]
+    fn a_flat_profile_is_split_by_branch() {
+        let line = |leaf: usize| {
+            format!("1x main > {} > leaf{leaf}\n", ["read", "check", "write"][leaf % 3])
+        };
+        let profile = drawn(String::from_iter((0..30).map(line)).trim_end());
+        let timeline = analyse(&profile, &Query::default()).unwrap().timeline().unwrap();
+        let series = timeline.series.iter().map(|&(activity, weight)| match activity {
+            Activity::Under(id) => (profile.function_name(id), weight),
+            _ => ("other", weight),
+        });
+        assert_eq!(Vec::from_iter(series), [("read", 10.0), ("check", 10.0), ("write", 10.0)]);
+    }
+}

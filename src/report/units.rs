@@ -23,10 +23,14 @@ impl Units {
     /// For weights that add up to `scale`.
     pub fn of(unit: &Unit, scale: f64, mut weights: impl Iterator<Item = f64>) -> Self {
         let name = &unit.name;
+        let of_bytes = |size: &str| {
+            if name == "bytes" { size.to_owned() } else { format!("{size} of {name}") }
+        };
         // Nobody reads twelve digits, so large units are scaled. The JSON keeps the exact weights.
         let (divisor, name) = match (unit.quantity, scale) {
             (Quantity::Nanoseconds, _) => (1e6, format!("ms of {name}")),
-            (Quantity::Bytes, 1e8..) => (1e6, "MB".to_owned()),
+            (Quantity::Bytes, 1e7..) => (1e6, of_bytes("MB")),
+            (Quantity::Bytes, _) => (1.0, of_bytes("bytes")),
             (Quantity::Count, 1e9..) => (1e6, format!("million {name}")),
             _ => (1.0, name.clone()),
         };

@@ -113,7 +113,8 @@ export class Dimensions {
     if (!lanes.length) return;
     const { dataset } = one(this.page, ".lanes");
     const [start, width, count] = [dataset.start, dataset.width, dataset.count].map(Number);
-    const sums = lanes.map(() => new Float64Array(count));
+    // One more bucket takes what lies outside the timeline.
+    const sums = lanes.map(() => new Float64Array(count + 1));
     /** @type {Float64Array[]} */
     const sumsOf = [];
     lanes.forEach((lane, at) => threadsOf(lane).forEach((thread) => (sumsOf[thread] = sums[at])));
@@ -121,13 +122,14 @@ export class Dimensions {
     for (let record = 0; record < nodes.length; record++) {
       const bucket = Math.floor((steps[record] * stepMs - start) / width + 1e-7);
       const own = sumsOf[threads[record]];
-      if (own) own[Math.min(Math.max(bucket, 0), count - 1)] += Math.abs(weights[record]);
+      if (own) own[bucket >= 0 && bucket < count ? bucket : count] += Math.abs(weights[record]);
     }
-    const highest = Math.max(...sums.map((it) => Math.max(...it))) || 1;
+    const drawn = sums.map((it) => [...it.subarray(0, count)]);
+    const highest = Math.max(...drawn.flat()) || 1;
     lanes.forEach((lane, at) => {
       const path = one(lane, "path");
       if (!this.outlines.has(path)) this.outlines.set(path, path.getAttribute("d") ?? "");
-      const bars = [...sums[at]].map((it) => `V${LANE_HEIGHT - Math.ceil((it / highest) * LANE_HEIGHT)}h1`);
+      const bars = drawn[at].map((it) => `V${LANE_HEIGHT - Math.ceil((it / highest) * LANE_HEIGHT)}h1`);
       path.setAttribute("d", `M0 ${LANE_HEIGHT}${bars.join("")}V${LANE_HEIGHT}`);
       const sum = sums[at].reduce((sum, it) => sum + it, 0);
       this.patches.set(one(lane, "small"), [percent(sum / model.metric.scale)]);

@@ -7,7 +7,9 @@ use serde_json::Value;
 
 use crate::support::browser::{Browser, Pointer};
 use crate::support::sketch::sketch;
-use crate::support::{Report, Scratch, c_recursion, cost, firefox_tiers, number, text_of, with};
+use crate::support::{
+    Report, Scratch, c_recursion, cost, firefox_tiers, fixture, number, text_of, with,
+};
 
 /// `figure` reads a cell, `name` a function's whole name, and `branches` a tree's first level.
 const READERS: &str = "
@@ -235,6 +237,76 @@ fn random_selections_agree_with_the_command_line_in_a_single_file() {
 fn random_selections_agree_with_the_command_line_across_a_folder() {
     let Some(mut browser) = Browser::start(true) else { return };
     check_random_selections(&mut browser, &c_recursion(), "site", 2);
+}
+
+/// Ten samples on each of two threads. The first has two reflows, and the second none.
+fn with_markers() -> String {
+    let thread = |tid: u32, markers: Value| {
+        serde_json::json!({
+            "name": format!("t{tid}"), "pid": 1, "tid": tid,
+            "stringTable": ["even", "odd", "Reflow: (all)"],
+            "frameTable": { "schema": { "location": 0 }, "data": [[0], [1]] },
+            "stackTable": { "schema": { "prefix": 0, "frame": 1 }, "data": [[null, 0], [null, 1]] },
+            "samples": {
+                "schema": { "stack": 0, "time": 1, "threadCPUDelta": 2 },
+                "data": Value::from_iter((0..10).map(|time| [time % 2, 100 + time, 250])),
+            },
+            "markers": { "schema": { "name": 0, "startTime": 1, "endTime": 2, "phase": 3 }, "data": markers },
+        })
+    };
+    let reflows = serde_json::json!([[2, 101, 102, 1], [2, 105, 108, 1]]);
+    serde_json::json!({
+        "meta": { "version": 34, "interval": 1, "sampleUnits": { "threadCPUDelta": "us" } },
+        "threads": [thread(1, reflows), thread(2, serde_json::json!([]))],
+    })
+    .to_string()
+}
+
+#[test]
+fn metrics_labels_and_markers_select_as_their_flags_do() {
+    let Some(browser) = &mut Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    let check = |browser: &mut Browser, flags: &str, total: f64| {
+        let expected = rerun(browser, &scratch);
+        assert!(expected.stderr.ends_with(flags), "{}", expected.stderr);
+        assert_eq!(expected.total(), total, "{}", expected.stderr);
+        check_table(browser, &expected);
+        expected
+    };
+    scratch.write("p", with_markers()).report(&["p"]);
+    browser.open(&scratch.path("report.html"), "");
+    let during = r"--during '^Reflow:[ ]\(all\)$'";
+    browser.click(".markers button", "Reflow");
+    check(browser, during, 4.0);
+    browser.click(".lane rect", "3 ms");
+    check(browser, &format!("{during} --range 5..8"), 3.0);
+    browser.click(".functions th button", "cpu-time");
+    check(browser, &format!("--event 'cpu-time' {during} --range 5..8"), 0.75);
+    browser.click("#selection button", "Clear");
+    browser.click(".lane button", "t2");
+    check(browser, "--thread '^(1:2)$'", 10.0);
+
+    // The method that allocates was never sampled while it ran.
+    scratch.report(&[&fixture("java/busy.jfr.gz")]);
+    browser.open(&scratch.path("report.html"), "#event=allocated-bytes&rows=999");
+    let expected = rerun(browser, &scratch);
+    assert!(expected.names().contains(&"demo.Busy.allocate"));
+    let names: Vec<String> =
+        read(browser, "shown('.functions tbody tr').map(({ cells }) => name(cells[4].firstChild))");
+    assert_eq!(sorted(names), sorted(expected.names()));
+
+    scratch.report(&[&fixture("formats/heap.pprof"), "--event", "inuse_objects"]);
+    browser.open(&scratch.path("report.html"), "#event=alloc_objects&rows=999&wrappers=shown");
+    check(browser, "--event 'alloc_objects'", 1206.0);
+    browser.click(".labels button", "802816");
+    let expected = check(browser, "--label 'bytes=^802816$'", 113.0);
+    let perm = &expected.function("math/rand.(*Rand).Perm")["metrics"];
+    let each = number(&perm["alloc_space"]["total"]) / number(&perm["alloc_objects"]["total"]);
+    let column =
+        browser.texts(".functions th.m").iter().position(|it| it == "bytes per allocation");
+    let cell = format!("figure(shown('.functions tbody tr:first-child .m')[{}])", column.unwrap());
+    assert_eq!(read::<f64>(browser, &cell), each.round());
+    browser.assert_self_contained();
 }
 
 fn row_button(browser: &mut Browser, place: usize, button: &str) {

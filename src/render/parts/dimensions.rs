@@ -25,6 +25,7 @@ struct Dimensions<'a> {
 
 struct Label {
     key: String,
+    is_in_main_metric: bool,
     /// Each with its facet's number.
     values: Vec<(usize, String, Amount)>,
     /// What the values leave.
@@ -56,12 +57,16 @@ pub fn section(&context: &Context) -> Markup {
             (weights.len().saturating_sub(values.len()), analysis.total - labelled);
         let rest = [
             (more > 0).then(|| format!("Not listed: {}.", counted(more, "lighter value"))),
-            (analysis.share(without).abs() > 1e-9).then(|| {
-                format!("Without this label: {} of the report.", context.weight_with_unit(without))
+            (costs.is_some() && analysis.share(without).abs() > 1e-9).then(|| {
+                format!(
+                    "Without this label, in the whole report: {}.",
+                    context.weight_with_unit(without)
+                )
             }),
         ];
         Label {
             key: abridged(key, LONGEST_TEXT).into_owned(),
+            is_in_main_metric: costs.is_some(),
             values: rows.collect(),
             rest: rest.into_iter().flatten().reduce(|all, next| format!("{all} {next}")),
         }
@@ -85,7 +90,7 @@ pub fn section(&context: &Context) -> Markup {
     Markup::of(&Dimensions {
         context,
         metrics: totals
-            .map(|(it, units)| (&*it.metric.name, units.figure(it.total), &*units.name))
+            .map(|(it, units)| (&*it.metric.name, units.figure(it.total), units.short_name))
             .collect(),
         ratios: side_by_side.ratios.iter().map(|it| &*it.name).zip(ratios).collect(),
         labels: labels.collect(),
