@@ -10,9 +10,9 @@ use crate::analysis::{CallTree, Chart, Detail, FunctionRow, NodeKind};
 /// What any bug tracker takes.
 pub const AIM: usize = 1_000_000;
 /// What a compact file's trees and its table by self weight show without script.
-const COMPACT_NODES: usize = 100;
+const COMPACT_NODES: usize = 60;
 /// In a compact file, a function with less of the profile lists only the instructions near its samples.
-const COLD_SHARE: f64 = 0.01;
+const COLD_SHARE: f64 = 0.02;
 /// These pages are not cold: rows go before they do.
 const HOT_PAGES: usize = 20;
 /// Nor are these, where it only takes lean charts, trees and assembly to keep them.
