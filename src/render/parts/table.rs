@@ -67,13 +67,19 @@ fn table(context: Context, rows: &[&FunctionRow], cut: &[&FunctionRow]) -> Marku
             tiers: jit::tier_bar(context, &row.tiers),
             file: context.place(function.definition),
             library: function.library.map_or("", |library| &profile.libraries[library].name),
-            metrics: dimensions::cells(context, |it| {
-                let cost = it.functions[row.id];
-                if context.page == links::BY_SELF { cost.own } else { cost.total }
-            }),
+            metrics: Markup::default(),
             is_wrapper: false,
         }
     };
+    let with_metrics = |function: &&FunctionRow| Row {
+        metrics: dimensions::cells(context, |it| {
+            let cost = it.functions[function.id];
+            if context.page == links::BY_SELF { cost.own } else { cost.total }
+        }),
+        ..row(function)
+    };
+    // In a tight file, only the script shows other metrics beyond the first rows.
+    let later_row = |it| if context.plan.fine_charts { with_metrics(it) } else { row(it) };
     let folds = context.page != links::BY_SELF && rows.len() > SHORT_TABLE;
     let (mut first, mut wrappers) = (Vec::new(), 0);
     for function in rows {
@@ -83,7 +89,7 @@ fn table(context: Context, rows: &[&FunctionRow], cut: &[&FunctionRow]) -> Marku
         let is_wrapper =
             folds && context.report.details.is_wrapper(context.report.analysis, function);
         wrappers += usize::from(is_wrapper);
-        first.push(Row { is_wrapper, ..row(function) });
+        first.push(Row { is_wrapper, ..with_metrics(function) });
     }
     Markup::of(&FunctionTable {
         context,
@@ -94,7 +100,7 @@ fn table(context: Context, rows: &[&FunctionRow], cut: &[&FunctionRow]) -> Marku
             .href(context.page, links::INDEX, Some("functions"))
             .unwrap_or_default(),
         has_tiers: rows.iter().any(|row| !row.tiers.is_empty()),
-        more: rows[first.len()..].par_iter().map(row).collect(),
+        more: rows[first.len()..].par_iter().map(later_row).collect(),
         first,
         wrappers,
         remainder: (!cut.is_empty()).then(|| {
