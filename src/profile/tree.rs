@@ -105,6 +105,14 @@ impl<I: Id, K: Copy + Eq + Hash> PrefixTree<I, K> {
     }
 }
 
+impl<I: Id, K: Copy> From<Tree<I, K>> for PrefixTree<I, K> {
+    /// With the same ids, and sealed.
+    fn from(tree: Tree<I, K>) -> Self {
+        let node = |id| Node { parent: tree.parent(id), key: tree.key(id), first_child: None };
+        Self { nodes: tree.ids().map(node).collect(), later_children: FxHashMap::default() }
+    }
+}
+
 impl<I, K> Default for PrefixTree<I, K> {
     fn default() -> Self {
         Self { nodes: Table::default(), later_children: FxHashMap::default() }

@@ -70,7 +70,8 @@ impl Query {
         labels::exclude(&self.labels, profile, &mut samples)?;
         markers::exclude(&self.during, profile, facts, &mut samples)?;
         if self.include_idle {
-            let stacks = samples.values_mut().iter_mut().flat_map(|samples| &mut samples.stacks);
+            let stacks =
+                samples.values_mut().iter_mut().flat_map(|samples| samples.stacks.to_mut());
             stacks.for_each(|stack| *stack = stack.or(profile.no_stack));
         }
         let filter = StackFilter {
@@ -101,9 +102,13 @@ impl Query {
                 (stacks, of_stack.into_iter().map(|folded| new_ids[folded]).collect())
             }
         };
-        samples.values_mut().par_iter_mut().for_each(|samples| {
-            samples.stacks.iter_mut().for_each(|stack| *stack = stack.and_then(|it| new_ids[it]));
-        });
+        // A query that keeps every stack leaves the ids as they are, and spares the samples a copy.
+        if new_ids.iter().any(|(old, new)| new.is_some_and(|new| new != old)) {
+            samples.values_mut().par_iter_mut().for_each(|samples| {
+                let stacks = samples.stacks.to_mut().iter_mut();
+                stacks.for_each(|stack| *stack = stack.and_then(|it| new_ids[it]));
+            });
+        }
         let threads = profile.threads.iter().filter(|&(id, _)| chosen[id]);
         let deopts = threads
             .flat_map(|(id, thread)| thread.deopts.iter().map(move |&deopt| (id, deopt)))
@@ -155,8 +160,12 @@ impl StackFilter {
             let weight = samples.weight(row);
             sums.idle += if stack.is_none() { weight } else { 0.0 };
             let counts = weight != 0.0 && !samples.is_excluded(row);
-            samples.stacks[row] = stack.filter(|&stack| self.passes[stack] && counts);
-            let Some(stack) = samples.stacks[row] else { continue };
+            let Some(stack) = stack.filter(|&stack| self.passes[stack] && counts) else {
+                if samples.stacks[row].is_some() {
+                    samples.stacks.to_mut()[row] = None;
+                }
+                continue;
+            };
             // Only reading leaves the cache line shared between cores.
             if !self.is_used[stack].load(Relaxed) {
                 self.is_used[stack].store(true, Relaxed);

@@ -45,7 +45,7 @@ pub fn spread(
         let mut spread = ThreadSamples::default();
         for index in 0..samples.stacks.len() {
             let mut push = |time, weight| {
-                spread.stacks.push(samples.stacks[index]);
+                spread.stacks.to_mut().push(samples.stacks[index]);
                 spread.times.to_mut().push(time);
                 spread.weights.to_mut().push(weight);
                 spread.cpu.to_mut().push(samples.cpu[index]);

@@ -8,7 +8,7 @@ use crate::profile::{LabelSetId, Samples, StackId, Time, Weights};
 /// Parallel columns, borrowed from the profile where the query leaves them as they are.
 #[derive(Default)]
 pub struct ThreadSamples<'a> {
-    pub stacks: Vec<Option<StackId>>,
+    pub stacks: Cow<'a, [Option<StackId>]>,
     /// Empty if the format records no time.
     pub times: Cow<'a, [Time]>,
     /// Empty if every sample weighs 1.
@@ -23,7 +23,7 @@ pub struct ThreadSamples<'a> {
 
 impl<'a> ThreadSamples<'a> {
     pub(super) fn new(samples: &'a Samples, source: Weights) -> Self {
-        let (stacks, times) = (samples.stacks.clone(), Cow::from(&samples.times));
+        let (stacks, times) = (Cow::from(&samples.stacks), Cow::from(&samples.times));
         if source == Weights::Recorded {
             return Self {
                 stacks,
@@ -83,7 +83,7 @@ impl<'a> ThreadSamples<'a> {
         }
         let first_from = |bound| self.times.partition_point(|&time| time < bound);
         let rows = first_from(range.start)..first_from(range.end);
-        self.stacks = self.stacks[rows.clone()].to_vec();
+        keep(&mut self.stacks, rows.clone());
         keep(&mut self.times, rows.clone());
         keep(&mut self.weights, rows.clone());
         self.labels = self.labels.get(rows.start..).unwrap_or_default();

@@ -28,5 +28,5 @@ pub use listing::{
     SymbolUse, Target,
 };
 pub use model::Report;
-pub use plan::{AIM, Plan};
+pub use plan::{AIM, HOTTEST_PAGES, Plan};
 pub use settings::Settings;

@@ -13,6 +13,8 @@ pub const AIM: usize = 1_000_000;
 const COMPACT_NODES: usize = 60;
 /// In a compact file, a function with less of the profile lists only the instructions near its samples.
 const COLD_SHARE: f64 = 0.02;
+/// These pages stay plain even if they take all the room.
+pub const HOTTEST_PAGES: usize = 2;
 /// These pages are not cold: rows go before they do.
 const HOT_PAGES: usize = 20;
 /// Nor are these, where it only takes lean charts, trees and assembly to keep them.
@@ -84,7 +86,7 @@ impl Plan {
             fine_charts: false,
             whole_assembly: false,
             tree_nodes: (room / 20_000).clamp(Self::SMALLEST.tree_nodes, full.tree_nodes.min(500)),
-            rows_by_self: (room / 5_000).clamp(FEWEST_ROWS, full.rows_by_self.min(1000)),
+            rows_by_self: (room / 10_000).clamp(FEWEST_ROWS, full.rows_by_self.min(1000)),
             ..full
         };
         let room_for_pages = |plan: &Self| room.checked_sub(plan.views_size(report));
@@ -101,7 +103,15 @@ impl Plan {
         let fewest = Self { rows: FEWEST_ROWS, ..lean };
         let Some(room) = room_for_pages(&fewest) else { return Self::SMALLEST };
         let sizes = report.analysis.functions.iter().map(|row| row_size(report, row));
-        fitted(Self { rows: FEWEST_ROWS + count_within(sizes, room / 3), ..fewest }, room / 3 * 2)
+        let pages = report.details.all.iter().zip(&report.listings.functions).take(HOTTEST_PAGES);
+        let hottest: usize =
+            pages.map(|(detail, listing)| fewest.page_size(report, detail, listing)).sum();
+        // With a margin, since those pages matter more than any cold row.
+        let for_rows = room.saturating_sub(hottest * 2) / 4;
+        fitted(
+            Self { rows: FEWEST_ROWS + count_within(sizes, for_rows), ..fewest },
+            room - for_rows,
+        )
     }
 
     /// Whether the trees and the table by self weight are smaller than a compact file has them anyway.
@@ -124,7 +134,10 @@ impl Plan {
         let by_self = functions.iter().filter(|row| row.cost.own != 0.0).take(self.rows_by_self);
         let rows = functions.iter().take(self.rows).chain(by_self).map(|row| row_size(report, row));
         let changes = if report.comparison.is_some() { 2 } else { 1 };
+        let lanes = if report.lanes.is_some() { 8_000 } else { 0 };
         10_000 * changes
+            + lanes
+            + 400 * report.analysis.markers.len().min(30)
             + rows.sum::<usize>()
             + report.timeline.as_ref().map_or(0, |chart| self.chart_size(chart))
             + tree_size(report, &trees.top_down, self.tree_nodes)

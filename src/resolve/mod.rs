@@ -36,7 +36,7 @@ fn freeze(profile: &mut Profile) {
     let frame = profile.label_frame("(no stack)");
     let frame = profile.add_frame(frame);
     profile.no_stack = Some(profile.stacks.child(None, frame));
-    profile.stacks.seal();
+    rewrite::number_depth_first(profile);
     classify::classify(profile);
     overheads::classify(profile);
 }

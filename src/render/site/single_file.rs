@@ -18,21 +18,20 @@ use crate::render::links::Page;
 use crate::render::markup::Markup;
 use crate::render::pages::{self, Section};
 use crate::render::parts::contents;
-use crate::report::{AIM, Plan, Report};
+use crate::report::{AIM, HOTTEST_PAGES, Plan, Report};
 use crate::text::{printable, size};
 
 const PAGES_PER_PACK: usize = 32;
 /// Where pages are compressed, those for readers without script get this much, and the essential ones more.
 const PLAIN_BYTES: usize = 120_000;
-/// Essential pages get up to half of the room, and the first so many all of it.
-const HOTTEST_PAGES: usize = 2;
 /// The markup around a page, a pack or an anchor.
 const WRAPPING: usize = 100;
 const ANCHOR_WRAPPING: usize = 13;
 /// For the sentences about what is packed or left out.
 const MARGIN: usize = 1500;
-/// The samples get at most this many hundredths of the room.
+/// The samples get at most this many hundredths of the room, less what the views and hottest pages need.
 const SAMPLES_PERCENT: usize = 45;
+const BEFORE_SAMPLES: usize = 120_000;
 
 /// The page that stands in for those that are packed, or for those that are left out.
 #[derive(Template)]
@@ -50,7 +49,10 @@ pub fn within(report: &Report, limit: usize) -> Result<(Plan, String), Error> {
     let frame = document(frame, &[empty], &[], &[]).len();
     let mut room = limit.saturating_sub(frame);
     loop {
-        let (thinned, data, taken) = samples_within(report, room / 100 * SAMPLES_PERCENT);
+        let (thinned, data, taken) = samples_within(
+            report,
+            room.saturating_sub(BEFORE_SAMPLES).max(room / 3) / 100 * SAMPLES_PERCENT,
+        );
         let plan = Plan::within(report, room.saturating_sub(taken));
         let context = Context::new(report, Plan { thins_samples: thinned.is_some(), ..plan });
         let samples = thinned.as_ref().unwrap_or(&report.samples);
