@@ -64,15 +64,26 @@ const CASES: [Case; 20] = [
 ];
 
 fn main() {
-    let filter =
-        std::env::args().skip(1).find(|argument| argument != "--bench").unwrap_or_default();
-    for (name, size, flags, draw) in CASES.into_iter().filter(|case| case.0.contains(&filter)) {
+    let arguments = Vec::from_iter(std::env::args().skip(1).filter(|it| it != "--bench"));
+    if let [flag, name, size, folder] = &arguments[..]
+        && flag == "--draw"
+    {
+        let (.., draw) = CASES.into_iter().find(|case| case.0 == name).unwrap();
+        let (folder, mut drawing) = (Path::new(folder), Drawing::default());
+        draw(&mut drawing, size.parse().unwrap(), folder);
+        if !drawing.frames.is_empty() {
+            std::fs::write(folder.join("drawn.profile"), drawing.json()).unwrap();
+        }
+        return;
+    }
+    let filter = arguments.first().map_or("", String::as_str);
+    for (name, size, flags, _) in CASES.into_iter().filter(|case| case.0.contains(filter)) {
         let [small, large] = [size, size * 10].map(|size| {
-            let (folder, mut drawing) = (tempfile::tempdir().unwrap(), Drawing::default());
-            draw(&mut drawing, size, folder.path());
-            if !drawing.frames.is_empty() {
-                std::fs::write(folder.path().join("drawn.profile"), drawing.json()).unwrap();
-            }
+            // A child inherits its parent's peak memory, so this process must stay small.
+            let folder = tempfile::tempdir().unwrap();
+            let mut drawer = Command::new(std::env::current_exe().unwrap());
+            drawer.args(["--draw", name, &size.to_string()]).arg(folder.path());
+            assert!(drawer.status().unwrap().success());
             let program = measure::program();
             let script =
                 format!(r#""{program}" "$0"/*.profile --binaries "$0" --sources "$0" {flags}"#);

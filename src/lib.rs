@@ -87,6 +87,7 @@ pub fn generate(options: &Options) -> Result<Outcome, Error> {
     destination.check(&side_outputs, &inputs)?;
 
     options.report_progress(Progress::Rendering);
+    report.trim_huge_pages();
     let site = render::site(&report)?;
     let json = options.json.as_deref().zip(summary).map(|(path, mut summary)| {
         let links = render::Links { report: &report, pages: site.plan.pages };

@@ -20,27 +20,35 @@ pub fn hex(bytes: &[u8]) -> String {
 /// `1,234.5`
 pub fn grouped(value: f64, decimals: usize) -> String {
     // Whole numbers print many times faster than floats, and a report has a million figures.
-    let (unit, scaled) =
-        (10u64.pow(decimals.min(9) as u32), (value.abs() * 10f64.powi(decimals as i32)).round());
-    let digits = match decimals {
-        0 if scaled < 1e15 => (scaled as u64).to_string(),
-        1..=9 if scaled < 1e15 => {
-            format!("{}.{:0decimals$}", scaled as u64 / unit, scaled as u64 % unit)
+    let scaled = (value.abs() * 10f64.powi(decimals as i32)).round();
+    let (mut buffer, printed);
+    let (whole, fraction) = match scaled < 1e15 {
+        true => {
+            buffer = itoa::Buffer::new();
+            let digits = buffer.format(scaled as u64);
+            digits.split_at(digits.len().saturating_sub(decimals))
         }
-        _ => format!("{:.decimals$}", value.abs()),
+        false => {
+            printed = format!("{:.decimals$}", value.abs());
+            printed.split_once('.').unwrap_or((&printed, ""))
+        }
     };
-    let whole = digits.find('.').unwrap_or(digits.len());
-    let mut text = String::with_capacity(digits.len() + whole / 3 + 3);
-    if value < 0.0 && digits.bytes().any(|digit| matches!(digit, b'1'..=b'9')) {
+    let mut text = String::with_capacity(whole.len() * 2 + decimals + 6);
+    if value < 0.0 && scaled > 0.0 {
         text.push('−');
     }
-    for (index, digit) in digits.char_indices() {
-        if index > 0 && index < whole && (whole - index).is_multiple_of(3) {
+    for (index, digit) in whole.char_indices() {
+        if index > 0 && (whole.len() - index).is_multiple_of(3) {
             text.push(',');
         }
         text.push(digit);
     }
-    text
+    text.extend(whole.is_empty().then_some('0'));
+    if decimals > 0 && scaled.is_finite() {
+        text.push('.');
+        text.extend(std::iter::repeat_n('0', decimals - fraction.len()));
+    }
+    text + fraction
 }
 
 /// `1 file`, `1,200 files`
@@ -61,7 +69,7 @@ pub fn percent(share: f64) -> String {
         _ if share > 1.0 - 1e-9 => "100%".to_owned(),
         0.9995.. => ">99.9%".to_owned(),
         0.0..0.0005 => "<0.1%".to_owned(),
-        _ => format!("{}%", grouped(share * 100.0, 1)),
+        _ => grouped(share * 100.0, 1) + "%",
     }
 }
 
@@ -157,6 +165,9 @@ mod tests {
     #[test]
     fn numbers_read_naturally() {
         assert_eq!(grouped(-1234567.25, 2), "−1,234,567.25");
+        let small = [0.0, -0.001, 0.05, 0.5].map(|value| grouped(value, 2));
+        assert_eq!(small, ["0.00", "0.00", "0.05", "0.50"]);
+        assert_eq!(grouped(2e15, 1), "2,000,000,000,000,000.0");
         assert_eq!([0.333333, 100.0, 4520.0].map(duration), ["333 µs", "100 ms", "4.52 s"]);
         assert_eq!(utc_date(1_709_215_559_999.0).unwrap(), "2024-02-29 14:05 UTC");
         assert_eq!(size(10e6), "10 MB");

@@ -24,12 +24,25 @@ ids!(CallId);
 const NOT_SMALL: f64 = 0.02;
 /// How many of the functions in which such a branch ends are named.
 const NAMED_LEAVES: usize = 3;
+/// A stack can have a million frames, and each of a thousand pages would walk them all.
+const SHOWN_FRAMES: usize = 5000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum WholeTree {
     TopDown,
     BottomUp,
     Flame,
+}
+
+/// From the root down. `None` stands for frames that are left out.
+pub type ShownStack = Vec<Option<FunctionId>>;
+
+/// The nearest frames of a stack that is given from its leaf up.
+pub fn shown_stack(mut functions: impl Iterator<Item = FunctionId>) -> ShownStack {
+    let mut stack = Vec::from_iter(functions.by_ref().take(SHOWN_FRAMES).map(Some));
+    stack.extend(functions.next().map(|_| None));
+    stack.reverse();
+    stack
 }
 
 /// Nodes in depth-first order, the heaviest sibling first.
@@ -256,15 +269,19 @@ impl Calls {
     }
 
     /// The one stack through the function that has most weight, from its root down.
-    pub fn heaviest_stack(&self, function: FunctionId) -> (Vec<FunctionId>, f64) {
+    pub fn heaviest_stack(&self, function: FunctionId) -> (ShownStack, f64) {
         let WeightedTree { tree, own, .. } = &self.weighted;
-        let leaves =
-            self.weighted.of_function(function).iter().rev().map(|&call| self.heaviest_leaf[call]);
-        let Some(leaf) = leaves.max_by(|&a, &b| own[a].abs().total_cmp(&own[b].abs())) else {
+        let weight = |&call: &CallId| own[self.heaviest_leaf[call]].abs();
+        let calls = self.weighted.of_function(function).iter().rev().copied();
+        let Some(call) = calls.max_by(|a, b| weight(a).total_cmp(&weight(b))) else {
             return (Vec::new(), 0.0);
         };
-        let mut stack: Vec<_> = tree.ancestry(leaf).map(|call| tree.key(call)).collect();
-        stack.reverse();
+        let leaf = self.heaviest_leaf[call];
+        let functions_from = |start| tree.ancestry(start).map(|call| tree.key(call));
+        let mut stack = shown_stack(functions_from(leaf));
+        if tree.ancestry(leaf).take(SHOWN_FRAMES).all(|below| below != call) {
+            stack.splice(..0, shown_stack(functions_from(call)));
+        }
         (stack, own[leaf])
     }
 
@@ -293,17 +310,18 @@ impl Calls {
 
     fn branches(&self, growth: Growth, cursors: impl Iterator<Item = Cursor>) -> Vec<Branch> {
         let mut groups: IndexMap<FunctionId, Vec<Cursor>, FxBuildHasher> = IndexMap::default();
-        // Most neighbours are in one function, which spares them the hashing.
-        let mut latest = None;
+        // A function has few neighbours that are called often. These spare them the hashing.
+        let mut recent = [None; 16];
         cursors.for_each(|cursor| {
             let function = self.weighted.tree.key(cursor.at);
-            let group = match latest {
+            let slot = &mut recent[function.index() % 16];
+            let group = match *slot {
                 Some((same, group)) if same == function => group,
                 _ => {
                     let entry = groups.entry(function);
                     let group = entry.index();
                     entry.or_default();
-                    latest.insert((function, group)).1
+                    slot.insert((function, group)).1
                 }
             };
             groups[group].push(cursor);
@@ -317,7 +335,9 @@ impl Calls {
     }
 
     fn cost(&self, growth: Growth, cursors: &mut [Cursor]) -> Cost {
-        cursors.sort_by_key(|cursor| cursor.origin);
+        if !cursors.is_sorted_by_key(|cursor| cursor.origin) {
+            cursors.sort_by_key(|cursor| cursor.origin);
+        }
         let origins = || cursors.iter().map(|cursor| cursor.origin);
         let own = || origins().map(|call| self.weighted.own[call]).sum();
         let once =
@@ -395,15 +415,18 @@ impl Calls {
     /// What stands in for the siblings that were not admitted, with depths that count from theirs.
     fn folded(&self, growth: Growth, left: Vec<Branch>, limits: Limits) -> CallTree {
         let Some(heaviest) = left.first() else { return CallTree::new() };
-        let mut cursors = Vec::from_iter(left.iter().flat_map(|it| &it.cursors).copied());
-        let total = self.cost(growth, &mut cursors).total;
+        let cursors = || left.iter().flat_map(|it| &it.cursors).copied();
+        // Under recursion one sample can be in several branches, unless paths start at its leaf.
+        let total = match left.len() == 1 || growth == Growth::BottomUp {
+            true => left.iter().map(|branch| branch.cost.total).sum(),
+            false => self.cost(growth, &mut Vec::from_iter(cursors())).total,
+        };
         if heaviest.cost.total.abs() < limits.heavy {
             return vec![TreeNode::folded(0, NodeKind::Remainder(left.len()), total)];
         }
         let mut nodes = vec![TreeNode::folded(0, NodeKind::Deeper, total)];
         if limits.named_leaves > 0 {
-            let leaves =
-                self.leaves(cursors.iter().flat_map(|it| self.weighted.tree.subtree(it.at)));
+            let leaves = self.leaves(cursors().flat_map(|it| self.weighted.tree.subtree(it.at)));
             let (named, others) = leaves.split_at(leaves.len().min(limits.named_leaves));
             nodes.extend(named.iter().map(|&Branch { function, cost, .. }| TreeNode {
                 depth: 1,

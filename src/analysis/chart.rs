@@ -9,14 +9,15 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
-use super::activity::{self, Activity};
+use super::Analysis;
+use super::activity::Activity;
 use super::count_once::Cost;
 use super::grid::Grid;
 use super::sample_index::SampleIndex;
 use super::stacks::Stacks;
 use super::tiers::{Run, Scope};
 use crate::guard::contain::lock;
-use crate::profile::{FunctionId, Id, Table, ThreadId, Time};
+use crate::profile::{FunctionId, Id, StackId, Table, ThreadId, Time};
 use crate::query::Coverage;
 
 /// The most samples that are drawn one by one.
@@ -41,7 +42,6 @@ const WHOLE_STRIP: i64 = 200;
 const LONGEST_PAUSE: i64 = 40;
 const MOST_SERIES: usize = 32;
 
-#[derive(PartialEq)]
 pub struct Chart {
     /// From the bottom of a bar to its top, each with its weight over the whole recording.
     pub series: Vec<(Activity, f64)>,
@@ -50,8 +50,27 @@ pub struct Chart {
     /// The index of the level to show first.
     pub default_level: usize,
     /// None for a cold function.
-    pub strip: Option<SampleStrip>,
+    pub strip: Option<StripOutline>,
 }
+
+/// What `Analysis::strip` finds the samples by. That takes long, and many charts are never drawn so finely.
+#[derive(Clone, Copy)]
+pub struct StripOutline {
+    subject: Subject,
+    /// How many samples are drawn, and in how many of the first cells they lie.
+    pub marks: usize,
+    cells: usize,
+    omitted: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Subject {
+    Profile,
+    Function(FunctionId, Scope),
+}
+
+/// Consecutive samples that count as one activity.
+type Part = (Range<usize>, Activity);
 
 #[derive(PartialEq)]
 pub struct Buckets {
@@ -72,7 +91,6 @@ pub struct Bar {
 }
 
 /// The finest level: each sample as a bar of its own.
-#[derive(PartialEq)]
 pub struct SampleStrip {
     pub interval: Time,
     /// The stretches of time that are shown.
@@ -85,7 +103,7 @@ pub struct SampleStrip {
     pub omitted: usize,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub struct Mark {
     pub time: Time,
     pub series: u8,
@@ -136,24 +154,35 @@ impl<'a> Charts<'a> {
             _ if cost.own.abs() < cost.total.abs() * 0.95 => &[Scope::Own, Scope::Total],
             _ => &[Scope::Own],
         };
-        let threads = self.threads_of(anywhere.iter().map(|run| self.index.of(&run.stacks)));
-        let activity = |run: &Run| match run.tier {
-            Some(tier) if is_script => Activity::Tier(tier),
-            _ => Activity::Unclassified,
-        };
+        let threads = self.threads_of(stacks, &anywhere);
         let charts = scopes.iter().take(if has_one_scope { 1 } else { usize::MAX }).map(|&scope| {
-            let runs = stacks.runs(function, scope);
-            let parts = runs.iter().map(|run| (self.index.of(&run.stacks), activity(run)));
-            let mut chart = self.chart(&Vec::from_iter(parts), threads.clone(), levels);
+            let parts = match scope {
+                Scope::Total => self.parts_of_runs(&anywhere, is_script),
+                _ => self.parts_of_runs(&stacks.runs(function, scope), is_script),
+            };
+            let subject = Subject::Function(function, scope);
+            let mut chart = self.chart(subject, &parts, threads.clone(), levels);
             chart.crop();
             (scope, chart)
         });
         charts.collect()
     }
 
-    pub fn whole_profile(&self, stacks: &Stacks) -> Chart {
-        let activities = activity::of_stacks(stacks);
-        let mut parts: Vec<(Range<usize>, Activity)> = Vec::new();
+    pub fn whole_profile(&self, activities: &Table<StackId, Activity>) -> Chart {
+        let (parts, threads) = (self.parts_of_profile(activities), self.index.busy_threads.clone());
+        self.chart(Subject::Profile, &parts, threads, usize::MAX)
+    }
+
+    fn parts_of_runs(&self, runs: &[Run], has_tiers: bool) -> Vec<Part> {
+        let parts = runs.iter().map(|run| match run.tier {
+            Some(tier) if has_tiers => (self.index.of(&run.stacks), Activity::Tier(tier)),
+            _ => (self.index.of(&run.stacks), Activity::Unclassified),
+        });
+        parts.filter(|(samples, _)| !samples.is_empty()).collect()
+    }
+
+    fn parts_of_profile(&self, activities: &Table<StackId, Activity>) -> Vec<Part> {
+        let mut parts: Vec<Part> = Vec::new();
         for (stack, &activity) in activities.iter() {
             let samples = self.index.at(stack);
             match parts.last_mut() {
@@ -162,12 +191,13 @@ impl<'a> Charts<'a> {
                 _ => parts.push((samples, activity)),
             }
         }
-        self.chart(&parts, self.index.busy_threads.clone(), usize::MAX)
+        parts
     }
 
-    fn threads_of(&self, samples: impl Iterator<Item = Range<usize>>) -> Vec<ThreadId> {
-        let mut seen: Table<ThreadId, bool> = Table::filled(false, self.index.activity.len());
-        let threads = samples.flat_map(|range| self.index.threads_of(range));
+    fn threads_of(&self, stacks: &Stacks, runs: &[Run]) -> Vec<ThreadId> {
+        let mut seen = Table::filled(false, stacks.profile.threads.len());
+        let samples = runs.iter().flat_map(|run| self.index.of(&run.stacks));
+        let threads = samples.map(|sample| self.index.slice(sample).thread);
         let mut threads: Vec<_> = threads
             .filter(|&thread| !std::mem::replace(&mut seen[thread], true))
             .take(self.index.busy_threads.len())
@@ -180,9 +210,8 @@ impl<'a> Charts<'a> {
         let mut known = lock(&self.denominators);
         let sums = known.entry(threads).or_insert_with_key(|threads| {
             let mut sums = vec![0.0; self.index.grid.cells];
-            for (first, weights) in threads.iter().map(|&thread| &self.index.activity[thread]) {
-                sums[*first..].iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight);
-            }
+            let slices = threads.iter().flat_map(|&thread| self.index.slices_of(thread));
+            slices.for_each(|slice| sums[slice.cell] += slice.all);
             sums.into()
         });
         sums.clone()
@@ -190,28 +219,27 @@ impl<'a> Charts<'a> {
 
     fn chart(
         &self,
-        parts: &[(Range<usize>, Activity)],
+        subject: Subject,
+        parts: &[Part],
         threads: Vec<ThreadId>,
         most_levels: usize,
     ) -> Chart {
         let (index, grid) = (&self.index, &self.index.grid);
-        let parts = || parts.iter().filter(|(samples, _)| !samples.is_empty());
-        let mut activities =
-            Vec::from_iter(parts().map(|&(_, activity)| activity).collect::<BTreeSet<_>>());
+        let mut activities = BTreeSet::new();
+        activities.extend(parts.chunk_by(|a, b| a.1 == b.1).map(|alike| alike[0].1));
+        let mut activities = Vec::from_iter(activities);
         if activities.len() > MOST_SERIES {
             activities.splice(MOST_SERIES - 1.., [Activity::Unclassified]);
         }
         let series_of =
             |activity| activities.binary_search(activity).unwrap_or(activities.len() - 1);
-        let mut weights = vec![vec![0.0; grid.cells]; activities.len()];
-        let mut counts = vec![0usize; grid.cells];
-        for (samples, activity) in parts() {
-            let weights = &mut weights[series_of(activity)];
-            for (sample, &cell) in samples.clone().zip(&index.cells[samples.clone()]) {
-                weights[usize::from(cell)] += index.weight(sample).abs();
-                counts[usize::from(cell)] += 1;
-            }
+        let mut sums = Vec::from_iter(activities.iter().map(|_| index.empty_sums()));
+        for (samples, activity) in parts {
+            index.add_to(&mut sums[series_of(activity)], samples.clone());
         }
+        let count_in = |cell: usize| sums.iter().map(|it| it.counts[cell] as usize).sum::<usize>();
+        let counts = Vec::from_iter((0..grid.cells).map(count_in));
+        let weights = Vec::from_iter(sums.into_iter().map(|sums| index.weights_of(sums)));
         let denominators = self.denominators(threads);
         let levels: Vec<_> = grid
             .widths
@@ -234,26 +262,35 @@ impl<'a> Charts<'a> {
             *sum += count;
             Some(*sum - count)
         });
-        let cells_drawn = earlier.take_while(|&drawn| drawn < most_marks).count();
+        let (cells, marks) =
+            (earlier.take_while(|&it| it < most_marks).count(), count.min(most_marks));
+        let strip = StripOutline { subject, marks, cells, omitted: count - marks };
+        Chart { strip: Some(strip), ..chart }
+    }
+
+    /// The time, thread and series of each sample that is drawn, in order of time.
+    fn marks(
+        &self,
+        chart: &Chart,
+        strip: StripOutline,
+        parts: &[Part],
+    ) -> Vec<(Time, ThreadId, u8)> {
+        let bound = self.index.first_id_of(strip.cells);
         let (mut early, mut series) = (Vec::new(), Vec::new());
-        for (samples, activity) in parts() {
-            let cells = samples.clone().zip(&index.cells[samples.clone()]);
-            early.extend(
-                cells
-                    .filter(|&(_, &cell)| usize::from(cell) < cells_drawn)
-                    .map(|(sample, _)| sample),
-            );
-            series.resize(early.len(), series_of(activity) as u8);
+        for (samples, activity) in parts {
+            self.index.find_early(samples.clone(), bound, &mut early);
+            let place = chart.series.iter().position(|(known, _)| known == activity);
+            series.resize(early.len(), place.unwrap_or(chart.series.len() - 1) as u8);
         }
-        let marks = index.origins(early.into_iter()).into_iter().zip(series);
+        let marks = self.index.origins(early.into_iter()).into_iter().zip(series);
         let mut marks =
             Vec::from_iter(marks.map(|((thread, time), series)| (time, thread, series)));
         // One number sorts twice as fast as three.
         marks.sort_unstable_by_key(|&(time, thread, series)| {
             i128::from(time.0) << 64 | (thread.index() << 8 | usize::from(series)) as i128
         });
-        marks.truncate(most_marks);
-        Chart { strip: Some(self.strip(&marks, count - marks.len())), ..chart }
+        marks.truncate(strip.marks);
+        marks
     }
 
     fn strip(&self, samples: &[(Time, ThreadId, u8)], omitted: usize) -> SampleStrip {
@@ -287,6 +324,20 @@ impl<'a> Charts<'a> {
     }
 }
 
+impl Analysis<'_> {
+    /// The chart's finest level, if it has one.
+    pub fn strip(&self, chart: &Chart) -> Option<SampleStrip> {
+        let (charts, strip) = (&self.charts, chart.strip?);
+        let parts = match strip.subject {
+            Subject::Profile => charts.parts_of_profile(&self.activities),
+            Subject::Function(id, scope) => {
+                charts.parts_of_runs(&self.stacks.runs(id, scope), self.profile.has_tiers(id))
+            }
+        };
+        Some(charts.strip(&charts.marks(chart, strip, &parts), strip.omitted))
+    }
+}
+
 /// Sums the cells of each bucket, for the function and for all samples, and only then divides.
 fn buckets(grid: &Grid, width: Time, weights: &[Vec<f64>], denominators: &[f64]) -> Buckets {
     let start = Time(grid.start.0 / width.0 * width.0);
@@ -309,6 +360,11 @@ fn buckets(grid: &Grid, width: Time, weights: &[Vec<f64>], denominators: &[f64])
 }
 
 impl Chart {
+    /// Of a function's scopes, each holds the samples of the narrower ones. So equal sums are equal samples.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.series == other.series && self.levels == other.levels
+    }
+
     /// Narrows all levels but the first, which keeps the whole recording in view.
     fn crop(&mut self) {
         let [whole, finer @ ..] = &mut self.levels[..] else { return };

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Analysis;
-use super::call_trees::{CallTree, Growth};
+use super::call_trees::{CallTree, Growth, ShownStack, shown_stack};
 use super::chart::Chart;
 use super::count_once::Cost;
 use super::deopts::Deopts;
-use super::groups::heaviest_first;
+use super::groups::{heaviest_few, heaviest_first};
 use super::lines::{HotLine, row_of};
 use super::tiers::{Scope, TierWeights};
 use crate::profile::{Address, FunctionId, Id, Position, StackId, SymbolId};
@@ -70,7 +70,7 @@ pub struct Edge {
 
 pub struct CallPath {
     /// From the root to the direct caller, with recursion folded.
-    pub callers: Vec<FunctionId>,
+    pub callers: ShownStack,
     pub cost: Cost,
     pub lines: BTreeMap<Position, Cost>,
     pub instructions: BTreeMap<(Position, SymbolId, Address), Cost>,
@@ -110,20 +110,16 @@ impl Analysis<'_> {
         let tiers = tiers.collect();
         let charts =
             self.charts.of_function(stacks, function, cost, self.share(cost.total), is_cold);
-        let lines = self.line_details(function, nodes);
-
         let (callers, caller_tree) =
             self.calls.neighbours(function, Growth::Callers, cost.total, is_cold);
         let (callees, callee_tree) =
             self.calls.neighbours(function, Growth::Callees, cost.total, is_cold);
-        let calls_in = stacks.tally(nodes.iter().copied(), |node| {
-            let caller = stacks.frame(stacks.tree.parent(node)?);
-            Some((caller.function, row_of(caller.position)))
-        });
+        let lines = self.line_details(function, nodes, &callees);
         let calls_out = lines.iter().flat_map(|(&line, detail)| {
             detail.callees.iter().map(move |&(callee, total)| (callee, line, total))
         });
-        let symbols = stacks.tally(nodes.iter().copied(), |node| stacks.frame(node).code?.symbol);
+        let symbols =
+            stacks.tally(self.in_machine_code(nodes), |node| stacks.frame(node).code?.symbol);
         Detail {
             function,
             cost,
@@ -132,13 +128,10 @@ impl Analysis<'_> {
                 |&(_, total)| total,
             ),
             sites: stacks
-                .tally(nodes.iter().copied(), |node| self.site(node))
+                .tally(self.in_machine_code(nodes), |node| self.site(node))
                 .into_keys()
                 .collect(),
-            callers: edges(
-                callers,
-                calls_in.into_iter().map(|((caller, line), cost)| (caller, line, cost.total)),
-            ),
+            callers: self.caller_edges(nodes, callers),
             callees: edges(callees, calls_out),
             is_recursive: stacks.outermost(nodes.iter().copied()).count() < nodes.len(),
             caller_tree,
@@ -168,9 +161,14 @@ impl Analysis<'_> {
         leaves.filter(is_hot).map(|leaf| stacks.own[leaf]).sum()
     }
 
-    /// From the root down, with its weight. It can have a million frames, so no `Detail` keeps it.
-    pub fn heaviest_stack(&self, function: FunctionId) -> (Vec<FunctionId>, f64) {
+    /// With its weight. It can have thousands of frames, so no `Detail` keeps it.
+    pub fn heaviest_stack(&self, function: FunctionId) -> (ShownStack, f64) {
         self.calls.heaviest_stack(function)
+    }
+
+    /// Those of the nodes that can have an instruction. A profile without symbols is spared the search.
+    fn in_machine_code(&self, nodes: &[StackId]) -> impl Iterator<Item = StackId> {
+        nodes.iter().copied().take(if self.profile.symbols.len() == 0 { 0 } else { usize::MAX })
     }
 
     fn line_of(&self, node: StackId) -> Position {
@@ -188,10 +186,46 @@ impl Analysis<'_> {
         })
     }
 
+    fn caller_edges(&self, nodes: &[StackId], callers: Vec<(FunctionId, f64)>) -> Vec<Edge> {
+        let stacks = &self.stacks;
+        let only_lines =
+            callers.iter().map(|&(id, total)| Some((id, self.lines.only_line(id)?, total)));
+        let calls: Vec<_> = only_lines.collect::<Option<_>>().unwrap_or_else(|| {
+            let calls = stacks.tally(nodes.iter().copied(), |node| {
+                let caller = stacks.tree.parent(node)?;
+                Some((stacks.function(caller), self.line_of(caller)))
+            });
+            calls.into_iter().map(|((caller, line), cost)| (caller, line, cost.total)).collect()
+        });
+        edges(callers, calls.into_iter())
+    }
+
+    /// Each line with each of its callees, the heaviest first. `callees` are those of all lines.
+    fn calls_by_line(
+        &self,
+        function: FunctionId,
+        nodes: &[StackId],
+        callees: &[(FunctionId, f64)],
+    ) -> Vec<(Position, FunctionId, f64)> {
+        if let Some(line) = self.lines.only_line(function) {
+            return callees.iter().map(|&(callee, total)| (line, callee, total)).collect();
+        }
+        let stacks = &self.stacks;
+        let mut children: Vec<StackId> =
+            nodes.iter().flat_map(|&node| stacks.tree.children(Some(node))).collect();
+        children.sort();
+        let calls = stacks.tally(children, |child| {
+            Some((self.line_of(stacks.tree.parent(child)?), stacks.function(child)))
+        });
+        let calls = calls.into_iter().map(|((line, callee), cost)| (line, callee, cost.total));
+        heaviest_first(calls, |&(.., total)| total)
+    }
+
     fn line_details(
         &self,
         function: FunctionId,
         nodes: &[StackId],
+        callees: &[(FunctionId, f64)],
     ) -> BTreeMap<Position, LineDetail> {
         let stacks = &self.stacks;
         let lines = self
@@ -199,14 +233,8 @@ impl Analysis<'_> {
             .of_function(function)
             .map(|(line, cost)| (line, LineDetail { cost, ..LineDetail::default() }));
         let mut lines: BTreeMap<Position, LineDetail> = lines.collect();
-        let mut children: Vec<StackId> =
-            nodes.iter().flat_map(|&node| stacks.tree.children(Some(node))).collect();
-        children.sort();
-        let calls = stacks.tally(children, |child| {
-            Some((self.line_of(stacks.tree.parent(child)?), stacks.function(child)))
-        });
-        for ((line, callee), cost) in heaviest_first(calls, |(_, cost)| cost.total) {
-            lines.entry(line).or_default().callees.push((callee, cost.total));
+        for (line, callee, total) in self.calls_by_line(function, nodes, callees) {
+            lines.entry(line).or_default().callees.push((callee, total));
         }
         if !self.profile.has_tiers(function) {
             return lines;
@@ -243,35 +271,34 @@ impl Analysis<'_> {
                 .parent(entry)
                 .map(|caller| (self.paths.of_stack[caller], stacks.function(caller)))
         };
-        let entries: Vec<StackId> = stacks.outermost(nodes.iter().copied()).collect();
-        let paths = stacks.tally(entries.iter().copied(), |entry| Some(path_of(entry)));
+        let entries = stacks.outermost(nodes.iter().copied()).map(|entry| (path_of(entry), entry));
+        let mut entries = Vec::from_iter(entries);
+        entries.sort_unstable();
+        let paths = entries.chunk_by(|a, b| a.0 == b.0).map(|entries| {
+            (entries, entries.iter().map(|&(_, entry)| stacks.total[entry]).sum::<f64>())
+        });
+        let paths = Vec::from_iter(paths);
         if paths.len() < 2 {
             return Vec::new();
         }
-        let heaviest = heaviest_first(paths, |(_, cost)| cost.total).into_iter().take(CALL_PATHS);
-        let paths = heaviest.map(|(path, Cost { total, .. })| {
-            let below = |&entry: &StackId| {
+        let heaviest = heaviest_few(paths, CALL_PATHS, |&(_, total)| total);
+        let paths = heaviest.into_iter().map(|(entries, total)| {
+            let below = |&(_, entry): &(_, StackId)| {
                 let first_from = |index| nodes.partition_point(|node| node.index() < index);
                 &nodes[first_from(entry.index())..first_from(stacks.tree.subtree(entry).end)]
             };
-            let members: Vec<StackId> = entries
-                .iter()
-                .filter(|&&entry| path_of(entry) == path)
-                .flat_map(below)
-                .copied()
-                .collect();
-            let (node, caller) = path.unzip();
+            let members: Vec<StackId> = entries.iter().flat_map(below).copied().collect();
+            let (node, caller) = entries[0].0.unzip();
             let tree = &self.paths.tree;
             let above =
                 std::iter::successors(node, |&node| tree.parent(node)).map(|node| tree.key(node));
-            let mut callers: Vec<FunctionId> = caller.into_iter().chain(above).collect();
+            let mut callers = shown_stack(caller.into_iter().chain(above));
             callers.dedup();
-            callers.reverse();
             CallPath {
                 callers,
                 cost: Cost { own: members.iter().map(|&node| stacks.own[node]).sum(), total },
                 lines: stacks.tally(members.iter().copied(), |node| Some(self.line_of(node))),
-                instructions: stacks.tally(members, |node| {
+                instructions: stacks.tally(self.in_machine_code(&members), |node| {
                     self.site(node).map(|site| (site.line, site.symbol, site.address))
                 }),
             }

@@ -43,7 +43,7 @@ impl Grid {
         ((time - self.start).0 / self.cell.0) as usize
     }
 
-    pub fn end_of(&self, cell: usize) -> Time {
-        self.start + Time(self.cell.0 * (cell as i64 + 1))
+    pub fn start_of(&self, cell: usize) -> Time {
+        self.start + Time(self.cell.0 * cell as i64)
     }
 }

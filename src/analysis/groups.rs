@@ -32,6 +32,17 @@ pub fn sizes_to_starts(sizes: &mut [u32]) -> usize {
     sizes.iter_mut().fold(0, |start, size| start + std::mem::replace(size, start)) as usize
 }
 
+/// The first few of `heaviest_first`, without sorting the others.
+pub fn heaviest_few<T>(entries: Vec<T>, count: usize, weight: impl Fn(&T) -> f64) -> Vec<T> {
+    let mut few = Vec::with_capacity(count + 1);
+    for entry in entries {
+        let place = few.partition_point(|known| weight(known).abs() >= weight(&entry).abs());
+        few.insert(place, entry);
+        few.truncate(count);
+    }
+    few
+}
+
 /// The entries with the largest weights first; equal ones keep their order.
 pub fn heaviest_first<T>(
     entries: impl IntoIterator<Item = T>,

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use super::Analysis;
 use super::groups::heaviest_first;
 use super::markers::by_name;
-use crate::profile::{Marker, Table, ThreadId, Time};
+use crate::profile::{Marker, ThreadId, Time};
 use crate::query::covered;
 
 const THREAD_LANES: usize = 12;
@@ -19,8 +19,6 @@ const BUSY: f64 = 0.01;
 const MARKER_LANES: usize = 8;
 /// So many markers of a lane can be told apart and chosen.
 const LONGEST_MARKERS: usize = 20;
-/// How many samples are asked for their threads at once.
-const BATCH: usize = 1 << 16;
 
 pub struct Lanes<'a> {
     /// Where the first bucket starts, and the width of each, as the timeline first shows them.
@@ -94,15 +92,12 @@ impl<'a> Analysis<'a> {
         });
         let mut lanes = Vec::from_iter(named.chain((!rest.is_empty()).then(|| lane(None, rest))));
 
-        let mut lane_of = Table::filled(None, self.profile.threads.len());
-        for (place, lane) in lanes.iter().enumerate() {
-            lane.threads.iter().for_each(|&thread| lane_of[thread] = Some(place));
-        }
         let index = &self.charts.index;
-        let batches = (0..index.len()).step_by(BATCH).map(|at| at..index.len().min(at + BATCH));
-        for (sample, (thread, time)) in batches.flat_map(|it| index.origins(it)).enumerate() {
-            if let Some((lane, bucket)) = lane_of[thread].zip(buckets.at(time)) {
-                lanes[lane].weights[bucket] += index.weight(sample).abs();
+        for ThreadLane { threads, weights, .. } in &mut lanes {
+            for slice in threads.iter().flat_map(|&thread| index.slices_of(thread)) {
+                if let Some(bucket) = buckets.at(index.grid.start_of(slice.cell)) {
+                    weights[bucket] += slice.counted;
+                }
             }
         }
         lanes

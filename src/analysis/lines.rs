@@ -89,6 +89,12 @@ impl Lines {
         lines.filter(|(_, cost)| *cost != Cost::default())
     }
 
+    /// The function's line, if all its frames share one, as they do in a profile without lines.
+    pub fn only_line(&self, function: FunctionId) -> Option<Position> {
+        let [only] = self.by_function.get(function) else { return None };
+        Some(self.lines[*only].1)
+    }
+
     pub fn hottest(&self, stacks: &Stacks) -> HotLines {
         let profile = stacks.profile;
         let is_script = profile.frames.map(|frame| profile.is_javascript(frame.function));

@@ -85,7 +85,7 @@ impl RunningWeight {
         let mut rows = Vec::new();
         for samples in track.threads.iter().map(|&thread| &threads[thread]) {
             let counted = (0..samples.times.len()).filter(|&row| samples.stacks[row].is_some());
-            rows.extend(counted.map(|row| (samples.times[row], samples.weight(row))));
+            rows.extend(counted.map(|row| (samples.times.at(row), samples.weight(row))));
         }
         rows.sort_by_key(|&(time, _)| time);
         (1..rows.len()).for_each(|row| rows[row].1 += rows[row - 1].1);

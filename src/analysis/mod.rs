@@ -25,6 +25,7 @@ mod packed;
 mod prune;
 mod runs;
 mod sample_index;
+mod slices;
 mod stacks;
 #[cfg(test)]
 mod tests;
@@ -61,7 +62,8 @@ use self::sample_index::SampleIndex;
 use self::stacks::{FoldedPaths, Stacks};
 use crate::error::Error;
 use crate::profile::{
-    Address, FunctionId, Metric, MetricId, Owner, Pool, Profile, SymbolId, Table, Unit, ids,
+    Address, FunctionId, Metric, MetricId, Owner, Pool, Profile, StackId, SymbolId, Table, Unit,
+    ids,
 };
 use crate::query::{Coverage, Query, SelectedMarkers, Selection};
 
@@ -92,6 +94,8 @@ pub struct Analysis<'a> {
     others: OnceLock<metrics::OtherMetrics>,
     stacks: Stacks<'a>,
     paths: FoldedPaths,
+    /// What each stack counts as in the timeline. Empty without times.
+    activities: Table<StackId, Activity>,
     calls: Calls,
     lines: Lines,
     charts: Charts<'a>,
@@ -141,11 +145,15 @@ pub fn analyse<'a>(profile: &'a Profile, query: &Query) -> Result<Analysis<'a>, 
             Breakdown::new(&stacks, &threads),
         )
     };
-    let (((functions, index, deopts), calls), ((hot_lines, lines, instructions, breakdown), paths)) =
-        rayon::join(
-            || rayon::join(by_function, || Calls::new(&stacks)),
-            || rayon::join(by_place, || stacks.folded_paths()),
-        );
+    let activities =
+        || if coverage.span.is_empty() { Table::default() } else { activity::of_stacks(&stacks) };
+    let (
+        ((functions, index, deopts), calls),
+        ((hot_lines, lines, instructions, breakdown), (paths, activities)),
+    ) = rayon::join(
+        || rayon::join(by_function, || Calls::new(&stacks)),
+        || rayon::join(by_place, || rayon::join(|| stacks.folded_paths(), activities)),
+    );
     let mut rows = profile.functions.map(|_| None);
     functions.iter().enumerate().for_each(|(row, function)| rows[function.id] = Some(row));
     Ok(Analysis {
@@ -169,6 +177,7 @@ pub fn analyse<'a>(profile: &'a Profile, query: &Query) -> Result<Analysis<'a>, 
         breakdown,
         stacks,
         paths,
+        activities,
         calls,
         lines,
         deopts,
@@ -217,7 +226,7 @@ impl Analysis<'_> {
     }
 
     pub fn timeline(&self) -> Option<Chart> {
-        self.charts.index.has_times().then(|| self.charts.whole_profile(&self.stacks))
+        self.charts.index.has_times().then(|| self.charts.whole_profile(&self.activities))
     }
 
     pub fn trees(&self) -> Trees {

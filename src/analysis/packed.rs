@@ -8,13 +8,15 @@
 //! Where there are too many records, samples are drawn at even steps of weight, in the order of
 //! their stacks. The weight at or below any stack is then off by less than one such step.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
+use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Analysis;
-use super::activity::{self, Activity};
+use super::activity::Activity;
 use super::facets::{Combination, FacetIndex};
 use super::sample_index::SampleIndex;
 use crate::profile::{
@@ -110,8 +112,10 @@ impl Analysis<'_> {
         let mut packed = PackedSamples { step, metrics, ..<_>::default() };
         packed.records = packed.metrics.iter().map(|it| it.records).sum();
 
-        let mut activities = vec![index.has_times().then(|| activity::of_stacks(&self.stacks))];
-        activities.extend(others.iter().map(|it| index.has_times().then(|| it.activities.clone())));
+        let mut activities = vec![index.has_times().then_some(Cow::Borrowed(&self.activities))];
+        activities.extend(
+            others.iter().map(|it| index.has_times().then_some(Cow::Borrowed(&it.activities))),
+        );
         let shared;
         let tree = if others.is_empty() {
             &self.stacks.tree
@@ -158,7 +162,7 @@ impl Analysis<'_> {
     fn share_stacks(
         &self,
         records: &mut [Vec<Record>],
-        activities: &mut [Option<Table<StackId, Activity>>],
+        activities: &mut [Option<Cow<Table<StackId, Activity>>>],
     ) -> Tree<StackId, FrameId> {
         let (own, mut union) = (&self.stacks.tree, PrefixTree::<StackId, FrameId>::default());
         let own = Vec::from_iter(own.ids().map(|stack| (own.parent(stack), own.key(stack))));
@@ -181,7 +185,7 @@ impl Analysis<'_> {
                 }
             }
             records.sort_by_key(|it| (it.stack.is_none(), it.stack));
-            *activities = activities.is_some().then_some(moved);
+            *activities = activities.is_some().then_some(Cow::Owned(moved));
         }
         tree
     }
@@ -319,7 +323,7 @@ impl Weighed<'_> {
 
     fn all_records(&self, most: usize) -> Option<Vec<Record>> {
         let (index, mut records) = (self.index, Vec::new());
-        if self.stacks > MOST_NODES {
+        if self.stacks > MOST_NODES || (index.len() > most && self.fewest_records() > most) {
             return None;
         }
         for stack in (0..self.stacks).map(StackId::new).filter(|&stack| !index.at(stack).is_empty())
@@ -332,6 +336,18 @@ impl Weighed<'_> {
             }
         }
         Some(records)
+    }
+
+    /// Counts by the samples' cells, which takes neither their times nor any memory.
+    fn fewest_records(&self) -> usize {
+        let (index, grid) = (self.index, &self.index.grid);
+        let steps = Vec::from_iter((0..=grid.cells).map(|it| grid.start_of(it).0 / self.step.0));
+        let records = (0..self.stacks).into_par_iter().with_min_len(1 << 16).map(|stack| {
+            let slices = index.at(StackId::new(stack)).map(|sample| index.slice(sample));
+            let (keys, mut latest) = (slices.map(|it| (it.thread, steps[it.cell])), None);
+            keys.filter(|&key| latest.replace(key) != Some(key)).count()
+        });
+        records.sum()
     }
 
     fn drawn_records(&self, quantum: f64) -> Vec<Record> {
@@ -350,22 +366,10 @@ impl Weighed<'_> {
     /// For each busy thread and cell of the charts, the weight of the samples that do not count.
     fn uncounted_records(&self, quantum: Option<f64>) -> Vec<Record> {
         let (index, mut draw, mut records) = (self.index, drawing(quantum), Vec::new());
-        let all: f64 = index.activity.values().iter().flat_map(|(_, cells)| cells).sum();
-        if all <= self.scale * (1.0 + 1e-9) {
-            return records;
-        }
-        let mut left = index.activity.clone();
-        for (sample, &cell) in index.cells.iter().enumerate() {
-            for thread in index.threads_of(sample..sample + 1) {
-                let (first, cells) = &mut left[thread];
-                cells[usize::from(cell) - *first] -= index.weight(sample).abs();
-            }
-        }
         for &thread in &index.busy_threads {
-            let (first, cells) = &left[thread];
-            for (cell, &weight) in (*first..).zip(cells).filter(|(_, it)| **it > all * 1e-12) {
-                let start = index.grid.end_of(cell) - index.grid.cell;
-                add(&mut records, self.uncounted((thread, start), draw(weight)));
+            for slice in index.slices_of(thread).filter(|slice| slice.all > slice.counted) {
+                let origin = (thread, index.grid.start_of(slice.cell));
+                add(&mut records, self.uncounted(origin, draw(slice.all - slice.counted)));
             }
         }
         records
@@ -416,6 +420,9 @@ fn drawing(quantum: Option<f64>) -> impl FnMut(f64) -> f64 {
     move |weight| {
         let Some(quantum) = quantum else { return weight };
         carried += weight.abs();
+        if carried < quantum * 0.49 {
+            return 0.0;
+        }
         let drawn = (carried / quantum + 0.5).floor() * quantum;
         carried -= drawn;
         drawn.copysign(weight)

@@ -6,103 +6,136 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::grid::Grid;
-use super::groups::sizes_to_starts;
-use crate::profile::{Id, LabelSetId, StackId, Table, ThreadId, Time};
+use super::groups::{Groups, sizes_to_starts};
+use super::slices::{SampleId, Slice, Slices};
+use crate::profile::{Id, LabelSetId, StackId, Table, ThreadId, Time, Times};
 use crate::query::{Coverage, ThreadSamples};
 
+/// The most rows of running counts.
+const MOST_CHECKPOINTS: usize = 1000;
+
 pub struct SampleIndex<'a> {
+    order: Order,
+    /// In each thread's own order. Empty if the format records no time.
+    times: Table<ThreadId, Cow<'a, Times>>,
+}
+
+/// All but the times. A sample is known by its place in this order.
+pub struct Order {
     /// Where each stack's samples end.
     ends: Vec<u32>,
-    /// Each sample's number when all threads' samples are counted through, one thread after another.
-    serials: Vec<u32>,
-    /// For each thread, the serial numbers of its samples.
-    threads: Vec<Range<u32>>,
-    /// In each thread's own order. Empty if the format records no time, as are `cells` and `activity`.
-    times: Table<ThreadId, Cow<'a, [Time]>>,
-    /// Each sample's cell in `grid`, which spares every chart a division.
-    pub cells: Vec<u16>,
-    /// Empty if every sample weighs 1.
-    pub weights: Vec<f64>,
+    ids: Vec<SampleId>,
+    slices: Slices,
+    /// Empty if every sample has the `usual_weight`.
+    weights: Vec<f64>,
+    usual_weight: f64,
     /// Empty if no sample has any.
     labels: Vec<Option<LabelSetId>>,
+    /// Every `stride` samples, how many so far lie in each cell. A hot function's chart then need
+    /// not visit its millions of samples. Empty if samples differ in weight.
+    checkpoints: Vec<Vec<u32>>,
+    stride: usize,
     pub grid: Grid,
+    has_times: bool,
     /// The threads that have samples that count.
     pub busy_threads: Vec<ThreadId>,
-    /// For each thread, its first cell and from there the weight of all samples, counted or not.
-    pub activity: Table<ThreadId, (usize, Vec<f64>)>,
+    /// For each thread, its slices in order of time.
+    of_thread: Groups<ThreadId, u32>,
+}
+
+/// How many samples lie in each cell of the grid, and their weight without its sign.
+pub struct CellSums {
+    pub counts: Vec<u32>,
+    /// Empty if the samples weigh the same.
+    weights: Vec<f64>,
 }
 
 impl<'a> SampleIndex<'a> {
     pub fn new(
-        mut samples: Table<ThreadId, ThreadSamples<'a>>,
+        samples: Table<ThreadId, ThreadSamples<'a>>,
         stacks: usize,
         coverage: &Coverage,
     ) -> Self {
+        let order = Order::new(&samples, stacks, coverage);
+        Self { order, times: samples.into_iter().map(|samples| samples.times).collect() }
+    }
+
+    pub fn into_owned(self) -> SampleIndex<'static> {
+        let times = self.times.into_iter().map(|it| Cow::Owned(it.into_owned())).collect();
+        SampleIndex { order: self.order, times }
+    }
+
+    /// Each sample's thread and time, which is zero if the format records none.
+    pub fn origins(&self, samples: impl Iterator<Item = usize>) -> Vec<(ThreadId, Time)> {
+        let rows = samples.map(|sample| self.slices.place(self.ids[sample]));
+        // Nearly every time misses the cache. In a loop of their own, the misses overlap.
+        let time = |(thread, row)| (thread, self.times[thread].get(row).unwrap_or_default());
+        Vec::from_iter(rows).into_iter().map(time).collect()
+    }
+}
+
+impl std::ops::Deref for SampleIndex<'_> {
+    type Target = Order;
+
+    fn deref(&self) -> &Order {
+        &self.order
+    }
+}
+
+impl Order {
+    fn new(samples: &Table<ThreadId, ThreadSamples>, stacks: usize, coverage: &Coverage) -> Self {
         let mut ends = vec![0; stacks];
         let counted = samples.values().iter().flat_map(|samples| samples.stacks.iter().flatten());
         counted.for_each(|stack| ends[stack.index()] += 1);
         let count = sizes_to_starts(&mut ends);
-        let is_weighed = samples.values().iter().any(|samples| !samples.weights.is_empty());
-        let (mut serials, mut weights) =
-            (vec![0; count], vec![1.0; if is_weighed { count } else { 0 }]);
+        let mut weights = samples.values().iter().flat_map(ThreadSamples::counted).map(|it| it.1);
+        let usual_weight = weights.next().unwrap_or(1.0);
+        let is_weighed = samples.values().iter().any(|samples| !samples.weights.is_empty())
+            && weights.any(|weight| weight != usual_weight);
         let is_labelled = samples.values().iter().any(ThreadSamples::has_labels);
+        let mut ids = vec![SampleId::default(); count];
+        let mut weights = vec![1.0; if is_weighed { count } else { 0 }];
         let mut labels = vec![None; if is_labelled { count } else { 0 }];
-        let is_busy = |&thread: &ThreadId| samples[thread].stacks.iter().any(Option::is_some);
-        let busy_threads = samples.ids().filter(is_busy).collect();
-        let (grid, mut cells) =
-            (Grid::new(coverage), vec![0; if coverage.span.is_empty() { 0 } else { count }]);
-        let (mut threads, mut activity, mut start) = (Vec::new(), Table::default(), 0);
-        for samples in samples.values_mut() {
-            let mut own_cells = Vec::with_capacity(samples.times.len());
-            activity.push(place_in_time(samples, &grid, &mut own_cells));
-            let stacks = std::mem::take(&mut samples.stacks);
-            for (row, stack) in stacks.iter().enumerate() {
+        let (grid, has_times) = (Grid::new(coverage), count > 0 && !coverage.span.is_empty());
+        let slices = Slices::new(samples, &grid, |thread, rows, first_id| {
+            let (samples, first) = (&samples[thread], rows.start);
+            for (row, stack) in rows.clone().zip(&samples.stacks[rows]) {
                 let Some(stack) = stack else { continue };
                 let place = ends[stack.index()] as usize;
                 ends[stack.index()] += 1;
-                serials[place] = start + row as u32;
-                if let Some(&cell) = own_cells.get(row) {
-                    cells[place] = cell;
-                }
+                ids[place] = first_id.after(row - first);
                 if is_labelled {
                     labels[place] = samples.labels(row);
                 }
-                if let Some(&weight) = samples.weights.get(row) {
-                    weights[place] = weight;
+                if is_weighed {
+                    weights[place] = samples.weight(row);
                 }
             }
-            threads.push(start..start + stacks.len() as u32);
-            start += stacks.len() as u32;
+        });
+        let stride = (count / MOST_CHECKPOINTS).max(grid.cells).max(1);
+        let mut checkpoints = Vec::new();
+        if has_times && !is_weighed {
+            let mut counts = vec![0; grid.cells];
+            checkpoints.push(counts.clone());
+            for ids in ids.chunks_exact(stride) {
+                ids.iter().for_each(|&id| counts[slices.cell(id)] += 1);
+                checkpoints.push(counts.clone());
+            }
         }
-        let times = samples.into_iter().map(|samples| samples.times).collect();
-        Self { ends, serials, threads, times, cells, weights, labels, grid, busy_threads, activity }
-    }
-
-    pub fn into_owned(self) -> SampleIndex<'static> {
-        let Self {
+        let is_busy = |&thread: &ThreadId| samples[thread].stacks.iter().any(Option::is_some);
+        Self {
+            busy_threads: samples.ids().filter(is_busy).collect(),
+            of_thread: Groups::new(samples.len(), slices.all.iter().map(|it| it.thread).zip(0..)),
             ends,
-            serials,
-            threads,
-            times,
-            cells,
+            ids,
+            slices,
             weights,
+            usual_weight,
             labels,
+            checkpoints,
+            stride,
             grid,
-            busy_threads,
-            activity,
-        } = self;
-        let times = times.into_iter().map(|it| Cow::Owned(it.into_owned())).collect();
-        SampleIndex {
-            ends,
-            serials,
-            threads,
-            times,
-            cells,
-            weights,
-            labels,
-            grid,
-            busy_threads,
-            activity,
+            has_times,
         }
     }
 
@@ -111,7 +144,7 @@ impl<'a> SampleIndex<'a> {
     }
 
     pub fn len(&self) -> usize {
-        self.serials.len()
+        self.ids.len()
     }
 
     /// The samples of consecutive stacks.
@@ -121,62 +154,78 @@ impl<'a> SampleIndex<'a> {
         start(stacks.start)..start(stacks.end)
     }
 
-    /// The samples of one stack.
+    /// The samples of one stack, by thread and then by time.
     pub fn at(&self, stack: StackId) -> Range<usize> {
         self.of(&(stack.index()..stack.index() + 1))
     }
 
     pub fn weight(&self, sample: usize) -> f64 {
-        self.weights.get(sample).copied().unwrap_or(1.0)
-    }
-
-    fn thread_of(&self, serial: u32) -> ThreadId {
-        ThreadId::new(self.threads.partition_point(|thread| thread.end <= serial))
-    }
-
-    /// Each sample's thread and time, which is zero if the format records none.
-    pub fn origins(&self, samples: impl Iterator<Item = usize>) -> Vec<(ThreadId, Time)> {
-        let rows = samples.map(|sample| {
-            let (serial, thread) = (self.serials[sample], self.thread_of(self.serials[sample]));
-            (thread, (serial - self.threads[thread.index()].start) as usize)
-        });
-        // Nearly every time misses the cache. In a loop of their own, the misses overlap.
-        let time =
-            |(thread, row)| (thread, self.times[thread].get(row).copied().unwrap_or_default());
-        Vec::from_iter(rows).into_iter().map(time).collect()
+        self.weights.get(sample).copied().unwrap_or(self.usual_weight)
     }
 
     pub fn has_times(&self) -> bool {
-        !self.cells.is_empty()
+        self.has_times
     }
 
-    /// The threads of these samples, with fewer repeats than one for each.
-    pub fn threads_of(&self, samples: Range<usize>) -> impl Iterator<Item = ThreadId> {
-        let mut latest = 0..0;
-        samples.filter_map(move |sample| {
-            let serial = self.serials[sample];
-            let thread = (!latest.contains(&serial)).then(|| self.thread_of(serial))?;
-            latest = self.threads[thread.index()].clone();
-            Some(thread)
-        })
+    pub fn slice(&self, sample: usize) -> &Slice {
+        self.slices.of(self.ids[sample])
     }
-}
 
-/// Appends the cell of each of a thread's samples, and returns the thread's activity.
-fn place_in_time(samples: &ThreadSamples, grid: &Grid, cells: &mut Vec<u16>) -> (usize, Vec<f64>) {
-    let first = samples.times.first().map_or(0, |&time| grid.cell(time));
-    let (mut activity, mut row) = (Vec::new(), 0);
-    while let Some(&time) = samples.times.get(row) {
-        let cell = grid.cell(time);
-        let end = grid.end_of(cell);
-        let rows = row..row + samples.times[row..].iter().take_while(|&&time| time < end).count();
-        activity.resize(cell - first, 0.0);
-        activity.push(match samples.weights.get(rows.clone()) {
-            Some(weights) => weights.iter().map(|weight| weight.abs()).sum(),
-            None => rows.len() as f64,
-        });
-        cells.resize(cells.len() + rows.len(), cell as u16);
-        row = rows.end;
+    /// The threads of one stack's samples, each once.
+    pub fn threads_at(&self, stack: StackId) -> impl Iterator<Item = ThreadId> {
+        let (threads, mut latest) = (self.at(stack).map(|sample| self.slice(sample).thread), None);
+        threads.filter(move |&thread| latest.replace(thread) != Some(thread))
     }
-    (first, activity)
+
+    /// All of a thread's samples, counted or not, in order of time.
+    pub fn slices_of(&self, thread: ThreadId) -> impl Iterator<Item = &Slice> {
+        self.of_thread.get(thread).iter().map(|&slice| &self.slices.all[slice as usize])
+    }
+
+    pub fn first_id_of(&self, cell: usize) -> SampleId {
+        self.slices.start_of(cell)
+    }
+
+    /// Appends those of the samples that lie in cells before that of `bound`.
+    pub fn find_early(&self, samples: Range<usize>, bound: SampleId, early: &mut Vec<usize>) {
+        const STEP: usize = 32;
+        for (first, ids) in samples.clone().step_by(STEP).zip(self.ids[samples].chunks(STEP)) {
+            // Few are early, and a fold over numbers is vectorised.
+            if ids.iter().fold(0, |any, &id| any | u32::from(id < bound)) != 0 {
+                early.extend((first..).zip(ids).filter(|(_, id)| **id < bound).map(|it| it.0));
+            }
+        }
+    }
+
+    pub fn empty_sums(&self) -> CellSums {
+        let weights = if self.weights.is_empty() { 0 } else { self.grid.cells };
+        CellSums { counts: vec![0; self.grid.cells], weights: vec![0.0; weights] }
+    }
+
+    pub fn add_to(&self, sums: &mut CellSums, samples: Range<usize>) {
+        let (from, to) = (samples.start.div_ceil(self.stride), samples.end / self.stride);
+        if from >= to || self.checkpoints.is_empty() {
+            return self.add_each(sums, samples);
+        }
+        let between = self.checkpoints[to].iter().zip(&self.checkpoints[from]);
+        sums.counts.iter_mut().zip(between).for_each(|(count, (to, from))| *count += to - from);
+        self.add_each(sums, samples.start..from * self.stride);
+        self.add_each(sums, to * self.stride..samples.end);
+    }
+
+    pub fn weights_of(&self, CellSums { counts, weights }: CellSums) -> Vec<f64> {
+        let weigh = |count| f64::from(count) * self.usual_weight.abs();
+        if weights.is_empty() { counts.into_iter().map(weigh).collect() } else { weights }
+    }
+
+    fn add_each(&self, sums: &mut CellSums, samples: Range<usize>) {
+        let cells = self.ids[samples.clone()].iter().map(|&id| self.slices.cell(id));
+        match self.weights.get(samples) {
+            None => cells.for_each(|cell| sums.counts[cell] += 1),
+            Some(weights) => cells.zip(weights).for_each(|(cell, weight)| {
+                sums.counts[cell] += 1;
+                sums.weights[cell] += weight.abs();
+            }),
+        }
+    }
 }

@@ -39,6 +39,6 @@ fn one_profile_answers_two_questions_as_two_fresh_ones_do() {
         let fresh = drawn(WALK);
         let separate = analyse(&fresh, query).unwrap();
         assert_eq!(costs(&separate), costs(answer));
-        assert!(separate.timeline() == answer.timeline());
+        assert!(separate.timeline().unwrap().is_like(&answer.timeline().unwrap()));
     }
 }

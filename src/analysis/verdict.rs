@@ -100,7 +100,7 @@ fn compilations(stacks: &Stacks, function: FunctionId, index: &SampleIndex) -> u
             && tier.level() == Some(TierLevel::Optimised)
             && frame.inline_depth == 0
         {
-            for thread in index.threads_of(index.at(node)) {
+            for thread in index.threads_at(node) {
                 met.entry((thread, tier)).or_default().insert(symbol);
             }
         }

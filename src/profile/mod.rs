@@ -20,6 +20,7 @@ mod strings;
 mod table;
 mod tier;
 mod time;
+mod times;
 mod tree;
 
 pub use builder::{ANONYMOUS, TOP_LEVEL};
@@ -42,6 +43,7 @@ pub(crate) use table::ids;
 pub use table::{Id, Pool, Table};
 pub use tier::{Tier, TierLevel};
 pub use time::Time;
+pub use times::Times;
 pub use tree::{PrefixTree, Tree};
 
 ids!(StringId, LibraryId, SourceId, FunctionId, SymbolId, CategoryId, FrameId, StackId, ThreadId);

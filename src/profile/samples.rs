@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{FunctionId, LabelSetId, MetricId, Position, StackId, StringId, Time};
+use super::{FunctionId, LabelSetId, MetricId, Position, StackId, StringId, Time, Times};
 
 #[derive(Default)]
 pub struct Thread {
@@ -63,7 +63,7 @@ impl Thread {
 pub struct Samples {
     pub stacks: Vec<Option<StackId>>,
     /// Empty if the format records no time.
-    pub times: Vec<Time>,
+    pub times: Times,
     /// Empty if every sample weighs 1.
     pub weights: Vec<f64>,
     /// CPU used since the previous sample, in the unit of its metric; NaN where it is unknown.
@@ -104,13 +104,13 @@ impl Samples {
                 *column = order.iter().map(|&index| column[index]).collect();
             }
         }
-        if self.times.is_sorted() {
+        if self.times.iter().is_sorted() {
             return;
         }
-        let mut order: Vec<usize> = (0..self.len()).collect();
-        order.sort_by_key(|&index| self.times[index]);
+        let (mut order, times) = (Vec::from_iter(0..self.len()), Vec::from_iter(self.times.iter()));
+        order.sort_by_key(|&index| times[index]);
         permute(&mut self.stacks, &order);
-        permute(&mut self.times, &order);
+        self.times = order.iter().map(|&index| times[index]).collect();
         permute(&mut self.weights, &order);
         permute(&mut self.cpu, &order);
         if !self.labels.is_empty() {

@@ -12,14 +12,18 @@ use super::{Id, Table};
 /// A tree under construction, in which equal paths share their nodes. Parents precede children.
 pub struct PrefixTree<I, K> {
     nodes: Table<I, Node<I, K>>,
-    /// Most nodes have one child, which `Node::first_child` finds without hashing.
+    /// The children that come after the linked ones. Hashing costs more cache misses than a short walk.
     later_children: FxHashMap<(Option<I>, K), I>,
 }
+
+/// How many of a node's children are linked to each other.
+const LINKED_CHILDREN: usize = 4;
 
 struct Node<I, K> {
     parent: Option<I>,
     key: K,
     first_child: Option<I>,
+    next_sibling: Option<I>,
 }
 
 impl<I: Id, K: Copy + Eq + Hash> PrefixTree<I, K> {
@@ -27,15 +31,26 @@ impl<I: Id, K: Copy + Eq + Hash> PrefixTree<I, K> {
     #[inline]
     pub fn child(&mut self, parent: Option<I>, key: K) -> I {
         let new = I::new(self.nodes.len());
-        let found = match parent.map(|parent| (parent, self.nodes[parent].first_child)) {
-            Some((parent, None)) => *self.nodes[parent].first_child.insert(new),
-            Some((_, Some(first))) if self.nodes[first].key == key => first,
-            _ => *self.later_children.entry((parent, key)).or_insert(new),
-        };
+        let linked = parent.and_then(|parent| self.linked_child(parent, key, new));
+        let found =
+            linked.unwrap_or_else(|| *self.later_children.entry((parent, key)).or_insert(new));
         if found == new {
-            self.nodes.push(Node { parent, key, first_child: None });
+            self.nodes.push(Node { parent, key, first_child: None, next_sibling: None });
         }
         found
+    }
+
+    /// Links `new` if no linked child has the key, unless there are enough of those.
+    #[inline]
+    fn linked_child(&mut self, parent: I, key: K, new: I) -> Option<I> {
+        let mut child = *self.nodes[parent].first_child.get_or_insert(new);
+        for _ in 1..LINKED_CHILDREN {
+            if child == new || self.nodes[child].key == key {
+                return Some(child);
+            }
+            child = *self.nodes[child].next_sibling.get_or_insert(new);
+        }
+        (child == new || self.nodes[child].key == key).then_some(child)
     }
 
     /// The node at the end of a path from `parent`.
@@ -80,11 +95,8 @@ impl<I: Id, K: Copy + Eq + Hash> PrefixTree<I, K> {
         }
         let mut new_ids: Table<I, Option<I>> = Table::filled(None, nodes.len());
         let Some(first) = nodes.values().first() else { return (Tree::default(), new_ids) };
-        let mut tree = Tree {
-            parents: Table::filled(None, kept),
-            keys: Table::filled(first.key, kept),
-            ends: Table::filled(0, kept),
-        };
+        let unplaced = TreeNode { parent: None, key: first.key, end: 0 };
+        let mut tree = Tree { nodes: Table::filled(unplaced, kept) };
         let mut next_root = 0;
         for (id, node) in nodes.iter() {
             let size = sizes[id];
@@ -97,9 +109,8 @@ impl<I: Id, K: Copy + Eq + Hash> PrefixTree<I, K> {
             sizes[id] = place + 1;
             let new = I::new(place as usize);
             new_ids[id] = Some(new);
-            tree.parents[new] = node.parent.and_then(|parent| new_ids[parent]);
-            tree.keys[new] = node.key;
-            tree.ends[new] = place + size;
+            let parent = node.parent.and_then(|parent| new_ids[parent]);
+            tree.nodes[new] = TreeNode { parent, key: node.key, end: place + size };
         }
         (tree, new_ids)
     }
@@ -108,7 +119,12 @@ impl<I: Id, K: Copy + Eq + Hash> PrefixTree<I, K> {
 impl<I: Id, K: Copy> From<Tree<I, K>> for PrefixTree<I, K> {
     /// With the same ids, and sealed.
     fn from(tree: Tree<I, K>) -> Self {
-        let node = |id| Node { parent: tree.parent(id), key: tree.key(id), first_child: None };
+        let node = |id| Node {
+            parent: tree.parent(id),
+            key: tree.key(id),
+            first_child: None,
+            next_sibling: None,
+        };
         Self { nodes: tree.ids().map(node).collect(), later_children: FxHashMap::default() }
     }
 }
@@ -121,31 +137,38 @@ impl<I, K> Default for PrefixTree<I, K> {
 
 /// A finished tree, numbered depth first: a node and its descendants are consecutive.
 pub struct Tree<I, K> {
-    parents: Table<I, Option<I>>,
-    keys: Table<I, K>,
-    ends: Table<I, u32>,
+    nodes: Table<I, TreeNode<I, K>>,
+}
+
+/// A function's nodes lie all over the tree, so what is read of one shares a cache line.
+#[derive(Clone)]
+struct TreeNode<I, K> {
+    parent: Option<I>,
+    key: K,
+    /// Where its descendants end.
+    end: u32,
 }
 
 impl<I: Id, K: Copy> Tree<I, K> {
     pub fn len(&self) -> usize {
-        self.keys.len()
+        self.nodes.len()
     }
 
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = I> + Clone + use<I, K> {
-        self.keys.ids()
+        self.nodes.ids()
     }
 
     pub fn parent(&self, node: I) -> Option<I> {
-        self.parents[node]
+        self.nodes[node].parent
     }
 
     pub fn key(&self, node: I) -> K {
-        self.keys[node]
+        self.nodes[node].key
     }
 
     /// The indexes of a node and all its descendants.
     pub fn subtree(&self, node: I) -> Range<usize> {
-        node.index()..self.ends[node] as usize
+        node.index()..self.nodes[node].end as usize
     }
 
     /// The children of a node, or the roots.
@@ -184,6 +207,6 @@ impl<I: Id, K: Copy> Tree<I, K> {
 
 impl<I, K> Default for Tree<I, K> {
     fn default() -> Self {
-        Self { parents: Table::default(), keys: Table::default(), ends: Table::default() }
+        Self { nodes: Table::default() }
     }
 }

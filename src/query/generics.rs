@@ -45,11 +45,17 @@ pub fn merge_generics(profile: &mut Profile) {
 /// Keeps `depth` levels of arguments. The brackets of Rust's `<Type as Trait>::method` and of
 /// `(anonymous namespace)` follow no name, and hold no arguments.
 pub fn collapse(name: &str, depth: usize) -> String {
-    let (mut text, mut open, mut level) = (String::new(), Vec::new(), 0);
+    let (mut text, mut open, mut level) = (String::with_capacity(name.len()), Vec::new(), 0);
     // Where the latest run of an operator's characters starts.
-    let mut run_start = 0;
-    for (at, character) in name.char_indices() {
-        let before = &name[..at];
+    let (mut run_start, mut done) = (0, 0);
+    let marks =
+        name.bytes().enumerate().filter(|(_, it)| matches!(it, b'<'..=b'>' | b'(' | b')' | b'-'));
+    for (at, mark) in marks {
+        if level <= depth {
+            text += &name[done..at];
+        }
+        done = at + 1;
+        let (before, character) = (&name[..at], char::from(mark));
         if !before.ends_with(['<', '>', '=', '-']) {
             run_start = at;
         }
@@ -81,5 +87,5 @@ pub fn collapse(name: &str, depth: usize) -> String {
             text.push(character);
         }
     }
-    text
+    if level <= depth { text + &name[done..] } else { text }
 }

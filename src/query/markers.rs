@@ -88,8 +88,9 @@ pub(super) fn exclude(
         spans.get(spans.partition_point(|it| it.end <= time)).is_some_and(|it| it.start <= time)
     };
     for (samples, own) in threads.values_mut().iter_mut().zip(spans_of) {
-        samples
-            .exclude(|samples, row| !own.iter().any(|&it| holds(&spans[it], samples.times[row])));
+        samples.exclude(|samples, row| {
+            !own.iter().any(|&it| holds(&spans[it], samples.times.at(row)))
+        });
     }
     Ok(())
 }

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use super::{Query, SelectedMarkers, ThreadSamples, folding, labels, markers, pattern, sleep};
 use crate::error::Error;
 use crate::profile::{
-    CategoryRole, Deopt, FrameId, Metric, MetricId, Profile, StackId, Table, ThreadId, Time, Tree,
-    Unit,
+    CategoryRole, Deopt, FrameId, Metric, MetricId, Profile, Samples, StackId, Table, ThreadId,
+    Time, Times, Tree, Unit,
 };
 use crate::text::{duration, listed};
 
@@ -59,7 +59,7 @@ impl Query {
         });
         let mut samples = Table::from_iter(samples.collect::<Vec<_>>());
 
-        let recorded = span(tables.iter().map(|it| &it.times[..]));
+        let recorded = span(tables.iter().map(|it| &it.times));
         let (interval, mut resolution) = (usual_interval(profile, metric), Time(1));
         if unit.counts_samples() {
             resolution = sleep::spread(samples.values_mut(), interval, &range, recorded.end);
@@ -80,7 +80,7 @@ impl Query {
             is_used: profile.stacks.ids().map(|_| AtomicBool::new(false)).collect(),
             splits_samples: profile.recording.splits_samples,
         };
-        let span = span(samples.values().iter().map(|samples| &samples.times[..]));
+        let span = span(samples.values().iter().map(|samples| &*samples.times));
         let mut coverage = Coverage { span, interval, resolution, ..Coverage::default() };
         let threads = samples.values_mut().par_iter_mut().map(|samples| filter.apply(samples));
         for thread in threads.collect::<Vec<_>>() {
@@ -179,17 +179,20 @@ impl StackFilter {
     }
 }
 
-fn span<'a>(threads: impl Iterator<Item = &'a [Time]> + Clone) -> Range<Time> {
-    let first = threads.clone().filter_map(<[Time]>::first).min();
-    let last = threads.filter_map(<[Time]>::last).max();
-    first.zip(last).map(|(&first, &last)| first..last + Time(1)).unwrap_or_default()
+fn span<'a>(threads: impl Iterator<Item = &'a Times> + Clone) -> Range<Time> {
+    let first = threads.clone().filter_map(Times::first).min();
+    let last = threads.filter_map(Times::last).max();
+    first.zip(last).map(|(first, last)| first..last + Time(1)).unwrap_or_default()
 }
 
 /// The recorded interval, unless the samples really lie much closer together.
 fn usual_interval(profile: &Profile, metric: MetricId) -> Time {
     let tables = profile.threads.ids().map(|thread| profile.samples(thread, metric));
-    let times = tables.max_by_key(|it| it.len()).map_or(&[][..], |busiest| &busiest.times);
-    let gaps = times.windows(2).step_by(times.len() / 1000 + 1).map(|pair| pair[1] - pair[0]);
+    let gaps =
+        tables.max_by_key(|it| it.len()).into_iter().flat_map(|Samples { times, .. }| {
+            let rows = (1..times.len()).step_by(times.len() / 1000 + 1);
+            rows.map(|row| times.at(row) - times.at(row - 1))
+        });
     let mut gaps: Vec<Time> = gaps.filter(|&gap| gap > Time::ZERO).collect();
     gaps.sort_unstable();
     match (profile.recording[metric].interval, gaps.get(gaps.len() / 2).copied()) {

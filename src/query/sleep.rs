@@ -50,10 +50,10 @@ pub fn spread(
                 spread.weights.to_mut().push(weight);
                 spread.cpu.to_mut().push(samples.cpu[index]);
             };
-            let (last, count) = (samples.times[index], samples.weight(index) as i64);
+            let (last, count) = (samples.times.at(index), samples.weight(index) as i64);
             let step = match index.checked_sub(1) {
                 _ if !is_sleep(samples, index) => 0,
-                Some(previous) => interval.0.min((last - samples.times[previous]).0 / count),
+                Some(previous) => interval.0.min((last - samples.times.at(previous)).0 / count),
                 None => interval.0.min(last.0 / (count - 1)),
             };
             if step == 0 {

@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::profile::{LabelSetId, Samples, StackId, Time, Weights};
+use crate::profile::{LabelSetId, Samples, StackId, Time, Times, Weights};
 
 /// Parallel columns, borrowed from the profile where the query leaves them as they are.
 #[derive(Default)]
 pub struct ThreadSamples<'a> {
     pub stacks: Cow<'a, [Option<StackId>]>,
     /// Empty if the format records no time.
-    pub times: Cow<'a, [Time]>,
+    pub times: Cow<'a, Times>,
     /// Empty if every sample weighs 1.
     pub weights: Cow<'a, [f64]>,
     /// CPU used since the previous sample; empty if that is unknown, or is the weight.
@@ -23,7 +23,7 @@ pub struct ThreadSamples<'a> {
 
 impl<'a> ThreadSamples<'a> {
     pub(super) fn new(samples: &'a Samples, source: Weights) -> Self {
-        let (stacks, times) = (Cow::from(&samples.stacks), Cow::from(&samples.times));
+        let (stacks, times) = (Cow::from(&samples.stacks), Cow::Borrowed(&samples.times));
         if source == Weights::Recorded {
             return Self {
                 stacks,
@@ -39,7 +39,7 @@ impl<'a> ThreadSamples<'a> {
         let weight = |row: usize| match source {
             Weights::OffCpu => {
                 let used = used(row)?;
-                Some(((*times.get(row)? - times[row - 1]).millis() - used).max(0.0))
+                Some(((times.get(row)? - times.at(row - 1)).millis() - used).max(0.0))
             }
             _ => used(row).copied(),
         };
@@ -81,10 +81,9 @@ impl<'a> ThreadSamples<'a> {
                 Cow::Owned(all) => Cow::Owned(all.get(rows).unwrap_or_default().to_vec()),
             };
         }
-        let first_from = |bound| self.times.partition_point(|&time| time < bound);
-        let rows = first_from(range.start)..first_from(range.end);
+        let rows = self.times.count_before(range.start)..self.times.count_before(range.end);
         keep(&mut self.stacks, rows.clone());
-        keep(&mut self.times, rows.clone());
+        self.times = Cow::Owned(self.times.iter().take(rows.end).skip(rows.start).collect());
         keep(&mut self.weights, rows.clone());
         self.labels = self.labels.get(rows.start..).unwrap_or_default();
         keep(&mut self.cpu, rows);

@@ -64,7 +64,7 @@ pub fn settle_times(recording: &mut Recording, threads: &mut [Thread]) {
     }
     for (id, samples) in threads.iter_mut().flat_map(Thread::all_samples_mut) {
         if metrics[id.index()].timeless.is_some() {
-            samples.times = Vec::new();
+            samples.times = <_>::default();
         }
     }
 }

@@ -152,7 +152,7 @@ fn start_at_zero(threads: &mut [Thread], tracks: &mut [MarkerTrack]) -> Result<(
     let tables = threads.iter().flat_map(Thread::all_samples);
     let first = tables.clone().filter_map(|samples| samples.times.first()).min();
     let last = tables.filter_map(|samples| samples.times.last()).max();
-    let (&first, &last) = (first.unwrap_or(&Time::ZERO), last.unwrap_or(&Time::ZERO));
+    let (first, last) = (first.unwrap_or_default(), last.unwrap_or_default());
     if last - first > limits::TIME_SPAN {
         bail!(
             "its samples lie at {} ms and at {} ms, which passes the limit on the time span (one year)",
@@ -162,8 +162,7 @@ fn start_at_zero(threads: &mut [Thread], tracks: &mut [MarkerTrack]) -> Result<(
     }
     threads.par_iter_mut().for_each(|thread| {
         thread.deopts.iter_mut().for_each(|deopt| deopt.time = deopt.time - first);
-        let times = thread.all_samples_mut().flat_map(|(_, samples)| &mut samples.times);
-        times.for_each(|time| *time = *time - first);
+        thread.all_samples_mut().for_each(|(_, samples)| samples.times.count_from(first));
     });
     tracks.par_iter_mut().for_each(|track| markers::start_at_zero(track, first, last));
     Ok(())

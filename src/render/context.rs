@@ -4,9 +4,10 @@ use askama::Template;
 
 use super::links::{INDEX, Links, Page};
 use super::markup::{Markup, push_escaped};
+use super::parsed_lines::ParsedLines;
 use crate::analysis::{Cost, NodeKind};
 use crate::profile::{FunctionId, Id, Phrase, Position};
-use crate::report::{Plan, Report, names};
+use crate::report::{Plan, Report};
 use crate::text::{abridged, counted, percent};
 
 /// A tooltip is no place for more. The function's page has the whole name.
@@ -18,6 +19,7 @@ pub struct Context<'a> {
     pub links: Links<'a>,
     pub page: Page,
     pub plan: Plan,
+    pub parsed_lines: &'a ParsedLines,
 }
 
 /// Text that leads somewhere, if the report has that place.
@@ -61,8 +63,12 @@ pub struct Gutter {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(report: &'a Report<'a>, plan: Plan) -> Self {
-        Self { report, links: Links { report, pages: plan.pages }, page: INDEX, plan }
+    pub fn new(report: &'a Report<'a>, plan: Plan, parsed_lines: &'a ParsedLines) -> Self {
+        Self { report, links: Links { report, pages: plan.pages }, page: INDEX, plan, parsed_lines }
+    }
+
+    pub fn with_plan(self, plan: Plan) -> Self {
+        Self::new(self.report, plan, self.parsed_lines)
     }
 
     pub fn on(self, page: Page) -> Self {
@@ -157,6 +163,11 @@ impl<'a> Context<'a> {
         shortened_link(name, self.short_name(function).to_owned(), self.line_href(function, line))
     }
 
+    /// A name, collapsed if it is long, with the whole as its tooltip.
+    pub fn name_link(&self, name: &str, href: Option<String>) -> Markup {
+        shortened_link(name, self.report.shortened(name), href)
+    }
+
     /// `main.c:14`, leading to that line of the function.
     pub fn line_link(&self, function: FunctionId, line: Position) -> Markup {
         Markup::of(&Link { href: self.line_href(function, line), ..self.place(line) })
@@ -168,7 +179,7 @@ impl<'a> Context<'a> {
         let name = position.source.map(|it| self.report.file_name(it));
         let name = abridged(name.unwrap_or_default(), 60);
         let text = match position.line {
-            Some(line) if path.is_some() => format!("{name}:{line}"),
+            Some(line) if path.is_some() => [&name, ":", itoa::Buffer::new().format(line)].concat(),
             Some(line) => format!("line {line}"),
             None => name.to_string(),
         };
@@ -180,11 +191,6 @@ impl<'a> Context<'a> {
                 .map(|path| abridged(path, LONGEST_TITLE).into_owned()),
         }
     }
-}
-
-/// A function's name, collapsed if it is long, with the whole as its tooltip.
-pub fn name_link(name: &str, href: Option<String>) -> Markup {
-    shortened_link(name, names::short(name).into_owned(), href)
 }
 
 fn shortened_link(name: &str, text: String, href: Option<String>) -> Markup {

@@ -46,7 +46,7 @@ impl<'a> Links<'a> {
     /// The id of an element of a page.
     pub fn id(self, page: Page, anchor: &str) -> String {
         match self.name(page) {
-            Some(name) if !self.is_folder() => format!("{name}-{anchor}"),
+            Some(name) if !self.is_folder() => [name, "-", anchor].concat(),
             _ => anchor.to_owned(),
         }
     }
@@ -54,8 +54,10 @@ impl<'a> Links<'a> {
     pub fn href(self, from: Page, to: Page, anchor: Option<&str>) -> Option<String> {
         let name = self.name(to)?;
         let folder = match (from, to, anchor) {
-            (.., None) if !self.is_folder() => return Some(format!("#{name}")),
-            (.., Some(anchor)) if !self.is_folder() => return Some(format!("#{name}-{anchor}")),
+            (.., None) if !self.is_folder() => return Some(["#", name].concat()),
+            (.., Some(anchor)) if !self.is_folder() => {
+                return Some(["#", name, "-", anchor].concat());
+            }
             (.., Some(anchor)) if from == to => return Some(format!("#{anchor}")),
             (Page::Function(_), Page::View(_), _) => "../",
             (Page::View(_), Page::Function(_), _) => "functions/",

@@ -18,7 +18,8 @@ const FUNCTIONS: usize = 10;
 const OTHER_ROWS: usize = 5;
 
 pub fn markdown(report: &Report, plan: Plan) -> Vec<u8> {
-    let context = Context::new(report, plan);
+    let parsed_lines = Default::default();
+    let context = Context::new(report, plan, &parsed_lines);
     let Report { analysis, listings, .. } = report;
     let mut text = format!("## Profile: {}\n\n", code(&overview::title(report)));
     let figures: Vec<_> = overview::headline(context.report)

@@ -7,6 +7,7 @@ mod markdown;
 mod markup;
 mod pages;
 mod palette;
+mod parsed_lines;
 mod parts;
 mod site;
 

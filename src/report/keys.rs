@@ -52,6 +52,13 @@ impl PageKeys {
         Self { keys, owners, listed_lines, by_name, instructions: analysis.instruction_numbers() }
     }
 
+    /// Links to lines that a page no longer lists lead to its top.
+    pub fn forget_lines(&mut self, function: FunctionId, lines: Vec<Position>) {
+        for line in lines {
+            self.listed_lines.remove(&(function, line));
+        }
+    }
+
     /// The function with a page that a stub such as `multiply@plt` leads to.
     pub fn behind_stub(&self, name: &str) -> Option<FunctionId> {
         *self.by_name.get(name.rsplit_once('@')?.0)?

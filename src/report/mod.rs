@@ -24,7 +24,7 @@ mod units;
 
 pub use evidence::{evidence, label};
 pub use listing::{
-    Block, Excerpt, FileListing, FunctionListing, Line, LineCode, ListedInstruction, Mark,
+    Block, Callee, Excerpt, FileListing, FunctionListing, Line, LineCode, ListedInstruction, Mark,
     SymbolUse, Target,
 };
 pub use model::Report;

@@ -8,6 +8,7 @@ use super::keys::PageKeys;
 use super::libraries::{self, LibraryStatus};
 use super::listing::{Inputs, Listings};
 use super::names::ShortNames;
+use super::plan;
 use super::ranking::{self, Details};
 use super::settings::Settings;
 use super::side_by_side::SideBySide;
@@ -99,6 +100,16 @@ impl<'a> Report<'a> {
         }
     }
 
+    /// Call it after the summary is made, which no size limit changes.
+    pub fn trim_huge_pages(&mut self) {
+        let Some(limit) = self.settings.max_size else { return };
+        let Listings { functions, assembly, .. } = &mut self.listings;
+        for (detail, listing) in self.details.all.iter().zip(functions) {
+            let gone = listing.trim(detail, assembly, plan::rows_per_page(limit));
+            self.keys.forget_lines(detail.function, gone);
+        }
+    }
+
     pub fn add_comparison(&mut self, mut comparison: Comparison) {
         self.diagnostics.append(&mut comparison.diagnostics);
         self.comparison = Some(comparison);
@@ -135,6 +146,11 @@ impl<'a> Report<'a> {
 
     pub fn short_name(&self, function: FunctionId) -> &str {
         self.short_names.of(self.profile, function)
+    }
+
+    /// For a name that is no function of the profile, such as the target of a call.
+    pub fn shortened(&self, name: &str) -> String {
+        self.short_names.of_text(name)
     }
 
     pub fn file_name(&self, source: SourceId) -> &str {

@@ -1,12 +1,14 @@
 //! Function names, shortened for reading.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 use rayon::prelude::*;
 use regex::Regex;
+use rustc_hash::FxHashMap;
 
 use crate::analysis::Analysis;
+use crate::guard::contain::lock;
 use crate::profile::{FunctionId, Profile, Table};
 use crate::query::collapse;
 use crate::text::abridged;
@@ -21,7 +23,11 @@ const LONGEST_WORD: usize = 24;
 
 /// The names that are shown shortened, worked out once: a report mentions a function thousands of
 /// times. Instances that would read alike get the words in which they differ: `sort<…> [Item]`.
-pub struct ShortNames(Table<FunctionId, Option<String>>);
+pub struct ShortNames {
+    of_function: Table<FunctionId, Option<String>>,
+    /// The other names that have been asked for.
+    of_text: Mutex<FxHashMap<String, String>>,
+}
 
 impl ShortNames {
     pub fn new(analysis: &Analysis) -> Self {
@@ -40,11 +46,23 @@ impl ShortNames {
                 }
             }
         }
-        Self(names)
+        Self { of_function: names, of_text: Mutex::default() }
     }
 
     pub fn of<'a>(&'a self, profile: &'a Profile, function: FunctionId) -> &'a str {
-        self.0[function].as_deref().unwrap_or(profile.function_name(function))
+        self.of_function[function].as_deref().unwrap_or(profile.function_name(function))
+    }
+
+    pub fn of_text(&self, name: &str) -> String {
+        if name.len() <= COMFORTABLE {
+            return name.to_owned();
+        }
+        let known = lock(&self.of_text).get(name).cloned();
+        known.unwrap_or_else(|| {
+            let short = short(name).into_owned();
+            lock(&self.of_text).insert(name.to_owned(), short.clone());
+            short
+        })
     }
 }
 
@@ -77,7 +95,7 @@ fn differences(names: &[&str]) -> Vec<String> {
             at += part.len();
         }
     }
-    let mut seen = rustc_hash::FxHashMap::default();
+    let mut seen = FxHashMap::default();
     let labels = words.into_iter().map(|mut words| {
         words.dedup();
         let label = words.join(", ");

@@ -42,12 +42,16 @@ pub fn cuts(report: &Report, plan: Plan) -> Option<String> {
     let is_pruned = trees.top_down.len().max(trees.bottom_up.len()) > plan.tree_nodes
         || trees.flame.len() > plan.flame_nodes();
     let with_self = functions.iter().filter(|row| row.cost.own != 0.0).count();
+    let trimmed = report.listings.functions[..plan.pages].iter().filter(|it| it.is_trimmed).count();
     let left_out = [
         cut(report.details.all.len(), plan.pages, "cold page"),
         (!plan.fine_charts && report.timeline.is_some())
             .then(|| "the two finest levels of each chart".to_owned()),
         (!plan.whole_assembly && !report.listings.assembly.symbols.is_empty())
             .then(|| "the cold stretches of long symbols".to_owned()),
+        (trimmed > 0).then(|| {
+            format!("the colder lines and instructions of {}", counted(trimmed, "huge page"))
+        }),
         (is_pruned && plan.cuts_views())
             .then(|| "the smaller nodes of the trees and the flame graph".to_owned()),
         plan.thins_samples.then(|| "the samples for exact selections in the page".to_owned()),

@@ -22,6 +22,15 @@ const WARM_PAGES: usize = 500;
 const FEWEST_ROWS: usize = 20;
 /// Compressed and in base64, a page takes about this part of its size.
 const PACKED_PART: usize = 5;
+/// A line of source or an instruction takes about so many bytes.
+const ROW_SIZE: usize = 200;
+/// No limit trims a page below this.
+const FEWEST_PAGE_ROWS: usize = 400;
+
+/// How many lines and instructions a page can list in a quarter of the file.
+pub fn rows_per_page(limit: usize) -> usize {
+    (limit / 4 / ROW_SIZE).max(FEWEST_PAGE_ROWS)
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Plan {
@@ -153,12 +162,11 @@ impl Plan {
 
     fn page_size(&self, report: &Report, detail: &Detail, listing: &FunctionListing) -> usize {
         let most = if self.lists_whole_symbols(report, detail) { 5000 } else { 150 };
-        let symbols =
-            listing.symbols.iter().map(|it| it.places.iter().flatten().take(most).count());
+        let symbols = listing.symbols.iter().map(|it| it.places.len().min(most));
         let lines = listing.files.iter().map(|file| file.lines().count());
         let paths = detail.paths.iter().map(|path| path.lines.len() + path.instructions.len() + 4);
         let charts = detail.charts.iter().map(|(_, chart)| self.chart_size(chart));
-        2500 + 200 * (symbols.sum::<usize>() + lines.sum::<usize>() + paths.sum::<usize>())
+        2500 + ROW_SIZE * (symbols.sum::<usize>() + lines.sum::<usize>() + paths.sum::<usize>())
             + charts.sum::<usize>()
             + tree_size(report, &detail.caller_tree, usize::MAX)
             + tree_size(report, &detail.callee_tree, usize::MAX)
@@ -166,7 +174,7 @@ impl Plan {
 
     fn chart_size(&self, chart: &Chart) -> usize {
         let levels = chart.levels.iter().take(if self.fine_charts { usize::MAX } else { 2 });
-        let strip = chart.strip.as_ref().map_or(0, |strip| 1200 + 4 * strip.marks.len());
+        let strip = chart.strip.as_ref().map_or(0, |strip| 1200 + 4 * strip.marks);
         let strip = if self.fine_charts { strip } else { 0 };
         strip + levels.map(|level| 1200 + 8 * level.bars.len()).sum::<usize>()
     }

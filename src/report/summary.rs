@@ -235,7 +235,7 @@ impl Report<'_> {
         let Some(used) = listing.symbols.first() else { return Vec::new() };
         let all = &self.listings.assembly.symbols[&used.symbol];
         let own =
-            |index: usize| if used.places[index].is_some() { all[index].cost.own } else { 0.0 };
+            |index: usize| if used.places.get(index).is_some() { all[index].cost.own } else { 0.0 };
         let mut hottest = Vec::from_iter((0..all.len()).filter(|&index| own(index) > 0.0));
         hottest.sort_by(|&a, &b| own(b).total_cmp(&own(a)));
         let around = |&index: &usize| index.saturating_sub(2)..all.len().min(index + 2);
@@ -243,7 +243,7 @@ impl Report<'_> {
         let instructions = shown.iter().enumerate().map(|(rank, &index)| summary::HotInstruction {
             address: all[index].address.0,
             text: all[index].text.clone(),
-            line: used.places[index].and_then(|(position, _)| position.line),
+            line: used.places.get(index).and_then(|(position, _)| position.line),
             own: own(index),
             follows_gap: rank > 0 && !shown.contains(&(index - 1)),
         });

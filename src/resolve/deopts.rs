@@ -73,10 +73,10 @@ fn running_near(
     time: Time,
     is_candidate: impl Fn(FunctionId) -> bool,
 ) -> Option<FunctionId> {
-    let middle = samples.times.partition_point(|&sample| sample < time);
+    let middle = samples.times.count_before(time);
     let mut near: Vec<usize> =
         (middle.saturating_sub(NEIGHBOURS)..samples.times.len().min(middle + NEIGHBOURS)).collect();
-    near.sort_by_key(|&index| samples.times[index].0.abs_diff(time.0));
+    near.sort_by_key(|&index| samples.times.at(index).0.abs_diff(time.0));
     near.into_iter().find_map(|index| {
         let stacks =
             std::iter::successors(samples.stacks[index], |&stack| profile.stacks.parent(stack));

@@ -154,3 +154,15 @@ fn a_call_through_a_stub_leads_to_the_function() {
     let page = report.function("multiply")["page"].as_str().unwrap();
     assert!(report.html.contains(&format!("<a href=\"{page}\">multiply@plt</a>")));
 }
+
+#[test]
+fn a_very_deep_stack_is_shown_near_the_function_and_near_its_leaf() {
+    let names = Vec::from_iter((0..20_000).map(|depth| format!("f{depth}")));
+    let profile = format!("{} 9\n{} 1\n", names.join(";"), names[..10_000].join(";"));
+    let report = crate::support::report_of(profile, &["--pages", "4"]);
+    let page = report.page_text("f9999");
+    let stack = page.split("Heaviest stack").nth(1).unwrap().split_whitespace();
+    let stack = Vec::from_iter(stack).join(" ");
+    assert!(stack.contains("total further frames f9986 f9987"), "{stack}");
+    assert!(stack.contains("f9998 f9999 further frames f19990 f19991"), "{stack}");
+}

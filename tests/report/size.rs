@@ -85,3 +85,59 @@ fn a_large_report_is_compact_unless_it_is_plain() {
     }
     assert_links_hold(&compact.html);
 }
+
+#[test]
+fn a_huge_page_is_trimmed_and_leaves_room_for_the_others() {
+    // Each of 4,000 lines has a sample, and line 3,000 has 500 more.
+    let lines = (2..4002).map(|line| format!("main (app.py:1);huge (huge.py:{line}) 1\n"));
+    let others = (0..30).map(|index| format!("main (app.py:1);other{index} (app.py:2) 5\n"));
+    let hot = "main (app.py:1);huge (huge.py:3000) 500\n".to_owned();
+    let code = (2..4002).map(|line| format!("    step_{line}()\n"));
+    let scratch = Scratch::new();
+    scratch
+        .write("stacks.txt", String::from_iter(lines.chain(others).chain([hot])))
+        .write("huge.py", format!("def huge():\n{}", String::from_iter(code)));
+    let report = scratch.report(&["stacks.txt", "--max-size", "400KB"]);
+    assert!(report.functions().iter().all(|function| !function["page"].is_null()));
+    let page = report.page_text("huge");
+    assert!(page.contains("only its hottest lines") && page.contains("def huge"), "{page}");
+    let shown = [2997, 2998, 3000, 3002, 3003].map(|line| page.contains(&format!("step_{line}(")));
+    assert_eq!(shown, [false, true, true, true, false]);
+    assert!(text_of(report.section("index")).contains("instructions of 1 huge page"));
+    assert_links_hold(&report.html);
+    assert_eq!(report.lines("huge").len(), 4000);
+    assert!(scratch.report(&["stacks.txt"]).page_text("huge").contains("step_2997("));
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn a_huge_symbol_keeps_its_hottest_instructions() {
+    const START: usize = 0x10000;
+    let scratch = Scratch::new();
+    let body = String::from_iter((0..3000).map(|index| format!("add ${}, %eax\n", 0x1000 + index)));
+    scratch.write("long.s", format!(".globl f\n.type f,@function\nf:\n{body}.size f,.-f\n"));
+    scratch.shell(&format!(
+        "cc -shared -nostdlib -Wl,--section-start=.text={START:x} -o long.so long.s"
+    ));
+    // Each instruction takes five bytes and has a sample. The 2,000th has 100 more.
+    let rows = Vec::from_iter(0..3000);
+    let stacks = [&rows[..], &[2000; 100]].concat();
+    let thread = serde_json::json!({
+        "stringArray": ["0x0"],
+        "resourceTable": { "lib": [0] },
+        "funcTable": { "name": [0], "resource": [0] },
+        "frameTable": { "func": vec![0; 3000], "address": Vec::from_iter(rows.iter().map(|row| START + row * 5)) },
+        "stackTable": { "frame": rows, "prefix": vec![Value::Null; 3000] },
+        "samples": { "stack": stacks, "timeDeltas": vec![1; stacks.len()] },
+    });
+    let profile = serde_json::json!({
+        "meta": { "preprocessedProfileVersion": 49 }, "libs": [{ "name": "long.so" }], "threads": [thread],
+    });
+    scratch.write("p.json", profile.to_string());
+    let report = scratch.report(&["p.json", "--binaries", ".", "--max-size", "300KB"]);
+    let page = report.page_text("f");
+    let lists = |index: usize| page.contains(&format!("eax, {:#x}", 0x1000 + index));
+    assert_eq!([1995, 1996, 2000, 2004, 2005].map(lists), [false, true, true, true, false]);
+    assert!(page.contains("995 instructions with few samples or none left out"), "{page}");
+    assert_eq!(report.json["symbols"][0]["instructions"].as_array().unwrap().len(), 3000);
+}

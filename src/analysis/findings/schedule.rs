@@ -24,10 +24,12 @@ pub fn busy_thread(analysis: &Analysis) -> Option<Finding> {
     // A script has one thread by design.
     let runs_scripts = (analysis.functions.iter())
         .any(|row| profile.is_javascript(row.id) && row.cost.total > weight / 2.0);
-    // Threads that were not selected have no activity.
-    let others = analysis.charts.index.activity.iter().filter(|&(other, (_, weights))| {
+    // Threads that were not selected have no slices.
+    let index = &analysis.charts.index;
+    let others = profile.threads.ids().filter(|&other| {
         other != thread
-            && !weights.is_empty()
+            && index.has_times()
+            && index.slices_of(other).next().is_some()
             && profile.threads[other].pid == profile.threads[thread].pid
     });
     let (others, (least_share, least_others)) = (others.count(), ALONE);
@@ -56,9 +58,9 @@ pub fn phase(analysis: &Analysis) -> Option<Finding> {
 
 fn by_cell(analysis: &Analysis, samples: impl Iterator<Item = Range<usize>>) -> Vec<f64> {
     let index = &analysis.charts.index;
-    let mut weights = vec![0.0; index.grid.cells];
-    samples.flatten().for_each(|it| weights[usize::from(index.cells[it])] += index.weight(it));
-    weights
+    let mut sums = index.empty_sums();
+    samples.for_each(|samples| index.add_to(&mut sums, samples));
+    index.weights_of(sums)
 }
 
 fn phase_of(analysis: &Analysis, row: &FunctionRow, all: &[f64]) -> Option<Finding> {
@@ -77,9 +79,9 @@ fn phase_of(analysis: &Analysis, row: &FunctionRow, all: &[f64]) -> Option<Findi
     let first = (0..first).rev().take_while(dominates).last().unwrap_or(first);
     let last = (last + 1..own.len()).take_while(dominates).last().unwrap_or(last);
     let [weight, within] = [&own[..], all].map(|it| it[first..=last].iter().sum::<f64>());
-    let end = index.grid.end_of(last).min(analysis.coverage.span.end);
+    let end = index.grid.start_of(last + 1).min(analysis.coverage.span.end);
     let kind = FindingKind::Phase {
-        stretch: (index.grid.end_of(first) - index.grid.cell).max(Time::ZERO)..end,
+        stretch: index.grid.start_of(first).max(Time::ZERO)..end,
         inside: weight / within,
         outside: (total - weight).max(0.0) / (analysis.total - within),
     };

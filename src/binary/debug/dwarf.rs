@@ -1,7 +1,7 @@
 //! Lines and inlined frames from DWARF, through addr2line.
 
 use std::collections::hash_map::Entry;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use rustc_hash::FxHashMap;
 use self_cell::self_cell;
@@ -18,13 +18,15 @@ use crate::profile::Address;
 use crate::text::decode_name;
 
 /// addr2line parses as it is asked, and serves one thread at a time. So the addresses are dealt out
-/// in stripes to several indexes, each of which parses only the units that it meets.
-const INDEXES: usize = 4;
+/// in stripes to an index for each core, each of which parses only the units that it meets.
+const MOST_INDEXES: usize = 4;
 const STRIPE: u64 = 1 << 20;
 
 /// Addresses of different lanes can be looked up at the same time.
 pub fn lane(address: Address) -> usize {
-    (address.0 / STRIPE) as usize % INDEXES
+    static LANES: LazyLock<usize> =
+        LazyLock::new(|| rayon::current_num_threads().min(MOST_INDEXES));
+    (address.0 / STRIPE) as usize % *LANES
 }
 
 /// addr2line's own loader hides the entries, and with them the file that declares a function.
@@ -33,7 +35,7 @@ pub struct Dwarf {
     base: u64,
     files: Arc<Files>,
     /// Each is made when it is first needed.
-    indexes: [Mutex<Option<Parsed>>; INDEXES],
+    indexes: [Mutex<Option<Parsed>>; MOST_INDEXES],
     /// The first in the alphabet, which is the same whichever thread comes first.
     error: Mutex<Option<String>>,
 }
@@ -80,7 +82,7 @@ impl Dwarf {
         let abbreviations = abbreviations(&main.sections()?);
         let split = SplitFiles::new(nearby.clone());
         let files = Arc::new(Files { main, supplement, split, abbreviations });
-        let indexes: [Mutex<_>; INDEXES] = Default::default();
+        let indexes: [Mutex<_>; MOST_INDEXES] = Default::default();
         *lock(&indexes[0]) = Some(Parsed::of(&files)?);
         Ok(Self { base, files, indexes, error: Mutex::default() })
     }

@@ -26,6 +26,8 @@ type UnitKey = (usize, usize);
 pub struct Names<'a> {
     pub bare: BareNames,
     declarations: FxHashMap<(UnitKey, UnitOffset), Option<Arc<Declaration>>>,
+    /// By the section and offset of the entry that inlined copies refer to.
+    origins: FxHashMap<(usize, usize), Option<Arc<Declaration>>>,
     paths: FxHashMap<Box<str>, Arc<str>>,
     files: FxHashMap<Arc<str>, CompiledFile>,
     /// Units whose checksums are in `files`.
@@ -103,14 +105,26 @@ impl<'a> Names<'a> {
         if let Some(known) = self.declarations.get(&key) {
             return known.clone();
         }
+        // Each copy of an inlined function has an entry that only refers to the one that describes it.
+        let origin = origin_key(unit, entry);
+        let known = origin.and_then(|origin| self.origins.get(&origin).cloned());
+        let declaration = known.unwrap_or_else(|| self.read_declaration(unit, entry));
+        self.origins.extend(origin.map(|origin| (origin, declaration.clone())));
+        self.declarations.insert(key, declaration.clone());
+        declaration
+    }
+
+    fn read_declaration(
+        &mut self,
+        unit: UnitRef<Reader<'a>>,
+        entry: UnitOffset,
+    ) -> Option<Arc<Declaration>> {
         let mut found = Found::default();
         self.gather(unit, entry, &mut found, MOST_HOPS);
         let Found { linkage_name, name, file, line, closure_names } = found;
         let abbreviated = linkage_name.is_none() && line.is_none();
         let name = linkage_name.map(|it| number_closures(&demangle(&it), closure_names)).or(name);
-        let declaration = name.map(|name| Arc::new(Declaration { name, file, line, abbreviated }));
-        self.declarations.insert(key, declaration.clone());
-        declaration
+        name.map(|name| Arc::new(Declaration { name, file, line, abbreviated }))
     }
 
     /// Fills what is still missing from an entry, then from the one that it is an instance of.
@@ -241,6 +255,23 @@ fn string<'a>(
     name: DwAt,
 ) -> Option<String> {
     Some(decode_name(unit.attr_string(entry.attr_value(name)?).ok()?.slice()).into_owned())
+}
+
+/// Where the entry lies that an inlined copy refers to, if the copy adds nothing to its name or place.
+fn origin_key(unit: UnitRef<Reader>, offset: UnitOffset) -> Option<(usize, usize)> {
+    use gimli::constants::*;
+    let entry = unit.entry(offset).ok().filter(|entry| entry.tag() == DW_TAG_inlined_subroutine)?;
+    let own =
+        [DW_AT_name, DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_decl_file, DW_AT_decl_line];
+    if own.into_iter().any(|name| entry.attr(name).is_some()) {
+        return None;
+    }
+    let origin = match entry.attr_value(DW_AT_abstract_origin)? {
+        AttributeValue::UnitRef(origin) => unit.header.offset().0.checked_add(origin.0)?,
+        AttributeValue::DebugInfoRef(origin) => origin.0,
+        _ => return None,
+    };
+    Some((section_key(unit.dwarf), origin))
 }
 
 fn section_key(dwarf: &Sections) -> usize {

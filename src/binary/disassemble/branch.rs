@@ -13,7 +13,7 @@ pub struct Branch {
     pub is_call: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Destination {
     Direct(Address),
     /// Whatever the pointer at this address points to.

@@ -1,5 +1,6 @@
-//! An instruction's length, where its first bytes tell it without a decoder.
+//! An instruction's length. capstone tells it only after printing the instruction, at twenty times the cost.
 
+use iced_x86::{Decoder, DecoderOptions};
 use object::Architecture;
 
 use crate::binary::object::code::Mode;
@@ -17,7 +18,13 @@ pub fn evident(architecture: Architecture, mode: Mode, bytes: &[u8]) -> Option<u
     })
 }
 
-/// The length of a VEX or EVEX instruction. Most of what capstone lacks is one of these.
+pub fn of_x86(architecture: Architecture, bytes: &[u8]) -> Option<usize> {
+    let bits = if architecture == Architecture::I386 { 32 } else { 64 };
+    let instruction = Decoder::try_new(bits, bytes, DecoderOptions::NONE).ok()?.decode();
+    (!instruction.is_invalid()).then(|| instruction.len())
+}
+
+/// The length of a VEX or EVEX instruction. Most of what is too new for the decoders is one of these.
 pub fn of_x86_vector(bytes: &[u8]) -> Option<usize> {
     let (prefix, map) = match *bytes {
         [0xc5, ..] => (2, 1),

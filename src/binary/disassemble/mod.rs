@@ -84,9 +84,11 @@ fn walk(
                 return Some(());
             }
             stream.reset(rest, address.0);
-            let decodes = mode != Mode::Data && (measure_to.is_none() || evident.is_none());
+            let measured = evident.or_else(|| length::of_x86(code.architecture, rest));
+            let decodes = mode != Mode::Data && (measure_to.is_none() || measured.is_none());
             let mut decoded = if decodes { stream.next() } else { None };
-            let mut length = evident
+            decoded.take_if(|it| evident.is_none() && measured.is_some_and(|own| own != it.len()));
+            let mut length = measured
                 .or(decoded.as_ref().map(|decoded| decoded.len()))
                 .or_else(|| length::of_x86_vector(rest));
             if length.is_none() || is_lost {

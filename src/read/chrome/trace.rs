@@ -277,7 +277,7 @@ fn drop_doubles(threads: &mut Vec<Thread>) -> bool {
     threads.sort_by_key(|thread| Reverse(thread.samples.len()));
     let mut spans: FxHashMap<_, BTreeMap<Time, Time>> = FxHashMap::default();
     threads.retain(|Thread { pid, tid, samples, .. }| {
-        let Some((&first, &last)) = samples.times.first().zip(samples.times.last()) else {
+        let Some((first, last)) = samples.times.first().zip(samples.times.last()) else {
             return false;
         };
         let taken = spans.entry((pid.clone(), tid.clone())).or_default();

@@ -137,7 +137,7 @@ impl<'a> Import<'a> {
             allocations.extend((0..rows.len()).map(|row| Allocation {
                 is_native,
                 stack: rows.stacks[row],
-                time: rows.times[row],
+                time: rows.times.at(row),
                 bytes: rows.weight(row),
                 address: table.memory_address.get(row).and_then(|address| address.get()),
             }));

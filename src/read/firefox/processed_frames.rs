@@ -72,15 +72,27 @@ impl<'a> FrameImport<'a> {
     pub fn of_stacks(&mut self, stacks: &[usize], profile: &mut Profile) -> Result<Vec<FrameId>> {
         // For each row that is used, its depth in one of its stacks.
         let mut used = vec![None; if stacks.is_empty() { 0 } else { self.frames.len() }];
+        let mut rows = Vec::with_capacity(stacks.len());
         for &stack in stacks {
-            used[self.row_of(stack)?] = Some(self.inline_depth(stack));
+            let row = self.row_of(stack)?;
+            used[row] = Some(self.inline_depth(stack));
+            rows.push(row as u32);
         }
+        let mut frames = vec![None; used.len()];
         for (row, depth) in used.into_iter().enumerate() {
             if let Some(depth) = depth {
-                self.of_row(row, Role::Caller, depth, profile)?;
+                frames[row] = Some(self.of_row(row, Role::Caller, depth, profile)?);
             }
         }
+        if self.inline_depths.is_empty() && !self.stacks_have_categories() {
+            return Ok(rows.into_iter().filter_map(|row| frames[row as usize]).collect());
+        }
         stacks.iter().map(|&stack| self.of_stack(stack, Role::Caller, profile)).collect()
+    }
+
+    /// Before version 53, some writers gave categories to stacks only.
+    fn stacks_have_categories(&self) -> bool {
+        !self.stacks.category.is_empty() && self.tables.frame_table.category.is_empty()
     }
 
     #[inline(always)]
@@ -115,10 +127,9 @@ impl<'a> FrameImport<'a> {
     #[inline]
     pub fn of_stack(&mut self, stack: usize, role: Role, profile: &mut Profile) -> Result<FrameId> {
         let id = self.of_row(self.row_of(stack)?, role, self.inline_depth(stack), profile)?;
-        if self.stacks.category.is_empty() || !self.tables.frame_table.category.is_empty() {
+        if !self.stacks_have_categories() {
             return Ok(id);
         }
-        // Before version 53, some writers gave categories to stacks only.
         let columns = CategoryColumns {
             category: Column::new("stackTable.category", &self.stacks.category),
             subcategory: Column::new("stackTable.subcategory", &self.stacks.subcategory),

@@ -1,6 +1,6 @@
 //! Stack tables and sample tables, which the processed and Gecko formats treat alike.
 
-use crate::profile::{FrameId, Profile, Samples, StackId, Time};
+use crate::profile::{FrameId, Profile, Samples, StackId, Time, Times};
 use crate::read::column::Column;
 use crate::read::fault::{Result, bail};
 use crate::read::limits;
@@ -164,12 +164,13 @@ impl SampleColumns<'_> {
     pub fn samples(&self, stacks: Vec<Option<StackId>>) -> Result<Samples> {
         let rows = 0..stacks.len();
         let column = self.times.whole(stacks.len())?;
-        let mut times = Vec::with_capacity(stacks.len());
+        let mut times = Times::with_capacity(stacks.len());
         let mut clock = self.time_offset;
         for row in rows.clone() {
-            times.push(clock + column.time(row)?);
+            let time = clock + column.time(row)?;
+            times.push(time);
             if self.times_are_deltas {
-                clock = times[row];
+                clock = time;
             }
         }
         let mut weights = Vec::new();

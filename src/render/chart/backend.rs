@@ -4,7 +4,6 @@
 //! colour. A report has thousands of charts, which stretch to the page and follow its theme.
 
 use std::convert::Infallible;
-use std::fmt::Write;
 
 use plotters_backend::{
     BackendColor, BackendCoord, BackendStyle, BackendTextStyle, DrawingBackend, DrawingErrorKind,
@@ -50,7 +49,9 @@ impl Backend<'_> {
         }
         let Some(Path { data, pen, .. }) = paths.last_mut() else { return Ok(()) };
         let (right, down) = (start.0 - pen.0, start.1 - pen.1);
-        let _ = write!(data, "m{right}{}{down}", if down < 0 { "" } else { " " });
+        let mut digits = itoa::Buffer::new();
+        data.extend(["m", digits.format(right), if down < 0 { "" } else { " " }]);
+        *data += digits.format(down);
         *pen = start;
         while let Some(point) = points.next() {
             // Neighbouring bars of one height share an edge.
@@ -59,11 +60,9 @@ impl Backend<'_> {
             {
                 continue;
             }
-            let _ = if point.1 == pen.1 {
-                write!(data, "h{}", point.0 - pen.0)
-            } else {
-                write!(data, "v{}", point.1 - pen.1)
-            };
+            let is_level = point.1 == pen.1;
+            data.push(if is_level { 'h' } else { 'v' });
+            *data += digits.format(if is_level { point.0 - pen.0 } else { point.1 - pen.1 });
             *pen = point;
         }
         Ok(())

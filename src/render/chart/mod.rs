@@ -114,8 +114,12 @@ pub fn of_function(context: Context, detail: &Detail) -> Option<Markup> {
     let is_javascript = context.report.profile.is_javascript(detail.function);
     let mut scopes = Vec::new();
     for (index, (_, chart)) in detail.charts.iter().enumerate() {
-        let alike: Vec<_> =
-            detail.charts.iter().enumerate().filter(|(_, (_, other))| other == chart).collect();
+        let alike: Vec<_> = detail
+            .charts
+            .iter()
+            .enumerate()
+            .filter(|(_, (_, other))| other.is_like(chart))
+            .collect();
         if alike[0].0 == index {
             let classes: Vec<_> = alike.iter().map(|(index, _)| format!("s{index}")).collect();
             let conditions: Vec<_> =
@@ -199,7 +203,8 @@ fn scope_view(
             }
         })
         .collect();
-    let (Some(strip), true) = (&chart.strip, context.plan.fine_charts) else {
+    let strip = if context.plan.fine_charts { context.report.analysis.strip(chart) } else { None };
+    let Some(strip) = &strip else {
         return ScopeView { classes, meaning, legend, levels };
     };
     let remarks = [

@@ -151,7 +151,7 @@ pub fn page(context: Context) -> Markup {
 }
 
 fn hot_lines(context: Context) -> Vec<HotLine> {
-    let Report { profile, analysis, listings, .. } = context.report;
+    let Report { analysis, listings, .. } = context.report;
     let lines =
         analysis.hot_lines.lines.iter().zip(&listings.hot_lines).map(|(line, code)| HotLine {
             amount: context.amount(line.weight),
@@ -168,7 +168,7 @@ fn hot_lines(context: Context) -> Vec<HotLine> {
                 Markup::default()
             },
             code: code.as_ref().map(|code| {
-                highlight::Highlighter::new(profile, code.line.source, code.function)
+                highlight::Highlighter::new(context, code.line.source, code.function)
                     .line(std::slice::from_ref(&code.excerpt), |_| None)
             }),
             under: code.as_ref().filter(|code| code.line != line.position).map(|code| {

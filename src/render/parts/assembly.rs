@@ -1,16 +1,17 @@
 //! Instructions: those of one line, and each symbol in address order.
 
 use askama::Template;
-use rustc_hash::FxHashSet;
 
 use super::dimensions;
 use super::jumps::{self, Jump};
 use crate::analysis::{Cost, Detail};
 use crate::profile::{Id, SymbolId, file_name};
-use crate::render::context::{Context, Gutter, Link, Share, name_link};
+use crate::render::context::{Context, Gutter, Link, Share};
 use crate::render::links::Page;
 use crate::render::markup::Markup;
-use crate::report::{FunctionListing, LineCode, ListedInstruction, Report, SymbolUse, Target};
+use crate::report::{
+    Callee, FunctionListing, LineCode, ListedInstruction, Report, SymbolUse, Target,
+};
 use crate::text::counted;
 
 /// Past these, only sampled instructions and their neighbours are listed.
@@ -107,7 +108,10 @@ pub fn symbol_link(context: Context, id: SymbolId) -> Markup {
     let compilation = symbol
         .tier
         .map(|tier| format!("{} code at {}", tier.name(&profile.strings), symbol.address));
-    name_link(compilation.as_deref().unwrap_or(name), owner.and_then(|page| context.href(page)))
+    context.name_link(
+        compilation.as_deref().unwrap_or(name),
+        owner.and_then(|page| context.href(page)),
+    )
 }
 
 impl<'a> MachineCode<'a> {
@@ -127,7 +131,7 @@ impl<'a> MachineCode<'a> {
                 library: &profile.libraries[symbol.library].name,
                 address: symbol.address.to_string(),
                 weight: context.weight_with_unit(used.weight),
-                size: counted(used.places.iter().flatten().count(), "instruction"),
+                size: counted(used.places.len(), "instruction"),
                 is_own: used.is_own,
                 table: Markup::of(&InstructionTable {
                     is_whole: true,
@@ -161,7 +165,7 @@ impl<'a> MachineCode<'a> {
             blocks.push(Block { heading, gap: None, rows: lister.rows(&shown, false) });
             let rest = indexes.len() - shown.len();
             blocks.extend((rest > 0).then(|| Block {
-                gap: Some(format!("and {} without samples", counted(rest, "instruction"))),
+                gap: Some(format!("and {} {}", counted(rest, "instruction"), lister.coldness())),
                 ..Block::default()
             }));
         }
@@ -180,8 +184,7 @@ impl<'a> SymbolRows<'a> {
             listed: Vec::new(),
             total: detail.cost.total,
         };
-        let own: Vec<usize> =
-            (0..instructions.len()).filter(|&index| used.places[index].is_some()).collect();
+        let own = Vec::from_iter(used.places.indexes());
         lister.listed = lister.around_samples(
             &own,
             if used.is_own && context.plan.lists_whole_symbols(context.report, detail) {
@@ -195,16 +198,25 @@ impl<'a> SymbolRows<'a> {
 
     /// All of the indexes if they are at most `most`, else the sampled ones with their neighbours.
     fn around_samples(&self, indexes: &[usize], most: usize) -> Vec<usize> {
-        let is_near = |place: usize| {
-            indexes[place.saturating_sub(NEIGHBOURS)..indexes.len().min(place + NEIGHBOURS + 1)]
-                .iter()
-                .any(|&index| self.is_sampled(index))
+        if indexes.len() <= most {
+            return indexes.to_vec();
+        }
+        let is_hot = |index: usize| match &self.used.hottest {
+            Some(hottest) => hottest.binary_search(&index).is_ok(),
+            None => self.is_sampled(index),
         };
-        let near: Vec<usize> = (0..indexes.len())
-            .filter(|&place| indexes.len() <= most || is_near(place))
-            .map(|place| indexes[place])
-            .collect();
-        if near.is_empty() { indexes[..most.min(indexes.len())].to_vec() } else { near }
+        let (mut near, mut done) = (Vec::new(), 0);
+        for place in (0..indexes.len()).filter(|&place| is_hot(indexes[place])) {
+            let start = place.saturating_sub(NEIGHBOURS).max(done);
+            done = indexes.len().min(place + NEIGHBOURS + 1);
+            near.extend(&indexes[start..done]);
+        }
+        if near.is_empty() { indexes[..most].to_vec() } else { near }
+    }
+
+    /// What holds for the instructions that `around_samples` leaves out.
+    fn coldness(&self) -> &'static str {
+        if self.used.hottest.is_some() { "with few samples or none" } else { "without samples" }
     }
 
     fn is_sampled(&self, index: usize) -> bool {
@@ -222,10 +234,9 @@ impl<'a> SymbolRows<'a> {
         let is_warm = |index: &usize| warm.binary_search(index).is_ok();
         let (mut blocks, mut next) = (Vec::new(), if self.used.is_own { Some(0) } else { None });
         let left_out = |count: usize| {
-            let what = if self.used.is_own {
-                "without samples left out"
-            } else {
-                "of other code, or without samples"
+            let what = match self.used.is_own {
+                true => format!("{} left out", self.coldness()),
+                false => format!("of other code, or {}", self.coldness()),
             };
             (count > 0).then(|| Block {
                 gap: Some(format!("{} {what}", counted(count, "instruction"))),
@@ -237,7 +248,7 @@ impl<'a> SymbolRows<'a> {
             next = Some(run[0] + run.len());
             let folds = !is_warm(&run[0]) && run.len() >= SHORTEST_FOLD;
             let gap =
-                folds.then(|| format!("{} without samples", counted(run.len(), "instruction")));
+                folds.then(|| format!("{} {}", counted(run.len(), "instruction"), self.coldness()));
             blocks.push(Block {
                 heading: None,
                 gap,
@@ -281,16 +292,10 @@ impl<'a> SymbolRows<'a> {
     }
 
     fn rows(&self, indexes: &[usize], is_whole: bool) -> Vec<Row<'a>> {
-        let jumping = if is_whole { self.instructions } else { &[] };
-        let targets = jumping.iter().filter_map(|instruction| match instruction.target {
-            Some(Target::Within(target)) => Some(target),
-            _ => None,
-        });
-        let targets: FxHashSet<usize> = targets.collect();
         let numbers = &self.context.report.keys.instructions;
         let whence = |index: usize| {
             (
-                self.used.places[index],
+                self.used.places.get(index),
                 self.instructions[index]
                     .scopes
                     .last()
@@ -302,7 +307,7 @@ impl<'a> SymbolRows<'a> {
             let (mnemonic, operands) =
                 instruction.text.split_once(' ').unwrap_or((&instruction.text, ""));
             let is_new_origin = place == 0 || whence(indexes[place - 1]) != whence(index);
-            let is_linkable = is_whole && (self.is_sampled(index) || targets.contains(&index));
+            let is_linkable = is_whole && (self.is_sampled(index) || instruction.is_jumped_to);
             Row {
                 id: is_linkable.then(|| self.id(index)).flatten(),
                 number: numbers.get(&(self.used.symbol, instruction.address)).copied(),
@@ -335,18 +340,22 @@ impl<'a> SymbolRows<'a> {
     }
 
     fn named_target(&self, instruction: &ListedInstruction) -> Option<Markup> {
-        let Some(Target::Symbol { name, start, offset }) = &instruction.target else { return None };
+        let Some(Target::Symbol(callee)) = &instruction.target else { return None };
+        let Callee { name, start, offset } = &**callee;
         let library = self.context.report.profile.symbols[self.used.symbol].library;
         let Report { listings, keys, redactor, .. } = self.context.report;
         let name = redactor.name(name);
         let owner = keys.behind_stub(&name).or(listings.assembly.owner(library, *start));
         let name = if *offset == 0 { name } else { format!("{name}+{offset:#x}") };
-        Some(name_link(&name, owner.and_then(|owner| self.context.href(Page::Function(owner)))))
+        Some(
+            self.context
+                .name_link(&name, owner.and_then(|owner| self.context.href(Page::Function(owner)))),
+        )
     }
 
     /// The function's own line, then the innermost function that was inlined there.
     fn origin(&self, index: usize, is_whole: bool, follows_other_code: bool) -> Vec<Markup> {
-        let Some((line, depth)) = self.used.places[index] else { return Vec::new() };
+        let Some((line, depth)) = self.used.places.get(index) else { return Vec::new() };
         let mut origin = Vec::new();
         let inlined = self.instructions[index].scopes.get(depth + 1..).and_then(<[_]>::last);
         // Under a source line, its number only marks where inlined code ends.
@@ -372,7 +381,7 @@ impl<'a> SymbolRows<'a> {
                 .zip(scope.line)
                 .map(|(file, line)| format!(", {}:{line}", file_name(&redactor.path(file))));
             let name = redactor.name(&declaration.name);
-            let short = crate::report::names::short(&name);
+            let short = self.context.report.shortened(&name);
             origin.push(Markup::of(&Link {
                 text: format!(
                     "inlined from {}{}",

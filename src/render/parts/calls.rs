@@ -6,7 +6,7 @@ use super::highlight::Highlighter;
 use super::tree::{self, TreeStyle};
 use crate::analysis::{CallPath, Cost, Detail, Edge};
 use crate::profile::{Address, FunctionId, FunctionKind, Position};
-use crate::render::context::{Context, Gutter, Share, name_link};
+use crate::render::context::{Context, Gutter, Share};
 use crate::render::markup::Markup;
 use crate::report::{Excerpt, FunctionListing};
 use crate::text::{abridged, counted, percent};
@@ -108,52 +108,46 @@ pub fn section(context: Context, detail: &Detail, listing: &FunctionListing) -> 
     })
 }
 
-fn steps(context: Context, stack: &[FunctionId], most: usize, current: FunctionId) -> Vec<Step> {
+fn steps(
+    context: Context,
+    stack: &[Option<FunctionId>],
+    most: usize,
+    current: FunctionId,
+) -> Vec<Step> {
     let profile = context.report.profile;
     // Addresses without names are counted by library, so that the named frames stand out.
-    let unnamed_in = |id: FunctionId| {
-        let function = &profile.functions[id];
-        if function.kind == FunctionKind::Unnamed && id != current {
-            function.library
-        } else {
-            None
-        }
+    let unnamed_in = |id: Option<FunctionId>| {
+        let function = &profile.functions[id.filter(|&id| id != current)?];
+        if function.kind == FunctionKind::Unnamed { function.library } else { None }
     };
     let runs: Vec<_> = stack
         .chunk_by(|&a, &b| a == b || (unnamed_in(a).is_some() && unnamed_in(a) == unnamed_in(b)))
         .collect();
-    let here = runs.iter().position(|run| run[0] == current).unwrap_or(runs.len());
-    let is_shown = |place: usize| {
+    let here = runs.iter().position(|run| run[0] == Some(current)).unwrap_or(runs.len());
+    let is_near = |place: usize| {
         runs.len() <= most
-            || place < most / 8
+            || (place < most / 8 && stack[0].is_some())
             || place + most / 4 >= runs.len()
             || place.abs_diff(here) <= most / 3
     };
+    let shown = |place: usize| if is_near(place) { runs[place][0] } else { None };
+    let remark = |text| Step { function: None, remark: Some(text), is_current: false };
     let places: Vec<usize> = (0..runs.len()).collect();
-    let steps = places.chunk_by(|&a, &b| !is_shown(a) && !is_shown(b)).map(|places| {
-        match (runs[places[0]], is_shown(places[0])) {
-            (run, true) if run.iter().any(|&other| other != run[0]) => {
+    let steps = places.chunk_by(|&a, &b| shown(a).or(shown(b)).is_none()).map(|places| {
+        let (run, hidden) = (runs[places[0]], places.iter().flat_map(|&place| runs[place]));
+        match shown(places[0]) {
+            Some(_) if run.iter().any(|&other| other != run[0]) => {
                 let library =
                     unnamed_in(run[0]).map_or("", |library| &profile.libraries[library].name);
-                Step {
-                    function: None,
-                    remark: Some(format!("{} in {library}", counted(run.len(), "frame"))),
-                    is_current: false,
-                }
+                remark(format!("{} in {library}", counted(run.len(), "frame")))
             }
-            (run, true) => Step {
-                function: Some(context.function_link(run[0])),
+            Some(function) => Step {
+                function: Some(context.function_link(function)),
                 remark: (run.len() > 1).then(|| format!("× {}", run.len())),
-                is_current: run[0] == current,
+                is_current: function == current,
             },
-            _ => Step {
-                function: None,
-                remark: Some(counted(
-                    places.iter().map(|&place| runs[place].len()).sum(),
-                    "more frame",
-                )),
-                is_current: false,
-            },
+            None if hidden.clone().any(Option::is_none) => remark("further frames".to_owned()),
+            None => remark(counted(hidden.count(), "more frame")),
         }
     });
     steps.collect()
@@ -199,7 +193,7 @@ fn path_view(
             Some(format!("{:x}  {text}", address.0)),
         ),
         None if line.line.is_none() => {
-            row(cost, name_link("no line", None), Markup::default(), None)
+            row(cost, context.name_link("no line", None), Markup::default(), None)
         }
         None => row(
             cost,
@@ -212,6 +206,7 @@ fn path_view(
     let nearest = path
         .callers
         .iter()
+        .flatten()
         .rev()
         .take(3)
         .map(|&caller| abridged(context.short_name(caller), 50).into_owned());
@@ -224,7 +219,7 @@ fn path_view(
         },
         steps: steps(
             context,
-            &[&path.callers[..], &[detail.function]].concat(),
+            &[&path.callers[..], &[Some(detail.function)]].concat(),
             PATH_FRAMES * 2,
             detail.function,
         ),
@@ -247,6 +242,5 @@ fn code_of(
         return Markup::default();
     };
     let trimmed = Excerpt { text: excerpt.text.trim().to_owned(), marks: Vec::new(), ..*excerpt };
-    Highlighter::new(context.report.profile, position.source, detail.function)
-        .line(&[trimmed], |_| None)
+    Highlighter::new(context, position.source, detail.function).line(&[trimmed], |_| None)
 }

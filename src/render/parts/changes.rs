@@ -8,7 +8,7 @@ use crate::compare::wording::{self, signed, signed_percent};
 use crate::compare::{Cause, Change, Comparison, Edit, Presence, Shift, Verdict};
 use crate::profile::{DiagnosticKind, FunctionId, Position, file_name};
 use crate::render::chart::costs;
-use crate::render::context::{Context, Link, name_link};
+use crate::render::context::{Context, Link};
 use crate::render::links;
 use crate::render::markup::Markup;
 use crate::report::Report;
@@ -203,10 +203,10 @@ pub fn causes(context: Context, comparison: &Comparison, most: usize) -> Option<
 }
 
 pub fn link(context: Context, change: &Change) -> Markup {
-    context
-        .report
-        .changed_function(change)
-        .map_or_else(|| name_link(&change.name, None), |function| context.function_link(function))
+    context.report.changed_function(change).map_or_else(
+        || context.name_link(&change.name, None),
+        |function| context.function_link(function),
+    )
 }
 
 pub fn table(

@@ -109,7 +109,7 @@ fn shown(change: &Change, guilty: Option<usize>) -> Vec<usize> {
 
 fn rows(context: Context, id: FunctionId, change: &Change, guilty: Option<usize>) -> Vec<Row> {
     let source = context.report.profile.functions[id].definition.source;
-    let mut highlighter = Highlighter::new(context.report.profile, source, id);
+    let mut highlighter = Highlighter::new(context, source, id);
     let mut code = |text: Option<&String>| {
         let excerpt = text.map(|it| Excerpt {
             text: it.clone(),

@@ -45,7 +45,7 @@ pub fn section(context: Context) -> Markup {
         advice: findings::advice(report, finding),
         evidence: evidence(context, finding),
         code: code.map(|code| {
-            Highlighter::new(report.profile, code.line.source, code.function)
+            Highlighter::new(context, code.line.source, code.function)
                 .line(std::slice::from_ref(&code.excerpt), |_| None)
         }),
     });

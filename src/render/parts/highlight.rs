@@ -5,8 +5,10 @@ use std::sync::LazyLock;
 
 use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxReference, SyntaxSet};
 
-use crate::profile::{FunctionId, Profile, SourceId, file_name};
+use crate::profile::{FunctionId, SourceId, file_name};
+use crate::render::context::Context;
 use crate::render::markup::{Markup, push_escaped};
+use crate::render::parsed_lines::{ParsedLines, Preceding, Tokens};
 use crate::report::{Excerpt, Mark};
 
 static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
@@ -47,13 +49,18 @@ pub struct Heat {
     pub column: u32,
 }
 
-pub struct Highlighter {
+pub struct Highlighter<'a> {
     syntax: Option<&'static SyntaxReference>,
+    parsed: &'a ParsedLines,
+    latest: Option<Preceding>,
     state: Option<(ParseState, ScopeStack)>,
+    /// The lines that were known already, and that the parser has yet to see.
+    skipped: Vec<String>,
 }
 
-impl Highlighter {
-    pub fn new(profile: &Profile, source: Option<SourceId>, function: FunctionId) -> Self {
+impl<'a> Highlighter<'a> {
+    pub fn new(context: Context<'a>, source: Option<SourceId>, function: FunctionId) -> Self {
+        let profile = context.report.profile;
         let name = source.map_or("", |source| file_name(profile.source_path(source)));
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension).to_lowercase();
         let extension = match &*extension {
@@ -65,12 +72,20 @@ impl Highlighter {
             "" | "h" | "tcc" | "inc" | "inl" | "def" | "cu" => "cpp",
             other => other,
         };
-        Self { syntax: SYNTAXES.find_syntax_by_extension(extension), state: None }
+        let syntax = SYNTAXES.find_syntax_by_extension(extension);
+        Self {
+            syntax,
+            parsed: context.parsed_lines,
+            latest: None,
+            state: None,
+            skipped: Vec::new(),
+        }
     }
 
     /// Forgets the lines so far, because the next one does not follow them.
     pub fn restart(&mut self) {
-        self.state = None;
+        (self.latest, self.state) = (None, None);
+        self.skipped.clear();
     }
 
     pub fn line(&mut self, excerpts: &[Excerpt], heat: impl Fn(&Mark) -> Option<Heat>) -> Markup {
@@ -104,13 +119,32 @@ impl Highlighter {
         Markup::trusted(html)
     }
 
-    /// Where each class starts.
-    fn tokens(&mut self, text: &str) -> Vec<(usize, &'static str)> {
+    fn tokens(&mut self, text: &str) -> Tokens {
+        let Some(syntax) = self.syntax else { return [(0, "")].into() };
+        let preceding = self.latest.unwrap_or(Preceding::Nothing(&syntax.name));
+        let key = (preceding, format!("{text}\n"));
+        let (latest, tokens) = match self.parsed.get(&key) {
+            Some(known) => {
+                self.skipped.push(key.1);
+                known
+            }
+            None => {
+                for line in std::mem::take(&mut self.skipped) {
+                    self.parse(syntax, &line);
+                }
+                let tokens = self.parse(syntax, &key.1).into();
+                self.parsed.insert(key, tokens)
+            }
+        };
+        self.latest = Some(latest);
+        tokens
+    }
+
+    fn parse(&mut self, syntax: &SyntaxReference, line: &str) -> Vec<(usize, &'static str)> {
         let mut tokens = vec![(0, "")];
-        let Some(syntax) = self.syntax else { return tokens };
         let (parser, scopes) =
             self.state.get_or_insert_with(|| (ParseState::new(syntax), ScopeStack::new()));
-        for (at, change) in parser.parse_line(&format!("{text}\n"), &SYNTAXES).unwrap_or_default() {
+        for (at, change) in parser.parse_line(line, &SYNTAXES).unwrap_or_default() {
             let _ = scopes.apply(&change);
             let class_of = |scope: &Scope| {
                 CLASSES.iter().find(|(kind, _)| kind.is_prefix_of(*scope)).map(|&(_, class)| class)

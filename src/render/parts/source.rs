@@ -25,6 +25,7 @@ struct SourceSection<'a> {
     context: Context<'a>,
     has_tiers: bool,
     has_marks: bool,
+    is_trimmed: bool,
     /// Each with its share of the function.
     shortcuts: Vec<(Markup, String)>,
     files: Vec<FileView>,
@@ -109,6 +110,7 @@ pub fn section(
         shortcuts: shortcuts.collect(),
         has_tiers: detail.lines.values().any(|line| !line.tiers.is_empty()),
         has_marks: hottest_column > 0.0 && listing.files.iter().any(|file| file.provenance.is_ok()),
+        is_trimmed: listing.is_trimmed,
         files,
         no_lines: listing.no_lines.as_ref().map(|why| context.words(why)),
     })
@@ -132,7 +134,7 @@ impl<'a> Rows<'a> {
             let rows = lines.iter().map(|line| {
                 let code = (!line.excerpts.is_empty()).then(|| {
                     let highlighter = highlighter.get_or_insert_with(|| {
-                        Highlighter::new(profile, listing.source, self.detail.function)
+                        Highlighter::new(self.context, listing.source, self.detail.function)
                     });
                     highlighter.line(&line.excerpts, |mark| self.heat(mark))
                 });

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use base64::Engine;
 use sha2::{Digest, Sha256};
 
-use super::document::Data;
+use super::document::{Data, Effort};
 use super::modules;
 use crate::render::links::Page;
 use crate::render::markup::Markup;
@@ -89,8 +89,9 @@ pub static STYLE: LazyLock<Asset> = LazyLock::new(|| {
 });
 
 pub static SCRIPT: LazyLock<Asset> = LazyLock::new(|| script(MODULES));
-pub static PACKED_SCRIPT: LazyLock<Data> =
-    LazyLock::new(|| Data::new("script".to_owned(), [SCRIPT.text.as_str().as_bytes()].into_iter()));
+pub static PACKED_SCRIPT: LazyLock<Data> = LazyLock::new(|| {
+    Data::new("script".to_owned(), [SCRIPT.text.as_str().as_bytes()].into_iter(), Effort::Thorough)
+});
 /// Unpacks the script.
 pub static STARTER: LazyLock<Asset> = LazyLock::new(|| script(modules!["inflate", "boot"]));
 /// Loads a folder's shared script.

@@ -4,9 +4,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::{IndexMap, IndexSet};
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::document::Data;
+use super::document::{Data, Effort};
 use crate::analysis::{Activity, Cost, FunctionRow, NodeKind, PackedSamples, pruned};
 use crate::profile::{FunctionKind, Id, Owner, Position, SourceId, TierLevel};
 use crate::query::generic_name;
@@ -15,7 +16,7 @@ use crate::render::links::Page;
 use crate::render::parts::highlight::Highlighter;
 use crate::render::parts::{flame, table};
 use crate::render::{chart, palette};
-use crate::report::{Excerpt, Report, names, ranking};
+use crate::report::{Excerpt, Report, ranking};
 use crate::text::abridged;
 
 /// A longer name is cut, and a command then matches it by its start.
@@ -24,9 +25,11 @@ const LONGEST_FACET: usize = 500;
 /// How many lines have their code at hand, for the hottest lines of a selection.
 const QUOTED_LINES: usize = 300;
 const LEAN_QUOTED_LINES: usize = 60;
+const MANY_RECORDS: usize = 100_000;
 
 pub fn samples(samples: &PackedSamples) -> Data {
-    Data::new("samples".to_owned(), samples.columns.iter().map(|column| &column.bytes[..]))
+    let effort = if samples.records > MANY_RECORDS { Effort::Quick } else { Effort::Usual };
+    Data::new("samples".to_owned(), samples.columns.iter().map(|column| &column.bytes[..]), effort)
 }
 
 /// About how much the functions of these samples add to a compressed catalog.
@@ -110,7 +113,11 @@ pub fn catalog(context: Context, samples: &PackedSamples) -> Data {
             "mergeGenerics": folding.merge_generics,
         },
     });
-    Data::new("catalog".to_owned(), [&crate::summary::to_json(&catalog)[..]].into_iter())
+    Data::new(
+        "catalog".to_owned(),
+        [&crate::summary::to_json(&catalog)[..]].into_iter(),
+        Effort::of(context.report),
+    )
 }
 
 fn metric(context: Context, samples: &PackedSamples, place: usize, rows: &[&FunctionRow]) -> Value {
@@ -185,8 +192,9 @@ fn functions(context: Context, rows: &[&FunctionRow], samples: &PackedSamples) -
         if row.tiers.is_empty() { json!(0) } else { weights.collect() }
     };
     let mut generics = IndexSet::new();
-    let generic = rows.iter().map(|row| {
-        generic_name(profile, of(row)).map_or(0, |name| {
+    let generic: Vec<_> = rows.par_iter().map(|row| generic_name(profile, of(row))).collect();
+    let generic = rows.iter().zip(generic).map(|(row, name)| {
+        name.map_or(0, |name| {
             let source = of(row).definition.source;
             let library = if source.is_none() { of(row).library } else { None };
             generics.insert_full((name, source, library)).0 + 1
@@ -194,10 +202,10 @@ fn functions(context: Context, rows: &[&FunctionRow], samples: &PackedSamples) -
     });
     let generic = Vec::from_iter(generic);
     let generics = generics.iter().map(|(name, ..)| {
-        let short = names::short(name);
+        let short = context.report.shortened(name);
         (
             abridged(name, LONGEST_NAME).into_owned(),
-            if short == *name { String::new() } else { short.into_owned() },
+            if short == *name { String::new() } else { short },
         )
     });
     let gaps = rows.iter().map(|row| context.row_of(row.id));
@@ -238,7 +246,7 @@ fn file(context: Context, source: SourceId) -> Value {
 
 /// The highlighted text of the lines with most weight, among those that pages quote.
 fn code(context: Context) -> BTreeMap<String, String> {
-    let Report { profile, details, listings, .. } = context.report;
+    let Report { details, listings, .. } = context.report;
     let mut lines = Vec::new();
     for (detail, listing) in details.all.iter().zip(&listings.functions).take(context.plan.pages) {
         for line in listing.files.iter().flat_map(|file| file.lines()) {
@@ -257,7 +265,7 @@ fn code(context: Context) -> BTreeMap<String, String> {
     let lines = lines.into_iter().map(|(_, function, line, excerpt)| {
         let text = excerpt.text.trim().to_owned();
         let excerpt = Excerpt { text, marks: Vec::new(), ..*excerpt };
-        let code = Highlighter::new(profile, line.source, function).line(&[excerpt], |_| None);
+        let code = Highlighter::new(context, line.source, function).line(&[excerpt], |_| None);
         (context.line_key(line), crate::text::printable(code.as_str()).into_owned())
     });
     lines.collect()

@@ -24,19 +24,20 @@ pub struct Site {
 }
 
 pub fn site(report: &Report) -> Result<Site, Error> {
+    let parsed_lines = Default::default();
+    let context = Context::new(report, Plan::everything(report), &parsed_lines);
     match report.settings.max_size {
         Some(limit) => {
-            let (plan, html) = single_file::within(report, limit)?;
+            let (plan, html) = single_file::within(context, limit)?;
             Ok(Site { files: vec![(String::new(), html)], plan })
         }
-        None => Ok(folder(report)),
+        None => Ok(folder(context)),
     }
 }
 
 /// Each view holds the model. The many pages of functions share one copy, which they load when needed.
-fn folder(report: &Report) -> Site {
-    let plan = Plan::everything(report);
-    let context = Context::new(report, plan);
+fn folder(context: Context) -> Site {
+    let Context { report, plan, .. } = context;
     let (mut views, functions) = rayon::join(
         || pages::render_views(context),
         || pages::render_functions(context, 0..plan.pages),

@@ -10,7 +10,7 @@ use askama::Template;
 use rayon::prelude::*;
 
 use super::catalog;
-use super::document::{Data, document};
+use super::document::{Data, Effort, document};
 use crate::analysis::PackedSamples;
 use crate::error::Error;
 use crate::render::context::Context;
@@ -43,8 +43,8 @@ struct StandIn<'a> {
 }
 
 /// The plan with the pages that were kept, and the file.
-pub fn within(report: &Report, limit: usize) -> Result<(Plan, String), Error> {
-    let frame = Context::new(report, Plan::SMALLEST);
+pub fn within(context: Context, limit: usize) -> Result<(Plan, String), Error> {
+    let (report, frame) = (context.report, context.with_plan(Plan::SMALLEST));
     let empty = Section::new(frame, crate::render::links::INDEX, |_| Markup::default());
     let frame = document(frame, &[empty], &[], &[]).len();
     let mut room = limit.saturating_sub(frame);
@@ -54,7 +54,7 @@ pub fn within(report: &Report, limit: usize) -> Result<(Plan, String), Error> {
             room.saturating_sub(BEFORE_SAMPLES).max(room / 3) / 100 * SAMPLES_PERCENT,
         );
         let plan = Plan::within(report, room.saturating_sub(taken));
-        let context = Context::new(report, Plan { thins_samples: thinned.is_some(), ..plan });
+        let context = context.with_plan(Plan { thins_samples: thinned.is_some(), ..plan });
         let samples = thinned.as_ref().unwrap_or(&report.samples);
         let (kept, html) = fill(context, limit, frame, samples, data);
         if html.len() <= limit {
@@ -116,13 +116,13 @@ fn fill(
     let packed: usize = packs.iter().map(|(ids, _)| ids.len()).sum();
     let plan = Plan { pages: plain + packed, ..context.plan };
     sections.extend(pages.rendered.drain(..plain));
-    sections[0].body.append(&contents::section(Context::new(context.report, plan), packed));
+    sections[0].body.append(&contents::section(context.with_plan(plan), packed));
 
     let (ids, packs): (Vec<_>, Vec<_>) = packs.into_iter().unzip();
     sections.extend(stand_ins(context.report, &sections, plain, ids));
     if plan != context.plan {
         // It must not quote the pages that were left out.
-        catalog = catalog::catalog(Context::new(context.report, plan), samples);
+        catalog = catalog::catalog(context.with_plan(plan), samples);
     }
     (plan, document(context, &sections, &[catalog, data], &packs))
 }
@@ -178,9 +178,11 @@ impl<'a> Pages<'a> {
     /// As many pages from `first` on as the room holds. Each pack comes with its pages' ids.
     fn pack(&mut self, mut first: usize, mut room: usize) -> Vec<(Vec<&'a str>, Data)> {
         let (mut packs, mut pack_size) = (Vec::new(), PAGES_PER_PACK);
+        let effort = Effort::of(self.context.report);
         while first < self.context.plan.pages && pack_size > 0 && room > 0 {
             let chunks = self.batch(first).par_chunks(pack_size).take(2).enumerate();
-            let made: Vec<_> = chunks.map(|(at, pages)| pack(packs.len() + at, pages)).collect();
+            let made: Vec<_> =
+                chunks.map(|(at, pages)| pack(packs.len() + at, pages, effort)).collect();
             for (ids, data) in made {
                 let anchors: usize = ids.iter().map(|id| id.len() + ANCHOR_WRAPPING).sum();
                 let Some(left) = room.checked_sub(data.text.as_str().len() + anchors + WRAPPING)
@@ -197,10 +199,10 @@ impl<'a> Pages<'a> {
 }
 
 /// Each page is followed by a NUL, which none of them holds.
-fn pack<'a>(number: usize, pages: &[Section<'a>]) -> (Vec<&'a str>, Data) {
+fn pack<'a>(number: usize, pages: &[Section<'a>], effort: Effort) -> (Vec<&'a str>, Data) {
     let texts = Vec::from_iter(pages.iter().map(|page| printable(page.body.as_str())));
     let parts = texts.iter().flat_map(|page| [page.as_bytes(), b"\0"]);
-    (pages.iter().map(|page| page.id).collect(), Data::new(format!("pack-{number}"), parts))
+    (pages.iter().map(|page| page.id).collect(), Data::new(format!("pack-{number}"), parts, effort))
 }
 
 fn stand_ins<'a>(

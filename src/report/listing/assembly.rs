@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::{Inputs, SymbolUse, loops};
 use crate::analysis::{Cost, Detail, SampledAddress};
 use crate::binary::{Binary, Branch, Declaration, Destination, Pointee, Scope, Scopes, lane};
+use crate::guard::contain::lock;
 use crate::profile::{Address, FunctionId, LibraryId, Position, Profile, SourceId, SymbolId};
 
 /// The most symbols that one page lists. A small function can be inlined into thousands.
@@ -40,15 +41,18 @@ pub struct ListedInstruction {
     pub cost: Cost,
     pub target: Option<Target>,
     pub scopes: Scopes,
+    pub is_jumped_to: bool,
+    /// Whether execution can go on with the next instruction.
+    pub falls_through: bool,
 }
 
 /// For each instruction of a symbol, a function's line and its depth among the inlined frames.
 /// Only those that have one are stored: most functions are a few instructions of a long symbol.
-pub struct Places(Vec<(usize, Option<(Position, usize)>)>);
+pub struct Places(Vec<(usize, (Position, usize))>);
 
 impl Places {
     /// Of several for one instruction, the last holds.
-    fn new(mut places: Vec<(usize, Option<(Position, usize)>)>) -> Self {
+    fn new(mut places: Vec<(usize, (Position, usize))>) -> Self {
         places.sort_by_key(|&(index, _)| index);
         places.reverse();
         places.dedup_by_key(|&mut (index, _)| index);
@@ -56,39 +60,49 @@ impl Places {
         Self(places)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Option<(Position, usize)>> {
-        self.0.iter().map(|(_, place)| place)
+    pub fn len(&self) -> usize {
+        self.0.len()
     }
-}
 
-impl std::ops::Index<usize> for Places {
-    type Output = Option<(Position, usize)>;
+    /// In order of address.
+    pub fn indexes(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().map(|&(index, _)| index)
+    }
 
-    fn index(&self, instruction: usize) -> &Self::Output {
-        let found = self.0.binary_search_by_key(&instruction, |&(index, _)| index);
-        found.map_or(&None, |at| &self.0[at].1)
+    pub fn get(&self, instruction: usize) -> Option<(Position, usize)> {
+        // A symbol's own function has them all.
+        let direct = self.0.get(instruction).filter(|&&(index, _)| index == instruction);
+        let search = || self.0.binary_search_by_key(&instruction, |&(index, _)| index).ok();
+        Some(direct.or_else(|| Some(&self.0[search()?]))?.1)
     }
 }
 
 pub enum Target {
     /// The index of an instruction of the same symbol.
     Within(usize),
-    Symbol {
-        name: String,
-        start: Address,
-        offset: u64,
-    },
+    Symbol(Arc<Callee>),
 }
+
+/// A place in another symbol.
+pub struct Callee {
+    pub name: String,
+    pub start: Address,
+    pub offset: u64,
+}
+
+/// Many calls go to one place, and its name takes long to demangle.
+type Callees = Mutex<FxHashMap<(LibraryId, Destination), Option<Arc<Callee>>>>;
 
 impl Assembly {
     pub(super) fn new(inputs: Inputs, details: &[Detail]) -> Self {
         let most = if inputs.settings.lists_assembly { SYMBOLS_PER_FUNCTION } else { 0 };
         let wanted = details.iter().flat_map(|detail| detail.symbols.iter().take(most));
         let wanted: BTreeSet<SymbolId> = wanted.map(|&(symbol, _)| symbol).collect();
+        let callees = Callees::default();
         let mut symbols = Vec::from_iter(wanted)
             .into_par_iter()
             .with_max_len(8)
-            .filter_map(|symbol| Some((symbol, instructions(inputs, symbol)?)))
+            .filter_map(|symbol| Some((symbol, instructions(inputs, symbol, &callees)?)))
             .collect();
         add_scopes(inputs, &mut symbols);
         let (functions, sources, owners, stretches) = Default::default();
@@ -175,8 +189,8 @@ impl Assembly {
                 let sites = || detail.sites.iter().filter(|site| site.symbol == symbol);
                 let is_own = sites().any(|site| site.inline_depth == 0);
                 let outermost = |instruction: &ListedInstruction| match instruction.scopes.first() {
-                    Some(scope) if !is_mapped => Some((self.line_of(scope), 0)),
-                    _ => Some((Position::default(), 0)),
+                    Some(scope) if !is_mapped => (self.line_of(scope), 0),
+                    _ => (Position::default(), 0),
                 };
                 let own = if is_own { &instructions[..] } else { &[] };
                 let mut places = Vec::from_iter(own.iter().map(outermost).enumerate());
@@ -184,19 +198,17 @@ impl Assembly {
                 for (indexes, place) in
                     self.stretches[&symbol].get(&detail.function).into_iter().flatten()
                 {
-                    places.extend(indexes.clone().map(|index| (index, Some(*place))));
+                    places.extend(indexes.clone().map(|index| (index, *place)));
                 }
                 // Where a sample struck, the profile's own line is the one that was counted.
                 for site in sites() {
                     if let Some(index) = index_of(instructions, site.address) {
-                        places.push((index, Some((site.line, site.inline_depth.into()))));
+                        places.push((index, (site.line, site.inline_depth.into())));
                     }
                 }
                 let places = Places::new(places);
-                // Code that was inlined into a loop is only a part of it.
-                let mut loops = loops::find(inputs, detail, symbol, instructions);
-                loops.retain(|it| places[it.last].is_some());
-                Some(SymbolUse { symbol, weight, is_own, places, loops })
+                let loops = loops::find(inputs, detail, symbol, instructions, &places);
+                Some(SymbolUse { symbol, weight, is_own, places, loops, hottest: None })
             });
         uses.collect()
     }
@@ -205,8 +217,7 @@ impl Assembly {
 pub(super) fn by_line(symbols: &[SymbolUse]) -> BTreeMap<Position, LineCode> {
     let mut lines: BTreeMap<Position, LineCode> = BTreeMap::new();
     for used in symbols {
-        for &(index, place) in &used.places.0 {
-            let Some((line, _)) = place else { continue };
+        for &(index, (line, _)) in &used.places.0 {
             let code = lines.entry(line).or_default();
             match code.last_mut() {
                 Some((symbol, indexes)) if *symbol == used.symbol => indexes.push(index),
@@ -221,7 +232,7 @@ fn index_of(instructions: &[ListedInstruction], address: Address) -> Option<usiz
     instructions.binary_search_by_key(&address, |instruction| instruction.address).ok()
 }
 
-fn instructions(inputs: Inputs, id: SymbolId) -> Option<Vec<ListedInstruction>> {
+fn instructions(inputs: Inputs, id: SymbolId, callees: &Callees) -> Option<Vec<ListedInstruction>> {
     let symbol = inputs.profile.symbols[id];
     let binary = inputs.binaries.get(symbol.library)?.binary.as_ref()?;
     let native =
@@ -229,29 +240,46 @@ fn instructions(inputs: Inputs, id: SymbolId) -> Option<Vec<ListedInstruction>> 
     let decoded = binary.instructions(&native);
     let addresses = Vec::from_iter(decoded.iter().map(|instruction| instruction.address));
     let library = &inputs.profile.libraries[symbol.library].name;
-    let within = |target| addresses.binary_search(&target).ok();
-    let listed = decoded.into_iter().map(|instruction| ListedInstruction {
+    let target = |Branch { destination, is_call }| {
+        if let (Destination::Direct(target), false) = (destination, is_call)
+            && let Ok(index) = addresses.binary_search(&target)
+        {
+            return Some(Target::Within(index));
+        }
+        // A jitdump's functions are packed differently from how they lay in memory.
+        if binary.is_jit {
+            return None;
+        }
+        let known = lock(callees).get(&(symbol.library, destination)).cloned();
+        let callee = known.unwrap_or_else(|| {
+            let callee = callee(binary, library, destination).map(Arc::new);
+            lock(callees).insert((symbol.library, destination), callee.clone());
+            callee
+        });
+        callee.map(Target::Symbol)
+    };
+    let no_scopes = Scopes::default();
+    let mut listed = Vec::from_iter(decoded.into_iter().map(|instruction| ListedInstruction {
         address: instruction.address,
+        cost: Cost::default(),
+        target: instruction.branch.and_then(target),
+        scopes: no_scopes.clone(),
+        is_jumped_to: false,
+        falls_through: loops::falls_through(&instruction.text),
         text: instruction.text,
-        cost: inputs
-            .analysis
-            .instructions
-            .get(&(id, instruction.address))
-            .copied()
-            .unwrap_or_default(),
-        target: instruction.branch.and_then(|branch| match branch {
-            Branch { destination: Destination::Direct(target), is_call: false }
-                if within(target).is_some() =>
-            {
-                within(target).map(Target::Within)
-            }
-            // A jitdump's functions are packed differently from how they lay in memory.
-            _ if binary.is_jit => None,
-            _ => named_target(binary, library, branch.destination),
-        }),
-        scopes: Scopes::default(),
-    });
-    (!addresses.is_empty()).then(|| listed.collect())
+    }));
+    let sampled = inputs.analysis.instructions.range((id, Address(0))..=(id, Address(u64::MAX)));
+    for (&(_, address), &cost) in sampled {
+        if let Ok(index) = addresses.binary_search(&address) {
+            listed[index].cost = cost;
+        }
+    }
+    for index in 0..listed.len() {
+        if let Some(Target::Within(target)) = listed[index].target {
+            listed[target].is_jumped_to = true;
+        }
+    }
+    (!listed.is_empty()).then_some(listed)
 }
 
 /// Each lane of a binary serves one thread at a time, so each gets one thread.
@@ -267,16 +295,16 @@ fn add_scopes(inputs: Inputs, symbols: &mut BTreeMap<SymbolId, Vec<ListedInstruc
     });
 }
 
-fn named_target(binary: &Binary, library: &str, destination: Destination) -> Option<Target> {
+fn callee(binary: &Binary, library: &str, destination: Destination) -> Option<Callee> {
     let target = match destination {
         Destination::Direct(target) => target,
         Destination::Slot(slot) => match binary.pointee(slot)? {
-            Pointee::Named(name) => return Some(Target::Symbol { name, start: slot, offset: 0 }),
+            Pointee::Named(name) => return Some(Callee { name, start: slot, offset: 0 }),
             Pointee::Local(target) => target,
         },
     };
     let symbol = binary.symbol_at(target)?;
-    Some(Target::Symbol {
+    Some(Callee {
         name: symbol.name.unwrap_or_else(|| format!("{library}+{}", symbol.start)),
         start: symbol.start,
         offset: target.0 - symbol.start.0,

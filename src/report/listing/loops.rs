@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::assembly::Places;
 use super::{Inputs, ListedInstruction, Target};
 use crate::analysis::Detail;
 use crate::profile::SymbolId;
@@ -21,11 +22,18 @@ pub struct Loop {
     pub weight: f64,
 }
 
+pub fn falls_through(instruction: &str) -> bool {
+    let length = instruction.bytes().position(|byte| byte == b' ').unwrap_or(instruction.len());
+    !ENDS.contains(&&instruction[..length])
+}
+
+/// Those that the function's own instructions close. Code that was inlined into a loop is only a part of it.
 pub fn find(
     inputs: Inputs,
     detail: &Detail,
     symbol: SymbolId,
     code: &[ListedInstruction],
+    places: &Places,
 ) -> Vec<Loop> {
     let sites = detail.sites.iter().filter(|site| site.symbol == symbol);
     let sampled = Vec::from_iter(sites.map(|site| site.address));
@@ -33,7 +41,7 @@ pub fn find(
         let next = sampled.partition_point(|&address| address < code[first].address);
         sampled.get(next).is_some_and(|&address| address <= code[last].address)
     };
-    let back_jumps = code.iter().enumerate().filter_map(|(last, it)| match it.target {
+    let back_jumps = places.indexes().filter_map(|last| match code[last].target {
         Some(Target::Within(first)) if first <= last && is_sampled(first, last) => {
             Some((first, last))
         }
@@ -71,7 +79,7 @@ fn is_cycle(code: &[ListedInstruction], first: usize, last: usize) -> bool {
         if let Some(Target::Within(target)) = code[index].target {
             open.push(target);
         }
-        if !code[index].text.split(' ').take(1).any(|mnemonic| ENDS.contains(&mnemonic)) {
+        if code[index].falls_through {
             open.push(index + 1);
         }
     }
@@ -89,6 +97,8 @@ mod tests {
             cost: Default::default(),
             target: target.map(Target::Within),
             scopes: Default::default(),
+            is_jumped_to: false,
+            falls_through: falls_through(text),
         };
         rows.iter().map(instruction).collect()
     }

@@ -5,12 +5,13 @@ mod excerpt;
 mod extent;
 mod loops;
 mod source;
+mod trim;
 
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-pub use assembly::{Assembly, LineCode, ListedInstruction, Target};
+pub use assembly::{Assembly, Callee, LineCode, ListedInstruction, Target};
 pub use excerpt::{Excerpt, Mark};
 pub use source::{Block, FileListing, Line, doubt};
 
@@ -50,6 +51,8 @@ pub struct FunctionListing {
     pub no_assembly: Option<Phrase>,
     /// Why there are no lines at all.
     pub no_lines: Option<Phrase>,
+    /// Whether a size limit has cost it sampled lines or instructions.
+    pub is_trimmed: bool,
 }
 
 pub struct SymbolUse {
@@ -60,6 +63,8 @@ pub struct SymbolUse {
     pub is_own: bool,
     pub places: assembly::Places,
     pub loops: Vec<loops::Loop>,
+    /// On a trimmed page, the indexes of the sampled instructions that are listed, in order.
+    pub hottest: Option<Vec<usize>>,
 }
 
 /// What the listings are made from.
@@ -148,5 +153,5 @@ fn function_listing(inputs: Inputs, assembly: &Assembly, detail: &Detail) -> Fun
         _ => None,
     };
     let no_lines = files.is_empty().then(|| libraries::why_no_lines(binaries, profile, detail));
-    FunctionListing { files, code, symbols, no_assembly, no_lines }
+    FunctionListing { files, code, symbols, no_assembly, no_lines, is_trimmed: false }
 }

@@ -1,0 +1,128 @@
+//! Cuts each thread's samples into slices, so that four bytes tell a sample's thread, row and cell.
+
+use std::ops::Range;
+
+use super::grid::Grid;
+use super::groups::sizes_to_starts;
+use crate::profile::{Table, ThreadId};
+use crate::query::ThreadSamples;
+
+/// A slice has at most 2 to this power rows.
+const MOST_ROW_BITS: u32 = 10;
+
+/// A slice's number, followed by the bits of a row in it. Those of earlier cells are smaller.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+pub struct SampleId(u32);
+
+/// Consecutive samples of one thread, in one cell of the grid.
+#[derive(Clone, Copy)]
+pub struct Slice {
+    pub thread: ThreadId,
+    first_row: u32,
+    pub cell: usize,
+    /// The weight of all its samples, and of those that count, without their signs.
+    pub all: f64,
+    pub counted: f64,
+}
+
+/// In the order of their cells.
+pub struct Slices {
+    pub all: Vec<Slice>,
+    /// The same as in `all`, in a table small enough to stay in the cache.
+    cells: Vec<u16>,
+    row_bits: u32,
+}
+
+impl Slices {
+    /// `visit` gets each slice's thread and rows, in the threads' own order, and the id of its first sample.
+    pub fn new(
+        threads: &Table<ThreadId, ThreadSamples>,
+        grid: &Grid,
+        mut visit: impl FnMut(ThreadId, Range<usize>, SampleId),
+    ) -> Self {
+        let by_cell = threads.iter().flat_map(|(thread, samples)| {
+            rows_by_cell(samples, grid).map(move |(cell, rows)| (thread, cell, rows))
+        });
+        let by_cell = Vec::from_iter(by_cell);
+        let fits = |&bits: &u32| {
+            let slices = by_cell.iter().map(|(.., rows)| rows.len().div_ceil(1 << bits) as u64);
+            slices.sum::<u64>() << bits <= u64::from(u32::MAX)
+        };
+        // With no bits a slice is one sample, and readers keep those below the limit.
+        let row_bits = (1..=MOST_ROW_BITS).rev().find(fits).unwrap_or(0);
+        let mut next = vec![0; grid.cells.max(1)];
+        for (_, cell, rows) in &by_cell {
+            next[*cell] += rows.len().div_ceil(1 << row_bits) as u32;
+        }
+        let mut all = vec![None; sizes_to_starts(&mut next)];
+        for (thread, cell, rows) in by_cell {
+            for first in rows.clone().step_by(1 << row_bits) {
+                let rows = first..rows.end.min(first + (1 << row_bits));
+                all[next[cell] as usize] = Some(Slice::of(thread, &threads[thread], cell, &rows));
+                visit(thread, rows, SampleId(next[cell] << row_bits));
+                next[cell] += 1;
+            }
+        }
+        let all = Vec::from_iter(all.into_iter().flatten());
+        Self { cells: all.iter().map(|slice| slice.cell as u16).collect(), all, row_bits }
+    }
+
+    #[inline]
+    pub fn cell(&self, sample: SampleId) -> usize {
+        self.cells[(sample.0 >> self.row_bits) as usize].into()
+    }
+
+    #[inline]
+    pub fn of(&self, sample: SampleId) -> &Slice {
+        &self.all[(sample.0 >> self.row_bits) as usize]
+    }
+
+    /// The sample's thread, and its row there.
+    #[inline]
+    pub fn place(&self, sample: SampleId) -> (ThreadId, usize) {
+        let slice = self.of(sample);
+        (slice.thread, (slice.first_row + (sample.0 & ((1 << self.row_bits) - 1))) as usize)
+    }
+
+    /// The samples of earlier cells have smaller ids than this, and no others do.
+    pub fn start_of(&self, cell: usize) -> SampleId {
+        SampleId((self.all.partition_point(|slice| slice.cell < cell) as u32) << self.row_bits)
+    }
+}
+
+impl SampleId {
+    /// The sample so many rows later in the same slice.
+    pub fn after(self, rows: usize) -> Self {
+        Self(self.0 + rows as u32)
+    }
+}
+
+impl Slice {
+    fn of(thread: ThreadId, samples: &ThreadSamples, cell: usize, rows: &Range<usize>) -> Self {
+        let stacks = &samples.stacks[rows.clone()];
+        let (all, counted) = match samples.weights.get(rows.clone()) {
+            None => (stacks.len() as f64, stacks.iter().flatten().count() as f64),
+            Some(weights) => {
+                let counted = weights.iter().zip(stacks).filter(|(_, stack)| stack.is_some());
+                (weights.iter().map(|it| it.abs()).sum(), counted.map(|it| it.0.abs()).sum())
+            }
+        };
+        Self { thread, first_row: rows.start as u32, cell, all, counted }
+    }
+}
+
+/// Without times, all rows are in one cell.
+fn rows_by_cell(
+    samples: &ThreadSamples,
+    grid: &Grid,
+) -> impl Iterator<Item = (usize, Range<usize>)> {
+    let mut row = 0;
+    std::iter::from_fn(move || {
+        samples.stacks.get(row)?;
+        let (cell, end) = match samples.times.get(row).map(|time| grid.cell(time)) {
+            Some(cell) => (cell, samples.times.count_before(grid.start_of(cell + 1))),
+            None => (0, samples.stacks.len()),
+        };
+        Some((cell, std::mem::replace(&mut row, end)..end))
+    })
+}
