@@ -1,12 +1,64 @@
 //! Turns a sampling profile into a report that needs only a browser.
 //!
-//! ```no_run
-//! let mut options = stillframe::Options::new("profile.json.gz");
-//! options.lookup.binaries.push("target/release".into());
-//! options.output = Some("report.html".into());
-//! let outcome = stillframe::generate(&options)?;
-//! println!("{} bytes, {} warnings", outcome.bytes, outcome.warnings.len());
-//! # Ok::<(), stillframe::Error>(())
+//! The library does what the `stillframe` command does. Fill in [`Options`], whose fields match the
+//! command's flags, and call [`generate`]. It writes the files and prints nothing: warnings and
+//! verdicts come back in the [`Outcome`].
+//!
+//! The examples run in the crate's folder, on the recordings of `docs/tutorial.md`.
+//!
+//! # Making a report
+//!
+//! To use the figures in your own code, ask for the summary too. `docs/json.md` lists its fields.
+//!
+//! ```
+//! use stillframe::{Options, generate};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let summary = folder.path().join("summary.json");
+//!
+//! let mut options = Options::new("docs/tutorial/recorded/slow.data");
+//! // The program was recorded on another machine, so say where its files are now.
+//! options.lookup.binaries.push("docs/tutorial".into());
+//! options.lookup.sources.push("docs/tutorial".into());
+//! options.output = Some(folder.path().join("report.html"));
+//! options.json = Some(summary.clone());
+//!
+//! let outcome = generate(&options)?;
+//! assert!(outcome.index.is_file());
+//! // A missing binary or source file is a warning, not an error.
+//! for warning in &outcome.warnings {
+//!     eprintln!("warning: {warning}");
+//! }
+//!
+//! let summary: serde_json::Value = serde_json::from_slice(&std::fs::read(summary)?)?;
+//! let finding = &summary["findings"][0];
+//! assert_eq!(finding["kind"], "hot-line");
+//! assert_eq!(finding["line"], 17);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Failing on a slowdown
+//!
+//! A failed gate is not an [`Error`], because the report is still written. Ask the outcome.
+//!
+//! ```
+//! use stillframe::{Options, generate};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let run = |number| format!("docs/tutorial/recorded/slow/runs/{number}.data");
+//!
+//! let mut options = Options::new(run(1));
+//! options.profiles.extend((2..=6).map(|number| run(number).into()));
+//! options.runs = true;
+//! options.baselines.push("docs/tutorial/recorded/fast/runs".into());
+//! options.fail_on_slowdown = Some(2.0);
+//! options.lookup.binaries.push("docs/tutorial".into());
+//! options.output = Some(folder.path().join("report.html"));
+//!
+//! let outcome = generate(&options)?;
+//! assert!(outcome.gate_failed());
+//! assert!(outcome.causes[0].starts_with("find_block costs"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 #![warn(missing_docs)]
