@@ -39,6 +39,19 @@ impl Nesting {
     }
 }
 
+/// Counts a node for its key: its self weight always, and its total unless it is nested in the key.
+pub fn add_once<I: Id, K: Copy>(
+    (sum, nesting): &mut (Cost, Nesting),
+    tree: &Tree<I, K>,
+    node: I,
+    cost: Cost,
+) {
+    sum.own += cost.own;
+    if nesting.is_outermost(tree, node) {
+        sum.total += cost.total;
+    }
+}
+
 pub struct WeightedTree<I, K> {
     pub tree: Tree<I, K>,
     /// The weight of the samples that end at each node.
@@ -97,10 +110,7 @@ impl<I: Id, K: Copy> WeightedTree<I, K> {
         tallies.into_iter().map(|(cost, _)| cost).collect()
     }
 
-    fn add(&self, (cost, nesting): &mut (Cost, Nesting), node: I) {
-        cost.own += self.own[node];
-        if nesting.is_outermost(&self.tree, node) {
-            cost.total += self.total[node];
-        }
+    fn add(&self, tally: &mut (Cost, Nesting), node: I) {
+        add_once(tally, &self.tree, node, Cost { own: self.own[node], total: self.total[node] });
     }
 }

@@ -20,10 +20,10 @@ pub struct Deopts {
     pub bailouts: Vec<Bailout>,
     pub invalidations: Vec<Time>,
     /// Every event that has a reason. The costliest come first, then the most frequent.
-    pub causes: Vec<(Cause, Toll)>,
+    pub causes: Vec<(DeoptCause, DeoptCost)>,
     /// The kinds of inline cache that became megamorphic on each line.
     pub megamorphic: BTreeMap<Position, BTreeSet<StringId>>,
-    /// Threads and processes compile for themselves, so one invalidation in each is no oscillation.
+    /// Each thread compiles its own code, so only repeated invalidations on one thread show oscillation.
     pub(super) most_invalidations_on_a_thread: usize,
 }
 
@@ -36,7 +36,7 @@ pub struct Bailout {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Cause {
+pub struct DeoptCause {
     pub line: Position,
     /// In the engine's words.
     pub reason: StringId,
@@ -47,7 +47,7 @@ pub struct Cause {
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Toll {
+pub struct DeoptCost {
     pub count: usize,
     /// The function's weight in lower tiers, from each event up to its next one on that thread.
     pub lower_weight: f64,
@@ -81,9 +81,9 @@ pub fn by_function(
     let mut on_threads: BTreeMap<(ThreadId, FunctionId), usize> = BTreeMap::new();
     for &(thread, Deopt { time, kind, subject, position, .. }) in events {
         let DeoptSubject::Function(function) = subject else { continue };
-        let ((deopts, reasoned), line) = (all.entry(function).or_default(), row_of(position));
+        let ((deopts, with_reason), line) = (all.entry(function).or_default(), row_of(position));
         let mut explain = |reason, inlined, is_bailout| {
-            reasoned.push((thread, time, Cause { line, reason, inlined, is_bailout }))
+            with_reason.push((thread, time, DeoptCause { line, reason, inlined, is_bailout }))
         };
         match kind {
             DeoptKind::Bailout(reason) => {
@@ -105,48 +105,49 @@ pub fn by_function(
                 deopts.most_invalidations_on_a_thread.max(*count);
         }
     }
-    let finished = all.into_iter().map(|(function, (mut deopts, reasoned))| {
+    let finished = all.into_iter().map(|(function, (mut deopts, with_reason))| {
         deopts.bailouts.sort_unstable();
         deopts.invalidations.sort_unstable();
-        deopts.causes = tolls(function, reasoned, stacks, index);
+        deopts.causes = cost_of_causes(function, with_reason, stacks, index);
         (function, deopts)
     });
     finished.collect()
 }
 
-fn tolls(
+/// Lays each sample in a lower tier at the latest event before it on its thread.
+fn cost_of_causes(
     function: FunctionId,
-    mut events: Vec<(ThreadId, Time, Cause)>,
+    mut events: Vec<(ThreadId, Time, DeoptCause)>,
     stacks: &Stacks,
     index: &SampleIndex,
-) -> Vec<(Cause, Toll)> {
+) -> Vec<(DeoptCause, DeoptCost)> {
     if events.is_empty() {
         return Vec::new();
     }
     events.sort_unstable();
-    let mut tolls: BTreeMap<Cause, Toll> = BTreeMap::new();
-    events.iter().for_each(|&(.., cause)| tolls.entry(cause).or_default().count += 1);
+    let mut costs: BTreeMap<DeoptCause, DeoptCost> = BTreeMap::new();
+    events.iter().for_each(|&(.., cause)| costs.entry(cause).or_default().count += 1);
     let scope = if stacks.profile.has_tiers(function) { Scope::Nearest } else { Scope::Own };
     let samples = verdict::tiered_samples(&stacks.runs(function, scope), index);
     let (mut next, mut latest) = (0, None);
     for sample in samples {
         let passed =
             events[next..].partition_point(|it| (it.0, it.1) <= (sample.thread, sample.time));
-        // Events with no sample between them are one fall, and the later ones follow from the first.
+        // Of several events with no sample between them, the first is taken to have caused the others.
         latest =
             (events[next..next + passed].iter().chain(latest)).find(|it| it.0 == sample.thread);
         next += passed;
         if let Some(&(.., cause)) = latest
             && sample.level != TierLevel::Optimised
         {
-            tolls.entry(cause).or_default().lower_weight += sample.weight;
+            costs.entry(cause).or_default().lower_weight += sample.weight;
         }
     }
-    costliest_first(tolls)
+    costliest_first(costs)
 }
 
-fn costliest_first<T>(tolls: impl IntoIterator<Item = (T, Toll)>) -> Vec<(T, Toll)> {
-    heaviest_first(heaviest_first(tolls, |(_, it)| it.count as f64), |(_, it)| it.lower_weight)
+fn costliest_first<T>(costs: impl IntoIterator<Item = (T, DeoptCost)>) -> Vec<(T, DeoptCost)> {
+    heaviest_first(heaviest_first(costs, |(_, it)| it.count as f64), |(_, it)| it.lower_weight)
 }
 
 impl Analysis<'_> {
@@ -154,22 +155,22 @@ impl Analysis<'_> {
         self.deopts.values().any(|deopts| deopts.lines().next().is_some())
     }
 
-    /// Those of all functions, with samples or without.
-    pub fn deopt_causes(&self) -> Vec<((FunctionId, Cause), Toll)> {
+    /// The causes in all functions, sampled or not. The costliest come first.
+    pub fn deopt_causes(&self) -> Vec<((FunctionId, DeoptCause), DeoptCost)> {
         costliest_first(self.deopts.iter().flat_map(|(&function, deopts)| {
-            deopts.causes.iter().map(move |&(cause, toll)| ((function, cause), toll))
+            deopts.causes.iter().map(move |&(cause, cost)| ((function, cause), cost))
         }))
     }
 
     /// The most frequent first. An event inside an inlined function counts once.
-    pub fn deopt_reasons(&self) -> Vec<(StringId, Toll)> {
-        let mut reasons: BTreeMap<StringId, Toll> = BTreeMap::new();
-        for (cause, toll) in self.deopts.values().flat_map(|deopts| &deopts.causes) {
+    pub fn deopt_reasons(&self) -> Vec<(StringId, DeoptCost)> {
+        let mut reasons: BTreeMap<StringId, DeoptCost> = BTreeMap::new();
+        for (cause, cost) in self.deopts.values().flat_map(|deopts| &deopts.causes) {
             let sum = reasons.entry(cause.reason).or_default();
-            sum.count += if cause.inlined.is_none() { toll.count } else { 0 };
-            sum.lower_weight += toll.lower_weight;
+            sum.count += if cause.inlined.is_none() { cost.count } else { 0 };
+            sum.lower_weight += cost.lower_weight;
         }
-        heaviest_first(reasons, |(_, toll)| toll.count as f64)
+        heaviest_first(reasons, |(_, cost)| cost.count as f64)
     }
 
     /// Each line with a megamorphic inline cache, and the weight for which its function is the

@@ -41,7 +41,7 @@ pub use breakdown::{Breakdown, LibraryCost};
 pub use call_trees::{CallTree, NodeKind, TreeNode, WholeTree};
 pub use chart::{Buckets, Chart, SampleStrip};
 pub use count_once::Cost;
-pub use deopts::{Bailout, Cause, Deopts, Toll};
+pub use deopts::{Bailout, DeoptCause, DeoptCost, Deopts};
 pub use detail::{CallPath, Detail, Edge, SampledAddress};
 pub use findings::{Finding, FindingKind};
 pub use lanes::{Lanes, MarkerLane, ThreadLane};
@@ -183,6 +183,10 @@ impl Analysis<'_> {
     /// A weight as a share of the profile.
     pub fn share(&self, weight: f64) -> f64 {
         if weight == 0.0 { 0.0 } else { weight / self.scale }
+    }
+
+    pub fn has_negative_weights(&self) -> bool {
+        self.scale - self.total > self.scale * 1e-9
     }
 
     /// There are never fewer samples than distinct stacks.

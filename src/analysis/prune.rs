@@ -1,4 +1,7 @@
-//! Makes a tree smaller without changing its sums.
+//! Makes the flame graph of a comparison smaller without changing its sums.
+//!
+//! Other trees are grown again with fewer nodes (`Analysis::tree`). This one cannot be, because
+//! the comparison knows each path by its index in the whole graph.
 
 use super::call_trees::{CallTree, NodeKind, TreeNode};
 use super::count_once::Cost;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Analysis;
 use super::call_trees::{CallTree, NodeKind};
-use super::count_once::{Cost, Nesting};
+use super::count_once::{Cost, add_once};
 use super::lines::row_of;
 use crate::profile::{FunctionId, Id, Position, StackId, Table};
 
@@ -53,18 +53,13 @@ impl Analysis<'_> {
             let own: Table<StackId, f64> = stacks.tree.ids().map(own).collect();
             let mut total = own.clone();
             stacks.tree.carry_to_parents(&mut total);
-            let add = |(cost, nesting): &mut (Cost, Nesting), stack| {
-                cost.own += own[stack];
-                if nesting.is_outermost(&stacks.tree, stack) {
-                    cost.total += total[stack];
-                }
-            };
             let mut functions = self.profile.functions.map(|_| Default::default());
             let mut lines = vec![Default::default(); line_indexes.len()];
             let mut paths = vec![0.0; flame.len()];
             for stack in stacks.tree.ids() {
-                add(&mut functions[stacks.function(stack)], stack);
-                add(&mut lines[line_of[stacks.tree.key(stack)]], stack);
+                let cost = Cost { own: own[stack], total: total[stack] };
+                add_once(&mut functions[stacks.function(stack)], &stacks.tree, stack, cost);
+                add_once(&mut lines[line_of[stacks.tree.key(stack)]], &stacks.tree, stack, cost);
                 if let Some(node) = flame_nodes[stack] {
                     paths[node] += total[stack];
                 }

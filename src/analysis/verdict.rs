@@ -1,4 +1,4 @@
-//! How a JavaScript function fared with the JIT. `docs/javascript.md` explains the thresholds.
+//! How a JavaScript function or a Java method fared with the JIT. `docs/javascript.md` explains the thresholds.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,10 +6,7 @@ use super::deopts::Deopts;
 use super::sample_index::SampleIndex;
 use super::stacks::Stacks;
 use super::tiers::Run;
-use crate::profile::{
-    CategoryRole, Frame, FunctionId, Id, Profile, StackId, SymbolId, ThreadId, Tier, TierLevel,
-    Time,
-};
+use crate::profile::{FunctionId, Id, StackId, SymbolId, ThreadId, Tier, TierLevel, Time};
 
 /// With fewer samples of a known tier there is no verdict.
 const ENOUGH_SAMPLES: usize = 20;
@@ -21,7 +18,7 @@ const FALLS: usize = 3;
 /// So do this many compilations in one optimising tier. A few are usual: one for each hot loop that
 /// is entered while it runs, and one for the whole function.
 const COMPILATIONS: usize = 5;
-/// The last part of a function's samples, which tells where it ended up: a quarter.
+/// The last 1/`TAIL` of a function's samples on each thread tell in which tier it ended up.
 const TAIL: usize = 4;
 /// No tier would speed up a function that has more than this share in native calls.
 const MOSTLY_NATIVE: f64 = 0.75;
@@ -57,9 +54,9 @@ pub struct Verdict {
     /// How often the samples show it leaving optimised code, on the thread where that was most often.
     pub falls: usize,
     pub invalidations: usize,
-    /// The most that one thread ran in one optimising tier, where compilations can be told apart.
+    /// The most compilations of it that one thread ran in one optimising tier. Only a jitdump tells.
     pub compilations: usize,
-    /// The engine says so, whatever the samples show.
+    /// The engine logged a bailout or an invalidation, even if no sample shows optimised code.
     pub was_deoptimised: bool,
     /// The first and the last sample in optimised code.
     pub optimised: Option<(Time, Time)>,
@@ -121,10 +118,10 @@ impl Verdict {
         }
         let samples = tiered_samples(runs, index);
         let compilations = compilations(stacks, function, index);
-        // The engine's own word needs no samples to back it.
-        let churns = compilations >= COMPILATIONS
+        // The engine has recorded these events itself, so they count however few the samples are.
+        let is_often_recompiled = compilations >= COMPILATIONS
             || deopts.is_some_and(|deopts| deopts.most_invalidations_on_a_thread >= FALLS);
-        if samples.len() < ENOUGH_SAMPLES && !churns {
+        if samples.len() < ENOUGH_SAMPLES && !is_often_recompiled {
             return None;
         }
         let weight = samples.iter().fold(0.0, |sum, sample| sum + sample.weight);
@@ -148,11 +145,14 @@ impl Verdict {
             thread.len() >= STAY
                 && thread.iter().rev().take(STAY).all(|sample| sample.level == TierLevel::Optimised)
         });
-        let kind = match () {
-            _ if falls >= FALLS || churns => VerdictKind::Oscillating,
-            _ if mostly(TierLevel::Optimised) || ends_optimised => VerdictKind::Settled,
-            _ if mostly(TierLevel::Baseline) => VerdictKind::StuckInBaseline,
-            _ => VerdictKind::StuckInInterpreter,
+        let kind = if falls >= FALLS || is_often_recompiled {
+            VerdictKind::Oscillating
+        } else if mostly(TierLevel::Optimised) || ends_optimised {
+            VerdictKind::Settled
+        } else if mostly(TierLevel::Baseline) {
+            VerdictKind::StuckInBaseline
+        } else {
+            VerdictKind::StuckInInterpreter
         };
         if kind != VerdictKind::Oscillating && native_weight(stacks, runs) > weight * MOSTLY_NATIVE
         {
@@ -178,28 +178,15 @@ impl Verdict {
 fn native_weight(stacks: &Stacks, runs: &[Run]) -> f64 {
     let profile = stacks.profile;
     let is_in_native_call = |&leaf: &StackId| {
-        let frames = stacks.tree.ancestry(leaf).map(|stack| stacks.frame(stack));
-        let below = frames.take_while(|frame| !profile.has_tiers(frame.function));
-        below
-            .enumerate()
-            .any(|(depth, frame)| depth >= HELPER_DEPTH || leaves_script(profile, frame))
+        let ancestry = stacks.tree.ancestry(leaf);
+        let below = ancestry.take_while(|&stack| !profile.has_tiers(stacks.function(stack)));
+        let leaves_script = |stack| profile.leaves_script[stacks.tree.key(stack)];
+        below.enumerate().any(|(depth, stack)| depth >= HELPER_DEPTH || leaves_script(stack))
     };
     let tiered = runs.iter().filter(|run| run.tier.and_then(Tier::level).is_some());
     let leaves = tiered.flat_map(|run| run.stacks.clone()).map(StackId::new);
     let sampled = leaves.filter(|&leaf| stacks.own[leaf] != 0.0);
     sampled.filter(is_in_native_call).map(|leaf| stacks.own[leaf].abs()).sum()
-}
-
-pub fn leaves_script(profile: &Profile, frame: &Frame) -> bool {
-    const CATEGORIES: [&str; 10] = [
-        "Kernel", "External", "DOM", "Layout", "Graphics", "Network", "IPC", "Media", "Profiler",
-        "Other",
-    ];
-    profile.classes[frame.function].leaves_script
-        || frame.category.map(|category| profile.categories[category]).is_some_and(|category| {
-            let category_name = &profile.strings[category.name];
-            category.role != CategoryRole::Other || CATEGORIES.contains(&category_name)
-        })
 }
 
 /// How often a stay in optimised code is followed by a stay outside it.

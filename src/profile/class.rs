@@ -1,6 +1,8 @@
 //! What kind of code a function is. `resolve/classify.rs` decides, but the starts of threads
 //! are known here, because a reader that walks stacks must tell where they end.
 
+use super::{FunctionId, Profile};
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct CodeClass {
     pub owner: Owner,
@@ -11,8 +13,6 @@ pub struct CodeClass {
     pub starts_threads: bool,
     /// Its caller is a `main` that the compiler wrote.
     pub starts_runtime: bool,
-    /// A JavaScript engine passes through here to native calls, its compiler or its collector.
-    pub leaves_script: bool,
 }
 
 /// Who could change the code.
@@ -35,6 +35,14 @@ pub enum Language {
     Java,
     /// Python, Ruby and the like.
     Interpreted,
+}
+
+impl Profile {
+    /// Whether the function is the program's own, and its file is known.
+    pub fn is_own_source(&self, function: FunctionId) -> bool {
+        self.classes[function].owner == Owner::Program
+            && self.functions[function].definition.source.is_some()
+    }
 }
 
 /// Whether a system starts its processes or threads in a function of this name.

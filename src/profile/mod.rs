@@ -75,6 +75,8 @@ pub struct Profile {
     /// What kind of code each function is. `resolve` fills this last.
     pub classes: Table<FunctionId, CodeClass>,
     pub overheads: Table<FrameId, Option<Overhead>>,
+    /// Whether each frame is in a native call, the compiler or the collector, which no tier speeds up.
+    pub leaves_script: Table<FrameId, bool>,
 }
 
 impl Profile {

@@ -1,7 +1,6 @@
 //! What a question to a profile can ask, and which samples it keeps.
 
 mod folding;
-mod generics;
 mod labels;
 mod markers;
 mod metric;
@@ -10,7 +9,6 @@ mod selection;
 mod sleep;
 mod thread_samples;
 
-pub use generics::{collapse, generic_name, merge_generics};
 pub use markers::{SelectedMarkers, covered};
 pub use metric::offered_metrics;
 pub use selection::{Coverage, Selection};

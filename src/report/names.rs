@@ -8,8 +8,7 @@ use regex::Regex;
 
 use crate::analysis::Analysis;
 use crate::profile::{FunctionId, Profile, Table};
-use crate::query::collapse;
-use crate::text::abridged;
+use crate::text::{abridged, collapse};
 
 /// A name up to this long is shown whole.
 const COMFORTABLE: usize = 64;

@@ -1,13 +1,13 @@
-//! Tells the program's own code from its dependencies and runtimes. Every list of names that
-//! classifies functions is here; `source/package.rs` knows the folders of packages.
+//! Tells the program's own code from its dependencies and runtimes, by names, files and libraries.
+//! `source/package.rs` knows the folders of packages.
 
 use crate::profile::{
-    CodeClass, FunctionId, FunctionKind, Language, Library, Owner, Profile, is_c_runtime,
-    starts_threads,
+    CategoryRole, CodeClass, FunctionId, FunctionKind, Language, Library, Owner, Profile,
+    is_c_runtime, starts_threads,
 };
 use crate::source::Package;
 
-/// For functions whose file is unknown.
+/// The names of runtimes' functions. They are consulted only where the file is unknown.
 const RUNTIME_PREFIXES: [&str; 16] = [
     "std::",
     "core::",
@@ -59,6 +59,11 @@ const SCRIPT_EXITS: [&str; 5] = [
     "Heap::CollectGarbage",
     "Builtins_InterpreterEntryTrampoline",
 ];
+/// The categories in which an engine is not running a script's own statements.
+const NATIVE_CATEGORIES: [&str; 10] = [
+    "Kernel", "External", "DOM", "Layout", "Graphics", "Network", "IPC", "Media", "Profiler",
+    "Other",
+];
 
 pub fn classify(profile: &mut Profile) {
     let packages = profile.sources.map(|source| Package::of(&profile.strings[source.path]));
@@ -81,8 +86,6 @@ pub fn classify(profile: &mut Profile) {
             _ if is_system => Owner::Dependency,
             _ => Owner::Program,
         };
-        let leaves_script = SCRIPT_EXITS.iter().any(|exit| name.contains(exit))
-            || library.is_some_and(|library| library.name.starts_with("libc.so"));
         let starts_runtime = name.starts_with("std::rt::lang_start");
         let is_entry_point = ENTRY_POINTS.contains(&name.trim_end_matches(".abi0"));
         CodeClass {
@@ -91,10 +94,23 @@ pub fn classify(profile: &mut Profile) {
             is_entry_point,
             starts_threads,
             starts_runtime,
-            leaves_script,
         }
     };
     profile.classes = profile.functions.ids().map(class).collect();
+}
+
+/// Marks the frames in which an engine has left a script for a native call, its compiler or its collector.
+pub fn mark_script_exits(profile: &mut Profile) {
+    let by_function = profile.functions.map(|function| {
+        SCRIPT_EXITS.iter().any(|exit| profile.strings[function.name].contains(exit))
+            || function.library.is_some_and(|it| profile.libraries[it].name.starts_with("libc.so"))
+    });
+    let by_category = profile.categories.map(|category| {
+        category.role != CategoryRole::Other
+            || NATIVE_CATEGORIES.contains(&&profile.strings[category.name])
+    });
+    profile.leaves_script = (profile.frames)
+        .map(|it| by_function[it.function] || it.category.is_some_and(|it| by_category[it]));
 }
 
 fn language(profile: &Profile, function: FunctionId) -> Language {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::profile::{DeoptSubject, FunctionId, Profile, Samples, Time};
+use crate::profile::{DeoptSubject, Function, FunctionId, Position, Profile, Samples, Time};
 
 /// Frames name their script by at most this many bytes of its URL; markers by all of it.
 const URL_BYTES: usize = 200;
@@ -11,10 +11,13 @@ const NEIGHBOURS: usize = 8;
 
 /// Events of functions that no sample met keep their `DefinedAt`, and are never shown.
 pub fn attribute(profile: &mut Profile) {
+    if profile.threads.values().iter().all(|thread| thread.deopts.is_empty()) {
+        return;
+    }
     let cut = |url: &'_ str| url.as_bytes()[..url.len().min(URL_BYTES)].to_vec();
     let mut by_line: FxHashMap<_, Vec<(Option<u32>, FunctionId)>> = FxHashMap::default();
     for (id, function) in profile.functions.iter().filter(|&(id, _)| profile.is_javascript(id)) {
-        let place = function.generated.map_or(function.definition, |(_, place)| place);
+        let place = place_in_script(function);
         if let Some((source, line)) = place.source.zip(place.line) {
             by_line
                 .entry((cut(profile.source_path(source)), line))
@@ -30,8 +33,7 @@ pub fn attribute(profile: &mut Profile) {
                 let on_line = by_line.get(&(cut(&profile.strings[url]), line));
                 let candidates = near_column(on_line.map_or(&[], Vec::as_slice), column);
                 let is_candidate = |id: FunctionId| {
-                    let function = &profile.functions[id];
-                    let place = function.generated.map_or(function.definition, |(_, place)| place);
+                    let place = place_in_script(&profile.functions[id]);
                     candidates.iter().any(|it| it.binary_search(&(place.column, id)).is_ok())
                 };
                 let function = match candidates {
@@ -47,8 +49,7 @@ pub fn attribute(profile: &mut Profile) {
                 deopt.subject = function.map_or(deopt.subject, DeoptSubject::Function);
             }
             if let DeoptSubject::Function(function) = deopt.subject {
-                let function = &profile.functions[function];
-                let place = function.generated.map_or(function.definition, |(_, place)| place);
+                let place = place_in_script(&profile.functions[function]);
                 deopt.position.source = deopt.position.source.or(place.source);
             }
         }
@@ -56,7 +57,13 @@ pub fn attribute(profile: &mut Profile) {
     }
 }
 
-/// Of a line's functions, sorted by column: those that have none, and those that fit a marker's.
+/// Where a function is defined in the script that ran, which is the place that the engine names.
+fn place_in_script(function: &Function) -> Position {
+    function.generated.map_or(function.definition, |(_, place)| place)
+}
+
+/// Takes the functions of one line, sorted by column. Returns those without a column, and those
+/// whose column fits the marker's.
 fn near_column<T>(functions: &[(Option<u32>, T)], column: Option<u32>) -> [&[(Option<u32>, T)]; 2] {
     let (unplaced, placed) = functions.split_at(functions.partition_point(|it| it.0.is_none()));
     let Some(column) = column else { return [unplaced, placed] };
@@ -66,7 +73,7 @@ fn near_column<T>(functions: &[(Option<u32>, T)], column: Option<u32>) -> [&[(Op
     [unplaced, &placed[start..end]]
 }
 
-/// Of several functions on one line, the innermost in the sample nearest to a moment.
+/// Chooses among several functions on one line: the innermost of them in the sample nearest in time.
 fn running_near(
     profile: &Profile,
     samples: &Samples,

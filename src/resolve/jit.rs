@@ -10,6 +10,7 @@ use crate::profile::{
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Part {
+    /// The frame that samply puts above the code, with the function's name.
     Label,
     Code,
 }

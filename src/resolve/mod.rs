@@ -14,10 +14,17 @@ mod source_maps;
 mod unknown;
 
 use crate::binary::{Binaries, Locator};
+use crate::options::Folding;
 use crate::profile::Profile;
 use crate::source::Sources;
 
-pub fn resolve(profile: &mut Profile, locator: &Locator, sources: &Sources) -> Binaries {
+/// The order matters: each step works on the names and places that the earlier ones have settled.
+pub fn resolve(
+    profile: &mut Profile,
+    locator: &Locator,
+    sources: &Sources,
+    folding: &Folding,
+) -> Binaries {
     let binaries = native::symbolicate(profile, locator);
     unknown::merge_addresses(profile);
     jit::join_frames(profile);
@@ -27,11 +34,14 @@ pub fn resolve(profile: &mut Profile, locator: &Locator, sources: &Sources) -> B
     frame_filters::apply(profile);
     python::find_definitions(profile, sources);
     java::find_files(profile, sources);
+    if folding.merge_generics {
+        names::merge_generics(profile);
+    }
     freeze(profile);
     binaries
 }
 
-/// After this, nothing is added to the profile.
+/// After this, no function, frame or stack is added to the profile.
 fn freeze(profile: &mut Profile) {
     let frame = profile.label_frame("(no stack)");
     let frame = profile.add_frame(frame);
@@ -39,4 +49,5 @@ fn freeze(profile: &mut Profile) {
     rewrite::number_depth_first(profile);
     classify::classify(profile);
     overheads::classify(profile);
+    classify::mark_script_exits(profile);
 }

@@ -1,10 +1,11 @@
-//! Demangles the names that a recorder left as the linker has them, whatever the format.
+//! Demangles the names that a recorder left as the linker has them, and merges generics.
 
 use rayon::prelude::*;
 
 use super::rewrite::replace_functions;
 use crate::binary::demangle_recorded;
-use crate::profile::{DeoptSubject, Function, FunctionId, FunctionKind, Profile, Table};
+use crate::profile::{DeoptKind, DeoptSubject, Function, FunctionId, FunctionKind, Profile, Table};
+use crate::text::generic_name;
 
 pub fn demangle(profile: &mut Profile) {
     for symbol in profile.symbols.ids() {
@@ -12,14 +13,21 @@ pub fn demangle(profile: &mut Profile) {
             profile.symbols[symbol].name = profile.strings.intern(&name);
         }
     }
+    rename(profile, |profile, function| match function.kind {
+        FunctionKind::Unnamed => None,
+        _ => demangle_recorded(&profile.strings[function.name]),
+    });
+}
+
+/// Makes one function of all instances of a generic function or template.
+pub fn merge_generics(profile: &mut Profile) {
+    rename(profile, generic_name);
+}
+
+/// Functions of one file that end up with the same name become one function.
+fn rename(profile: &mut Profile, new_name: impl Fn(&Profile, &Function) -> Option<String> + Sync) {
     let functions = Vec::from_iter(profile.functions.iter().map(|(_, &function)| function));
-    let names: Vec<_> = (functions.par_iter())
-        .map(|function| match function.kind {
-            FunctionKind::Unnamed => None,
-            _ => demangle_recorded(&profile.strings[function.name]),
-        })
-        .collect();
-    // Several spellings can become one function.
+    let names: Vec<_> = functions.par_iter().map(|function| new_name(profile, function)).collect();
     let renamed: Table<FunctionId, _> = (functions.into_iter().zip(names))
         .map(|(function, name)| {
             let name = profile.strings.intern(&name?);
@@ -30,6 +38,9 @@ pub fn demangle(profile: &mut Profile) {
     for deopt in profile.threads.values_mut().iter_mut().flat_map(|thread| &mut thread.deopts) {
         if let DeoptSubject::Function(function) = &mut deopt.subject {
             *function = renamed[*function].unwrap_or(*function);
+        }
+        if let DeoptKind::InlinedBailout { callee, .. } = &mut deopt.kind {
+            *callee = renamed[*callee].unwrap_or(*callee);
         }
     }
 }

@@ -4,11 +4,11 @@ use rayon::prelude::*;
 use regex::bytes::RegexSet;
 
 use crate::profile::{
-    CategoryRole, EXTERNAL_CATEGORY, FunctionId, Overhead, Owner, PROFILER_CATEGORY, Profile, Table,
+    CategoryRole, EXTERNAL_CATEGORY, FunctionId, Overhead, PROFILER_CATEGORY, Profile, Table,
 };
 
-/// Each pattern holds from the start of a name, less the prefixes of glibc's aliases. The first that
-/// fits decides. Sleeping, as on a condition variable or a bare futex, is no cost of locks.
+/// Each pattern is matched at the start of a name, without the prefixes of glibc's aliases, and the
+/// first match decides. Sleeping on a condition variable or a bare futex does not count as locking.
 const NAMES: [(Overhead, &str); 21] = [
     (Overhead::Recorder, r"runtime/pprof\.(profileWriter|\(\*profileBuilder\))|jdk[./]jfr[./]"),
     (
@@ -86,43 +86,52 @@ const NAMES: [(Overhead, &str); 21] = [
         r"CompileBroker::compiler_thread_loop|v8::internal::(Compiler::Compile|Runtime_CompileLazy)",
     ),
 ];
-/// What writing a line to a log file runs through, besides locks.
+/// The functions that a write to a log file runs through, besides those of locks.
 const LOG_WRITING: &str = r"(write|fwrite|fflush|fputc|putc|futex_wake)$|IO_|std::(ostream|__ostream_insert|basic_streambuf|basic_ostream|num_put)|std::ostreambuf_iterator";
 
 pub fn classify(profile: &mut Profile) {
     let patterns = NAMES.iter().map(|(_, pattern)| *pattern).chain([LOG_WRITING]);
     let patterns = RegexSet::new(patterns.map(|it| format!("(?-u)^(?:{it})")))
         .expect("the patterns are valid");
-    let first_match = |id: FunctionId| {
+    let recognise = |id: FunctionId| {
         // A program may well have a `free` of its own.
-        let is_own = profile.classes[id].owner == Owner::Program
-            && profile.functions[id].definition.source.is_some();
-        if is_own || profile.is_javascript(id) {
-            return None;
+        if profile.is_own_source(id) || profile.is_javascript(id) {
+            return (None, false);
         }
         let name = profile.function_name(id).trim_start_matches('_');
         let name = name.trim_start_matches("GI_").trim_start_matches('_');
-        patterns.matches(name.trim_start_matches("libc_").as_bytes()).iter().next()
+        let first = patterns.matches(name.trim_start_matches("libc_").as_bytes()).iter().next();
+        let overhead = first.and_then(|index| Some(NAMES.get(index)?.0));
+        (overhead, first == Some(NAMES.len()) || overhead == Some(Overhead::Locks))
     };
-    let matches: Vec<_> =
-        Vec::from_iter(profile.functions.ids()).into_par_iter().map(first_match).collect();
-    let matches: Table<FunctionId, _> = matches.into_iter().collect();
-    profile.overheads = profile.frames.map(|frame| {
-        let matched = matches[frame.function];
-        let by_name = matched.and_then(|index| Some(NAMES.get(index)?.0));
-        let Some(category) = frame.category.map(|id| profile.categories[id]) else {
-            return by_name;
-        };
-        let name = &profile.strings[category.name];
-        // A script's own files and locks are reached through a native call.
-        let writes_log = profile.recording.logs_while_running
-            && name != EXTERNAL_CATEGORY
-            && (matched == Some(NAMES.len()) || by_name == Some(Overhead::Locks));
-        match category.role {
-            CategoryRole::GarbageCollection => Some(Overhead::Collection),
-            _ if writes_log || name == PROFILER_CATEGORY => Some(Overhead::Recorder),
-            CategoryRole::Parsing | CategoryRole::Compilation => Some(Overhead::Compilation),
-            _ => by_name,
-        }
+    let (by_name, may_write_log): (Vec<_>, Vec<_>) =
+        Vec::from_iter(profile.functions.ids()).into_par_iter().map(recognise).unzip();
+    if profile.recording.logs_while_running {
+        recategorise_log_writing(profile, &Table::from_iter(may_write_log));
+    }
+    let by_category = profile.categories.map(|category| match category.role {
+        CategoryRole::GarbageCollection => Some(Overhead::Collection),
+        CategoryRole::Parsing | CategoryRole::Compilation => Some(Overhead::Compilation),
+        _ => (&profile.strings[category.name] == PROFILER_CATEGORY).then_some(Overhead::Recorder),
     });
+    let by_name: Table<FunctionId, _> = Table::from_iter(by_name);
+    profile.overheads = (profile.frames)
+        .map(|frame| frame.category.and_then(|it| by_category[it]).or(by_name[frame.function]));
+}
+
+/// V8 writes its log in the middle of other work, and most versions record the state of that work,
+/// such as compiling. These frames get the profiler's category, so that charts and findings agree.
+fn recategorise_log_writing(profile: &mut Profile, may_write_log: &Table<FunctionId, bool>) {
+    let profiler = profile.add_category(PROFILER_CATEGORY, CategoryRole::Other);
+    let stays = profile.categories.map(|category| {
+        // A script reaches its own files and locks through a native call.
+        &profile.strings[category.name] == EXTERNAL_CATEGORY
+            || matches!(category.role, CategoryRole::GarbageCollection | CategoryRole::Idle)
+    });
+    for id in profile.frames.ids() {
+        let frame = &mut profile.frames[id];
+        if may_write_log[frame.function] && frame.category.is_some_and(|it| !stays[it]) {
+            frame.category = Some(profiler);
+        }
+    }
 }

@@ -7,7 +7,7 @@ use crate::profile::{Frame, FrameId, FunctionId, PrefixTree, Profile, StackId, T
 /// What each frame becomes, outermost first. `None` leaves it as it is.
 pub type Replacements = Table<FrameId, Option<Vec<FrameId>>>;
 
-/// `absorbs(caller, frame)` says that a frame takes the place of its caller too.
+/// Where `absorbs(caller, frame)` holds, the caller is dropped and the frame takes its place.
 pub fn rewrite_stacks(
     profile: &mut Profile,
     replacements: &Replacements,

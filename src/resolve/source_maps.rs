@@ -75,7 +75,7 @@ fn find_map(profile: &mut Profile, sources: &Sources, script: SourceId) -> Optio
 struct Mapper<'a> {
     sources: &'a Sources,
     maps: &'a BTreeMap<SourceId, Option<SourceMap>>,
-    /// By generated script and index in its map.
+    /// The original files, by generated script and by index in its map.
     files: FxHashMap<(SourceId, u32), SourceId>,
     functions: FxHashMap<FunctionId, Option<FunctionId>>,
 }
@@ -104,7 +104,7 @@ impl<'a> Mapper<'a> {
         mapped
     }
 
-    /// A position that the map does not cover has no line: a generated one would be a lie.
+    /// A position that the map does not cover has no line: the generated line would point at other code.
     fn position_in(
         &mut self,
         function: FunctionId,

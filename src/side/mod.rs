@@ -20,7 +20,7 @@ use crate::resolve::resolve;
 use crate::source::Sources;
 use crate::summary::{Selection, Summary};
 
-/// A frozen profile, with what was found for it.
+/// The current run or a baseline: its frozen profile, with the binaries and sources found for it.
 pub struct Side {
     pub profile: Profile,
     pub binaries: Binaries,
@@ -31,7 +31,7 @@ pub struct Side {
 }
 
 impl Side {
-    /// With `--runs`, each file is a run.
+    /// With `--runs`, each file is a run. The `baseline` tells the redactor of further names to remove.
     pub fn new(
         merged: Merged,
         locator: &Locator,
@@ -42,10 +42,7 @@ impl Side {
         let whole =
             Part { threads: profile.threads.len(), interval: profile.recording.metric.interval };
         let sources = Sources::new(locator.options);
-        let binaries = resolve(&mut profile, locator, &sources);
-        if options.folding.merge_generics {
-            crate::query::merge_generics(&mut profile);
-        }
+        let binaries = resolve(&mut profile, locator, &sources, &options.folding);
         let redactor = Redactor::new(&profile, baseline, options.redact_paths, options.no_source);
         redactor.profile(&mut profile);
         let runs = if options.runs { parts } else { vec![whole] };
@@ -80,7 +77,7 @@ impl Side {
         summary
     }
 
-    /// Besides the profile itself.
+    /// The files besides the profiles that were read, which no output may replace.
     pub fn files_read(&self) -> impl Iterator<Item = PathBuf> {
         let opened = self.binaries.values().iter().flat_map(Search::files_read);
         opened.chain(self.sources.files_read()).chain(self.profile.companions.clone())

@@ -69,9 +69,50 @@ fn overhead_is_laid_at_the_line_that_causes_it() {
             |count| report_of(format!("run (app.c:7);{callees} {count}\n{}", background(20)), &[]);
         let report = with(50);
         assert_eq!(kinds(&report), kind);
-        says(&report, "100% of it under run at app.c:7.");
+        says(&report, ", all under run at app.c:7.");
         assert_eq!(kinds(&with(20)), "", "{callees}");
     }
+}
+
+#[test]
+fn findings_that_count_the_same_samples_say_so() {
+    let stacks = "run (app.c:7) 60\nrun (app.c:7);memcpy 60\nload (app.c:9);memcpy 20\n\
+                  save (app.c:11) 60\n";
+    assert_eq!(
+        all(&report_of(stacks.to_owned() + &background(20), &[]), "text"),
+        [
+            "30.0% of the profile is spent in run at app.c:7.",
+            "20.0% of the profile goes to copying. The largest part, 15.0% of the profile, is under \
+             run at app.c:7. This overlaps with finding 1.",
+            "15.0% of the profile is spent in save at app.c:11.",
+        ]
+    );
+    says(&drawn("120x run@baseline:3", &[]), "in lower tiers. This overlaps with finding 1.");
+}
+
+#[test]
+fn v8s_log_writing_is_the_profilers_work_in_findings_and_charts_alike() {
+    // The stub at 0x200 stands in for a function of the C library. State 3 is compiling, and in
+    // state 6 a script has called native code.
+    let log = |state_of_writes: u8| {
+        let ticks = [(0x104, 0, 50), (0x304, 3, 30), (0x204, state_of_writes, 20)];
+        let ticks = ticks.into_iter().flat_map(|(pc, state, count)| vec![(pc, state); count]);
+        let ticks = (1..)
+            .zip(ticks)
+            .map(|(at, (pc, state))| format!("tick,{pc:#x},{at}000,0,0x0,{state}\n"));
+        "v8-version,13,6,233,17,-node.49,0\nprofiler,begin,1000\n\
+         code-creation,JS,9,1,0x100,16,run /app/a.js:4:13,0xa0,*\n\
+         code-creation,_IO_file_write,0,2,0x200,16,stub\n\
+         code-creation,Builtin,2,3,0x300,16,CompileLazy\n"
+            .to_owned()
+            + &String::from_iter(ticks)
+    };
+    let report = report_of(log(3), &[]);
+    says(&report, "30.0% of the profile goes to parsing and compiling");
+    says(&report, "20.0% of the profile seems to be the profiler’s own work");
+    let index = text_of(report.section("index"));
+    assert!(index.contains("Compilation 30.0%") && index.contains("Profiler 20.0%"), "{index}");
+    assert!(!kinds(&report_of(log(6), &[])).contains("recorder"));
 }
 
 #[test]

@@ -60,6 +60,8 @@ fn the_instances_of_a_generic_merge() {
     let report = report_of(profile, &["--merge-generics"]);
     assert_eq!(report.names(), ["main", "sort<…>(…)", "main.Sum[…]", "operator<(A, B)"]);
     assert_eq!(report.cost("sort<…>(…)"), (5.0, 5.0));
+    let library = "main;std::sort<int>(int*) 3\nmain;std::sort<Item>(Item*) 2\n";
+    assert_eq!(report_of(library, &["--merge-generics", "--my-code"]).names(), ["main"]);
 }
 
 #[test]

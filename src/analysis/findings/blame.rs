@@ -20,28 +20,41 @@ const MOST_HOT_PLACES: usize = 3;
 const NOTABLE_RECORDER: f64 = 0.05;
 /// A line with this share of a kind of overhead is named as its cause.
 const CAUSE: f64 = 0.2;
-/// A hot line that is this much one kind of overhead is left to the finding about that.
+/// A hot line gets no finding of its own if one kind of overhead makes up this share of it.
 const EXPLAINED: f64 = 0.75;
-/// A profile is flat if so many of its heaviest functions hold less than this share.
-const FLAT: (usize, f64) = (10, 0.4);
+/// A profile is flat if that many of its heaviest functions hold less than `FLAT_SHARE` together.
+const FLAT_FUNCTIONS: usize = 10;
+const FLAT_SHARE: f64 = 0.4;
 
 type Line = (FunctionId, Position);
 
+/// What a stack's samples are blamed on.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Charge {
-    /// None for overhead that no code of the program is above.
+    /// `None` for overhead with no code of the program among its callers.
     line: Option<Line>,
     /// What the line called.
     callee: Option<FunctionId>,
     overhead: Option<Overhead>,
 }
 
+/// What the frames on the way to a stack have settled.
+#[derive(Clone, Copy, Default)]
+struct Path {
+    /// The innermost frame that the program's author could change.
+    blamed: Option<StackId>,
+    callee: Option<FunctionId>,
+    overhead: Option<Overhead>,
+}
+
 pub struct Blame<'a> {
     analysis: &'a Analysis<'a>,
+    paths: Table<StackId, Path>,
+    /// The weight of each distinct charge.
     charges: Vec<(Charge, f64)>,
 }
 
-/// How well a function answers for what it calls, from worst to best.
+/// How fit a function is to be blamed for what it calls, from least to most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Claim {
     None,
@@ -55,8 +68,8 @@ enum Claim {
 fn claims(stacks: &Stacks, total: f64) -> Table<FunctionId, Claim> {
     let profile = stacks.profile;
     let has_source = |id: FunctionId| profile.functions[id].definition.source.is_some();
-    let is_own = |id: FunctionId| profile.classes[id].owner == Owner::Program && has_source(id);
-    let own = stacks.outermost(stacks.tree.ids().filter(|&node| is_own(stacks.function(node))));
+    let own = stacks
+        .outermost(stacks.tree.ids().filter(|&node| profile.is_own_source(stacks.function(node))));
     let counts_packages = own.map(|node| stacks.total[node]).sum::<f64>() < total / 2.0;
     let claims = profile.classes.iter().map(|(id, class)| match (class.owner, has_source(id)) {
         (Owner::Program, true) => Claim::Source,
@@ -71,52 +84,50 @@ fn claims(stacks: &Stacks, total: f64) -> Table<FunctionId, Claim> {
 
 impl<'a> Blame<'a> {
     pub fn new(analysis: &'a Analysis<'a>) -> Self {
-        #[derive(Clone, Copy, Default)]
-        struct Above {
-            blamed: Option<StackId>,
-            callee: Option<FunctionId>,
-            overhead: Option<Overhead>,
-        }
         let (stacks, profile) = (&analysis.stacks, analysis.profile);
         let claims = claims(stacks, analysis.total);
         let measures_work = analysis.unit.quantity != Quantity::Bytes;
-        let mut states: Table<StackId, Above> = Table::default();
+        let mut paths: Table<StackId, Path> = Table::default();
         let mut charges: FxHashMap<Charge, f64> = FxHashMap::default();
         for node in stacks.tree.ids() {
-            let above = stacks.tree.parent(node).map_or(Above::default(), |parent| states[parent]);
+            let above = stacks.tree.parent(node).map_or(Path::default(), |parent| paths[parent]);
             let function = stacks.function(node);
             let own = if measures_work { profile.overheads[stacks.tree.key(node)] } else { None };
             let rival = above.blamed.map_or(Claim::Unplaced, |it| claims[stacks.function(it)]);
-            // An allocator that is linked into the program has helpers of any name.
+            // An allocator that is linked into the program has helpers that look like the program's
+            // own functions, so below overhead only a function with a file can take the blame.
             let least = if above.overhead.is_some() { Claim::Source } else { rival };
-            let state = if own.is_none() && claims[function] >= least {
-                Above { blamed: Some(node), ..Above::default() }
+            let path = if own.is_none() && claims[function] >= least {
+                Path { blamed: Some(node), ..Path::default() }
             } else {
                 // A copy inside `realloc` is allocation, but a collection that it starts is not.
                 let overhead = match own {
                     Some(Overhead::Collection | Overhead::Recorder) => own.max(above.overhead),
                     _ => above.overhead.or(own),
                 };
-                Above { callee: above.callee.or(Some(function)), overhead, ..above }
+                Path { callee: above.callee.or(Some(function)), overhead, ..above }
             };
-            states.push(state);
+            paths.push(path);
             if stacks.own[node] != 0.0 {
-                let Above { blamed, callee, overhead } = state;
-                let line = blamed.or(overhead.is_none().then_some(node)).map(|node| {
-                    let frame = stacks.frame(node);
-                    let is_known = !frame.position_assumed;
-                    (
-                        frame.function,
-                        if is_known { row_of(frame.position) } else { Position::default() },
-                    )
-                });
-                let charge = Charge { line, callee: blamed.and(callee), overhead };
-                *charges.entry(charge).or_default() += stacks.own[node];
+                *charges.entry(path.charge(stacks, node)).or_default() += stacks.own[node];
             }
         }
         let mut charges = Vec::from_iter(charges);
         charges.sort_unstable_by_key(|&(charge, _)| charge);
-        Self { analysis, charges }
+        Self { analysis, paths, charges }
+    }
+
+    /// The sampled stacks that one of `Self::findings` counts.
+    pub fn stacks_of(&self, finding: &Finding) -> impl Iterator<Item = StackId> {
+        let stacks = &self.analysis.stacks;
+        stacks.tree.ids().filter(|&node| stacks.own[node] != 0.0).filter(move |&node| {
+            let charge = self.paths[node].charge(stacks, node);
+            match finding.kind {
+                FindingKind::Overhead { overhead, .. } => charge.overhead == Some(overhead),
+                FindingKind::HotFunction => charge.culprit().map(|it| it.0) == finding.function(),
+                _ => charge.culprit() == finding.place,
+            }
+        })
     }
 
     /// The weight of each key, the heaviest first.
@@ -163,7 +174,7 @@ impl<'a> Blame<'a> {
                 .filter(|&&(_, part)| overhead != Overhead::Recorder && part >= weight * CAUSE);
             let at_place = cause.map_or(0.0, |&(_, part)| part);
             let kind = FindingKind::Overhead { overhead, at_place };
-            Finding { kind, weight, place: cause.map(|&(line, _)| line) }
+            Finding::new(kind, weight, cause.map(|&(line, _)| line))
         });
         findings.collect()
     }
@@ -175,7 +186,7 @@ impl<'a> Blame<'a> {
             let callees = self.sums(|it| if it.culprit() == Some(line) { it.callee } else { None });
             let callee = callees.first().filter(|it| it.1 > weight / 2.0 && self.is_named(it.0));
             let kind = FindingKind::HotLine { callee: callee.map(|it| it.0) };
-            Finding { kind, weight, place: Some(line) }
+            Finding::new(kind, weight, Some(line))
         });
         let functions = self.functions().into_iter().filter(|&(function, weight)| {
             self.is_hot(weight)
@@ -184,7 +195,7 @@ impl<'a> Blame<'a> {
         });
         let hot_functions = functions.map(|(function, weight)| {
             let place = Some((function, Position::default()));
-            Finding { kind: FindingKind::HotFunction, weight, place }
+            Finding::new(FindingKind::HotFunction, weight, place)
         });
         heaviest_first(hot_lines.chain(hot_functions), |finding| finding.weight)
     }
@@ -194,15 +205,26 @@ impl<'a> Blame<'a> {
     }
 
     pub fn flatness(&self) -> Option<Finding> {
-        let (all, (functions, most)) = (self.functions(), FLAT);
+        let all = self.functions();
         let sum = |functions: &[(FunctionId, f64)]| functions.iter().map(|it| it.1).sum::<f64>();
-        let (weight, heaviest) = (sum(all.get(..functions)?), all[0].1);
-        let kind = FindingKind::Flat { heaviest, functions };
-        (weight < sum(&all) * most && !self.is_hot(heaviest)).then_some(Finding {
-            kind,
-            weight,
-            place: None,
-        })
+        let (weight, heaviest) = (sum(all.get(..FLAT_FUNCTIONS)?), all[0].1);
+        let kind = FindingKind::Flat { heaviest, functions: FLAT_FUNCTIONS };
+        let is_flat = weight < sum(&all) * FLAT_SHARE && !self.is_hot(heaviest);
+        is_flat.then_some(Finding::new(kind, weight, None))
+    }
+}
+
+impl Path {
+    /// With no code of the program on the stack, the `leaf` answers for itself, unless it is overhead.
+    fn charge(self, stacks: &Stacks, leaf: StackId) -> Charge {
+        let Self { blamed, callee, overhead } = self;
+        let line = blamed.or(overhead.is_none().then_some(leaf)).map(|node| {
+            let frame = stacks.frame(node);
+            let position =
+                if frame.position_assumed { Position::default() } else { frame.position };
+            (frame.function, row_of(position))
+        });
+        Charge { line, callee: blamed.and(callee), overhead }
     }
 }
 

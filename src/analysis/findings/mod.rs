@@ -2,17 +2,18 @@
 
 mod blame;
 mod jit;
+mod overlap;
 mod schedule;
 
 use std::ops::Range;
 
 use self::blame::Blame;
 use super::groups::heaviest_first;
-use super::{Analysis, Cause, Toll, Verdict};
+use super::{Analysis, DeoptCause, DeoptCost, Verdict};
 use crate::profile::{FunctionId, Id, Overhead, Position, StringId, ThreadId, Time};
 
 const MOST_FINDINGS: usize = 5;
-/// With fewer, a share of 10% may be chance.
+/// With fewer samples there are no findings, since a share of 10% may be chance.
 const ENOUGH_SAMPLES: f64 = 100.0;
 
 pub struct Finding {
@@ -21,42 +22,44 @@ pub struct Finding {
     pub weight: f64,
     /// The function that shows it, and the line if one does.
     pub place: Option<(FunctionId, Position)>,
+    /// The indexes of the earlier findings that count many of the same samples.
+    pub overlaps: Vec<usize>,
 }
 
 pub enum FindingKind {
-    /// With the function that most of the weight is in, if the line calls that.
+    /// `callee` is the function called from the line that has most of its weight, if one has.
     HotLine {
         callee: Option<FunctionId>,
     },
     HotFunction,
-    /// The weight is that of so many of the heaviest functions.
+    /// The finding's weight is the sum over that many `functions`, and `heaviest` that of the first.
     Flat {
         heaviest: f64,
         functions: usize,
     },
-    /// With the part of the weight that lies at the finding's place.
+    /// `at_place` is the part of the weight that lies under the finding's line.
     Overhead {
         overhead: Overhead,
         at_place: f64,
     },
     Unoptimised {
         verdict: Verdict,
-        cause: Option<(Cause, Toll)>,
+        cause: Option<(DeoptCause, DeoptCost)>,
     },
-    /// The weight is in lower tiers, and so many functions share it.
+    /// The weight is in lower tiers, spread over that many `functions`.
     WarmUp {
         functions: usize,
     },
-    /// With the most frequent reason.
+    /// `reason` is the most frequent one.
     Deoptimisations {
         count: usize,
-        reason: (StringId, Toll),
+        reason: (StringId, DeoptCost),
     },
     BusyThread {
         thread: ThreadId,
         others: usize,
     },
-    /// With the function's share of the stretch, and of all other time.
+    /// `inside` is the function's share of the stretch, and `outside` its share of all other time.
     Phase {
         stretch: Range<Time>,
         inside: f64,
@@ -67,16 +70,15 @@ pub enum FindingKind {
 impl Analysis<'_> {
     /// The most weight first.
     pub fn findings(&self) -> Vec<Finding> {
-        let has_negative_weights = self.scale - self.total > self.scale * 1e-9;
         if self.total <= 0.0
-            || has_negative_weights
+            || self.has_negative_weights()
             || self.sample_count.is_some_and(|count| count < ENOUGH_SAMPLES)
         {
             return Vec::new();
         }
         let (blame, phase) = rayon::join(|| Blame::new(self), || schedule::phase(self));
         let (mut all, of_jit) = (blame.findings(), jit::findings(self));
-        // What is wrong with a function's tiers also says that it is hot.
+        // A finding about a function's tiers already says that the function is hot.
         let is_troubled = |hot: &Finding| of_jit.iter().any(|it| it.function() == hot.function());
         all.retain(|it| !(matches!(it.kind, FindingKind::HotFunction) && is_troubled(it)));
         all.extend(of_jit);
@@ -85,10 +87,12 @@ impl Analysis<'_> {
         let flat = blame.flatness();
         let mut all = heaviest_first(all, |finding| finding.weight);
         all.truncate(MOST_FINDINGS - usize::from(flat.is_some()));
-        heaviest_first(all.into_iter().chain(flat), |finding| finding.weight)
+        let mut all = heaviest_first(all.into_iter().chain(flat), |finding| finding.weight);
+        overlap::mark(self, &blame, &mut all);
+        all
     }
 
-    /// A hot function is no news for running at one time, and nor is its caller.
+    /// Whether half of a phase is spent in the function of another finding, which it would only repeat.
     fn explains(&self, other: &Finding, phase: &Finding) -> bool {
         let Some((hot, caller)) = other.function().zip(phase.function()) else { return false };
         let stacks = &self.stacks;
@@ -104,6 +108,10 @@ impl Analysis<'_> {
 }
 
 impl Finding {
+    fn new(kind: FindingKind, weight: f64, place: Option<(FunctionId, Position)>) -> Self {
+        Self { kind, weight, place, overlaps: Vec::new() }
+    }
+
     pub fn function(&self) -> Option<FunctionId> {
         Some(self.place?.0)
     }

@@ -8,15 +8,16 @@ use super::{Finding, FindingKind};
 use crate::analysis::{Analysis, FunctionRow, Scope};
 use crate::profile::{Owner, Position, Time};
 
-/// A thread with this share of the profile, beside so many others of its process, works alone.
-const ALONE: (f64, usize) = (0.9, 3);
-/// The share of the profile that a phase's function has in total.
+/// A thread works alone if it has this share of the profile, although its process has other threads.
+const BUSY_SHARE: f64 = 0.9;
+const FEWEST_OTHER_THREADS: usize = 3;
+/// A function can be a phase if its total is a share of the profile in this range.
 const PHASE: Range<f64> = 0.15..0.45;
-/// Each costs a pass over its samples.
+/// How many functions are tested for being a phase. Each test is a pass over the function's samples.
 const MOST_CANDIDATES: usize = 8;
-/// This much of a function's weight at either end does not count towards its stretch.
+/// This share of a function's weight may lie before its stretch of time, and as much after it.
 const STRAY: f64 = 0.02;
-/// The share of its stretch that a phase's function holds.
+/// A phase's function must hold this share of all weight in its stretch.
 const DOMINANT: f64 = 0.8;
 
 pub fn busy_thread(analysis: &Analysis) -> Option<Finding> {
@@ -30,10 +31,10 @@ pub fn busy_thread(analysis: &Analysis) -> Option<Finding> {
             && !weights.is_empty()
             && profile.threads[other].pid == profile.threads[thread].pid
     });
-    let (others, (least_share, least_others)) = (others.count(), ALONE);
+    let others = others.count();
     let kind = FindingKind::BusyThread { thread, others };
-    (analysis.share(weight) >= least_share && others >= least_others && !runs_scripts)
-        .then_some(Finding { kind, weight, place: None })
+    (analysis.share(weight) >= BUSY_SHARE && others >= FEWEST_OTHER_THREADS && !runs_scripts)
+        .then_some(Finding::new(kind, weight, None))
 }
 
 pub fn phase(analysis: &Analysis) -> Option<Finding> {
@@ -49,11 +50,14 @@ pub fn phase(analysis: &Analysis) -> Option<Finding> {
     // A chain of wrappers is one candidate.
     candidates.dedup_by(|next, kept| next.cost.total > kept.cost.total * 0.99);
     candidates.truncate(MOST_CANDIDATES);
-    candidates.first()?;
+    if candidates.is_empty() {
+        return None;
+    }
     let all = by_cell(analysis, std::iter::once(0..index.len()));
     candidates.into_par_iter().find_map_first(|row| phase_of(analysis, row, &all))
 }
 
+/// The weight of these samples in each cell of the time grid.
 fn by_cell(analysis: &Analysis, samples: impl Iterator<Item = Range<usize>>) -> Vec<f64> {
     let index = &analysis.charts.index;
     let mut weights = vec![0.0; index.grid.cells];
@@ -84,5 +88,5 @@ fn phase_of(analysis: &Analysis, row: &FunctionRow, all: &[f64]) -> Option<Findi
         outside: (total - weight).max(0.0) / (analysis.total - within),
     };
     let place = Some((row.id, Position::default()));
-    (weight >= within * DOMINANT).then_some(Finding { kind, weight, place })
+    (weight >= within * DOMINANT).then_some(Finding::new(kind, weight, place))
 }

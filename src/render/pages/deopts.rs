@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use crate::analysis::{Cause, Detail, Toll};
+use crate::analysis::{DeoptCause, DeoptCost, Detail};
 use crate::profile::{FunctionId, Position, StringId};
 use crate::render::context::{Amount, Context};
 use crate::render::links::Page;
@@ -52,7 +52,7 @@ pub fn page(context: Context) -> Markup {
     let analysis = context.report.analysis;
     let (reasons, causes) = (analysis.deopt_reasons(), analysis.deopt_causes());
     let places = causes.iter().take(MOST_PLACES);
-    let places = places.map(|&((function, cause), toll)| place_row(context, function, cause, toll));
+    let places = places.map(|&((function, cause), cost)| place_row(context, function, cause, cost));
     let megamorphic = analysis.megamorphic_lines();
     let sampled = megamorphic.iter().filter(|it| it.2 != 0.0).take(MOST_MEGAMORPHIC);
     let sampled = sampled.map(|&(function, line, weight)| {
@@ -64,9 +64,9 @@ pub fn page(context: Context) -> Markup {
     });
     Markup::of(&DeoptsPage {
         context,
-        count: counted(reasons.iter().map(|(_, toll)| toll.count).sum(), "event"),
+        count: counted(reasons.iter().map(|(_, cost)| cost.count).sum(), "event"),
         reasons: Markup::of(&DeoptTable {
-            rows: reasons.iter().map(|&(reason, toll)| row(context, reason, toll)).collect(),
+            rows: reasons.iter().map(|&(reason, cost)| row(context, reason, cost)).collect(),
             explains: true,
             ..DeoptTable::default()
         }),
@@ -85,7 +85,7 @@ pub fn page(context: Context) -> Markup {
 pub fn of_function(context: Context, detail: &Detail) -> Markup {
     let causes = &detail.deopts.causes;
     let rows = causes.iter().take(MOST_OF_FUNCTION);
-    let rows = rows.map(|&(cause, toll)| place_row(context, detail.function, cause, toll));
+    let rows = rows.map(|&(cause, cost)| place_row(context, detail.function, cause, cost));
     let mut rows = Vec::from_iter(rows);
     // Each explanation is given once.
     for index in 1..rows.len() {
@@ -103,11 +103,11 @@ pub fn of_function(context: Context, detail: &Detail) -> Markup {
     })
 }
 
-fn row(context: Context<'_>, reason: StringId, toll: Toll) -> Row<'_> {
+fn row(context: Context<'_>, reason: StringId, cost: DeoptCost) -> Row<'_> {
     let reason = &context.report.profile.strings[reason];
     Row {
-        count: grouped(toll.count as f64, 0),
-        lower: context.amount(toll.lower_weight),
+        count: grouped(cost.count as f64, 0),
+        lower: context.amount(cost.lower_weight),
         reason,
         explanation: explanation(reason).unwrap_or_default(),
         function: Markup::default(),
@@ -116,12 +116,17 @@ fn row(context: Context<'_>, reason: StringId, toll: Toll) -> Row<'_> {
     }
 }
 
-fn place_row(context: Context<'_>, function: FunctionId, cause: Cause, toll: Toll) -> Row<'_> {
+fn place_row(
+    context: Context<'_>,
+    function: FunctionId,
+    cause: DeoptCause,
+    cost: DeoptCost,
+) -> Row<'_> {
     Row {
         function: context.function_link(function),
         line: line_link(context, function, cause.line),
         inlined: cause.inlined.map(|callee| context.function_link(callee)),
-        ..row(context, cause.reason, toll)
+        ..row(context, cause.reason, cost)
     }
 }
 

@@ -9,14 +9,13 @@ use serde_json::{Value, json};
 use super::document::Data;
 use crate::analysis::{Activity, Cost, FunctionRow, NodeKind, PackedSamples, pruned};
 use crate::profile::{FunctionKind, Id, Owner, Position, SourceId, TierLevel};
-use crate::query::generic_name;
 use crate::render::context::Context;
 use crate::render::links::Page;
 use crate::render::parts::highlight::Highlighter;
 use crate::render::parts::{flame, table};
 use crate::render::{chart, palette};
 use crate::report::{Excerpt, Report, names, ranking};
-use crate::text::abridged;
+use crate::text::{abridged, generic_name};
 
 /// A longer name is cut, and a command then matches it by its start.
 const LONGEST_NAME: usize = 4000;

@@ -19,7 +19,7 @@ pub fn check(analysis: &Analysis) -> Vec<Diagnostic> {
         let problem = phrase!("With only {}, shares are rough.", samples);
         found.push(few(problem).with_remedy("Record for longer or at a higher rate."));
     }
-    if analysis.scale - analysis.total > analysis.scale * 1e-9 {
+    if analysis.has_negative_weights() {
         found.push(Diagnostic::new(
             DiagnosticKind::NegativeWeights,
             "Some weights are negative. Shares and charts refer to the sum of all weights without their signs.",

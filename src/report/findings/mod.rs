@@ -12,6 +12,8 @@ use crate::summary;
 use crate::text::abridged;
 
 const LONGEST_NAME: usize = 70;
+/// A part this large would read as the same figure as the whole.
+const NEARLY_ALL: f64 = 0.9995;
 
 /// The name in the summary JSON.
 pub fn kind_name(kind: &FindingKind) -> &'static str {
@@ -55,7 +57,17 @@ pub fn sentences(report: &Report, finding: &Finding) -> Phrase {
     statement(report, finding).followed_by(advice(report, finding).map(Phrase::from))
 }
 
+/// What was found, and which earlier findings count the same samples.
 pub fn statement(report: &Report, finding: &Finding) -> Phrase {
+    let numbers = Value::list(finding.overlaps.iter().map(|index| index + 1), usize::MAX);
+    fact(report, finding).followed_by(match finding.overlaps.len() {
+        0 => None,
+        1 => Some(phrase!("This overlaps with finding {}.", numbers)),
+        _ => Some(phrase!("This overlaps with findings {}.", numbers)),
+    })
+}
+
+fn fact(report: &Report, finding: &Finding) -> Phrase {
     let share_of = |weight| Value::Share(report.analysis.share(weight));
     let share = share_of(finding.weight);
     let place = finding.place.map_or("".into(), |(function, line)| place(report, function, line));
@@ -80,16 +92,22 @@ pub fn statement(report: &Report, finding: &Finding) -> Phrase {
             )
         }
         FindingKind::Overhead { overhead, at_place } => {
+            // Every share is one of the profile, since a share of a share is easily misread.
             let cause = match finding.place {
-                Some(_) => {
-                    phrase!(", {} of it under {}", Value::Share(at_place / finding.weight), place)
-                }
                 None => "".into(),
+                Some(_) if *at_place >= finding.weight * NEARLY_ALL => {
+                    phrase!(", all under {}", place)
+                }
+                Some(_) => phrase!(
+                    ". The largest part, {} of the profile, is under {}",
+                    share_of(*at_place),
+                    place
+                ),
             };
             phrase!("{} of the profile {}{}.", share, overhead_words(*overhead), cause)
         }
         FindingKind::Unoptimised { verdict, cause } => {
-            let why = cause.map(|(cause, toll)| {
+            let why = cause.map(|(cause, cost)| {
                 let line = cause.line.line.map(|it| phrase!(" on line {}", Value::Ordinal(it)));
                 let inlined = cause.inlined.map(|it| phrase!(", in inlined {}", name(report, it)));
                 phrase!(
@@ -97,7 +115,7 @@ pub fn statement(report: &Report, finding: &Finding) -> Phrase {
                     reason(cause.reason),
                     line.unwrap_or("".into()),
                     inlined.unwrap_or("".into()),
-                    Value::Counted(toll.count, "time")
+                    Value::Counted(cost.count, "time")
                 )
             });
             let state = label(verdict.kind).1;
@@ -105,16 +123,16 @@ pub fn statement(report: &Report, finding: &Finding) -> Phrase {
                 .followed_by([evidence(verdict)].into_iter().chain(why))
         }
         FindingKind::WarmUp { functions } => phrase!(
-            "{} of the profile is JavaScript that is not optimised, spread over {}.",
+            "{} of the profile is code that the JIT has not optimised, spread over {}.",
             share,
             Value::Counted(*functions, "function")
         ),
-        FindingKind::Deoptimisations { count, reason: (leading, toll) } => phrase!(
+        FindingKind::Deoptimisations { count, reason: (leading, cost) } => phrase!(
             "{} of the profile runs in lower tiers after {}, most often for {} ({}).",
             share,
             Value::Counted(*count, "deoptimisation"),
             reason(*leading),
-            toll.count
+            cost.count
         ),
         FindingKind::BusyThread { thread, others } => phrase!(
             "{} of the profile is on one thread, {}, while {} others do little or nothing.",

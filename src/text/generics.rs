@@ -1,10 +1,10 @@
-//! The instances of generic functions and templates.
+//! Shortens the names of generic functions and templates by leaving out their arguments.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::profile::{Function, FunctionKind, Profile, Table};
+use crate::profile::{Function, FunctionKind, Profile};
 
 /// The name that all instances of a function share: `sort<…>(…)`. `None` if it is no instance.
 pub fn generic_name(profile: &Profile, function: &Function) -> Option<String> {
@@ -22,28 +22,8 @@ pub fn generic_name(profile: &Profile, function: &Function) -> Option<String> {
     (generic != name).then_some(generic)
 }
 
-/// Makes one function of the instances of each. This changes what a function is, so it comes
-/// before the profile is frozen.
-pub fn merge_generics(profile: &mut Profile) {
-    let mut merged = Table::default();
-    for id in profile.functions.ids() {
-        let (function, class) = (profile.functions[id], profile.classes[id]);
-        let generic = generic_name(profile, &function).map_or(id, |name| {
-            let name = profile.strings.intern(&name);
-            profile.add_function(Function { name, ..function })
-        });
-        if profile.classes.get(generic).is_none() {
-            profile.classes.push(class);
-        }
-        merged.push(generic);
-    }
-    for id in profile.frames.ids() {
-        profile.frames[id].function = merged[profile.frames[id].function];
-    }
-}
-
-/// Keeps `depth` levels of arguments. The brackets of Rust's `<Type as Trait>::method` and of
-/// `(anonymous namespace)` follow no name, and hold no arguments.
+/// Replaces arguments that are nested deeper than `depth` by an ellipsis. Only a bracket that follows
+/// a name opens arguments, so Rust's `<Type as Trait>::method` and `(anonymous namespace)` stay.
 pub fn collapse(name: &str, depth: usize) -> String {
     let (mut text, mut open, mut level) = (String::new(), Vec::new(), 0);
     // Where the latest run of an operator's characters starts.

@@ -1,9 +1,11 @@
-//! Text that every stage needs: decoding names, and wording numbers.
+//! Text that every stage needs: decoding and shortening names, and wording numbers.
 
+mod generics;
 mod wording;
 
 use std::borrow::Cow;
 
+pub use generics::{collapse, generic_name};
 pub use wording::worded;
 
 /// A name inside a file, which has no byte-order mark of its own: lossy UTF-8.
