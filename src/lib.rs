@@ -60,7 +60,7 @@ pub fn generate(options: &Options) -> Result<Outcome, Error> {
     let notes = options.notes.as_deref().map(read::read_text).transpose()?;
     let (baseline, work) = Baseline::load(baselines, &query, options, &mut inputs)?;
 
-    let reading = options.inputs(&options.profiles);
+    let reading = options.inputs();
     let locator = binary::Locator::new(&reading);
     let earlier = baseline.as_ref().map(|baseline| &baseline.summary);
     let side = Side::new(read::read(&reading, &locator)?, &locator, earlier, options);
@@ -107,7 +107,7 @@ pub fn generate(options: &Options) -> Result<Outcome, Error> {
     let printable = |text: String| text::printable(&text).into_owned();
     let warnings = report.warnings().into_iter().chain(report::omissions::cuts(&report, site.plan));
     let comparison = report.comparison.as_ref();
-    let quoted = report.listings.quoted_lines(site.plan.pages);
+    let quoted = report.quoted_lines(site.plan.pages);
     let outcome = Outcome {
         index: match destination.is_folder {
             true => destination.path.join(&site.files[0].0),

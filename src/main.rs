@@ -40,7 +40,8 @@ fn main() -> ExitCode {
     let outcome = match result {
         Ok(outcome) => outcome,
         Err(error) => {
-            // An error may list choices. The bar keeps a profile's names from starting a line.
+            // An error may list names from the profile, one to a line. The bar before each keeps a CI
+            // system from taking a name for a command.
             let lines: Vec<_> = error.to_string().split('\n').map(one_line).collect();
             print_labelled("error:", Color::Red, &lines.join("\n  |"));
             return ExitCode::from(if matches!(error, Error::Usage(_)) {
@@ -53,11 +54,9 @@ fn main() -> ExitCode {
     let unopened = open.then(|| opener::open_browser(&outcome.index).err()).flatten();
     if !quiet {
         let unopened = unopened.map(|error| format!("The browser could not be started: {error}."));
-        outcome
-            .warnings
-            .iter()
-            .chain(&unopened)
-            .for_each(|warning| say("warning:", Color::Yellow, warning));
+        for warning in outcome.warnings.iter().chain(&unopened) {
+            say("warning:", Color::Yellow, warning);
+        }
     }
     if !quiet || outcome.is_too_slow {
         let (label, colour) = match outcome.is_too_slow {

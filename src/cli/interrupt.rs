@@ -13,7 +13,8 @@ pub fn hold_back() {
     for signal in [libc::SIGINT, libc::SIGTERM] {
         // SAFETY: The handler only stores to an atomic.
         unsafe {
-            // A script's background job must go on ignoring Ctrl-C, which crates for this do not see to.
+            // A shell starts a background job with Ctrl-C ignored, and that must stay so. The usual
+            // crates for signals would replace that setting.
             if libc::signal(signal, note as *const () as libc::sighandler_t) == libc::SIG_IGN {
                 libc::signal(signal, libc::SIG_IGN);
             }

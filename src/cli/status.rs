@@ -9,7 +9,8 @@ use stillframe::Progress;
 use super::interrupt;
 
 const TICK: Duration = Duration::from_millis(100);
-/// How long an interrupt waits for the outputs to be in place. Even after that, each is whole.
+/// How long an interrupt waits for the outputs to be put in place. If the process ends before that,
+/// each output is still either the old one or the new one.
 const GRACE: Duration = Duration::from_secs(3);
 /// A terminal echoes `^C` after the text. If that wrapped, the line could not be erased.
 const ROOM_FOR_ECHO: usize = 8;
@@ -18,7 +19,7 @@ const ROOM_FOR_ECHO: usize = 8;
 pub struct Status(Arc<Mutex<State>>);
 
 struct State {
-    /// `None` where nothing is to be drawn, or no longer.
+    /// `None` with `--quiet`, without a terminal, and once the run has finished.
     terminal: Option<Term>,
     message: String,
     writing_since: Option<Instant>,

@@ -10,7 +10,7 @@ use similar::{Algorithm, DiffTag, TextDiff};
 
 /// An old and a new line with this much in common are one line that was changed.
 const ALIKE: f32 = 0.5;
-/// In a rewritten stretch with more pairs of lines, no changed ones are sought.
+/// If a rewritten stretch has more pairs of old and new lines, its lines are only removed and new.
 const MOST_PAIRS: usize = 2500;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,10 +68,12 @@ pub fn by_text<'a>(old: &'a [KnownLine], new: &'a [KnownLine], mut moved: i64) -
             (before.len(), after.len(), added, removed) == (1, 1, Edit::New, Edit::Removed);
         let is_small = before.len() * after.len() <= MOST_PAIRS;
         for then in before {
-            let found = match () {
-                _ if is_only_pair => Some(0),
-                _ if is_small => successor(then, after, moved),
-                _ => None,
+            let found = if is_only_pair {
+                Some(0)
+            } else if is_small {
+                successor(then, after, moved)
+            } else {
+                None
             };
             let Some(at) = found else {
                 rows.push((removed, [Some(then), None]));
@@ -86,7 +88,8 @@ pub fn by_text<'a>(old: &'a [KnownLine], new: &'a [KnownLine], mut moved: i64) -
     rows
 }
 
-/// Whether no unknown line lies in or next to the stretch. Quoted lines reach to the function's ends.
+/// Whether every line in and next to the stretch is known. At either end of the function that is
+/// certain only for quoted lines, since a summary quotes a function from its start to its end.
 fn is_whole(lines: &[KnownLine], stretch: &Range<usize>) -> bool {
     let around = &lines[stretch.start.saturating_sub(1)..lines.len().min(stretch.end + 1)];
     let is_inside = stretch.start > 0 && stretch.end < lines.len();

@@ -50,13 +50,14 @@ pub fn find(changes: &[Change], tree: &[TreeNode], direction: f64) -> Vec<Cause>
         let (own, total) = (change.own.proven(), change.total.proven());
         let callees = change.function.and_then(|row| callees.get(&row)).into_iter().flatten();
         let is_edited = edited_line(change).is_some();
-        let (kind, size) = match () {
-            _ if is_spread(change, callees.filter_map(|row| totals.get(row))) => {
-                (CauseKind::Spread, total)
-            }
-            _ if is_edited && own < total * MOST_OF_IT => (CauseKind::Call, total),
-            _ if own != 0.0 => (CauseKind::Own, own),
-            _ => return None,
+        let (kind, size) = if is_spread(change, callees.filter_map(|row| totals.get(row))) {
+            (CauseKind::Spread, total)
+        } else if is_edited && own < total * MOST_OF_IT {
+            (CauseKind::Call, total)
+        } else if own != 0.0 {
+            (CauseKind::Own, own)
+        } else {
+            return None;
         };
         Some(Cause { change: index, kind, size, line: guilty_line(change, kind) })
     });
@@ -73,8 +74,8 @@ pub fn find(changes: &[Change], tree: &[TreeNode], direction: f64) -> Vec<Cause>
     causes
 }
 
-/// `callees` are their totals. Those must have changed too, which they have not if the function has
-/// only taken over calls from another.
+/// Whether the function's total changed through many callees, each a little. The callees' totals
+/// must have changed too, or the function has only taken over calls from another.
 fn is_spread<'a>(change: &Change, callees: impl Iterator<Item = &'a Shift> + Clone) -> bool {
     let total = change.total.proven();
     if total == 0.0 {
@@ -87,8 +88,8 @@ fn is_spread<'a>(change: &Change, callees: impl Iterator<Item = &'a Shift> + Clo
     own + parts.iter().take(FEW_CALLEES).sum::<f64>() < EXPLAINED && own + of_all > MOST_OF_IT
 }
 
-/// The new and the vanished functions that explain nothing, since each has a counterpart in its file
-/// with the same costs.
+/// The indexes of the functions that were only renamed: a new one and a vanished one in the same
+/// file, with the same costs.
 fn renamed(changes: &[Change]) -> BTreeSet<usize> {
     let having = |presence| {
         let all = changes.iter().enumerate();
@@ -110,8 +111,8 @@ fn renamed(changes: &[Change]) -> BTreeSet<usize> {
     renamed
 }
 
-/// Calls back into a function that is already on the path are left out, or the members of a
-/// recursion would all explain each other away.
+/// Each function's callees. Calls back into a function that is already on the path are left out, or
+/// the members of a recursion would all explain each other away.
 fn callees(tree: &[TreeNode]) -> BTreeMap<usize, BTreeSet<usize>> {
     let (mut callees, mut path) = (BTreeMap::<_, BTreeSet<_>>::new(), Vec::new());
     for node in tree {
@@ -147,7 +148,7 @@ fn edited_line(change: &Change) -> Option<usize> {
     )
 }
 
-/// Where the function became more expensive. If its lines cannot be matched, that is its hottest.
+/// The line at which the function became more expensive, or its hottest if lines cannot be matched.
 pub fn guilty_line(change: &Change, kind: CauseKind) -> Option<usize> {
     edited_line(change).or_else(|| match kind {
         CauseKind::Own if change.own.change() > 0.0 => largest(change, 0.0, |line| line.own),

@@ -10,7 +10,8 @@ use super::shares::{ShareShift, ShareTest, TierShares};
 use crate::summary::{Function, HotInstruction, RunWeights, SampleWeight, Summary};
 
 pub struct Change {
-    /// Its index in the current summary. None for a function that has vanished, and for a library's unnamed code.
+    /// Its index in the current summary. `None` for a function that has vanished, and for the sum of
+    /// a library's unnamed code.
     pub function: Option<usize>,
     pub name: String,
     pub file: Option<String>,
@@ -25,12 +26,12 @@ pub struct Change {
     pub tiers: Option<TierShares>,
     /// The engine's reasons for bailouts that the baseline lacks, each with its line.
     pub new_bailouts: Vec<(String, Option<u32>)>,
-    /// For each run, before and after, if they have become markedly more.
+    /// The mean number in a run, before and after. Present if it has more than doubled.
     pub invalidations: Option<[f64; 2]>,
     pub diff: SourceDiff,
-    /// By current line of the function's own file, the change in total.
+    /// The change in total of each line of the function's own file, by its current number.
     pub lines: BTreeMap<u32, Shift>,
-    /// Before and after, with costs for their weights. Present if both sides have some.
+    /// The hot instructions before and after, with `own` as a cost. Present if both sides have some.
     pub instructions: Option<[Vec<HotInstruction>; 2]>,
     /// Its self cost in each run.
     pub(super) series: Series,
@@ -79,13 +80,13 @@ pub fn of_functions(
     let figures = shifts.zip(own).zip(diffs);
     let changes =
         all.iter().zip(both).zip(figures).map(|((pair, both), (((own, total), series), diff))| {
-            let ([before, after], heaviness) = (both, sample_weight(both));
+            let ([before, after], per_sample) = (both, sample_weight(both));
             let (presence, either) = match pair.sides {
                 [None, _] => (Presence::New, after),
                 [_, None] => (Presence::Vanished, before),
                 _ => (Presence::Both, after),
             };
-            // Without its detail, the baseline cannot tell what the function did not do.
+            // A baseline that lacks the function's detail does not say that it had no deoptimisations.
             let knows_deopts = !before.detail.lines.is_empty();
             let invalidations =
                 [0, 1].map(|side| both[side].detail.invalidations as f64 / noise.runs[side] as f64);
@@ -96,8 +97,8 @@ pub fn of_functions(
                 presence,
                 own,
                 total,
-                own_share: shares.shift([before.own, after.own], heaviness.own),
-                total_share: shares.shift([before.total, after.total], heaviness.total),
+                own_share: shares.shift([before.own, after.own], per_sample.own),
+                total_share: shares.shift([before.total, after.total], per_sample.total),
                 verdicts: (before.detail.verdict.clone(), after.detail.verdict.clone()),
                 tiers: shares.tiers(before, after),
                 new_bailouts: if knows_deopts { new_bailouts(before, after) } else { Vec::new() },
@@ -137,7 +138,8 @@ fn named<'a>([baseline, current]: [&'a Summary; 2], pairs: &[Option<usize>]) -> 
     all
 }
 
-/// For each library, its unnamed code in the baseline and now. Totals cannot be added, so they are self too.
+/// For each library, the sum of its unnamed code in the baseline and now. Addresses call each other,
+/// so their totals cannot be added, and the self weight stands for the total too.
 fn unnamed_code(sides: [&Summary; 2]) -> BTreeMap<String, [Option<Function>; 2]> {
     let mut libraries: BTreeMap<String, [Option<Function>; 2]> = BTreeMap::new();
     for (side, summary) in sides.into_iter().enumerate() {
@@ -149,11 +151,11 @@ fn unnamed_code(sides: [&Summary; 2]) -> BTreeMap<String, [Option<Function>; 2]>
                     runs: RunWeights::zero(summary.runs.len()),
                     ..Function::default()
                 });
-            let (own, size) = (function.sample_weight.unwrap_or_default().own, function.own.abs());
-            let sample_weight = (sum.sample_weight.unwrap_or_default().own * sum.own.abs()
-                + own * size)
-                / (sum.own.abs() + size);
-            sum.sample_weight = Some(SampleWeight { own: sample_weight, total: sample_weight });
+            let group = |it: &Function| {
+                let own = it.sample_weight.unwrap_or_default().own;
+                (SampleWeight { own, total: own }, [it.own; 2])
+            };
+            sum.sample_weight = Some(SampleWeight::pooled([group(sum), group(function)]));
             sum.own += function.own;
             sum.total = sum.own;
             sum.runs.own.iter_mut().zip(&function.runs.own).for_each(|(sum, own)| *sum += own);
@@ -163,7 +165,7 @@ fn unnamed_code(sides: [&Summary; 2]) -> BTreeMap<String, [Option<Function>; 2]>
     libraries
 }
 
-/// That of the side whose samples are heavier.
+/// The larger of the two sides' sample weights, which assumes the most noise.
 pub fn sample_weight(sides: [&Function; 2]) -> SampleWeight {
     let [was, is] = sides.map(|it| it.sample_weight.unwrap_or_default());
     SampleWeight { own: was.own.max(is.own), total: was.total.max(is.total) }

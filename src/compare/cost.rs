@@ -82,7 +82,7 @@ impl Costs {
         }
     }
 
-    /// A figure that the summary lacks has no weights, and costs nothing.
+    /// The cost in each run. Runs beyond the end of `weights` cost nothing.
     pub fn each_run(&self, weights: &[f64]) -> impl Iterator<Item = f64> {
         let weights = weights.iter().chain(std::iter::repeat(&0.0));
         self.rates.iter().zip(weights).map(|(rate, weight)| rate * weight)
@@ -92,7 +92,7 @@ impl Costs {
         self.each_run(weights).sum::<f64>() / self.rates.len() as f64
     }
 
-    /// What a sample costs, in a figure whose samples are known to weigh this much.
+    /// The cost of one sample of this weight, or of the usual weight if that is larger.
     pub fn sample(&self, weight: f64) -> f64 {
         weight.max(self.sample_weight) * mean(&self.rates)
     }

@@ -43,7 +43,7 @@ pub fn of_likeness(baseline: &Summary, current: &Summary, gates: Gates) -> Vec<D
     all
 }
 
-/// Those that the current run does not have too.
+/// The baseline's warnings that the current run does not have too.
 pub fn of_baseline(baseline: &Summary, current: &Summary) -> Vec<Diagnostic> {
     let is_shared = |then: &summary::Diagnostic| {
         let alike = || current.diagnostics.iter().filter(|now| now.kind == then.kind);

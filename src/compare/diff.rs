@@ -8,13 +8,14 @@ use super::cost::BothCosts;
 use super::noise::{Noise, Series, Shift};
 use crate::summary::{Function, Line};
 
-/// A line with this share of its function has to be on both sides if only numbers match them.
-const TELLING_SHARE: f64 = 0.02;
+/// Without source text, lines are matched by number only if those with this share of their function
+/// lie at the same places on both sides.
+const HOT_SHARE: f64 = 0.02;
 
 #[derive(Default)]
 pub struct SourceDiff {
     pub basis: Basis,
-    /// If the sides cannot be matched, the current lines alone, whose `before` means nothing.
+    /// If the sides cannot be matched, these are the current lines, and their `before` means nothing.
     pub lines: Vec<DiffLine>,
 }
 
@@ -48,6 +49,14 @@ pub struct DiffLine {
     /// The change in self cost.
     pub own: f64,
     pub total: Shift,
+}
+
+impl DiffLine {
+    /// The baseline's text, if the line has since been changed or is gone.
+    pub fn replaced_text(&self) -> Option<&String> {
+        let is_replaced = self.edit == Edit::Changed || self.numbers[1].is_none();
+        if is_replaced { self.texts[0].as_ref() } else { None }
+    }
 }
 
 impl SourceDiff {
@@ -96,7 +105,7 @@ fn of_function(
         _ if then.is_none() => (Basis::Text, current(Edit::New)),
         _ if sampled[0].is_empty() => (Basis::NoEarlierLines, current(Edit::Kept)),
         [true, true] => (Basis::Text, align::by_text(&old, &new, moved)),
-        _ if telling_lines(sides[0], moved).eq(telling_lines(now, 0)) => {
+        _ if hot_lines(sides[0], moved).eq(hot_lines(now, 0)) => {
             (Basis::Numbers, align::by_number(&old, &new, moved))
         }
         [_, true] => (Basis::NoEarlierText, current(Edit::Kept)),
@@ -132,8 +141,8 @@ fn known_lines(function: &Function) -> Vec<KnownLine<'_>> {
         .collect()
 }
 
-fn telling_lines(function: &Function, moved: i64) -> impl Iterator<Item = i64> {
-    let least = function.total.abs() * TELLING_SHARE;
+fn hot_lines(function: &Function, moved: i64) -> impl Iterator<Item = i64> {
+    let least = function.total.abs() * HOT_SHARE;
     let lines = function.own_lines().filter(move |(_, line)| line.total.abs() >= least);
     lines.map(move |(number, _)| i64::from(number) + moved)
 }

@@ -10,9 +10,9 @@ use crate::summary::Summary;
 /// Where a path of the current tree leads in the baseline's.
 #[derive(Clone, Copy)]
 enum Counterpart {
-    /// None for the empty path.
+    /// The index of its node. `None` is the empty path, above the roots.
     Found(Option<usize>),
-    /// With the most that the path could cost there, folded away among small ones.
+    /// It has no node. It may be folded among small siblings, and then costs at most this much.
     Missing(f64),
 }
 
@@ -45,7 +45,7 @@ pub fn of_paths(
             _ if function.is_none() && node.function.is_none_or(is_unnamed) => {
                 Counterpart::Missing(f64::INFINITY)
             }
-            // A function that the baseline lacks is not among its small ones either.
+            // A function that the baseline lacks altogether cannot be folded away there.
             _ if function.is_none() => Counterpart::Missing(0.0),
             Counterpart::Found(parent) => match children.get(&(parent, function)) {
                 Some(&found) => Counterpart::Found(Some(found)),
@@ -60,12 +60,13 @@ pub fn of_paths(
         path.push(counterpart);
         let before = match counterpart {
             Counterpart::Found(Some(found)) => &earlier[found].runs[..],
+            // The baseline counts as 0 if it can have had only a tenth of the current cost.
             Counterpart::Missing(most) if most < costs.0[1].mean(&node.runs) / 10.0 => &[],
             _ => continue,
         };
-        let heaviness =
+        let per_sample =
             sample_weight(baseline, function).max(sample_weight(current, node.function));
-        family.push(costs.series([before, &node.runs], heaviness));
+        family.push(costs.series([before, &node.runs], per_sample));
         known.push(index);
     }
     let mut shifts = vec![None; tree.len()];

@@ -32,15 +32,15 @@ pub struct Trend {
     /// For each revision. The whole program has only totals.
     pub own: Vec<f64>,
     pub total: Vec<f64>,
-    /// Those of the self cost, or of the total where that is mostly its callees'.
+    /// The steps of its self cost, or of its total if more than half of that is in its callees.
     pub steps: Vec<Step>,
     pub steps_are_of_total: bool,
-    /// Those of the self cost, which are its part in the program's.
+    /// The steps of its self cost, which the whole program's list of steps takes.
     own_steps: Vec<Step>,
 }
 
 impl History {
-    /// Those of the whole program and of the functions' self costs, the latest first.
+    /// The steps of the whole program and of the functions' self costs, the latest first.
     pub fn steps(&self) -> Vec<(&Trend, &Step)> {
         let matters = |step: &&Step| {
             step.change().abs() >= self.program.total[step.from].abs() * LISTED_SHARE
@@ -72,11 +72,11 @@ pub struct Revision {
 #[derive(Clone, Copy, Default)]
 struct Point {
     cost: f64,
-    /// The variance of that mean, divided by it.
+    /// The variance of the cost, divided by the cost.
     dispersion: f64,
 }
 
-/// Finds the current functions in earlier summaries, so that none of those has to be kept.
+/// Finds the current functions in earlier summaries, so that each of those can be dropped once it is read.
 pub struct Tracker<'a> {
     current: &'a Summary,
     matcher: Matcher<'a>,
@@ -99,7 +99,7 @@ impl<'a> Tracker<'a> {
         }
     }
 
-    /// The error says why the summary does not belong in this history, with it for its subject.
+    /// The error says why the summary does not belong in this history, as in `likeness::obstacle`.
     pub fn revision(&self, summary: &Summary, name: String) -> Result<Revision, Phrase> {
         let obstacle = likeness::obstacle(summary, self.current);
         match obstacle.or_else(|| likeness::other_selection(summary, self.current)) {
@@ -123,8 +123,11 @@ impl<'a> Tracker<'a> {
             let Some(function) = pairs[row].map(|at| &summary.functions[at]) else {
                 return Default::default();
             };
-            let heaviness = function.sample_weight.unwrap_or_default();
-            [point(&function.runs.own, heaviness.own), point(&function.runs.total, heaviness.total)]
+            let per_sample = function.sample_weight.unwrap_or_default();
+            [
+                point(&function.runs.own, per_sample.own),
+                point(&function.runs.total, per_sample.total),
+            ]
         });
         Revision {
             name,

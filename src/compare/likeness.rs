@@ -4,10 +4,10 @@ use super::cost::has_work;
 use crate::profile::{Phrase, Value, phrase};
 use crate::summary::{Selection, Summary};
 
-/// Thread ids and times differ from recording to recording, so these flags have to as well.
+/// These flags may differ between the sides, since thread ids and times differ in every recording.
 const MAY_DIFFER: [&str; 2] = ["thread", "range"];
 
-/// Why no figure of `other` can be held against `current`. The sentence has `other` for its subject.
+/// Why `other` cannot be compared with `current`, as the end of a sentence that starts "The baseline".
 pub fn obstacle(other: &Summary, current: &Summary) -> Option<Phrase> {
     if other.scale() == 0.0 {
         Some("has no samples".into())
@@ -47,7 +47,7 @@ pub fn other_selection(other: &Summary, current: &Summary) -> Option<Phrase> {
         .then(|| phrase!("was made with {}, but this report with {}", words(then), words(now)))
 }
 
-/// Those that must be the same on both sides, in an order of their own.
+/// The flags that must be the same on both sides, sorted.
 pub fn binding_flags(selection: &Selection) -> Vec<String> {
     let mut flags = Vec::new();
     for (name, values) in selection.iter().filter(|(name, _)| !MAY_DIFFER.contains(&name.as_str()))

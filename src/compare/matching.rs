@@ -73,7 +73,7 @@ impl<'a> Matcher<'a> {
                     }
                 }
             }
-            // The name alone will do for the last of it, whose file may be renamed or unknown.
+            // If one function of this name is left on each side, they match whatever their files.
             let mut new = new.iter().filter(|&&new| pairs[new].is_none());
             let mut old = old.filter(|&old| !taken[old]);
             if let (Some(&new), None, Some(old), None) =
@@ -137,18 +137,9 @@ fn likeliest_first(
         (0..new.len()).flat_map(|a| (0..old.len()).map(move |b| (a, b))).collect();
     pairs.sort_by_cached_key(|&(a, b)| {
         let (now, then) = (&current[new[a]], &baseline[old[b]]);
-        let parts = |function: &'_ Function| {
-            function
-                .file
-                .as_deref()
-                .unwrap_or_default()
-                .rsplit(is_separator)
-                .skip(1)
-                .map(str::to_owned)
-                .collect::<Vec<_>>()
-        };
-        let shared_folders =
-            parts(now).into_iter().zip(parts(then)).take_while(|(a, b)| a == b).count();
+        let [folders, earlier] = [now, then]
+            .map(|it| it.file.as_deref().unwrap_or_default().rsplit(is_separator).skip(1));
+        let shared_folders = folders.zip(earlier).take_while(|(a, b)| a == b).count();
         let same_text = now.detail.lines.iter().any(|a| {
             a.text_hash.is_some() && then.detail.lines.iter().any(|b| a.text_hash == b.text_hash)
         });

@@ -16,12 +16,11 @@ mod pool;
 mod shares;
 mod steps;
 mod verdict;
-pub mod wording;
 
 use rustc_hash::FxHashMap;
 
 pub use align::Edit;
-pub use causes::{Cause, CauseKind};
+pub use causes::{Cause, CauseKind, guilty_line};
 pub use change::{Change, Presence};
 pub use cost::CostUnit;
 pub use diff::{Basis, DiffLine};
@@ -58,7 +57,7 @@ pub struct Comparison {
     /// Each current function's index in `changes`.
     by_function: FxHashMap<usize, usize>,
     pub causes: Vec<Cause>,
-    /// For each node of the current tree, if the baseline has stacks.
+    /// The change at each node of the current summary's tree. `None` if a side has no stacks.
     pub flame: Option<Vec<Option<Shift>>>,
     pub gates: Gates,
     /// What makes the comparison doubtful, and what was doubtful only in the baseline.
@@ -66,6 +65,7 @@ pub struct Comparison {
 }
 
 impl Comparison {
+    /// The change of the function with this index in the current summary.
     pub fn of(&self, function: usize) -> Option<&Change> {
         Some(&self.changes[*self.by_function.get(&function)?])
     }
@@ -73,6 +73,11 @@ impl Comparison {
     /// The line that a cause names.
     pub fn line_of(&self, cause: &Cause) -> Option<&DiffLine> {
         Some(&self.changes[cause.change].diff.lines[cause.line?])
+    }
+
+    /// The line that is named as the cause of the function's change, as an index into its diff.
+    pub fn blamed_line(&self, change: &Change) -> Option<usize> {
+        self.causes.iter().find(|it| self.changes[it.change].function == change.function)?.line
     }
 
     pub fn fails_on_slowdown(&self) -> bool {

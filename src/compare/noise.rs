@@ -12,7 +12,7 @@ use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 pub const FALSE_ALARMS: f64 = 0.01;
 /// If there are more ways to relabel the runs, this many are drawn.
 const MOST_RELABELLINGS: usize = 1000;
-/// The true labelling and its mirror image must be rare enough among all to count as chance.
+/// With fewer, the true labelling and its mirror image alone would be more than `FALSE_ALARMS` of all.
 const FEWEST_RELABELLINGS: usize = (2.0 / FALSE_ALARMS) as usize;
 /// Each member of a family raises the bar for the others, so only the heaviest are tested, and none
 /// with fewer samples than could ever prove a change. Relabelling does not alter this choice.
@@ -100,15 +100,15 @@ impl Noise {
         let threshold = self.threshold(&Vec::from_iter(tested.iter().map(|&at| &family[at])));
         let mut shifts = Vec::from_iter(family.iter().map(|series| self.shift(series, threshold)));
         for at in tested {
-            // The slack keeps rounding from lifting the true labelling above itself.
+            // The threshold can be this very change's own t, which rounding must not lift above it.
             shifts[at].is_beyond_noise =
                 shifts[at].change().abs() > shifts[at].margin * (1.0 + 1e-9);
         }
         shifts
     }
 
-    /// How many standard errors a change must exceed by the tables, among so many tests.
-    pub fn tabled_threshold(&self, tests: usize) -> f64 {
+    /// How many standard errors a change must exceed among so many tests, by the t or normal distribution.
+    pub fn parametric_threshold(&self, tests: usize) -> f64 {
         match self.runs[0] + self.runs[1] - 2 {
             0 => normal_threshold(tests),
             freedom => student_threshold(freedom as f64, tests),
@@ -118,7 +118,7 @@ impl Noise {
     /// How many standard errors a change in the family must exceed.
     fn threshold(&self, family: &[&Series]) -> f64 {
         match self.method {
-            Method::Sampling | Method::TTest => self.tabled_threshold(family.len()),
+            Method::Sampling | Method::TTest => self.parametric_threshold(family.len()),
             Method::Permutation => {
                 let centred = Vec::from_iter(family.iter().map(|series| Centred::new(series)));
                 let largest = |dealt: &Vec<usize>| {
@@ -127,8 +127,9 @@ impl Noise {
                 let mut largest: Vec<f64> = self.relabellings.par_iter().map(largest).collect();
                 largest.sort_by(|a, b| b.total_cmp(a));
                 let by_chance = largest[(largest.len() as f64 * FALSE_ALARMS) as usize].sqrt();
-                // A large change makes all other labellings look calm, which would narrow its interval.
-                by_chance.max(self.tabled_threshold(1))
+                // A large change inflates the variance in all other labellings. Their t is then small,
+                // and the interval would be too narrow.
+                by_chance.max(self.parametric_threshold(1))
             }
         }
     }
@@ -140,7 +141,7 @@ impl Noise {
         let squares = sides.map(squared_deviations);
         let floor = series.sample.powi(2);
         let variance = match self.method {
-            // A count of samples varies by its own size.
+            // The variance of a count of samples is the count itself.
             Method::Sampling => (before.abs() + after.abs()) * series.sample + floor,
             Method::TTest => {
                 ((squares[0] + squares[1]) / (m + n - 2.0) + floor) * (1.0 / m + 1.0 / n)

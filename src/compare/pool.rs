@@ -23,8 +23,12 @@ pub fn pool(all: &mut Summary, mut next: Summary) {
         match pair {
             Some(row) => add_function(&mut all.functions[row], function, earlier),
             None => {
-                delay(&mut function.runs, earlier);
-                function.detail.lines.iter_mut().for_each(|line| delay(&mut line.runs, earlier));
+                prepend_zeros(&mut function.runs, earlier);
+                function
+                    .detail
+                    .lines
+                    .iter_mut()
+                    .for_each(|line| prepend_zeros(&mut line.runs, earlier));
                 all.functions.push(function);
             }
         }
@@ -35,7 +39,8 @@ pub fn pool(all: &mut Summary, mut next: Summary) {
     });
 }
 
-/// Weights that end early stand for zeros, so only those at the start have to be written.
+/// Puts `more` after the weights of the `earlier` runs. A list that ends early stands for zeros in
+/// the later runs, so only the gap before `more` has to be filled.
 fn append(weights: &mut Vec<f64>, more: &[f64], earlier: usize) {
     weights.resize(earlier, 0.0);
     weights.extend(more);
@@ -46,20 +51,15 @@ fn append_runs(runs: &mut RunWeights, more: &RunWeights, earlier: usize) {
     append(&mut runs.total, &more.total, earlier);
 }
 
-fn delay(runs: &mut RunWeights, earlier: usize) {
+/// For what only the later summary has: gives it zeros in the earlier runs.
+fn prepend_zeros(runs: &mut RunWeights, earlier: usize) {
     let own = std::mem::take(runs);
     append_runs(runs, &own, earlier);
 }
 
 fn add_function(sum: &mut Function, next: Function, earlier: usize) {
     sum.sample_weight = sum.sample_weight.zip(next.sample_weight).map(|(a, b)| {
-        let mean = |a: f64, m: f64, b: f64, n: f64| {
-            (a * m.abs() + b * n.abs()) / (m.abs() + n.abs()).max(f64::MIN_POSITIVE)
-        };
-        SampleWeight {
-            own: mean(a.own, sum.own, b.own, next.own),
-            total: mean(a.total, sum.total, b.total, next.total),
-        }
+        SampleWeight::pooled([(a, [sum.own, sum.total]), (b, [next.own, next.total])])
     });
     sum.own += next.own;
     sum.total += next.total;
@@ -85,7 +85,8 @@ fn add_function(sum: &mut Function, next: Function, earlier: usize) {
     add_lines(detail, lines.collect(), earlier);
 }
 
-/// Lines that only some runs have, or that read differently among them, would give wrong costs.
+/// If a summary has no lines of the function, or other text on one, the costs of its lines would be
+/// wrong, so all of them are dropped.
 fn add_lines(detail: &mut Detail, more: Vec<Line>, earlier: usize) {
     let mut agrees = !detail.lines.is_empty() && !more.is_empty();
     for mut line in more {
@@ -97,7 +98,7 @@ fn add_lines(detail: &mut Detail, more: Vec<Line>, earlier: usize) {
                 append_runs(&mut sum.runs, &line.runs, earlier);
             }
             None => {
-                delay(&mut line.runs, earlier);
+                prepend_zeros(&mut line.runs, earlier);
                 detail.lines.push(line);
             }
         }

@@ -49,7 +49,8 @@ impl Detector {
         Self { known: normal_threshold(tests), estimated: student_threshold(freedom, tests) }
     }
 
-    /// `least_variance` is that of a cost, divided by the cost: what the runs or the sampling show.
+    /// `least_variance` is the variance of a cost divided by the cost, as the runs or the sampling
+    /// show it. The noise is never taken to be less.
     pub fn find(&self, costs: &[f64], least_variance: f64) -> Vec<Step> {
         let roots = |costs: &[f64]| Vec::from_iter(costs.iter().map(|cost| cost.max(0.0).sqrt()));
         let raw = roots(costs);
@@ -82,13 +83,14 @@ impl Detector {
     }
 }
 
-/// The lower one of an even number, and 0 of none.
+/// Of an even number of values this is the lower middle one, and of none it is 0.
 pub fn median(values: impl Iterator<Item = f64>) -> f64 {
     let mut values = Vec::from_iter(values);
     let Some(last) = values.len().checked_sub(1) else { return 0.0 };
     *values.select_nth_unstable_by(last / 2, f64::total_cmp).1
 }
 
+/// Replaces each outlier by a neighbour's cost.
 /// The latest revision always stays, since only later ones can tell whether it is an outlier.
 fn without_outliers(costs: &[f64], roots: &[f64], distance: f64) -> Vec<f64> {
     let mut kept = costs.to_vec();

@@ -53,10 +53,11 @@ pub struct Judgement {
 
 impl Judgement {
     pub fn new(total: Series, changes: &[Change], noise: &Noise, threshold: f64) -> Self {
-        // Where work moves, one end may just miss the bar that the other clears. So a change against
-        // the proven ones counts if it would be beyond noise on its own.
+        // When work moves from one function to another, the rise may pass the family's threshold
+        // while the fall just misses it. So a change in the other direction is counted too, if it
+        // would be beyond noise when tested alone.
         let proven: f64 = changes.iter().map(|change| change.own.proven()).sum();
-        let alone = noise.tabled_threshold(1);
+        let alone = noise.parametric_threshold(1);
         let counts =
             |own: &Shift| own.is_beyond_noise || (own.t * proven < 0.0 && own.t.abs() > alone);
         // The sum is tested too: a renamed function vanishes and appears beyond any noise, but the
@@ -69,8 +70,8 @@ impl Judgement {
         let (total, functions) = (noise.judge_alone(total), noise.judge_alone(sum));
         let scale: f64 = changes.iter().map(|change| change.own.before.abs()).sum();
         let most = scale * threshold / 100.0;
-        // Work that moves from many small functions into one shows only where it arrives. So the
-        // functions count only where the total leaves room for what they show.
+        // Work that moves from many small functions into one shows only as that function's rise.
+        // So the functions decide only if the total's interval reaches past the threshold too.
         let direction = functions.proven().signum();
         let rests_on_functions = functions.proven() * proven.signum() > most
             && total.proven().abs() <= most
@@ -78,6 +79,11 @@ impl Judgement {
         let decisive = if rests_on_functions { &functions } else { &total };
         let (verdict, is_slowdown) = (Verdict::of(decisive, most), decisive.proven() > most);
         Self { verdict, total, functions, rests_on_functions, threshold, is_slowdown, scale }
+    }
+
+    /// The figure that the verdict is about.
+    pub fn decisive(&self) -> &Shift {
+        if self.rests_on_functions { &self.functions } else { &self.total }
     }
 
     /// A cost in percent of the baseline's total.

@@ -62,10 +62,10 @@ pub enum Answer {
 }
 
 enum Fault {
-    Passing(String),
+    Transient(String),
     /// Asking again for this file would give the same.
-    Lasting(String),
-    /// Asking this server for anything would cost as much time again.
+    Permanent(String),
+    /// The server timed out. It is not asked again, since each further file would wait as long.
     Silence,
 }
 
@@ -77,19 +77,19 @@ impl Fault {
         if request.is_some_and(reqwest::Error::is_timeout) {
             return Self::Silence;
         } else if io.is_some_and(|error| error.kind() == io::ErrorKind::UnexpectedEof) {
-            return Self::Passing("the answer was cut short".to_owned());
+            return Self::Transient("the answer was cut short".to_owned());
         } else if request.is_some_and(reqwest::Error::is_builder) {
-            return Self::Lasting("the URL is not valid".to_owned());
+            return Self::Permanent("the URL is not valid".to_owned());
         } else if request.is_some_and(reqwest::Error::is_redirect) {
-            return Self::Lasting("too many redirects".to_owned());
+            return Self::Permanent("too many redirects".to_owned());
         } else if let Some(rustls::Error::InvalidCertificate(cause)) = error.downcast_ref() {
-            return Self::Lasting(format!(
+            return Self::Permanent(format!(
                 "its certificate is not trusted: {cause}; SSL_CERT_FILE can name an authority"
             ));
         }
         // The `source` of an `io::Error` skips the error that it wraps.
         let wrapped = io.and_then(io::Error::get_ref).map(|inner| inner as &dyn Error);
-        wrapped.or(error.source()).map_or_else(|| Self::Passing(error.to_string()), Self::of)
+        wrapped.or(error.source()).map_or_else(|| Self::Transient(error.to_string()), Self::of)
     }
 }
 
@@ -114,16 +114,16 @@ impl Client {
             return Err(message(cause));
         }
         let mut attempt = 1;
-        let (weight, cause) = loop {
+        let (count, cause) = loop {
             match self.attempt(request, file, largest, progress) {
                 Ok(answer) => {
                     failures().remove(&server);
                     return Ok(answer);
                 }
-                Err(Fault::Passing(_)) if attempt < ATTEMPTS => {
+                Err(Fault::Transient(_)) if attempt < ATTEMPTS => {
                     std::thread::sleep(FIRST_PAUSE * attempt)
                 }
-                Err(Fault::Passing(cause) | Fault::Lasting(cause)) => break (1, cause),
+                Err(Fault::Transient(cause) | Fault::Permanent(cause)) => break (1, cause),
                 Err(Fault::Silence) => {
                     let seconds = self.silence.as_secs_f64();
                     let cause = format!("it timed out; --server-timeout is {seconds} s");
@@ -134,7 +134,7 @@ impl Client {
         };
         let mut failures = failures();
         let known = failures.entry(server.clone()).or_default();
-        *known = (known.0 + weight, cause);
+        *known = (known.0 + count, cause);
         Err(message(&known.1))
     }
 
@@ -147,7 +147,7 @@ impl Client {
     ) -> Result<Answer, Fault> {
         let url = format!("{}{}", request.server.url_with_credentials(), request.path);
         let agent = self.agent.get_or_init(|| agent(self.silence).map_err(|it| it.to_string()));
-        let agent = agent.as_ref().map_err(|cause| Fault::Lasting(cause.clone()))?;
+        let agent = agent.as_ref().map_err(|cause| Fault::Permanent(cause.clone()))?;
         let start = Instant::now();
         let request = agent.get(url).header(header::ACCEPT_ENCODING, "gzip");
         let mut response = request.send().map_err(|error| Fault::of(&error))?;
@@ -155,15 +155,17 @@ impl Client {
             200 => {}
             403 => return Ok(Answer::Forbidden),
             404 | 410 => return Ok(Answer::Missing),
-            status @ (408 | 429 | 500..) => return Err(Fault::Passing(format!("status {status}"))),
-            status => return Err(Fault::Lasting(format!("status {status}"))),
+            status @ (408 | 429 | 500..) => {
+                return Err(Fault::Transient(format!("status {status}")));
+            }
+            status => return Err(Fault::Permanent(format!("status {status}"))),
         }
         let too_large =
-            || Fault::Lasting(format!("a file passes the limit of {} MiB", largest >> 20));
+            || Fault::Permanent(format!("a file passes the limit of {} MiB", largest >> 20));
         if response.content_length().is_some_and(|length| length > largest) {
             return Err(too_large());
         }
-        let unwritable = |error| Fault::Lasting(format!("the cache cannot be written: {error}"));
+        let unwritable = |error| Fault::Permanent(format!("the cache cannot be written: {error}"));
         file.set_len(0).and_then(|()| file.rewind()).map_err(unwritable)?;
         let is_encoded = response.headers().contains_key(header::CONTENT_ENCODING);
         let (mut buffer, mut size) = (vec![0; 1 << 16], 0);

@@ -59,7 +59,8 @@ fn as_text<S: Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::
     serializer.collect_seq(paths.iter().map(|path| path.to_string_lossy()))
 }
 
-/// One empty word if the variable is of no use, so that the error quotes no credentials.
+/// The servers in the environment variable. If it is unusable, this is one empty string: clap's
+/// error quotes the rejected value, which could hold credentials.
 static DEBUGINFOD_URLS: LazyLock<Vec<String>> = LazyLock::new(|| {
     let listed = std::env::var("DEBUGINFOD_URLS").unwrap_or_default();
     // The list can also hold settings such as `ima:enforcing`, and `file://` folders.

@@ -172,32 +172,23 @@ impl Options {
 
     /// Finds the mistakes that show before any profile is read.
     pub(crate) fn check(&self) -> Result<(), Error> {
-        if self.profiles.is_empty() {
-            return Err(Error::Usage("no profile was given".to_owned()));
-        }
-        if self.profiles.iter().chain(&self.notes).filter(|path| path.as_os_str() == "-").count()
-            > 1
-        {
-            return Err(Error::Usage("standard input can be read only once".to_owned()));
-        }
-        if self
-            .output
-            .as_ref()
-            .is_some_and(|path| path.as_os_str() == "-" || path.as_os_str().is_empty())
-        {
-            return Err(Error::Usage(
-                "-o takes the name of a .html file or of a folder".to_owned(),
-            ));
-        }
-        let is_standard =
-            |path: &Option<PathBuf>| path.as_ref().is_some_and(|path| path.as_os_str() == "-");
+        let is_standard = |path: &PathBuf| path.as_os_str() == "-";
         let has_baseline = self.all_baselines().next().is_some();
         let mistakes = [
+            (self.profiles.is_empty(), "no profile was given"),
             (
-                is_standard(&self.json) && is_standard(&self.markdown),
+                self.profiles.iter().chain(&self.notes).filter(|it| is_standard(it)).count() > 1,
+                "standard input can be read only once",
+            ),
+            (
+                self.output.iter().any(|it| is_standard(it) || it.as_os_str().is_empty()),
+                "-o takes the name of a .html file or of a folder",
+            ),
+            (
+                self.json.iter().any(is_standard) && self.markdown.iter().any(is_standard),
                 "only one of --json and --markdown can go to standard output",
             ),
-            (self.all_baselines().any(|path| path.as_os_str() == "-"), "--baseline takes a file"),
+            (self.all_baselines().any(is_standard), "--baseline takes a file"),
             (
                 self.fail_on_slowdown.is_some() && !has_baseline,
                 "--fail-on-slowdown needs --baseline",
@@ -239,10 +230,9 @@ impl Options {
         self.baseline.iter().chain(&self.baselines)
     }
 
-    /// For reading these profiles, which need not be `self.profiles`.
-    pub(crate) fn inputs(&self, profiles: &[PathBuf]) -> InputOptions {
-        let Self { lookup, progress, .. } = self.clone();
-        InputOptions { profiles: profiles.to_vec(), lookup, progress }
+    pub(crate) fn inputs(&self) -> InputOptions {
+        let Self { profiles, lookup, progress, .. } = self.clone();
+        InputOptions { profiles, lookup, progress }
     }
 
     /// The flags that differ from their defaults and that a report repeats.

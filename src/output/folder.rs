@@ -132,7 +132,8 @@ impl<'a> StagedFolder<'a> {
     }
 }
 
-/// Runs onto one folder take turns, for as long as the file is open. Without locks, they do not.
+/// Makes other runs that write to this folder wait until the returned file is closed. The caller
+/// goes on without it where the file system has no locks.
 fn wait_for_turn(target: &Path) -> io::Result<fs::File> {
     let file = if cfg!(unix) {
         fs::File::open(target.parent().unwrap_or(target))?

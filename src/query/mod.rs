@@ -33,7 +33,8 @@ pub struct Query {
     pub focus: Vec<Pattern>,
     pub drop: Vec<Pattern>,
     pub include_idle: bool,
-    /// Frames that fold into their callers. `focus` and `drop` still see them, but for inlined ones.
+    /// Frames that fold into their callers. `focus` and `drop` still match them, unless `no_inline`
+    /// is what folds them.
     pub hide: Vec<Pattern>,
     pub my_code: bool,
     pub no_inline: bool,

@@ -28,7 +28,8 @@ impl Pattern {
             .map_err(|error| Error::Usage(format!("{flag} takes a regular expression: {error}")))
     }
 
-    /// A function whose whole path the pattern names keeps out those whose paths only end alike.
+    /// Whether each function matches. A pattern `^name \(path\)$` may leave out leading folders, but
+    /// if it gives some function's whole path, those whose paths merely end like that do not match.
     fn functions(&self, profile: &Profile) -> Table<FunctionId, bool> {
         let ids = || profile.functions.ids();
         let is_exact = ids().any(|id| self.matches_qualified(profile, id, 0));
@@ -67,7 +68,7 @@ impl Pattern {
         })
     }
 
-    /// `choices` are ranked by their number.
+    /// The error for a pattern that matches nothing. The choices with the highest numbers are offered.
     pub(super) fn no_match(
         &self,
         flag: &str,

@@ -20,7 +20,8 @@ fn is_sleep(samples: &ThreadSamples, index: usize) -> bool {
         && index < samples.times.len()
 }
 
-/// Returns the step of the grid.
+/// Replaces each sleep by the samples that it stands for, as far as they lie in `range`. Returns
+/// the step of the grid within which samples may have been merged.
 pub fn spread(
     threads: &mut [ThreadSamples],
     interval: Time,

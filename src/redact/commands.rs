@@ -8,17 +8,17 @@ use super::identities::pattern;
 use super::locations::without_inline_content;
 use crate::profile::file_name;
 
-/// An interpreter's program as an argument, and the pattern after which V8 names a regular expression.
+/// Source text in a name: a program given as in `node -e …`, or the pattern in V8's `RegExp: …`.
 static CODE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?s)(\S (?:-c|-e|-E|-p|-r|--eval|--print)[ =]|^RegExp(?:\.[<>])?:? ).+")
 });
 
-/// For the names that hold source text.
+/// Replaces any source text in a name by an ellipsis.
 pub fn without_code(text: &str) -> String {
     CODE.replace(&without_inline_content(text), "$1…").into_owned()
 }
 
-/// Only a title such as `DOM Worker 2` goes on after its first word.
+/// Cuts a command after its first word, unless it is a title such as `DOM Worker 2`.
 pub fn without_arguments(command: &str) -> &str {
     let is_title_word = |word: &str| {
         let word = word.trim_matches(['(', ')']);
@@ -35,7 +35,7 @@ pub fn without_arguments(command: &str) -> &str {
     &command[..rest.fold(first.len(), |length, word| length + 1 + word.len())]
 }
 
-/// Any word after the program could be an argument, so only a version stays.
+/// The program's file name. Any further word could be an argument, so only a version stays.
 pub fn program(product: &str) -> String {
     let is_version = |word: &str| {
         let parts = Vec::from_iter(word.split('.'));

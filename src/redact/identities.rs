@@ -1,4 +1,4 @@
-//! The names of users and hosts, learnt where their place gives them away and removed elsewhere.
+//! Learns the names of users and hosts from home folders and URLs, to remove them wherever else they occur.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -63,7 +63,7 @@ impl Identities {
         for text in descriptions {
             [&HOME, &AUTHORITY, &IN_DESCRIPTIONS].into_iter().for_each(|it| learn(text, it));
         }
-        // Backwards, so that a name comes before those that it starts with.
+        // In reverse order, so that `anna` is tried before `ann`.
         let names = names.iter().rev().filter(|name| name.len() > 1 && *name != "root");
         let names = Vec::from_iter(names.map(|name| regex::escape(name)));
         let mut builder = RegexBuilder::new(&names.join("|"));

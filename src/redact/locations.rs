@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 
 use super::identities::{HOME, Identities, pattern};
 
-/// In these, what follows the slashes is no host.
+/// In URLs of these schemes, what follows the slashes is not a host.
 const LOCAL_SCHEMES: [&str; 10] = [
     "webpack",
     "webpack-internal",
@@ -36,7 +36,7 @@ static QUERY: LazyLock<Regex> = LazyLock::new(|| {
 /// Some profilers make a frame of each process's command line.
 static PROCESS_FRAME: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?s)^(process \d+:\s*"\S+)\s.*"#));
-/// These hold their content, and no place.
+/// URLs that hold the script itself, and not its location.
 static INLINE_URL: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?s)\b(data:[\w/+.-]*)[;,].*|\b(javascript:).+"));
 
@@ -49,7 +49,8 @@ pub fn path(path: &str, identities: &Identities) -> String {
     in_any_encoding(path, &|path| identities.remove(&without_private_parts(path, identities)))
 }
 
-/// A text that may hold some. Only they lose names, since a function can be called like its author.
+/// A text that may hold paths and URLs. Users' and hosts' names are removed only from those words,
+/// since a function can have the same name as its author.
 pub fn within(text: &str, identities: &Identities) -> String {
     let is_located = |text: &str| text.contains(['/', '\\', '@', '%', '?']);
     if !is_located(text) && !text.contains(':') {
@@ -62,7 +63,7 @@ pub fn within(text: &str, identities: &Identities) -> String {
     })
 }
 
-/// Text with nothing to remove stays encoded.
+/// Cleans the text after percent-decoding it. If there was nothing to remove, it stays encoded.
 fn in_any_encoding(text: &str, clean: &dyn Fn(&str) -> String) -> String {
     // A URL inside a URL is encoded twice, and so on.
     let decoded =
@@ -78,7 +79,7 @@ fn without_private_parts(text: &str, identities: &Identities) -> String {
         let host = if is_local { url[2].rsplit('@').next().unwrap_or_default() } else { "host" };
         format!("{}://{host}", &url[1])
     });
-    // What closes the text belongs to the sentence or the name around the URL.
+    // Closing brackets and punctuation at the end belong to the text around the URL, not to its query.
     let (text, closing) =
         text.split_at(text.trim_end_matches([')', ']', '>', '.', ',', ' ', '\n']).len());
     let text = QUERY.replace(text, "$1$2") + closing;

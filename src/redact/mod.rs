@@ -68,7 +68,7 @@ impl Redactor {
         self.identities.as_ref().map(|identities| identities.remove(&text)).unwrap_or(text)
     }
 
-    /// What the report's author wrote, in which a URL ends with its word.
+    /// A title or notes. Unlike in a name, a URL here ends at the next space.
     pub fn prose(&self, text: &str) -> String {
         let Some(identities) = &self.identities else { return text.to_owned() };
         let text = locations::without_homes(text, identities);
@@ -148,28 +148,19 @@ impl Redactor {
         recording.platform = recording.platform.as_deref().map(|it| self.description(it));
     }
 
-    /// A baseline's warnings are finished sentences, which nothing can redact with certainty.
-    pub fn baseline(&self, summary: &mut Summary, hides_assembly: bool) {
-        if hides_assembly {
-            summary.functions.iter_mut().for_each(|it| it.detail.hot_instructions.clear());
-        }
+    /// Redacts the names and paths of an earlier summary. Its warnings are left to `words`, which
+    /// meets them as a `Value::Quote`.
+    pub fn summary(&self, summary: &mut Summary) {
         if !self.hides_paths() && !self.hides_source {
             return;
         }
         let patterns = summary.selection.iter_mut().flat_map(|it| it.values_mut().flatten());
         patterns.chain(&mut summary.revision).for_each(|text| *text = self.description(text));
         for function in &mut summary.functions {
-            if self.hides_source {
-                function.detail.source.clear();
-            }
             function.name = self.name(&function.name);
             let lines = function.detail.lines.iter_mut().flat_map(|line| &mut line.file);
             let paths = function.file.iter_mut().chain(&mut function.library).chain(lines);
             paths.for_each(|path| *path = self.path(path));
-        }
-        if self.hides_paths() {
-            let withheld = "there is a warning, whose text --redact-paths withholds.";
-            summary.diagnostics.iter_mut().for_each(|it| it.text = withheld.to_owned());
         }
     }
 }

@@ -1,7 +1,9 @@
 //! What a report says, as values: which functions get a page, their listings, what is doubtful,
 //! and what fits the size limit. It asks `analysis` for every figure, and makes no markup.
 
+pub mod comparison;
 mod diagnostics;
+pub mod diffs;
 mod dimensions;
 mod evidence;
 mod file_names;

@@ -13,23 +13,30 @@ pub struct Fact {
 
 /// The figures at the top of the index.
 pub fn headline(report: &Report) -> Vec<Fact> {
-    let Report { profile, analysis, units, .. } = report;
+    let Report { profile, analysis, units, settings, .. } = report;
     let (coverage, recording) = (&analysis.coverage, &profile.recording);
     let is_counted = analysis.unit.counts_samples();
     let count = |count: usize| crate::text::grouped(count as f64, 0);
     let span =
         (!coverage.span.is_empty()).then(|| coverage.span.end - coverage.span.start - Time(1));
+    // Each run's times start at zero, so the span is that of the longest, while weights are sums.
+    let [duration_label, samples_label, total_label] = match (settings.runs, span) {
+        (Some(2..), Some(_)) => ["Longest run", "Samples in all runs", "Total of all runs"],
+        (Some(2..), None) => ["Duration of all runs", "Samples in all runs", "Total of all runs"],
+        _ => ["Duration", "Samples", "Total"],
+    };
     let figures = [
-        ("Duration", span.or(recording.duration).map(|span| duration(span.millis()))),
+        ("Runs", settings.runs.map(count)),
+        (duration_label, span.or(recording.duration).map(|span| duration(span.millis()))),
         (
-            "Samples",
+            samples_label,
             if is_counted {
                 Some(units.figure(analysis.total))
             } else {
                 analysis.sample_count.map(|samples| count(samples as usize))
             },
         ),
-        ("Total", (!is_counted).then(|| units.amount(analysis.total))),
+        (total_label, (!is_counted).then(|| units.amount(analysis.total))),
         ("Interval", analysis.main_metric().interval.map(|interval| duration(interval.millis()))),
         ("Threads", (!recording.merges_threads).then(|| count(analysis.breakdown.threads.len()))),
         ("Functions", Some(count(analysis.functions.len()))),

@@ -13,6 +13,8 @@ pub struct Settings {
     pub notes: Option<String>,
     /// The profiles' file names, as a list in words.
     pub inputs: String,
+    /// How many repetitions the profiles are, if `--runs` is given.
+    pub runs: Option<usize>,
     pub pages: Pages,
     /// `None` for a folder of pages.
     pub max_size: Option<usize>,
@@ -82,6 +84,7 @@ impl Settings {
             title: options.title.as_deref().map(|title| redactor.prose(title)),
             notes: notes.map(|notes| redactor.prose(notes)),
             inputs: listed(&Vec::from_iter(inputs), 3),
+            runs: options.runs.then_some(options.profiles.len()),
             pages: options.pages,
             max_size: (!is_folder).then(|| options.max_size.0.try_into().unwrap_or(usize::MAX)),
             compresses_pages: !is_folder && !options.plain,

@@ -12,7 +12,6 @@ use crate::options::Options;
 use crate::profile::{Diagnostic, DiagnosticKind, Unit, Value, phrase};
 use crate::query::Query;
 use crate::read;
-
 use crate::report::{Report, Settings};
 use crate::summary::Summary;
 use crate::text::worded;
@@ -27,6 +26,7 @@ pub struct Baseline {
 }
 
 impl Baseline {
+    /// The files that `--baseline` names, directly or as a folder.
     pub fn files(options: &Options) -> Result<Vec<PathBuf>, Error> {
         let mut all = Vec::new();
         for path in options.all_baselines() {
@@ -40,7 +40,8 @@ impl Baseline {
         Ok(all)
     }
 
-    /// Profiles are asked the same query as the current ones. What is read for them joins `inputs`.
+    /// Profiles are asked the same query as the current ones. The binaries and sources read for
+    /// them are added to `inputs`, so that no output replaces them.
     pub fn load(
         files: Vec<PathBuf>,
         query: &Query,
@@ -51,7 +52,7 @@ impl Baseline {
             return Ok((None, Work::new(options, 0)?));
         }
         let earlier = Options { profiles: files, runs: true, ..options.clone() };
-        let reading = earlier.inputs(&earlier.profiles);
+        let reading = earlier.inputs();
         let locator = Locator::new(&reading);
         let (merged, texts) = read::read_earlier(&reading, &locator)?;
         let work = Work::new(options, merged.parts.len())?;
@@ -78,6 +79,7 @@ impl Baseline {
         Ok((Some(pooled), work))
     }
 
+    /// Takes in the runs of another summary.
     fn add(&mut self, next: Self) -> Result<(), Error> {
         for Self { summary, path } in [&*self, &next] {
             if summary.scale() == 0.0 {
@@ -85,13 +87,13 @@ impl Baseline {
             }
         }
         let (all, more) = (&self.summary, &next.summary);
-        let differs_in = match () {
-            _ if likeness::obstacle(more, all).is_some() => "unit or its use of --work",
-            _ if likeness::other_selection(more, all).is_some() => "selection",
-            _ => {
-                compare::pool(&mut self.summary, next.summary);
-                return Ok(());
-            }
+        let differs_in = if likeness::obstacle(more, all).is_some() {
+            "unit or its use of --work"
+        } else if likeness::other_selection(more, all).is_some() {
+            "selection"
+        } else {
+            compare::pool(&mut self.summary, next.summary);
+            return Ok(());
         };
         let first = self.path.display();
         Err(Error::input(
@@ -116,12 +118,22 @@ impl Baseline {
         {
             self.summary.unit.clone_from(&current.unit);
         }
-        redactor.baseline(&mut self.summary, options.no_assembly);
+        for function in &mut self.summary.functions {
+            if options.no_source {
+                function.detail.source.clear();
+            }
+            if options.no_assembly {
+                function.detail.hot_instructions.clear();
+            }
+        }
+        redactor.summary(&mut self.summary);
         let gates =
             Gates { slowdown: options.fail_on_slowdown, regression: options.fail_on_regression };
         let comparison = compare::compare(current, &self.summary, gates);
         let mut comparison =
             comparison.map_err(|cause| Error::input(&self.path, worded(&cause)))?;
+        // Warnings whose text is withheld all read the same.
+        comparison.diagnostics.dedup_by_key(|it| redactor.words(&it.sentences()));
         let (profiles, runs) = (options.profiles.len(), self.summary.runs.len());
         if !options.runs && profiles > 1 && runs > 1 {
             let problem = phrase!(

@@ -17,7 +17,8 @@ use crate::summary::Summary;
 const MOST_CAUSES: usize = 5;
 const MOST_NAMES: usize = 20;
 
-/// A file that cannot be a part of the history is skipped with a warning. Those read join `inputs`.
+/// A file that cannot be a part of the history is skipped with a warning. All files are
+/// added to `inputs`, so that no output replaces them.
 pub fn read_history(
     path: &Path,
     current: &Summary,
@@ -65,7 +66,7 @@ fn revision(file: &Path, tracker: &Tracker, redactor: &Redactor) -> Result<Revis
     summary
         .revision
         .get_or_insert_with(|| file.file_stem().unwrap_or_default().display().to_string());
-    redactor.baseline(&mut summary, false);
+    redactor.summary(&mut summary);
     let name = summary.revision.take().unwrap_or_default();
     tracker.revision(&summary, name).map_err(|why| phrase!("it {}", why))
 }

@@ -1,10 +1,10 @@
-//! Deals the numbers of `--work` to the runs.
+//! Assigns the numbers of `--work` to the runs.
 
 use crate::error::Error;
 use crate::options::Options;
 use crate::text::counted;
 
-/// For each run, or empty without `--work`.
+/// The number of operations in each run. Both lists are empty without `--work`.
 pub struct Work {
     pub current: Vec<f64>,
     /// Of the baseline's profiles. A summary records its own.

@@ -6,10 +6,12 @@ use std::sync::Mutex;
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 
+use crate::guard::contain::lock;
 use crate::text::hex;
 
 pub const WIDEST_PADDING: u32 = 1 << 24;
-/// A minified line has megabytes, which must not be counted through for each column.
+/// The distance between checkpoints. Without them, finding a column on a minified line would count
+/// through megabytes.
 const CHECKPOINT_BYTES: usize = 256;
 
 pub struct SourceText {
@@ -60,7 +62,7 @@ impl SourceText {
     /// Identifies a line's text without quoting it. Indentation does not count.
     pub fn line_hash(&self, number: u32) -> Option<String> {
         let line = self.line(number)?;
-        let mut hashes = self.hashes.lock().ok()?;
+        let mut hashes = lock(&self.hashes);
         Some(hashes.entry(number).or_insert_with(|| hex(&Sha256::digest(line.trim())[..4])).clone())
     }
 

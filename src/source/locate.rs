@@ -14,15 +14,15 @@ use crate::files::paths;
 use crate::guard::contain::lock;
 use crate::options::{InputOptions, PathMap};
 
-pub struct Locator {
+pub struct FileFinder {
     folders: Vec<PathBuf>,
     path_maps: Vec<PathMap>,
     trust: Trust,
     toolchains: Toolchains,
-    /// By the name in lower case.
+    /// The files under `--sources`, by their names in lower case.
     by_name: OnceLock<FxHashMap<OsString, Namesakes>>,
-    /// Thousands of recorded `index.js` can have the same tie. By the end of the path that decides
-    /// it, and by whether debug information names the path.
+    /// Earlier answers, since thousands of recorded `index.js` can match the same local files. The key
+    /// is the end of the path that decides the match, and whether debug information names the path.
     matches: Mutex<FxHashMap<(RecordedPath, bool), Matches>>,
 }
 
@@ -71,7 +71,7 @@ impl Namesakes {
     }
 }
 
-impl Locator {
+impl FileFinder {
     pub fn new(options: &InputOptions) -> Self {
         let named =
             options.lookup.sources.iter().chain(options.lookup.path_maps.iter().map(|map| &map.to));

@@ -8,9 +8,9 @@ use regex::Regex;
 use sourcemap::{DecodedMap, Token};
 
 use super::recorded_path::url_path;
-use super::{Missing, Origin, Route, Sources, text};
+use super::{Missing, Origin, Route, SourceFile, Sources, text};
 use crate::files::paths;
-use crate::profile::{Phrase, Profile, SourceId, Value, phrase};
+use crate::profile::{Phrase, Profile, SourceId, Value, file_name, phrase};
 
 /// A segment can take two bytes in the file, and thirty in memory.
 const MOST_SEGMENTS: usize = 30_000_000;
@@ -41,6 +41,22 @@ pub struct MapFault {
     pub is_missing: bool,
 }
 
+impl MapFault {
+    fn unread(url: String, why: Missing) -> Self {
+        let url = Value::Path(url);
+        match why {
+            Missing::Unreadable(_, cause) => {
+                phrase!("{} cannot be read: {}", url, Value::Quote(cause)).into()
+            }
+            Missing::Ambiguous(_) => phrase!("several files could be {}", url).into(),
+            _ => {
+                let cause = phrase!("{} was not found (give its folder with --sources DIR)", url);
+                Self { cause, is_missing: true }
+            }
+        }
+    }
+}
+
 impl From<Phrase> for MapFault {
     fn from(cause: Phrase) -> Self {
         Self { cause, is_missing: false }
@@ -48,7 +64,7 @@ impl From<Phrase> for MapFault {
 }
 
 impl Sources {
-    /// A script's map: by the profile's own field, by the script's comment, or beside the script.
+    /// The script's map, if the profile or the script's comment names one, or one lies beside it.
     pub fn source_map(
         &self,
         profile: &Profile,
@@ -58,56 +74,14 @@ impl Sources {
         let file = self.load(profile, id).ok();
         let comment = file.as_ref().and_then(|file| mapping_comment(file.text.all()));
         let named = script.source_map_url.map(|url| &profile.strings[url]).or(comment);
-        let beside = format!("{}.map", crate::profile::file_name(url));
-        let reference = named.unwrap_or(&beside);
-        let (json, map_url) = if reference.starts_with("data:") {
-            (decode_data_url(reference)?, url.to_owned())
-        } else {
-            // A map's name is a URL, even where its script is known by a path.
-            let file_path = named.map_or_else(|| beside.clone(), url_path);
-            let map_url = paths::resolve(
-                url,
-                if is_url(url) || is_url(reference) { reference } else { &file_path },
-            );
-            let on_disk = file.as_ref().and_then(|file| match &file.origin {
-                Origin::Disk { path, .. } => Some(paths::resolve(
-                    std::path::absolute(path).ok()?.to_str()?,
-                    &if is_url(url) { url_path(reference) } else { file_path.clone() },
-                )),
-                Origin::Embedded => None,
-            });
-            let near = on_disk.and_then(|path| {
-                self.locator
-                    .find(&path, false)
-                    .ok()
-                    .filter(|(_, route)| matches!(route, Route::Recorded))
-            });
-            match near
-                .map_or_else(|| self.locator.find(&map_url, false), Ok)
-                .and_then(|(path, _)| self.read_bytes(&path))
-                .map(|bytes| text::decode(&bytes))
-            {
-                Ok(json) => (json, map_url),
-                Err(_) if named.is_none() || file.is_none() => return Ok(None),
-                Err(Missing::Unreadable(_, cause)) => {
-                    return Err(phrase!(
-                        "{} cannot be read: {}",
-                        Value::Path(map_url),
-                        Value::Quote(cause)
-                    )
-                    .into());
-                }
-                Err(Missing::Ambiguous(_)) => {
-                    return Err(phrase!("several files could be {}", Value::Path(map_url)).into());
-                }
-                Err(_) => {
-                    let cause = phrase!(
-                        "{} was not found (give its folder with --sources DIR)",
-                        Value::Path(map_url)
-                    );
-                    return Err(MapFault { cause, is_missing: true });
-                }
-            }
+        let (json, map_url) = match named {
+            Some(data) if data.starts_with("data:") => (decode_data_url(data)?, url.to_owned()),
+            _ => match self.read_map(url, named, file.as_deref()) {
+                (map_url, Ok(json)) => (json, map_url),
+                // Nothing is wrong if no map was named, and a missing script has its own warning.
+                _ if named.is_none() || file.is_none() => return Ok(None),
+                (map_url, Err(why)) => return Err(MapFault::unread(map_url, why)),
+            },
         };
         if memchr::memchr2_iter(b',', b';', json.as_bytes()).nth(MOST_SEGMENTS).is_some() {
             return Err(phrase!("it passes the limit on segments ({})", MOST_SEGMENTS).into());
@@ -129,6 +103,33 @@ impl Sources {
             column_offset: script.column_offset,
         }))
     }
+
+    /// The URL and the text of the map that the script at `url` names, or else of `SCRIPT.map`.
+    fn read_map(
+        &self,
+        url: &str,
+        named: Option<&str>,
+        script: Option<&SourceFile>,
+    ) -> (String, Result<String, Missing>) {
+        let beside = format!("{}.map", file_name(url));
+        let reference = named.unwrap_or(&beside);
+        // A map's name is a URL, even where its script is known by a path.
+        let file_path = named.map_or_else(|| beside.clone(), url_path);
+        let stays_url = is_url(url) || is_url(reference);
+        let map_url = paths::resolve(url, if stays_url { reference } else { &file_path });
+        let near_script = script.and_then(|script| {
+            let Origin::Disk { path, .. } = &script.origin else { return None };
+            let relative = if is_url(url) { url_path(reference) } else { file_path };
+            let path = paths::resolve(std::path::absolute(path).ok()?.to_str()?, &relative);
+            self.finder
+                .find(&path, false)
+                .ok()
+                .filter(|(_, route)| matches!(route, Route::Recorded))
+        });
+        let found = near_script.map_or_else(|| self.finder.find(&map_url, false), Ok);
+        let bytes = found.and_then(|(path, _)| self.read_bytes(&path));
+        (map_url, bytes.map(|bytes| text::decode(&bytes)))
+    }
 }
 
 impl SourceMap {
@@ -147,10 +148,8 @@ impl SourceMap {
         let column = (column - 1).saturating_sub(if line == 0 { self.column_offset } else { 0 });
         let token =
             self.map.lookup_token(line, column).filter(|token| token.get_dst_line() == line)?;
-        Some(Original {
-            name: token.get_name().filter(|_| token.get_dst_col() == column),
-            ..original(token)?
-        })
+        let name = if token.get_dst_col() == column { token.get_name() } else { None };
+        Some(Original { name, ..original(token)? })
     }
 
     fn original_line(&self, line: u32) -> Option<Original<'_>> {

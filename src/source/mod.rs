@@ -25,9 +25,9 @@ use rustc_hash::FxHashMap;
 pub use checksum::Checksum;
 pub use lines::{SourceLine, SourceText};
 pub use map::{Original, SourceMap};
-pub use package::Package;
+pub use package::{Package, names_no_file};
 
-use self::locate::Locator;
+use self::locate::FileFinder;
 use self::remote::Remote;
 use crate::files::paths;
 use crate::guard::contain::lock;
@@ -61,6 +61,7 @@ pub struct Expected {
 }
 
 impl Expected {
+    /// The file must match every checksum that was recorded.
     fn fidelity(&self, bytes: &[u8]) -> Fidelity {
         match self.checksums.iter().map(|checksum| checksum.matches(bytes)).min() {
             None => Fidelity::Unverified,
@@ -118,12 +119,12 @@ pub type Loaded = Result<Arc<SourceFile>, Missing>;
 
 /// Reads each source at most once.
 pub struct Sources {
-    locator: Locator,
+    finder: FileFinder,
     remote: Remote,
     server_failures: Mutex<BTreeSet<String>>,
     files_read: Mutex<BTreeSet<PathBuf>>,
     loaded: Mutex<FxHashMap<SourceId, Arc<OnceLock<Loaded>>>>,
-    /// The columns at which the embedded scripts so far start, each of which takes a byte.
+    /// The bytes of padding that the embedded scripts have taken so far. See `SourceText::new`.
     padding: AtomicU64,
 }
 
@@ -131,7 +132,7 @@ impl Sources {
     pub fn new(options: &InputOptions) -> Self {
         let (server_failures, files_read, loaded, padding) = Default::default();
         Self {
-            locator: Locator::new(options),
+            finder: FileFinder::new(options),
             remote: Remote::new(options),
             server_failures,
             files_read,
@@ -157,7 +158,7 @@ impl Sources {
 
     /// Whether there is a local file for this path, or even several.
     pub fn exists(&self, recorded: &str) -> bool {
-        matches!(self.locator.find(recorded, false), Ok(_) | Err(Missing::Ambiguous(_)))
+        matches!(self.finder.find(recorded, false), Ok(_) | Err(Missing::Ambiguous(_)))
     }
 
     pub fn load(&self, profile: &Profile, id: SourceId) -> Loaded {
@@ -220,7 +221,7 @@ impl Sources {
             Ok(SourceFile { text, origin: Origin::Disk { path, route }, fidelity })
         };
         let local = self
-            .locator
+            .finder
             .find_expected(recorded, in_debug_info, expected)
             .and_then(|(path, route)| open(path, route));
         if local.as_ref().is_ok_and(|file| file.fidelity != Fidelity::Changed) {

@@ -6,6 +6,11 @@ const BUILTIN_SCHEMES: [&str; 6] =
 /// Crates that schedule a program's work as a runtime does.
 const SCHEDULERS: [&str; 3] = ["rayon-1.", "rayon-core-", "tokio-1."];
 
+/// Whether no folder can hold this source: an engine's built-in module, or such as Python's `<string>`.
+pub fn names_no_file(path: &str) -> bool {
+    ["node:", "self-hosted", "<"].iter().any(|start| path.starts_with(start))
+}
+
 #[derive(Clone, Copy)]
 pub struct Package {
     /// How many parts the path has from the package's folder on.

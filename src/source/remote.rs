@@ -34,21 +34,16 @@ impl Remote {
         expected: &Expected,
         failures: &mut Vec<String>,
     ) -> Result<PathBuf, Missing> {
-        let check = |path: &Path| match expected.accepts(path) {
-            true => Ok(()),
-            false => Err("not the file that was compiled".to_owned()),
-        };
         let mut fetch = |kind, key: &str, name: &str, requests: &[Request]| {
-            let fetched = match kind {
-                Kind::Archive => {
-                    self.fetcher.fetch(kind, &["sources", &digest(key), name], requests, |path| {
-                        archive_member(path, None)
-                            .map(drop)
-                            .map_err(|error| format!("no archive ({error})"))
-                    })
-                }
-                _ => self.fetcher.fetch(kind, &["sources", &digest(key), name], requests, check),
+            let check = |path: &Path| match kind {
+                Kind::Archive => archive_member(path, None)
+                    .map(drop)
+                    .map_err(|error| format!("no archive ({error})")),
+                _ if expected.accepts(path) => Ok(()),
+                _ => Err("not the file that was compiled".to_owned()),
             };
+            let fetched =
+                self.fetcher.fetch(kind, &["sources", &digest(key), name], requests, check);
             failures.extend(fetched.failures.into_iter().chain(fetched.forbidden));
             fetched.path
         };

@@ -28,7 +28,7 @@ fn is_name(word: &str) -> bool {
     !word.is_empty() && !KEYWORDS.contains(&word) && !word.starts_with(|c: char| c.is_ascii_digit())
 }
 
-/// Where the name stands of the function that an engine places at `at`: at its parameters, as a rule.
+/// The bytes of the name of the function at `at`. Engines mostly place a function at its parameters.
 pub fn name_range(text: &str, at: usize) -> Option<Range<usize>> {
     let start = text.floor_char_boundary(at.saturating_sub(REACH));
     // Some source maps point at the start of the definition, not at its parameters.
@@ -45,8 +45,9 @@ pub fn name_range(text: &str, at: usize) -> Option<Range<usize>> {
     }
     let mut before = text[start..at].trim_end();
     // TypeScript's `name<T>(`.
-    if let Some(open) =
-        before.rfind('<').filter(|_| before.ends_with('>') && !before.ends_with("=>"))
+    if before.ends_with('>')
+        && !before.ends_with("=>")
+        && let Some(open) = before.rfind('<')
     {
         before = &before[..open];
     }
@@ -64,7 +65,7 @@ pub fn name_range(text: &str, at: usize) -> Option<Range<usize>> {
     is_name(word).then(|| start + before.len() - word.len()..start + before.len())
 }
 
-/// Whether a function of this name can be defined at `at`. Engines differ by a column.
+/// Whether a function of this name can be defined at `at`. Engines' columns can differ by one.
 pub fn function_fits(text: &str, at: usize, name: &str) -> bool {
     let starts_function = |at: usize| {
         let rest = text.get(at..).unwrap_or_default();
@@ -168,7 +169,9 @@ pub fn expression_length(code: &str) -> usize {
 /// The length of the bracketed group that starts the text, if it closes.
 fn bracketed(text: &str) -> Option<usize> {
     let mut depth = 0;
-    text.starts_with(['(', '[']).then_some(())?;
+    if !text.starts_with(['(', '[']) {
+        return None;
+    }
     let end = text.bytes().position(|byte| {
         depth += i32::from(matches!(byte, b'(' | b'[')) - i32::from(matches!(byte, b')' | b']'));
         depth == 0

@@ -13,7 +13,7 @@ pub struct Toolchains {
     registries: Vec<PathBuf>,
     git_checkouts: Option<PathBuf>,
     rust: Vec<PathBuf>,
-    /// Those of them that were built from a commit. Finding out reads a megabyte for each.
+    /// The Rust toolchains built from each commit. This is kept, since finding out reads a megabyte each.
     rust_by_commit: Mutex<FxHashMap<String, Vec<PathBuf>>>,
     go_modules: Option<PathBuf>,
     go_root: Option<PathBuf>,
@@ -21,6 +21,15 @@ pub struct Toolchains {
     python: Vec<PathBuf>,
     /// Each `include/c++`.
     cpp: Vec<PathBuf>,
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// The folder that an environment variable names, or else its default below the home folder.
+fn configured(name: &str, default: &str) -> Option<PathBuf> {
+    variable(name).or_else(|| Some(env::home_dir()?.join(default)))
 }
 
 fn children(folder: Option<PathBuf>) -> Vec<PathBuf> {
@@ -44,13 +53,10 @@ fn under(folder: &Path, parts: &[&str]) -> PathBuf {
 
 /// The standard libraries of the Pythons on the `PATH`, of the system, and of conda, pyenv and uv.
 fn python_libraries() -> Vec<PathBuf> {
-    let folder = |name, default| {
-        env::var_os(name).map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(default)))
-    };
     let prefixes = (["python3", "python"].into_iter().filter_map(installation_of))
-        .chain(env::var_os("CONDA_PREFIX").map(PathBuf::from))
-        .chain(children(folder("PYENV_ROOT", ".pyenv").map(|root| root.join("versions"))))
-        .chain(children(folder("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python")))
+        .chain(variable("CONDA_PREFIX"))
+        .chain(children(configured("PYENV_ROOT", ".pyenv").map(|root| root.join("versions"))))
+        .chain(children(configured("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python")))
         .chain(["/usr", "/usr/local"].map(PathBuf::from));
     let libraries = prefixes.flat_map(|prefix| ["lib", "lib64"].map(|lib| prefix.join(lib)));
     let is_python = |path: &PathBuf| {
@@ -70,24 +76,18 @@ fn cpp_libraries() -> Vec<PathBuf> {
 
 impl Toolchains {
     pub fn new() -> Self {
-        let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
-        let home = |name, default| {
-            variable(name).map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(default)))
-        };
-        let cargo = home("CARGO_HOME", ".cargo");
+        let cargo = configured("CARGO_HOME", ".cargo");
         let mut rust =
-            children(home("RUSTUP_HOME", ".rustup").map(|rustup| rustup.join("toolchains")));
+            children(configured("RUSTUP_HOME", ".rustup").map(|rustup| rustup.join("toolchains")));
         rust.extend(installation_of("rustc").filter(|root| root.join("lib/rustlib").is_dir()));
-        let go_path = home("GOPATH", "go").and_then(|list| env::split_paths(&list).next());
+        let go_path = configured("GOPATH", "go").and_then(|list| env::split_paths(&list).next());
         Self {
             registries: children(cargo.as_ref().map(|cargo| cargo.join("registry/src"))),
             git_checkouts: cargo.map(|cargo| cargo.join("git/checkouts")),
             rust,
             rust_by_commit: Mutex::default(),
-            go_modules: variable("GOMODCACHE")
-                .map(PathBuf::from)
-                .or(go_path.map(|go| go.join("pkg/mod"))),
-            go_root: (variable("GOROOT").map(PathBuf::from).or_else(|| installation_of("go")))
+            go_modules: variable("GOMODCACHE").or(go_path.map(|go| go.join("pkg/mod"))),
+            go_root: (variable("GOROOT").or_else(|| installation_of("go")))
                 .filter(|root| root.join("src/runtime").is_dir()),
             python: python_libraries(),
             cpp: cpp_libraries(),

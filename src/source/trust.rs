@@ -1,4 +1,5 @@
-//! Which files a profile may have quoted. It may come from a stranger, and the report will be published.
+//! Which files a report may quote. The profile that names them may come from a stranger, and the
+//! report will be published.
 
 use std::path::{Component, Path, PathBuf};
 

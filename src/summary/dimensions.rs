@@ -1,11 +1,11 @@
-//! The summary's metrics, labels and markers. Each is left out where it does not apply.
+//! The summary's metrics, labels and markers. Each is left out where it does not apply, and none
+//! is read back.
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Default, Serialize)]
 pub struct Dimensions {
     /// The main one first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -19,7 +19,7 @@ pub struct Dimensions {
     pub markers: Vec<Marker>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 pub struct Metric {
     pub name: String,
     pub unit: String,
@@ -28,7 +28,7 @@ pub struct Metric {
     pub total: f64,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 pub struct Ratio {
     pub name: String,
     /// The names of two metrics.
@@ -38,7 +38,7 @@ pub struct Ratio {
     pub value: Option<f64>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 pub struct Marker {
     pub name: String,
     pub count: usize,
@@ -51,7 +51,7 @@ pub struct Marker {
 /// What a function, line or instruction costs, by the metric's name.
 pub type ByMetric = BTreeMap<String, MetricCost>;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 pub struct MetricCost {
     #[serde(rename = "self")]
     pub own: f64,

@@ -1,5 +1,6 @@
 //! The summary JSON, schema 1, as it is written and read. Fields may be added, never renamed or
-//! removed, and one that is added needs a default, since older summaries lack it.
+//! removed, and one that is added needs a default, since older summaries lack it. Fields that no
+//! comparison uses are skipped in reading.
 
 mod comparison;
 pub mod dimensions;
@@ -42,7 +43,7 @@ pub struct Summary {
     pub diagnostics: Vec<Diagnostic>,
     #[serde(skip_deserializing)]
     pub findings: Vec<Finding>,
-    #[serde(flatten)]
+    #[serde(flatten, skip_deserializing)]
     pub dimensions: dimensions::Dimensions,
     pub functions: Vec<Function>,
     #[serde(skip_deserializing)]
@@ -71,7 +72,7 @@ pub struct Function {
     pub line: Option<u32>,
     pub column: Option<u32>,
     pub library: Option<String>,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(skip_deserializing, skip_serializing_if = "BTreeMap::is_empty")]
     pub metrics: dimensions::ByMetric,
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
     pub generated: Option<Generated>,
@@ -80,7 +81,7 @@ pub struct Function {
     pub total: f64,
     #[serde(default, skip_serializing_if = "RunWeights::is_single")]
     pub runs: RunWeights,
-    /// How heavy its samples are, if they are not like all others.
+    /// The mean weight of its samples, if samples differ in weight. Heavy samples mean more noise.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sample_weight: Option<SampleWeight>,
     pub page: Option<String>,
@@ -107,7 +108,9 @@ pub struct Generated {
 #[serde(default)]
 pub struct Detail {
     pub lines: Vec<Line>,
+    #[serde(skip_deserializing)]
     pub callers: Vec<Call>,
+    #[serde(skip_deserializing)]
     pub callees: Vec<Call>,
     /// By scope and tier.
     pub tiers: BTreeMap<String, BTreeMap<String, f64>>,
@@ -145,9 +148,9 @@ pub struct Line {
     pub runs: RunWeights,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub position_not_recorded: Option<f64>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
     pub columns: Vec<Column>,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(skip_deserializing, skip_serializing_if = "BTreeMap::is_empty")]
     pub metrics: dimensions::ByMetric,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text_hash: Option<String>,
@@ -173,7 +176,7 @@ pub struct HotInstruction {
     pub follows_gap: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 pub struct Column {
     pub column: u32,
     #[serde(rename = "self")]
@@ -181,7 +184,7 @@ pub struct Column {
     pub total: f64,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 pub struct Call {
     pub function: usize,
     pub total: f64,
@@ -226,6 +229,18 @@ pub struct TreeNode {
     pub runs: Vec<f64>,
 }
 
+impl SampleWeight {
+    /// The mean over two groups of samples. Each is given as its `SampleWeight`, and its self
+    /// weight and total.
+    pub fn pooled(groups: [(Self, [f64; 2]); 2]) -> Self {
+        let [(a, of_a), (b, of_b)] = groups.map(|(mean, weights)| (mean, weights.map(f64::abs)));
+        let mean = |a: f64, b: f64, at: usize| {
+            (a * of_a[at] + b * of_b[at]) / (of_a[at] + of_b[at]).max(f64::MIN_POSITIVE)
+        };
+        Self { own: mean(a.own, b.own, 0), total: mean(a.total, b.total, 1) }
+    }
+}
+
 impl Function {
     /// The sampled lines of the file that defines it, by their numbers.
     pub fn own_lines(&self) -> impl Iterator<Item = (u32, &Line)> {
@@ -235,7 +250,7 @@ impl Function {
 }
 
 impl Summary {
-    /// What shares are shares of.
+    /// The denominator of shares: the total, or the sum of sizes if some weights are negative.
     pub fn scale(&self) -> f64 {
         self.functions.iter().map(|function| function.own.abs()).sum()
     }

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use super::{Diagnostic, Function, Run, RunWeights, SCHEMA, SampleWeight, Selection, Summary};
 use crate::profile::{DiagnosticKind, Unit};
 
-/// Above this, a double no longer counts in ones.
+/// Above this, an `f64` cannot hold every whole number.
 const MOST_SAMPLES: f64 = 9e15;
 
 /// What a history needs of a summary. Skipping the rest is several times faster than building it.
@@ -108,7 +108,8 @@ impl Summary {
             summary.fill_single_run();
             summary.check_runs()?;
             summary.check_tree()?;
-            summary.checked()
+            summary.check_total()?;
+            Ok(summary)
         });
         let mut summary = checked.map_err(|cause| format!("this summary is damaged: {cause}"))?;
         // The first release wrote only the warnings' text.
@@ -135,7 +136,7 @@ impl Summary {
         Ok(())
     }
 
-    fn checked(self) -> Result<Self, String> {
+    fn check_total(&self) -> Result<(), String> {
         let (scale, total) = (self.scale(), self.total);
         let sum: f64 = self.functions.iter().map(|function| function.own).sum();
         if (sum - total).abs() > 1e-6 * scale.max(1.0) || !sum.is_finite() {
@@ -143,13 +144,13 @@ impl Summary {
         }
         let counts_samples = self.unit == Unit::default().name;
         let least = if counts_samples || scale == 0.0 { scale * (1.0 - 1e-6) } else { 1.0 };
-        // Weights that cancel are samples too, so there can be more than the total.
+        // Positive and negative samples cancel in the total, so there can be more samples than that.
         match self.sample_count {
             Some(count) if count < least || count > MOST_SAMPLES.max(scale) => Err(format!(
                 "its total of {total} {} cannot rest on a sample_count of {count}",
                 self.unit
             )),
-            _ => Ok(self),
+            _ => Ok(()),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The repetitions that a summary holds, and what they were asked.
+//! The repetitions that a summary holds, and the selection that they were counted with.
 
 use std::collections::BTreeMap;
 

@@ -55,7 +55,7 @@ pub fn counted(count: usize, noun: &str) -> String {
     }
 }
 
-/// A share from 0 to 1 as `12.3%`. What is not quite nothing or all never reads as if it were.
+/// A share from 0 to 1 as `12.3%`. Only exactly 0 and 1 read as `0%` and `100%`.
 pub fn percent(share: f64) -> String {
     match share {
         0.0 => "0%".to_owned(),
@@ -90,7 +90,7 @@ pub fn utc_date(millis: f64) -> Option<String> {
     Some(format!("{} {:02}:{:02} UTC", time.date(), time.hour(), time.minute()))
 }
 
-/// Bytes in decimal units, as hosts state their limits: `312 KB`.
+/// Bytes in decimal units, as bug trackers state their limits: `312 KB`.
 pub fn size(bytes: f64) -> String {
     let units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "KB")];
     let (scale, unit) =

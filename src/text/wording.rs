@@ -3,7 +3,7 @@
 use super::{counted, duration, grouped, listed, percent};
 use crate::profile::{Phrase, Value};
 
-/// Only for errors. What goes into a report is worded by `Redactor::words`.
+/// Words the values as they are. Text for a report must go through `Redactor::words` instead.
 pub fn worded(phrase: &Phrase) -> String {
     let mut values = phrase.values.iter().map(value);
     let parts = phrase.text.split("{}");

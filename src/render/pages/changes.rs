@@ -3,15 +3,15 @@
 use askama::Template;
 
 use crate::compare::{Change, Presence};
+use crate::profile::DiagnosticKind;
 use crate::render::context::Context;
 use crate::render::markup::Markup;
-use crate::render::parts::changes::{causes, jit_change, link, table, verdict, warnings};
+use crate::render::parts::changes::{causes, link, table, verdict};
 use crate::render::parts::{diff, differential};
+use crate::report::comparison::jit_change;
 
 const PAGE_ROWS: usize = 200;
 const OTHER_ROWS: usize = 30;
-/// The other causes have theirs on their own pages.
-const DIFFS: usize = 3;
 
 #[derive(Template)]
 #[template(path = "changes.html")]
@@ -44,19 +44,18 @@ pub fn page(context: Context) -> Markup {
         ("New functions", "new", by_total(&|it| it.presence == Presence::New)),
         ("Vanished functions", "vanished", by_total(&|it| it.presence == Presence::Vanished)),
     ];
-    let diffs = comparison.causes.iter().filter_map(|cause| {
-        let change = &comparison.changes[cause.change];
-        let function = context.report.changed_function(change)?;
-        Some((link(context, change), diff::of_function(context, function, change, cause.line)?))
-    });
+    let diffs =
+        context.report.leading_diffs(context.plan.pages).filter_map(|(function, change)| {
+            Some((link(context, change), diff::of_function(context, function, change)?))
+        });
     let jit = all.iter().filter_map(|it| jit_change(it).map(|text| (link(context, it), text)));
     Markup::of(&ChangesPage {
         context,
         verdict: verdict(comparison),
-        warnings: warnings(context.report, true).collect(),
+        warnings: context.report.leading_warnings(|kind| kind == DiagnosticKind::Baseline),
         unit: comparison.unit.name(),
         causes: causes(context, comparison, usize::MAX),
-        diffs: diffs.take(DIFFS.min(context.plan.pages)).collect(),
+        diffs: diffs.collect(),
         jit: jit.take(most(PAGE_ROWS)).collect(),
         flame: differential::flame_graph(context, comparison),
         tables: tables

@@ -79,7 +79,10 @@ pub fn page(context: Context, detail: &Detail, listing: &FunctionListing) -> Mar
         ],
         verdict: row.and_then(|row| row.verdict.as_ref()).map(|it| jit::verdict(context, it)),
         change: changes::of_function(context, detail.function),
-        jit_change: context.report.change_of(detail.function).and_then(changes::jit_change),
+        jit_change: context
+            .report
+            .change_of(detail.function)
+            .and_then(crate::report::comparison::jit_change),
         chart: chart::of_function(context, detail),
         has_tiers: detail.tiers.iter().any(|(_, tiers)| !tiers.is_empty()),
         deopts: super::deopts::of_function(context, detail),

@@ -3,20 +3,16 @@
 use askama::Template;
 
 use super::diff;
-pub use crate::compare::wording::jit_change;
-use crate::compare::wording::{self, signed, signed_percent};
 use crate::compare::{Cause, Change, Comparison, Edit, Presence, Shift, Verdict};
-use crate::profile::{DiagnosticKind, FunctionId, Position, file_name};
+use crate::profile::{FunctionId, Position, file_name};
 use crate::render::chart::costs;
 use crate::render::context::{Context, Link, name_link};
 use crate::render::links;
 use crate::render::markup::Markup;
-use crate::report::Report;
+use crate::report::comparison::{jit_change, line_remark, signed, signed_percent};
 use crate::text::{abridged, percent};
 
 const INDEX_CAUSES: usize = 3;
-/// A warning about less of the baseline cannot explain a change.
-const LEAST_SHARE: f64 = 0.01;
 const LONGEST_CODE: usize = 120;
 
 #[derive(Template)]
@@ -116,16 +112,6 @@ pub fn shift(context: Context, shift: &Shift) -> ShiftView {
     }
 }
 
-/// Those about the baseline and the history, or else all others.
-pub fn warnings<'a>(report: &'a Report, of_baseline: bool) -> impl Iterator<Item = String> + 'a {
-    let all = report.diagnostics.iter();
-    let kept = all.filter(move |it| match it.kind {
-        DiagnosticKind::Baseline => of_baseline && it.share.is_none_or(|it| it >= LEAST_SHARE),
-        _ => !of_baseline && report.leads(it),
-    });
-    kept.map(|it| report.words(&it.sentences()))
-}
-
 /// For the index.
 pub fn summary(context: Context) -> Option<Markup> {
     let comparison = context.report.comparison.as_ref()?;
@@ -142,15 +128,8 @@ pub fn verdict(comparison: &Comparison) -> Markup {
 pub fn of_function(context: Context, function: FunctionId) -> Option<Markup> {
     let (comparison, change) =
         (context.report.comparison.as_ref()?, context.report.change_of(function)?);
-    let cause = comparison
-        .causes
-        .iter()
-        .find(|it| comparison.changes[it.change].function == change.function);
     let mut markup = table(context, comparison, &[change], 1);
-    markup.append(
-        &diff::of_function(context, function, change, cause.and_then(|it| it.line))
-            .unwrap_or_default(),
-    );
+    markup.append(&diff::of_function(context, function, change).unwrap_or_default());
     Some(markup)
 }
 
@@ -180,7 +159,7 @@ pub fn cause(context: Context, comparison: &Comparison, cause: &Cause) -> CauseV
         LineView {
             position,
             place: Link { href: context.line_href(function, position), ..context.place(position) },
-            remark: wording::line_remark(change, line),
+            remark: line_remark(change, line),
             code: line.texts[1].as_ref().map(|it| abridged(it.trim(), LONGEST_CODE).into_owned()),
         }
     });

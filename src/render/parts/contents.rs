@@ -20,7 +20,7 @@ struct Contents<'a> {
 /// The context's plan has the pages that were kept, of which `packed` are compressed.
 pub fn section(context: Context, packed: usize) -> Markup {
     let Context { report, plan, .. } = context;
-    let lines = report.listings.quoted_lines(plan.pages);
+    let lines = report.quoted_lines(plan.pages);
     let mut quoted = Vec::from_iter(lines.iter().map(|(&source, &lines)| {
         (abridged(report.profile.source_path(source), 300).into_owned(), counted(lines, "line"))
     }));

@@ -4,18 +4,12 @@ use askama::Template;
 
 use super::changes::{self, ShiftView};
 use super::highlight::Highlighter;
-use crate::compare::{Basis, Change, CostUnit, DiffLine, Edit};
+use crate::compare::{Basis, Change, Comparison, CostUnit, Edit};
 use crate::profile::{FunctionId, Position};
 use crate::render::context::{Context, Share};
 use crate::render::markup::Markup;
-use crate::report::Excerpt;
+use crate::report::{Excerpt, diffs};
 use crate::summary::HotInstruction;
-
-/// Lines shown on each side of one that was edited or whose cost changed.
-const CONTEXT: usize = 3;
-/// A line with this share of the function is shown although nothing happened to it.
-const HOT_SHARE: f64 = 0.05;
-const MOST_ROWS: usize = 80;
 
 #[derive(Template)]
 #[template(path = "change_diff.html")]
@@ -32,7 +26,7 @@ struct Row {
     numbers: [String; 2],
     href: Option<String>,
     costs: Option<ShiftView>,
-    /// As in a unified diff, with a word for those who cannot see it.
+    /// The sign of a unified diff, and its word for screen readers.
     sign: Option<(char, &'static str)>,
     class: &'static str,
     is_guilty: bool,
@@ -47,20 +41,13 @@ struct Instruction {
     text: String,
 }
 
-/// `None` if no line was edited and the function's cost is as before. `guilty` indexes its lines.
-pub fn of_function(
-    context: Context,
-    id: FunctionId,
-    change: &Change,
-    guilty: Option<usize>,
-) -> Option<Markup> {
-    let unit = &context.report.comparison.as_ref()?.unit;
-    let (lines, basis) = (&change.diff.lines, change.diff.basis);
-    let has_moved = change.own.is_beyond_noise || change.total.is_beyond_noise;
-    if !has_moved && !lines.iter().any(is_notable) {
+/// `None` if no line was edited and the function's cost is as before.
+pub fn of_function(context: Context, id: FunctionId, change: &Change) -> Option<Markup> {
+    let comparison = context.report.comparison.as_ref()?;
+    if !diffs::is_worth_showing(change) {
         return None;
     }
-    let remark = match basis {
+    let remark = match change.diff.basis {
         Basis::Text | Basis::Nothing => None,
         Basis::Numbers => Some(
             "One side lacks the source text, so lines are matched by their numbers and edits are not marked.",
@@ -75,39 +62,24 @@ pub fn of_function(
             "Its lines cannot be compared: they have moved, and this report lacks the source text that ran.",
         ),
     };
-    let sides = change.instructions.iter().filter(|_| change.own.is_beyond_noise).flatten();
-    let hottest = sides.clone().flatten().map(|it| it.own).fold(0.0, f64::max);
-    let listed = sides.map(|side| side.iter().map(|it| instruction(unit, it, hottest)).collect());
+    let sides = match &change.instructions {
+        Some(sides) if change.own.is_beyond_noise => &sides[..],
+        _ => &[],
+    };
+    let hottest = sides.iter().flatten().map(|it| it.own).fold(0.0, f64::max);
+    let instruction = |it| instruction(&comparison.unit, it, hottest);
+    let listed = sides.iter().map(|side| side.iter().map(instruction).collect());
     let diff = Diff {
         remark,
-        rows: if basis.is_matched() { rows(context, id, change, guilty) } else { Vec::new() },
+        rows: rows(context, comparison, id, change),
         instructions: ["Before", "After"].into_iter().zip(listed).collect(),
     };
     (remark.is_some() || !diff.rows.is_empty() || !diff.instructions.is_empty())
         .then(|| Markup::of(&diff))
 }
 
-fn is_notable(line: &DiffLine) -> bool {
-    line.edit != Edit::Kept || line.total.is_beyond_noise
-}
-
-/// The indexes of the lines to show. If there are too many, the largest changes stay.
-fn shown(change: &Change, guilty: Option<usize>) -> Vec<usize> {
-    let (lines, least) = (&change.diff.lines, change.total.after.abs() * HOT_SHARE);
-    let is_centre = |&at: &usize| is_notable(&lines[at]) || lines[at].total.after.abs() >= least;
-    let mut centres = Vec::from_iter((0..lines.len()).filter(is_centre));
-    centres
-        .sort_by(|&a, &b| lines[b].total.change().abs().total_cmp(&lines[a].total.change().abs()));
-    let mut shown = std::collections::BTreeSet::new();
-    for centre in guilty.into_iter().chain(centres) {
-        if shown.len() < MOST_ROWS {
-            shown.extend(centre.saturating_sub(CONTEXT)..lines.len().min(centre + CONTEXT + 1));
-        }
-    }
-    shown.into_iter().collect()
-}
-
-fn rows(context: Context, id: FunctionId, change: &Change, guilty: Option<usize>) -> Vec<Row> {
+fn rows(context: Context, comparison: &Comparison, id: FunctionId, change: &Change) -> Vec<Row> {
+    let guilty = comparison.blamed_line(change);
     let source = context.report.profile.functions[id].definition.source;
     let mut highlighter = Highlighter::new(context.report.profile, source, id);
     let mut code = |text: Option<&String>| {
@@ -123,7 +95,7 @@ fn rows(context: Context, id: FunctionId, change: &Change, guilty: Option<usize>
     };
     let number = |number: Option<u32>| number.map(|it| it.to_string()).unwrap_or_default();
     let (mut rows, mut latest) = (Vec::new(), None::<(usize, Option<u32>)>);
-    for at in shown(change, guilty) {
+    for at in diffs::shown_lines(comparison, change) {
         let line = &change.diff.lines[at];
         let [old, new] = line.numbers;
         let mut follows_gap = latest.is_some_and(|(index, number)| {
@@ -156,7 +128,7 @@ fn rows(context: Context, id: FunctionId, change: &Change, guilty: Option<usize>
             },
             class: line.edit.name().unwrap_or_default(),
             is_guilty: guilty == Some(at),
-            code: code(line.texts[1].as_ref().or(line.texts[0].as_ref().filter(|_| new.is_none()))),
+            code: code(line.texts[1].as_ref().or(line.replaced_text())),
         });
     }
     rows

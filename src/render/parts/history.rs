@@ -2,17 +2,17 @@
 
 use askama::Template;
 
-use crate::compare::wording::{signed, signed_percent};
 use crate::compare::{History, Step, Trend};
 use crate::render::chart::costs;
 use crate::render::context::Context;
 use crate::render::links::Page;
 use crate::render::markup::Markup;
+use crate::report::comparison::{signed, signed_percent};
 use crate::text::{abridged, counted};
 
 const MOST_STEPS: usize = 12;
 const INDEX_COLUMNS: usize = 250;
-/// There can be a thousand such pages.
+/// A function's chart has fewer columns, since there can be a thousand such pages.
 const FUNCTION_COLUMNS: usize = 100;
 
 #[derive(Template)]

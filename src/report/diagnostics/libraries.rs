@@ -52,7 +52,7 @@ pub fn check(Inputs { profile, analysis, binaries, .. }: Inputs) -> Vec<Diagnost
         (lineless, NoDebugInfo, "No debug information for", build.into()),
         (unverified, DoubtfulBinary, "The profile has no id for", by_name.into()),
     ] {
-        // The table of libraries still tells what these lack.
+        // Tiny libraries get no warning. The index's table of libraries still says what they lack.
         libraries.retain(|it| analysis.share(it.cost.total).abs() >= NEGLIGIBLE);
         let names = libraries.iter().map(|it| profile.libraries[it.id].name.as_str()).collect();
         let share = analysis.share(libraries.iter().map(|it| it.cost.own).sum());

@@ -21,7 +21,7 @@ pub fn collect(
     if inputs.settings.quotes_source {
         gaps.extend(sources::check(inputs, details, listings, files));
     }
-    // What is wrong has no share, and comes before what is only missing.
+    // Warnings about wrong files have no share, and come before those about missing ones.
     let gravity = |diagnostic: &Diagnostic| diagnostic.share.unwrap_or(f64::INFINITY);
     gaps.sort_by(|a, b| gravity(b).total_cmp(&gravity(a)));
     let recorded = inputs.profile.recording.diagnostics.clone();

@@ -3,7 +3,7 @@
 use crate::profile::{Diagnostic, DiagnosticKind};
 use crate::report::Report;
 
-/// What is wrong with less of the profile changes no conclusion.
+/// A fault that touches a smaller share of the profile changes no conclusion.
 const NOTABLE: f64 = 0.01;
 /// A library with this much of the self weight is among the leading figures.
 const LEADING_LIBRARY: f64 = 0.1;
@@ -11,14 +11,17 @@ const LEADING_LIBRARY: f64 = 0.1;
 impl Report<'_> {
     /// The warnings that put the leading figures in doubt, and the others.
     pub fn warnings_by_prominence(&self) -> (Vec<String>, Vec<String>) {
-        let worded = |leads: bool| {
-            let chosen = self.diagnostics.iter().filter(|it| self.leads(it) == leads);
-            chosen.map(|diagnostic| self.words(&diagnostic.sentences())).collect()
-        };
-        (worded(true), worded(false))
+        let others = self.diagnostics.iter().filter(|it| !self.leads(it));
+        (self.leading_warnings(|_| true), others.map(|it| self.words(&it.sentences())).collect())
     }
 
-    pub fn leads(&self, diagnostic: &Diagnostic) -> bool {
+    /// The warnings of the wanted kinds that put the leading figures in doubt.
+    pub fn leading_warnings(&self, is_wanted: impl Fn(DiagnosticKind) -> bool) -> Vec<String> {
+        let leading = self.diagnostics.iter().filter(|it| is_wanted(it.kind) && self.leads(it));
+        leading.map(|it| self.words(&it.sentences())).collect()
+    }
+
+    fn leads(&self, diagnostic: &Diagnostic) -> bool {
         let (profile, analysis) = (self.profile, self.analysis);
         let is_about = |name: &str| diagnostic.subjects.iter().any(|subject| subject == name);
         match diagnostic.kind {
@@ -27,7 +30,7 @@ impl Report<'_> {
             | DiagnosticKind::NoSource
             | DiagnosticKind::SourceMap
             | DiagnosticKind::Download => false,
-            // Only binaries that were matched by name have a share, and nothing speaks against them.
+            // Only the warning that binaries were matched by name has a share. They are mostly right.
             DiagnosticKind::DoubtfulBinary if diagnostic.share.is_some() => false,
             DiagnosticKind::NoSymbols | DiagnosticKind::DoubtfulBinary => {
                 let libraries = analysis.breakdown.libraries.iter();

@@ -10,7 +10,7 @@ use crate::profile::{Diagnostic, Phrase, SourceId, Value, phrase};
 use crate::report::file_names::FileNames;
 use crate::report::listing::{Inputs, Listings, doubt};
 use crate::report::ranking::Details;
-use crate::source::Missing;
+use crate::source::{Missing, names_no_file};
 
 pub fn check(
     inputs: Inputs,
@@ -53,8 +53,7 @@ pub fn check(
     for (source, (own, why)) in missing {
         let recorded = profile.source_path(source);
         match inputs.load(source) {
-            // No folder holds an engine's built-in modules, or code such as Python's `<string>`.
-            _ if ["node:", "self-hosted", "<"].iter().any(|it| recorded.starts_with(it)) => {}
+            _ if names_no_file(recorded) => {}
             Err(Missing::Forbidden) => forbidden.push(source),
             Err(cause @ (Missing::NotFound | Missing::Unfetched { .. })) => {
                 let is_fetchable = matches!(cause, Missing::Unfetched { unknown_host: None });

@@ -1,10 +1,10 @@
-//! What diagnostics of several kinds say alike.
+//! Sentences that several kinds of diagnostic share.
 
 use crate::profile::{Diagnostic, DiagnosticKind, Phrase, Value, phrase};
 
 /// How many files or libraries a warning names.
 const NAMES: usize = 4;
-/// Less of the profile is not worth a figure.
+/// A smaller share of the profile is not worth a figure or a warning.
 pub const NEGLIGIBLE: f64 = 0.001;
 
 /// `No symbols for a and b (12% of the self weight).` None if nothing is named.
@@ -15,7 +15,9 @@ pub fn lacking(
     share: f64,
     remedy: impl Into<Phrase>,
 ) -> Option<Diagnostic> {
-    names.first()?;
+    if names.is_empty() {
+        return None;
+    }
     let extent = match share {
         0.0 => "callers only".into(),
         _ if share.abs() < NEGLIGIBLE => "hardly any self weight".into(),
@@ -26,7 +28,7 @@ pub fn lacking(
     Some(diagnostic.about(names).with_share(share).with_remedy(remedy))
 }
 
-/// The first few, and one that counts the others.
+/// Keeps the first few diagnostics, and replaces the rest by one that counts them.
 pub fn some_of(mut all: Vec<Diagnostic>, others: &'static str) -> Vec<Diagnostic> {
     if all.len() > NAMES + 1 {
         let rest = all.split_off(NAMES);

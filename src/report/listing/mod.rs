@@ -109,18 +109,12 @@ impl Listings {
         self.hot_lines.iter().chain(&self.findings).flatten()
     }
 
-    /// How many lines of each file the hot lines and so many pages quote.
-    pub fn quoted_lines(&self, pages: usize) -> BTreeMap<SourceId, usize> {
+    /// The lines that the index and so many pages quote.
+    pub fn quoted_lines(&self, pages: usize) -> rustc_hash::FxHashSet<Position> {
         let files = self.functions[..pages].iter().flat_map(|function| &function.files);
         let listed = files.flat_map(FileListing::lines).filter(|line| !line.excerpts.is_empty());
         let hot = self.first_screen().map(|code| code.line);
-        let lines = rustc_hash::FxHashSet::from_iter(listed.map(|line| line.position).chain(hot));
-        let mut counts = BTreeMap::new();
-        lines
-            .iter()
-            .flat_map(|line| line.source)
-            .for_each(|it| *counts.entry(it).or_default() += 1);
-        counts
+        listed.map(|line| line.position).chain(hot).collect()
     }
 }
 

@@ -67,6 +67,16 @@ fn edits_are_marked_with_their_costs_and_the_guilty_line_is_named_everywhere() {
 }
 
 #[test]
+fn the_baselines_lines_count_among_those_quoted() {
+    let scratch = edited(&[]);
+    assert!(scratch.report(&["after"]).stderr.contains("quoting 8 lines of 1 source file"));
+    // The diff adds the removed line, and the changed line as it was.
+    let report = scratch.report(&COMPARE);
+    assert!(report.stderr.contains("quoting 10 lines of 1 source file"), "{}", report.stderr);
+    assert!(text_of(report.section("index")).contains("main.c 10 lines"));
+}
+
+#[test]
 fn a_new_call_is_blamed_before_the_function_that_it_calls() {
     let scratch = runs("500x sum:2 > start:20", "500x sum:3 > start:20\n 900x sum:6 > start:20");
     scratch

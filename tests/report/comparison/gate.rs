@@ -38,6 +38,16 @@ fn gate(scratch: &Scratch, more: &[&str]) -> (Run, Value) {
 }
 
 #[test]
+fn the_headline_says_that_its_figures_are_sums_over_runs() {
+    let scratch = super::runs("11x main", "21x main");
+    let headline = |flags: &[&str]| {
+        text_of(scratch.report(&[&["before", "after"], flags].concat()).section("index"))
+    };
+    assert!(headline(&["--runs"]).contains("Runs 2 Longest run 20 ms Samples in all runs 32"));
+    assert!(headline(&[]).contains("Duration 20 ms Samples 32") && !headline(&[]).contains("Runs"));
+}
+
+#[test]
 fn only_a_slowdown_fails() {
     let [parse, emit, check] = USUAL;
     for (after, status, verdict) in [

@@ -1,8 +1,8 @@
 //! A comparison in the sentences that the terminal, the Markdown and the pages share.
 
-use super::causes::guilty_line;
-use super::{
+use crate::compare::{
     Cause, CauseKind, Change, Comparison, DiffLine, Edit, Method, Presence, Shift, Verdict,
+    guilty_line,
 };
 use crate::profile::file_name;
 use crate::text::{abridged, counted, grouped, listed, percent};
@@ -23,7 +23,7 @@ pub fn signed_percent(percent: f64) -> String {
 }
 
 /// `app.c:12`
-pub fn place(change: &Change, line: &DiffLine) -> String {
+fn place(change: &Change, line: &DiffLine) -> String {
     let number = line.numbers[1].unwrap_or_default();
     match &change.file {
         Some(file) => format!("{}:{number}", abridged(file_name(file), 60)),
@@ -82,9 +82,7 @@ impl Comparison {
     /// `Slower by 12.3%`
     pub fn headline(&self) -> String {
         let judgement = &self.judgement;
-        let shift =
-            if judgement.rests_on_functions { &judgement.functions } else { &judgement.total };
-        let size = grouped(judgement.percent(shift.change()).abs(), 1);
+        let size = grouped(judgement.percent(judgement.decisive().change()).abs(), 1);
         match judgement.verdict {
             Verdict::Slower => format!("Slower by {size}%"),
             Verdict::Faster => format!("Faster by {size}%"),
@@ -141,33 +139,28 @@ impl Comparison {
 
     /// For each gate, whether it failed, and a sentence.
     pub fn gate_sentences(&self) -> Vec<(bool, String)> {
-        let slowdown = self.gates.slowdown.map(|most| match self.fails_on_slowdown() {
-            true => (
-                true,
-                format!("The gate failed: the cost rose by more than {most}% and beyond noise."),
-            ),
-            false => (
-                false,
-                format!("The gate passed: no rise in cost of more than {most}% is beyond noise."),
-            ),
+        let slowdown = self.gates.slowdown.map(|most| {
+            let failed = self.fails_on_slowdown();
+            let sentence = match failed {
+                true => format!("failed: the cost rose by more than {most}% and beyond noise"),
+                false => format!("passed: no rise in cost of more than {most}% is beyond noise"),
+            };
+            (failed, sentence)
         });
         let regression = self.gates.regression.map(|most| {
             let plural = if most == 1.0 { "" } else { "s" };
-            let points = format!("more than {most} percentage point{plural} and beyond noise");
+            let rose =
+                format!("rose by more than {most} percentage point{plural} and beyond noise");
             match self.regressions().len() {
-                0 => {
-                    (false, format!("The gate passed: no function’s self share rose by {points}."))
-                }
+                0 => (false, format!("passed: no function’s self share {rose}")),
                 count => (
                     true,
-                    format!(
-                        "The gate failed: the self share of {} rose by {points}.",
-                        counted(count, "function")
-                    ),
+                    format!("failed: the self share of {} {rose}", counted(count, "function")),
                 ),
             }
         });
-        slowdown.into_iter().chain(regression).collect()
+        let gates = slowdown.into_iter().chain(regression);
+        gates.map(|(failed, outcome)| (failed, format!("The gate {outcome}."))).collect()
     }
 
     /// Where in or below the function the change lies.

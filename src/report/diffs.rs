@@ -1,0 +1,84 @@
+//! Which lines of a function's diff a report shows, and what that adds to the source that it quotes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::model::Report;
+use crate::compare::{Change, Comparison, DiffLine, Edit};
+use crate::profile::{FunctionId, Position, SourceId};
+
+/// Lines shown on each side of one that was edited or whose cost changed.
+const CONTEXT: usize = 3;
+/// A line with this share of the function is shown although nothing happened to it.
+const HOT_SHARE: f64 = 0.05;
+const MOST_ROWS: usize = 80;
+/// The page of changes has the diffs of this many causes. The others are on their functions' pages.
+const LEADING_DIFFS: usize = 3;
+
+fn is_notable(line: &DiffLine) -> bool {
+    line.edit != Edit::Kept || line.total.is_beyond_noise
+}
+
+/// Whether a line of the function was edited, or a cost of it changed beyond noise.
+pub fn is_worth_showing(change: &Change) -> bool {
+    change.own.is_beyond_noise
+        || change.total.is_beyond_noise
+        || change.diff.lines.iter().any(is_notable)
+}
+
+/// The indexes of the lines to show. If there are too many, the largest changes stay.
+pub fn shown_lines(comparison: &Comparison, change: &Change) -> BTreeSet<usize> {
+    let mut shown = BTreeSet::new();
+    if !change.diff.basis.is_matched() || !is_worth_showing(change) {
+        return shown;
+    }
+    let (lines, least) = (&change.diff.lines, change.total.after.abs() * HOT_SHARE);
+    let is_centre = |&at: &usize| is_notable(&lines[at]) || lines[at].total.after.abs() >= least;
+    let mut centres = Vec::from_iter((0..lines.len()).filter(is_centre));
+    let size = |at: usize| lines[at].total.change().abs();
+    centres.sort_by(|&a, &b| size(b).total_cmp(&size(a)));
+    for centre in comparison.blamed_line(change).into_iter().chain(centres) {
+        if shown.len() < MOST_ROWS {
+            shown.extend(centre.saturating_sub(CONTEXT)..lines.len().min(centre + CONTEXT + 1));
+        }
+    }
+    shown
+}
+
+impl Report<'_> {
+    /// The functions whose diffs stand on the page of changes, in a report with so many `pages`.
+    pub fn leading_diffs(&self, pages: usize) -> impl Iterator<Item = (FunctionId, &Change)> {
+        let comparison = self.comparison.iter();
+        let changes =
+            comparison.flat_map(|it| it.causes.iter().map(|cause| &it.changes[cause.change]));
+        let with_diff = changes.filter(|it| !it.diff.lines.is_empty() || it.instructions.is_some());
+        with_diff
+            .filter_map(|it| Some((self.changed_function(it)?, it)))
+            .take(LEADING_DIFFS.min(pages))
+    }
+
+    /// How many lines of each file a report with so many `pages` quotes. A line as the baseline had
+    /// it counts apart from the line as it is now.
+    pub fn quoted_lines(&self, pages: usize) -> BTreeMap<SourceId, usize> {
+        let mut current = self.listings.quoted_lines(pages);
+        let mut earlier = BTreeSet::new();
+        if let Some(comparison) = &self.comparison {
+            let paged = self.details.all[..pages].iter().map(|detail| detail.function);
+            let paged = paged.filter_map(|function| Some((function, self.change_of(function)?)));
+            for (function, change) in paged.chain(self.leading_diffs(pages)) {
+                let source = self.profile.functions[function].definition.source;
+                for line in
+                    shown_lines(comparison, change).into_iter().map(|at| &change.diff.lines[at])
+                {
+                    let [before, after] = line.numbers.map(|it| Position::new(source, it, None));
+                    earlier.extend(line.replaced_text().map(|_| before));
+                    current.extend(line.texts[1].as_ref().map(|_| after));
+                }
+            }
+        }
+        let mut counts = BTreeMap::new();
+        for source in current.into_iter().chain(earlier).filter_map(|line| line.source) {
+            *counts.entry(source).or_default() += 1;
+        }
+        counts
+    }
+}
