@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 use regex::bytes::RegexSet;
+use rustc_hash::FxHashSet;
 
 use crate::profile::{
     CategoryRole, EXTERNAL_CATEGORY, FunctionId, Overhead, PROFILER_CATEGORY, Profile, Table,
@@ -102,7 +103,8 @@ pub fn classify(profile: &mut Profile) {
         let name = name.trim_start_matches("GI_").trim_start_matches('_');
         let first = patterns.matches(name.trim_start_matches("libc_").as_bytes()).iter().next();
         let overhead = first.and_then(|index| Some(NAMES.get(index)?.0));
-        (overhead, first == Some(NAMES.len()) || overhead == Some(Overhead::Locks))
+        let writes = first == Some(NAMES.len());
+        (overhead, writes || matches!(overhead, Some(Overhead::Locks | Overhead::Recorder)))
     };
     let (by_name, may_write_log): (Vec<_>, Vec<_>) =
         Vec::from_iter(profile.functions.ids()).into_par_iter().map(recognise).unzip();
@@ -128,9 +130,14 @@ fn recategorise_log_writing(profile: &mut Profile, may_write_log: &Table<Functio
         &profile.strings[category.name] == EXTERNAL_CATEGORY
             || matches!(category.role, CategoryRole::GarbageCollection | CategoryRole::Idle)
     });
+    // What is inlined into such a function has its address, and writes the log whatever its name.
+    let writing = profile.frames.iter().filter(|(_, frame)| may_write_log[frame.function]);
+    let addresses = FxHashSet::from_iter(writing.filter_map(|(_, frame)| frame.code));
     for id in profile.frames.ids() {
         let frame = &mut profile.frames[id];
-        if may_write_log[frame.function] && frame.category.is_some_and(|it| !stays[it]) {
+        let writes =
+            may_write_log[frame.function] || frame.code.is_some_and(|it| addresses.contains(&it));
+        if writes && frame.category.is_some_and(|it| !stays[it]) {
             frame.category = Some(profiler);
         }
     }

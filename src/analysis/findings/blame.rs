@@ -30,7 +30,7 @@ type Line = (FunctionId, Position);
 
 /// What a stack's samples are blamed on.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Charge {
+pub struct Charge {
     /// `None` for overhead with no code of the program among its callers.
     line: Option<Line>,
     /// What the line called.
@@ -117,17 +117,8 @@ impl<'a> Blame<'a> {
         Self { analysis, paths, charges }
     }
 
-    /// The sampled stacks that one of `Self::findings` counts.
-    pub fn stacks_of(&self, finding: &Finding) -> impl Iterator<Item = StackId> {
-        let stacks = &self.analysis.stacks;
-        stacks.tree.ids().filter(|&node| stacks.own[node] != 0.0).filter(move |&node| {
-            let charge = self.paths[node].charge(stacks, node);
-            match finding.kind {
-                FindingKind::Overhead { overhead, .. } => charge.overhead == Some(overhead),
-                FindingKind::HotFunction => charge.culprit().map(|it| it.0) == finding.function(),
-                _ => charge.culprit() == finding.place,
-            }
-        })
+    pub fn charge(&self, stack: StackId) -> Charge {
+        self.paths[stack].charge(&self.analysis.stacks, stack)
     }
 
     /// The weight of each key, the heaviest first.
@@ -229,6 +220,16 @@ impl Path {
 }
 
 impl Charge {
+    /// False for all findings but those of `Blame::findings`.
+    pub fn counts_in(&self, finding: &Finding) -> bool {
+        match finding.kind {
+            FindingKind::Overhead { overhead, .. } => self.overhead == Some(overhead),
+            FindingKind::HotLine { .. } => self.culprit() == finding.place,
+            FindingKind::HotFunction => self.culprit().map(|it| it.0) == finding.function(),
+            _ => false,
+        }
+    }
+
     /// A line does not answer for the recorder, nor for the engine that compiles what it calls.
     fn culprit(&self) -> Option<Line> {
         match self.overhead {

@@ -22,7 +22,7 @@ struct Findings<'a> {
 
 struct Row {
     pieces: Vec<Piece>,
-    advice: Option<&'static str>,
+    remarks: Option<String>,
     evidence: Option<(&'static str, String)>,
     code: Option<Markup>,
 }
@@ -42,7 +42,7 @@ pub fn section(context: Context) -> Markup {
     let codes = codes.map(|code| code.as_ref().filter(|code| quoted.insert(code.line)));
     let rows = report.findings.iter().zip(codes).map(|(finding, code)| Row {
         pieces: pieces(context, &findings::statement(report, finding)),
-        advice: findings::advice(report, finding),
+        remarks: findings::remarks(report, finding).map(|it| context.words(&it)),
         evidence: evidence(context, finding),
         code: code.map(|code| {
             Highlighter::new(report.profile, code.line.source, code.function)

@@ -52,22 +52,26 @@ pub fn for_summary(report: &Report) -> Vec<summary::Finding> {
     findings.collect()
 }
 
-/// What was found, then what usually mends it if that is known.
 pub fn sentences(report: &Report, finding: &Finding) -> Phrase {
-    statement(report, finding).followed_by(advice(report, finding).map(Phrase::from))
+    statement(report, finding).followed_by(remarks(report, finding))
 }
 
-/// What was found, and which earlier findings count the same samples.
-pub fn statement(report: &Report, finding: &Finding) -> Phrase {
+/// What usually mends it if that is known, and which earlier findings count the same samples.
+pub fn remarks(report: &Report, finding: &Finding) -> Option<Phrase> {
     let numbers = Value::list(finding.overlaps.iter().map(|index| index + 1), usize::MAX);
-    fact(report, finding).followed_by(match finding.overlaps.len() {
+    let overlap = match finding.overlaps.len() {
         0 => None,
         1 => Some(phrase!("This overlaps with finding {}.", numbers)),
         _ => Some(phrase!("This overlaps with findings {}.", numbers)),
-    })
+    };
+    match advice(report, finding) {
+        Some(advice) => Some(Phrase::from(advice).followed_by(overlap)),
+        None => overlap,
+    }
 }
 
-fn fact(report: &Report, finding: &Finding) -> Phrase {
+/// What was found.
+pub fn statement(report: &Report, finding: &Finding) -> Phrase {
     let share_of = |weight| Value::Share(report.analysis.share(weight));
     let share = share_of(finding.weight);
     let place = finding.place.map_or("".into(), |(function, line)| place(report, function, line));
@@ -155,7 +159,7 @@ fn fact(report: &Report, finding: &Finding) -> Phrase {
     }
 }
 
-pub fn advice(report: &Report, finding: &Finding) -> Option<&'static str> {
+fn advice(report: &Report, finding: &Finding) -> Option<&'static str> {
     let explain = |reason: StringId| explanation(&report.profile.strings[reason]);
     match finding.kind {
         FindingKind::Unoptimised { cause, .. } => explain(cause?.0.reason),

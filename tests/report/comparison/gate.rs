@@ -41,10 +41,13 @@ fn gate(scratch: &Scratch, more: &[&str]) -> (Run, Value) {
 fn the_headline_says_that_its_figures_are_sums_over_runs() {
     let scratch = super::runs("11x main", "21x main");
     let headline = |flags: &[&str]| {
-        text_of(scratch.report(&[&["before", "after"], flags].concat()).section("index"))
+        scratch.run(&[&["before", "after", "--markdown", "-"], flags].concat()).stdout
     };
-    assert!(headline(&["--runs"]).contains("Runs 2 Longest run 20 ms Samples in all runs 32"));
-    assert!(headline(&[]).contains("Duration 20 ms Samples 32") && !headline(&[]).contains("Runs"));
+    assert!(
+        headline(&["--runs"])
+            .contains("\nRuns: 2 · Longest run: 20 ms · Samples in all runs: 32 ·")
+    );
+    assert!(headline(&[]).contains("\nDuration: 20 ms · Samples: 32 ·"));
 }
 
 #[test]
