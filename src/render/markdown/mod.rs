@@ -21,7 +21,8 @@ const OTHER_ROWS: usize = 5;
 const WARNINGS: usize = 3;
 
 pub fn markdown(report: &Report, plan: Plan) -> Vec<u8> {
-    let context = Context::new(report, plan);
+    let parsed_lines = Default::default();
+    let context = Context::new(report, plan, &parsed_lines);
     let mut text = format!("## Profile: {}\n\n", code(&overview::title(report)));
     let figures: Vec<_> = overview::headline(context.report)
         .into_iter()

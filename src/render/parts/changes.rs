@@ -6,7 +6,7 @@ use super::diff;
 use crate::compare::{Cause, Change, Comparison, Edit, Presence, Shift, Verdict};
 use crate::profile::{FunctionId, Position, file_name};
 use crate::render::chart::costs;
-use crate::render::context::{Context, Link, name_link};
+use crate::render::context::{Context, Link};
 use crate::render::links;
 use crate::render::markup::Markup;
 use crate::report::comparison::{jit_change, line_remark, signed, signed_percent};
@@ -182,10 +182,10 @@ pub fn causes(context: Context, comparison: &Comparison, most: usize) -> Option<
 }
 
 pub fn link(context: Context, change: &Change) -> Markup {
-    context
-        .report
-        .changed_function(change)
-        .map_or_else(|| name_link(&change.name, None), |function| context.function_link(function))
+    context.report.changed_function(change).map_or_else(
+        || context.name_link(&change.name, None),
+        |function| context.function_link(function),
+    )
 }
 
 pub fn table(

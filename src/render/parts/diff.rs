@@ -81,7 +81,7 @@ pub fn of_function(context: Context, id: FunctionId, change: &Change) -> Option<
 fn rows(context: Context, comparison: &Comparison, id: FunctionId, change: &Change) -> Vec<Row> {
     let guilty = comparison.blamed_line(change);
     let source = context.report.profile.functions[id].definition.source;
-    let mut highlighter = Highlighter::new(context.report.profile, source, id);
+    let mut highlighter = Highlighter::new(context, source, id);
     let mut code = |text: Option<&String>| {
         let excerpt = text.map(|it| Excerpt {
             text: it.clone(),

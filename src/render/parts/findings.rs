@@ -45,7 +45,7 @@ pub fn section(context: Context) -> Markup {
         remarks: findings::remarks(report, finding).map(|it| context.words(&it)),
         evidence: evidence(context, finding),
         code: code.map(|code| {
-            Highlighter::new(report.profile, code.line.source, code.function)
+            Highlighter::new(context, code.line.source, code.function)
                 .line(std::slice::from_ref(&code.excerpt), |_| None)
         }),
     });
