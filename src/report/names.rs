@@ -10,8 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::analysis::Analysis;
 use crate::guard::contain::lock;
 use crate::profile::{FunctionId, Profile, Table};
-use crate::query::collapse;
-use crate::text::abridged;
+use crate::text::{abridged, collapse};
 
 /// A name up to this long is shown whole.
 const COMFORTABLE: usize = 64;
