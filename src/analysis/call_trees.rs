@@ -6,19 +6,17 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::count_once::Cost;
-use super::count_once::WeightedTree;
+use super::count_once::{Cost, WeightedTree};
 use super::groups::heaviest_first;
 use super::stacks::Stacks;
 use crate::profile::{
-    FunctionId, FunctionKind, Id, LibraryId, Owner, PrefixTree, Profile, Table, Tree, ids,
+    FrameId, FunctionId, FunctionKind, Id, LibraryId, Owner, PrefixTree, Profile, StackId, Table,
 };
-
-ids!(CallId);
 
 /// A branch that a tree has no room for is not called small from this share of the profile on.
 const NOT_SMALL: f64 = 0.02;
@@ -71,11 +69,12 @@ pub enum NodeKind {
     Deeper,
 }
 
-/// The stacks merged by function.
+/// The stacks merged by function: one frame of each stands for all of them.
 pub struct Calls {
-    pub weighted: WeightedTree<CallId, FunctionId>,
+    weighted: Arc<WeightedTree<StackId, FrameId>>,
+    functions: Table<FrameId, FunctionId>,
     /// For each node, the one at or below it with the most self weight.
-    heaviest_leaf: Table<CallId, CallId>,
+    heaviest_leaf: Table<StackId, StackId>,
     /// The functions that stand for runs of unnamed frames.
     runs: FxHashMap<FunctionId, Option<LibraryId>>,
 }
@@ -103,8 +102,8 @@ struct Limits {
 /// One occurrence of a path: it started at `origin` and has reached `at`.
 #[derive(Clone, Copy)]
 struct Cursor {
-    origin: CallId,
-    at: CallId,
+    origin: StackId,
+    at: StackId,
 }
 
 /// All occurrences of one path.
@@ -133,10 +132,37 @@ enum Pending {
 
 impl Calls {
     pub fn new(stacks: &Stacks) -> Self {
-        let functions = stacks.profile.functions.len();
-        Self::merged(&stacks.tree, &stacks.own, functions, |stack| {
-            (Some(stacks.function(stack)), None)
-        })
+        let (tree, functions) = (&stacks.tree, stacks.functions.clone());
+        let mut first_frames = stacks.profile.functions.map(|_| None);
+        let mut stand_in = |frame| *first_frames[functions[frame]].get_or_insert(frame);
+        // Without lines, as in folded stacks, there is nothing to merge and no need for a copy.
+        let weighted = if tree.ids().all(|stack| stand_in(tree.key(stack)) == tree.key(stack)) {
+            stacks.weighted.clone()
+        } else {
+            let count = stacks.profile.functions.len();
+            merged(stacks, &functions, count, |stack| (Some(stand_in(tree.key(stack))), None))
+        };
+        Self::of(weighted, functions)
+    }
+
+    fn of(
+        weighted: Arc<WeightedTree<StackId, FrameId>>,
+        functions: Table<FrameId, FunctionId>,
+    ) -> Self {
+        let WeightedTree { tree, own, .. } = &*weighted;
+        let mut heaviest_leaf: Table<StackId, StackId> = tree.ids().collect();
+        for call in tree.ids().rev() {
+            if let Some(parent) = tree.parent(call)
+                && own[heaviest_leaf[call]].abs() > own[heaviest_leaf[parent]].abs()
+            {
+                heaviest_leaf[parent] = heaviest_leaf[call];
+            }
+        }
+        Self { weighted, functions, heaviest_leaf, runs: FxHashMap::default() }
+    }
+
+    fn function(&self, call: StackId) -> FunctionId {
+        self.functions[self.weighted.tree.key(call)]
     }
 
     /// An unnamed frame belongs to a run if the program's own code lies below it. So an engine's
@@ -150,68 +176,29 @@ impl Calls {
         for call in tree.ids().rev() {
             if let Some(parent) = tree.parent(call) {
                 leads_to_program[parent] |= leads_to_program[call]
-                    || profile.classes[tree.key(call)].owner == Owner::Program;
+                    || profile.classes[self.function(call)].owner == Owner::Program;
             }
         }
-        let is_in_run = |call: CallId| leads_to_program[call] && is_unnamed[tree.key(call)];
+        let is_in_run = |call: StackId| leads_to_program[call] && is_unnamed[self.function(call)];
         tree.ids().find(|&call| is_in_run(call))?;
-        // A run's key is an id past the profile's functions, one for each library.
-        let (functions, mut runs) = (profile.functions.len(), FxHashMap::default());
-        let keys = functions + profile.libraries.len() + 1;
-        let calls = Self::merged(tree, &self.weighted.own, keys, |call| {
-            let function = tree.key(call);
-            let leaf = (kind == WholeTree::BottomUp).then_some(function);
+        // The runs of each library get a frame and a function of their own, past the profile's.
+        let (mut functions, mut runs) = (self.functions.clone(), FxHashMap::default());
+        let libraries = [None].into_iter().chain(profile.libraries.ids().map(Some));
+        let run_frames = FxHashMap::from_iter(libraries.map(|library| {
+            let function = FunctionId::new(profile.functions.len() + runs.len());
+            runs.insert(function, library);
+            (library, functions.push(function))
+        }));
+        let count = profile.functions.len() + runs.len();
+        let weighted = merged(&self.weighted, &functions, count, |call| {
+            let leaf = (kind == WholeTree::BottomUp).then_some(tree.key(call));
             match is_in_run(call) {
-                false => (Some(function), None),
+                false => (Some(tree.key(call)), None),
                 true if tree.parent(call).is_some_and(is_in_run) => (None, leaf),
-                true => {
-                    let library = profile.functions[function].library;
-                    let key = FunctionId::new(functions + library.map_or(0, |it| it.index() + 1));
-                    runs.insert(key, library);
-                    (Some(key), leaf)
-                }
+                true => (Some(run_frames[&profile.functions[self.function(call)].library]), leaf),
             }
         });
-        Some(Self { runs, ..calls })
-    }
-
-    /// `function` gives a node's function, without which it becomes part of its parent, and the
-    /// function that gets its self weight if that is another.
-    fn merged<I: Id, K: Copy>(
-        original: &Tree<I, K>,
-        weights: &Table<I, f64>,
-        functions: usize,
-        mut function: impl FnMut(I) -> (Option<FunctionId>, Option<FunctionId>),
-    ) -> Self {
-        let mut merged = PrefixTree::default();
-        let mut call_of: Table<I, Option<CallId>> = Table::default();
-        let mut leaves = Vec::new();
-        for node in original.ids() {
-            let parent = original.parent(node).and_then(|parent| call_of[parent]);
-            let (function, leaf) = function(node);
-            call_of.push(merged.extend(parent, function));
-            leaves.extend(leaf.map(|leaf| (node, merged.child(parent, leaf))));
-        }
-        leaves.into_iter().for_each(|(node, leaf)| call_of[node] = Some(leaf));
-        merged.seal();
-        let (tree, new_ids) = merged.finish(|_| true);
-        let mut own: Table<CallId, f64> = Table::filled(0.0, tree.len());
-        for (node, call) in call_of.iter() {
-            if let Some(call) = call.and_then(|call| new_ids[call]) {
-                own[call] += weights[node];
-            }
-        }
-        let mut heaviest_leaf: Table<CallId, CallId> = tree.ids().collect();
-        for call in tree.ids().rev() {
-            if let Some(parent) = tree
-                .parent(call)
-                .filter(|&parent| own[heaviest_leaf[call]].abs() > own[heaviest_leaf[parent]].abs())
-            {
-                heaviest_leaf[parent] = heaviest_leaf[call];
-            }
-        }
-        let weighted = WeightedTree::new(tree, own, functions, |function| function);
-        Self { weighted, heaviest_leaf, runs: FxHashMap::default() }
+        Some(Self { runs, ..Self::of(weighted, functions) })
     }
 
     pub fn whole(&self, kind: WholeTree, scale: f64, most: usize) -> CallTree {
@@ -232,7 +219,7 @@ impl Calls {
 
     /// The self weight of some nodes, by function.
     fn leaves(&self, nodes: impl Iterator<Item = usize>) -> Vec<Branch> {
-        let leaves = nodes.map(CallId::new).filter(|&call| self.weighted.own[call] != 0.0);
+        let leaves = nodes.map(StackId::new).filter(|&call| self.weighted.own[call] != 0.0);
         self.branches(Growth::BottomUp, leaves.map(|call| Cursor { origin: call, at: call }))
     }
 
@@ -270,14 +257,14 @@ impl Calls {
 
     /// The one stack through the function that has most weight, from its root down.
     pub fn heaviest_stack(&self, function: FunctionId) -> (ShownStack, f64) {
-        let WeightedTree { tree, own, .. } = &self.weighted;
-        let weight = |&call: &CallId| own[self.heaviest_leaf[call]].abs();
+        let WeightedTree { tree, own, .. } = &*self.weighted;
+        let weight = |&call: &StackId| own[self.heaviest_leaf[call]].abs();
         let calls = self.weighted.of_function(function).iter().rev().copied();
         let Some(call) = calls.max_by(|a, b| weight(a).total_cmp(&weight(b))) else {
             return (Vec::new(), 0.0);
         };
         let leaf = self.heaviest_leaf[call];
-        let functions_from = |start| tree.ancestry(start).map(|call| tree.key(call));
+        let functions_from = |start| tree.ancestry(start).map(|call| self.function(call));
         let mut stack = shown_stack(functions_from(leaf));
         if tree.ancestry(leaf).take(SHOWN_FRAMES).all(|below| below != call) {
             stack.splice(..0, shown_stack(functions_from(call)));
@@ -313,7 +300,7 @@ impl Calls {
         // A function has few neighbours that are called often. These spare them the hashing.
         let mut recent = [None; 16];
         cursors.for_each(|cursor| {
-            let function = self.weighted.tree.key(cursor.at);
+            let function = self.function(cursor.at);
             let slot = &mut recent[function.index() % 16];
             let group = match *slot {
                 Some((same, group)) if same == function => group,
@@ -440,6 +427,35 @@ impl Calls {
         }
         nodes
     }
+}
+
+/// `frame` gives a node's new frame, without which it becomes part of its parent, and the frame
+/// that gets its self weight if that is another.
+fn merged(
+    original: &WeightedTree<StackId, FrameId>,
+    functions: &Table<FrameId, FunctionId>,
+    function_count: usize,
+    mut frame: impl FnMut(StackId) -> (Option<FrameId>, Option<FrameId>),
+) -> Arc<WeightedTree<StackId, FrameId>> {
+    let mut merged = PrefixTree::default();
+    let mut call_of: Table<StackId, Option<StackId>> = Table::default();
+    let mut leaves = Vec::new();
+    for node in original.tree.ids() {
+        let parent = original.tree.parent(node).and_then(|parent| call_of[parent]);
+        let (frame, leaf) = frame(node);
+        call_of.push(merged.extend(parent, frame));
+        leaves.extend(leaf.map(|leaf| (node, merged.child(parent, leaf))));
+    }
+    leaves.into_iter().for_each(|(node, leaf)| call_of[node] = Some(leaf));
+    merged.seal();
+    let (tree, new_ids) = merged.finish(|_| true);
+    let mut own = Table::filled(0.0, tree.len());
+    for (node, call) in call_of.iter() {
+        if let Some(call) = call.and_then(|call| new_ids[call]) {
+            own[call] += original.own[node];
+        }
+    }
+    Arc::new(WeightedTree::new(tree, own, function_count, |frame| functions[frame]))
 }
 
 impl TreeNode {

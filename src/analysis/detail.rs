@@ -266,10 +266,7 @@ impl Analysis<'_> {
     fn call_paths(&self, nodes: &[StackId]) -> Vec<CallPath> {
         let stacks = &self.stacks;
         let path_of = |entry: StackId| {
-            stacks
-                .tree
-                .parent(entry)
-                .map(|caller| (self.paths.of_stack[caller], stacks.function(caller)))
+            stacks.tree.parent(entry).map(|caller| (self.paths.of(caller), stacks.function(caller)))
         };
         let entries = stacks.outermost(nodes.iter().copied()).map(|entry| (path_of(entry), entry));
         let mut entries = Vec::from_iter(entries);
@@ -289,9 +286,7 @@ impl Analysis<'_> {
             };
             let members: Vec<StackId> = entries.iter().flat_map(below).copied().collect();
             let (node, caller) = entries[0].0.unzip();
-            let tree = &self.paths.tree;
-            let above =
-                std::iter::successors(node, |&node| tree.parent(node)).map(|node| tree.key(node));
+            let above = node.into_iter().flat_map(|path| self.paths.functions(stacks, path));
             let mut callers = shown_stack(caller.into_iter().chain(above));
             callers.dedup();
             CallPath {

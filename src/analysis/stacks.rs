@@ -1,24 +1,34 @@
 //! The selected stacks with their weights.
 
+use std::sync::Arc;
+
 use super::count_once::{Cost, Nesting, WeightedTree};
 use crate::profile::{
     Frame, FrameId, FunctionId, Metric, PrefixTree, Profile, StackId, Table, ThreadId, Tree, ids,
 };
 use crate::query::ThreadSamples;
 
-ids!(PathId);
-
 /// The stacks with recursion folded, so that no function repeats on a path: A, B, A becomes A, B.
-pub struct FoldedPaths {
-    pub tree: PrefixTree<PathId, FunctionId>,
-    pub of_stack: Table<StackId, PathId>,
+/// Each stack's path is known by the first stack that has it.
+pub struct FoldedPaths(Table<StackId, StackId>);
+
+impl FoldedPaths {
+    pub fn of(&self, stack: StackId) -> StackId {
+        self.0[stack]
+    }
+
+    /// The functions of a path, from its end up.
+    pub fn functions(&self, stacks: &Stacks, path: StackId) -> impl Iterator<Item = FunctionId> {
+        let above = |&path: &StackId| Some(self.of(stacks.tree.parent(path)?));
+        std::iter::successors(Some(path), above).map(|path| stacks.function(path))
+    }
 }
 
 pub struct Stacks<'a> {
     pub profile: &'a Profile,
-    weighted: WeightedTree<StackId, FrameId>,
+    pub weighted: Arc<WeightedTree<StackId, FrameId>>,
     /// Each frame's function, in a table small enough to stay in the cache.
-    functions: Table<FrameId, FunctionId>,
+    pub functions: Table<FrameId, FunctionId>,
     /// The sums of squared weights at, and at or below, each stack, if single samples differ in weight.
     squares: Option<[Table<StackId, f64>; 2]>,
 }
@@ -47,14 +57,8 @@ impl<'a> Stacks<'a> {
             [own, total]
         });
         let functions = profile.frames.map(|frame| frame.function);
-        Self {
-            profile,
-            weighted: WeightedTree::new(tree, own, profile.functions.len(), |frame| {
-                functions[frame]
-            }),
-            functions,
-            squares,
-        }
+        let weighted = WeightedTree::new(tree, own, profile.functions.len(), |it| functions[it]);
+        Self { profile, weighted: Arc::new(weighted), functions, squares }
     }
 
     /// For the function's self and total, the mean weight of a sample, weighted by weight.
@@ -71,7 +75,9 @@ impl<'a> Stacks<'a> {
     }
 
     pub fn folded_paths(&self) -> FoldedPaths {
-        let (mut tree, mut of_stack) = (PrefixTree::default(), Table::default());
+        ids!(PathId);
+        let (mut tree, mut firsts) = (PrefixTree::default(), Table::<PathId, StackId>::default());
+        let mut of_stack = Table::default();
         let mut nestings = self.profile.functions.map(|_| Nesting::default());
         for stack in self.tree.ids() {
             let function = self.function(stack);
@@ -80,9 +86,11 @@ impl<'a> Stacks<'a> {
                 Some(path) if !is_outermost => path,
                 path => tree.child(path, function),
             });
+            if tree.len() > firsts.len() {
+                firsts.push(stack);
+            }
         }
-        tree.seal();
-        FoldedPaths { tree, of_stack }
+        FoldedPaths(of_stack.into_iter().map(|path| firsts[path]).collect())
     }
 
     pub fn frame(&self, stack: StackId) -> &'a Frame {

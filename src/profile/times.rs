@@ -18,10 +18,7 @@ impl Times {
 
     #[inline]
     pub fn push(&mut self, time: Time) {
-        let upper = (time.0 >> 32) as i32;
-        if self.upper.last().is_none_or(|&(_, latest)| latest != upper) {
-            self.upper.push((self.lower.len(), upper));
-        }
+        self.note_upper_half(self.len(), time);
         self.lower.push(time.0 as u32);
     }
 
@@ -64,9 +61,23 @@ impl Times {
 
     /// Subtracts `start` from each.
     pub fn count_from(&mut self, start: Time) {
-        let mut moved = Self::with_capacity(self.len());
-        moved.extend(self.iter().map(|time| time - start));
-        *self = moved;
+        let runs = std::mem::take(&mut self.upper);
+        let ends = runs.iter().skip(1).map(|&(first, _)| first).chain([self.len()]);
+        for (&(first, upper), end) in runs.iter().zip(ends) {
+            for row in first..end {
+                let time = join(upper, self.lower[row]) - start;
+                self.note_upper_half(row, time);
+                self.lower[row] = time.0 as u32;
+            }
+        }
+    }
+
+    #[inline]
+    fn note_upper_half(&mut self, row: usize, time: Time) {
+        let upper = (time.0 >> 32) as i32;
+        if self.upper.last().is_none_or(|&(_, latest)| latest != upper) {
+            self.upper.push((row, upper));
+        }
     }
 
     fn lower_halves(&self, run: usize) -> &[u32] {
@@ -105,9 +116,11 @@ mod tests {
             let reach = 1 << random.u32(28..40);
             let mut time = || Time(random.i64(-reach..reach) >> 30 << 30 | random.i64(0..3));
             let (mut plain, bound) = (Vec::from_iter((0..40).map(|_| time())), time());
-            let column = Times::from_iter(plain.clone());
+            let mut column = Times::from_iter(plain.clone());
             assert_eq!(Vec::from_iter(column.iter()), plain);
             assert_eq!(Vec::from_iter((0..50).map_while(|row| column.get(row))), plain);
+            column.count_from(bound);
+            assert!(column.iter().eq(plain.iter().map(|&time| time - bound)));
             plain.sort();
             let before = plain.partition_point(|&time| time < bound);
             assert_eq!(Times::from_iter(plain).count_before(bound), before);

@@ -26,7 +26,7 @@ pub fn for_each_line(
         let (queue, blocks) = mpsc::sync_channel(2);
         threads.spawn(move || {
             while let Some(block) = whole_lines(&mut stream).transpose() {
-                let is_last = !block.as_ref().is_ok_and(|block| block.len() <= limits::LINE);
+                let is_last = !block.as_ref().is_ok_and(|block| block.text.len() <= limits::LINE);
                 if queue.send(block).is_err() || is_last {
                     break;
                 }
@@ -34,14 +34,13 @@ pub fn for_each_line(
         });
         let mut number = 0u64;
         for block in blocks {
-            let (block, mut start) = (block?, 0);
-            if block.len() > limits::LINE {
+            let (Block { text, ends, has_returns }, mut start) = (block?, 0);
+            if text.len() > limits::LINE {
                 let limit = limits::LINE >> 20;
                 bail!("line {} passes the limit on line length ({limit} MiB)", number + 1);
             }
-            let unended = (!block.ends_with(b"\n")).then_some(block.len());
-            for end in memchr::memchr_iter(b'\n', &block).map(|at| at + 1).chain(unended) {
-                split_at_returns(&block[start..end], &mut number, &mut visit)?;
+            for end in ends {
+                split_at_returns(&text[start..end], has_returns, &mut number, &mut visit)?;
                 start = end;
             }
         }
@@ -49,27 +48,43 @@ pub fn for_each_line(
     })
 }
 
+/// Whole lines, searched for their ends by the core that has just read them.
+struct Block {
+    text: Vec<u8>,
+    ends: Vec<usize>,
+    has_returns: bool,
+}
+
+impl Block {
+    fn new(text: Vec<u8>) -> Self {
+        let unended = (!text.ends_with(b"\n")).then_some(text.len());
+        let ends = memchr::memchr_iter(b'\n', &text).map(|at| at + 1).chain(unended).collect();
+        Self { ends, has_returns: memchr::memchr(b'\r', &text).is_some(), text }
+    }
+}
+
 /// The whole lines that the stream has at hand, or else the next one.
-fn whole_lines(stream: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
+fn whole_lines(stream: &mut impl BufRead) -> io::Result<Option<Block>> {
     let buffer = stream.fill_buf()?;
     let mut block = buffer[..memchr::memrchr(b'\n', buffer).map_or(0, |at| at + 1)].to_vec();
     stream.consume(block.len());
     if block.is_empty() {
         stream.take(limits::LINE as u64 + 1).read_until(b'\n', &mut block)?;
     }
-    Ok((!block.is_empty()).then_some(block))
+    Ok((!block.is_empty()).then(|| Block::new(block)))
 }
 
 /// A carriage return on its own ends a line too.
 fn split_at_returns(
     line: &[u8],
+    may_have_returns: bool,
     number: &mut u64,
     visit: &mut impl FnMut(Line) -> Result<()>,
 ) -> Result<()> {
     let mut rest = line.trim_ascii_end();
     loop {
         *number += 1;
-        let end = memchr::memchr(b'\r', rest);
+        let end = if may_have_returns { memchr::memchr(b'\r', rest) } else { None };
         let text = rest[..end.unwrap_or(rest.len())].trim_ascii_end();
         // Files that were joined with `cat` keep their byte-order marks.
         let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);

@@ -116,9 +116,11 @@ fn a_huge_symbol_keeps_its_hottest_instructions() {
     let scratch = Scratch::new();
     let body = String::from_iter((0..3000).map(|index| format!("add ${}, %eax\n", 0x1000 + index)));
     scratch.write("long.s", format!(".globl f\n.type f,@function\nf:\n{body}.size f,.-f\n"));
-    scratch.shell(&format!(
-        "cc -shared -nostdlib -Wl,--section-start=.text={START:x} -o long.so long.s"
-    ));
+    let flags = format!("-shared -nostdlib -Wl,--section-start=.text={START:x} -o long.so long.s");
+    let mut compiler = std::process::Command::new("cc");
+    assert!(
+        compiler.args(flags.split(' ')).current_dir(scratch.path("")).status().unwrap().success()
+    );
     // Each instruction takes five bytes and has a sample. The 2,000th has 100 more.
     let rows = Vec::from_iter(0..3000);
     let stacks = [&rows[..], &[2000; 100]].concat();

@@ -1,6 +1,9 @@
 //! Markdown's tables and code spans, written so that a user's text stays text.
 
 use std::fmt::Write;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 /// The head of a column.
 #[derive(Clone, Copy)]
@@ -57,10 +60,20 @@ pub fn prose(text: &str) -> String {
     let is_bound =
         |word: &str| matches!(word.trim_matches(['(', ')', ',', ';']), "<0.1%" | ">99.9%");
     let text = text.replace('`', "");
-    let words = text.split_whitespace().map(|word| match word.trim_end_matches([',', '.']) {
+    // A flag's value in a shell's quotes is one word.
+    static WORD: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"'[^']*'\S*|\S+").expect("a valid pattern"));
+    let words = WORD.find_iter(&text).map(|word| word.as_str());
+    let words = words.map(|word| match word.trim_end_matches([',', '.', ';']) {
         _ if is_bound(word) => word.replace('<', "&lt;").replace('>', "&gt;"),
         _ if is_plain(word) => word.to_owned(),
         bare => code(bare) + &word[bare.len()..],
     });
     words.collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn code_spans_keep_quoted_words_together_and_punctuation_out() {
+    let text = prose("Selected with --thread 'file:// Content'. In inuse_space; that is all.");
+    assert_eq!(text, "Selected with --thread `'file:// Content'`. In `inuse_space`; that is all.");
 }

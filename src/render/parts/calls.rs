@@ -124,11 +124,12 @@ fn steps(
         .chunk_by(|&a, &b| a == b || (unnamed_in(a).is_some() && unnamed_in(a) == unnamed_in(b)))
         .collect();
     let here = runs.iter().position(|run| run[0] == Some(current)).unwrap_or(runs.len());
+    let gap = (here..runs.len()).find(|&place| runs[place][0].is_none()).unwrap_or(runs.len());
     let is_near = |place: usize| {
         runs.len() <= most
             || (place < most / 8 && stack[0].is_some())
             || place + most / 4 >= runs.len()
-            || place.abs_diff(here) <= most / 3
+            || (place.abs_diff(here) <= most / 3 && place < gap)
     };
     let shown = |place: usize| if is_near(place) { runs[place][0] } else { None };
     let remark = |text| Step { function: None, remark: Some(text), is_current: false };

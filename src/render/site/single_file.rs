@@ -32,6 +32,8 @@ const MARGIN: usize = 1500;
 /// The samples get at most this many hundredths of the room, less what the views and hottest pages need.
 const SAMPLES_PERCENT: usize = 45;
 const BEFORE_SAMPLES: usize = 120_000;
+/// How often a file may turn out to have no room for its hottest pages.
+const MOST_CROWDED: usize = 3;
 
 /// The page that stands in for those that are packed, or for those that are left out.
 #[derive(Template)]
@@ -47,7 +49,7 @@ pub fn within(context: Context, limit: usize) -> Result<(Plan, String), Error> {
     let (report, frame) = (context.report, context.with_plan(Plan::SMALLEST));
     let empty = Section::new(frame, crate::render::links::INDEX, |_| Markup::default());
     let frame = document(frame, &[empty], &[], &[]).len();
-    let mut room = limit.saturating_sub(frame);
+    let (mut room, mut crowded) = (limit.saturating_sub(frame), Vec::new());
     loop {
         let (thinned, data, taken) = samples_within(
             report,
@@ -56,9 +58,18 @@ pub fn within(context: Context, limit: usize) -> Result<(Plan, String), Error> {
         let plan = Plan::within(report, room.saturating_sub(taken));
         let context = context.with_plan(Plan { thins_samples: thinned.is_some(), ..plan });
         let samples = thinned.as_ref().unwrap_or(&report.samples);
-        let (kept, html) = fill(context, limit, frame, samples, data);
-        if html.len() <= limit {
-            return Ok((kept, html));
+        let (file, plain) = fill(context, limit, frame, samples, data);
+        let html = &file.1;
+        if html.len() <= limit && plain >= HOTTEST_PAGES.min(report.details.all.len()) {
+            return Ok(file);
+        } else if html.len() <= limit {
+            // The hottest pages matter more than samples and rows, but not at any price.
+            crowded.push(file);
+            if crowded.len() == MOST_CROWDED {
+                return Ok(crowded.swap_remove(0));
+            }
+            room -= room / 6;
+            continue;
         } else if plan == Plan::SMALLEST && samples.records == 0 {
             return Err(Error::Unsatisfiable(format!(
                 "--max-size {} is too small for the index of this report; the smallest that would do is {}KB",
@@ -91,14 +102,14 @@ fn samples_within(report: &Report, room: usize) -> (Option<PackedSamples>, Data,
     }
 }
 
-/// `frame` is the size of a document without content.
+/// The file, and how many of its pages are plain. `frame` is the size of a document without content.
 fn fill(
     context: Context,
     room: usize,
     frame: usize,
     samples: &PackedSamples,
     data: Data,
-) -> (Plan, String) {
+) -> ((Plan, String), usize) {
     let (mut sections, mut catalog) =
         rayon::join(|| pages::render_views(context), || catalog::catalog(context, samples));
     let mut anchors = BTreeSet::new();
@@ -124,7 +135,7 @@ fn fill(
         // It must not quote the pages that were left out.
         catalog = catalog::catalog(context.with_plan(plan), samples);
     }
-    (plan, document(context, &sections, &[catalog, data], &packs))
+    ((plan, document(context, &sections, &[catalog, data], &packs)), plain)
 }
 
 /// What a plain page adds to the file, if each of its links to another page needs a stand-in.
@@ -190,6 +201,9 @@ impl<'a> Pages<'a> {
                     pack_size /= 2;
                     break;
                 };
+                // Unpacked, they are several times the size of the whole file.
+                let packed = &mut self.rendered[first..first + ids.len()];
+                packed.iter_mut().for_each(|page| page.body = Markup::default());
                 (room, first) = (left, first + ids.len());
                 packs.push((ids, data));
             }

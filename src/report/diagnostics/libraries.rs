@@ -37,8 +37,7 @@ pub fn check(Inputs { profile, analysis, binaries, .. }: Inputs) -> Vec<Diagnost
         }
     }
     let give_folder = Phrase::from("Give a folder that holds the binaries with --binaries DIR.");
-    let build =
-        "Build with -g, or supply it with --binaries DIR, --debuginfod URL or --symbol-server URL.";
+    let build = "If the code is yours, build it with -g. Or supply it with --binaries DIR, --debuginfod URL or --symbol-server URL.";
     let by_name = "The files were matched by name, and may be of another build.";
     for (mut libraries, kind, problem, remedy) in [
         (
