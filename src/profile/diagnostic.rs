@@ -13,6 +13,8 @@ pub struct Diagnostic {
     pub problem: Phrase,
     /// Whole sentences that say what would mend it.
     pub remedy: Option<Phrase>,
+    /// The name of the only metric whose reports it concerns.
+    pub metric: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -47,7 +49,8 @@ pub enum DiagnosticKind {
 
 impl Diagnostic {
     pub fn new(kind: DiagnosticKind, problem: impl Into<Phrase>) -> Self {
-        Self { kind, subjects: Vec::new(), share: None, problem: problem.into(), remedy: None }
+        let problem = problem.into();
+        Self { kind, subjects: Vec::new(), share: None, problem, remedy: None, metric: None }
     }
 
     pub fn with_remedy(self, remedy: impl Into<Phrase>) -> Self {

@@ -24,7 +24,10 @@ pub fn collect(
     // What is wrong has no share, and comes before what is only missing.
     let gravity = |diagnostic: &Diagnostic| diagnostic.share.unwrap_or(f64::INFINITY);
     gaps.sort_by(|a, b| gravity(b).total_cmp(&gravity(a)));
-    let recorded = inputs.profile.recording.diagnostics.clone();
+    let metric = &inputs.profile.recording[inputs.analysis.metric];
+    let metric = metric.recorded_name.as_ref().unwrap_or(&metric.name);
+    let mut recorded = inputs.profile.recording.diagnostics.clone();
+    recorded.retain(|it| it.metric.as_ref().is_none_or(|only| only == metric));
     [recorded, samples::check(inputs.analysis), gaps, downloads(inputs)].concat()
 }
 
