@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::jfr_file::{chunk, constant, numbers, record, samples, text, trace};
+use crate::jfr_file::{chunk, constant, numbers, record, samples, setting, text, trace};
 use crate::support::{Report, Scratch, fixture, report_of};
 use crate::{assert_says, refusal};
 
@@ -88,6 +88,110 @@ fn each_chunk_has_its_own_keys_and_clock() {
     let cut = report_of(&file[..file.len() - 1], &[]);
     assert!(cut.total() == 3.0 && cut.warns("cut short"));
     assert_says(refusal(&file[..100], &[]), "no whole chunk");
+}
+
+const GRIND: &str = "Mill.grind:8 Interpreted";
+
+#[test]
+fn pages_speak_of_java_methods_and_never_of_javascript_functions() {
+    let file = chunk(
+        0,
+        &[
+            trace(1, "Mill.grind:8 JIT compiled"),
+            trace(2, "Mill.grind:8 Interpreted > libjvm.so.collect:0 C++"),
+            samples(1, 0..40),
+            samples(2, 40..80),
+        ],
+    );
+    let page = report_of(file, &[]).page_text("Mill.grind");
+    assert_says(page.clone(), "the innermost Java method");
+    assert!(!page.contains("JavaScript"), "{page}");
+}
+
+#[test]
+fn a_sample_of_cpu_time_weighs_its_own_period() {
+    let sample = |time, trace, period| record(20, &numbers(&[time, 1, trace, period]));
+    let mut records = vec![trace(1, GRIND), trace(2, "Mill.sift:9 Interpreted")];
+    records.extend([sample(0, 1, 10), sample(10, 1, 10), sample(40, 2, 30)]);
+    let report = report_of(chunk(0, &records), &["--event", "cpu-time"]);
+    assert_eq!((report.cost("Mill.grind").0, report.cost("Mill.sift").0), (20e6, 30e6));
+    assert!(!report.warns("lost"));
+    records.push(record(21, &numbers(&[1])));
+    assert!(report_of(chunk(0, &records), &[]).warns("lost 25.0% of the samples of CPU time"));
+}
+
+#[test]
+fn bytes_from_before_the_recording_get_a_warning_in_their_own_metric() {
+    let allocation = |time, bytes| record(22, &numbers(&[time, 1, 1, bytes]));
+    let mut records = vec![trace(1, GRIND), samples(1, 0..3), allocation(2, 10), allocation(1, 90)];
+    let warns = |records: &[Vec<u8>], event| {
+        report_of(chunk(0, records), &["--event", event]).warns("90.0% of the bytes")
+    };
+    assert!(warns(&records, "allocated-bytes") && !warns(&records, "execution-samples"));
+    // The main thread is announced too, but it has no parent.
+    records.push(record(23, &numbers(&[1, 0])));
+    assert!(warns(&records, "allocated-bytes"));
+    records.push(record(23, &numbers(&[1, 1])));
+    assert!(!warns(&records, "allocated-bytes"));
+}
+
+#[test]
+fn samples_of_the_wall_clock_are_kept_apart_from_those_of_the_cpu() {
+    let mut records = vec![trace(1, GRIND)];
+    for (state, name) in (0..).zip(["STATE_DEFAULT", "STATE_RUNNABLE", "STATE_SLEEPING"]) {
+        records.push(constant(15, state, &text(name)));
+        records.push(record(16, &numbers(&[state, 1, 1, state])));
+    }
+    let file = chunk(0, &records);
+    assert_eq!(report_of(&file, &[]).total(), 1.0);
+    assert_eq!(report_of(&file, &["--event", "wall-samples"]).total(), 2.0);
+}
+
+#[test]
+fn a_batch_of_samples_is_spread_over_the_time_that_the_thread_slept() {
+    let total = |samples, span, range| {
+        let batch = record(17, &numbers(&[0, 1, 1, samples, span]));
+        let file = chunk(0, &[setting(11, "wall", "5000000"), trace(1, GRIND), batch]);
+        report_of(file, &["--range", range]).total()
+    };
+    assert_eq!(total(10, 90, "15..45"), 3.0);
+    // Without a span, they are an interval apart.
+    assert_eq!(total(10, 0, "12..43"), 6.0);
+    assert_eq!((total(1000, 999, "0..500"), total(1000, 999, "0..1000")), (500.0, 1000.0));
+}
+
+#[test]
+fn the_interval_is_that_of_the_recorder_that_took_the_samples() {
+    let sampled = |event, interval| {
+        let settings = [setting(19, "event", event), setting(11, "interval", interval)];
+        chunk(0, &[settings.concat(), trace(1, GRIND), samples(1, 0..3)])
+    };
+    let interval = |file: Vec<u8>| report_of(file, &[]).json["runs"][0]["interval"].as_f64();
+    let unsampled = chunk(0, &[setting(11, "period", "20 ms")]);
+    assert_eq!(
+        interval([&unsampled[..], &sampled("cpu", "2000000"), &unsampled].concat()),
+        Some(2.0)
+    );
+    assert_eq!(interval(sampled("itimer", "0")), Some(10.0));
+    assert_eq!(interval(sampled("wall", "0")), Some(50.0));
+    assert_eq!(interval([sampled("cpu", "0"), sampled("cpu", "2000000")].concat()), None);
+    let misses = report_of(sampled("cache-misses", "2000000"), &[]);
+    assert_eq!(misses.json["runs"][0]["interval"], json!(null));
+    assert_says(crate::support::text_of(&misses.html), "of the event cache-misses, not of time");
+}
+
+#[test]
+fn native_locks_are_a_metric_and_an_event_of_no_known_type_is_passed_over() {
+    let file = chunk(0, &[trace(1, GRIND), record(99, &[0]), record(24, &numbers(&[0, 1, 1, 3]))]);
+    assert_eq!(report_of(file, &["--event", "native-lock-wait"]).cost("Mill.grind").0, 3e6);
+}
+
+#[test]
+fn names_may_be_in_either_utf_8() {
+    let surrogates = constant(4, 31, b"\x03\x06\xed\xa0\xb5\xed\xb2\xb3");
+    let traces = [trace(1, GRIND), trace(2, "Mill.𝒴:9 Interpreted"), surrogates];
+    let report = report_of(chunk(0, &[traces.concat(), samples(1, 0..2), samples(2, 2..3)]), &[]);
+    assert_eq!(report.names(), ["Mill.𝒳", "Mill.𝒴"]);
 }
 
 #[test]

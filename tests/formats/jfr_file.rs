@@ -3,7 +3,7 @@
 use crate::pprof_file::varint;
 
 /// Each type's id is its place here plus 2. `*` marks a key in a pool, and `[` a list.
-const TYPES: [(&str, &str); 13] = [
+const TYPES: [(&str, &str); 23] = [
     ("long", ""),
     ("java.lang.String", ""),
     ("jdk.types.Symbol", "string:3"),
@@ -17,6 +17,19 @@ const TYPES: [(&str, &str); 13] = [
     ("jdk.Deoptimization", "startTime:2 eventThread:*10 method:*6 lineNumber:2 reason:3"),
     ("jdk.GarbageCollection", "startTime:2 duration:2 name:3 cause:3"),
     ("Endless", "inner:14"),
+    ("jdk.types.ThreadState", "name:3"),
+    ("jdk.ExecutionSample", "startTime:2 sampledThread:*10 stackTrace:*9 state:*15"),
+    (
+        "profiler.WallClockSample",
+        "startTime:2 sampledThread:*10 stackTrace:*9 samples:2 timeSpan:2",
+    ),
+    ("jdk.ActiveSetting", "id:2 name:3 value:3"),
+    ("jdk.ActiveRecording", "id:2"),
+    ("jdk.CPUTimeSample", "startTime:2 eventThread:*10 stackTrace:*9 samplingPeriod:2"),
+    ("jdk.CPUTimeSamplesLost", "lostSamples:2"),
+    ("jdk.ObjectAllocationSample", "startTime:2 eventThread:*10 stackTrace:*9 weight:2"),
+    ("jdk.ThreadStart", "thread:*10 parentThread:*10"),
+    ("profiler.NativeLock", "startTime:2 eventThread:*10 stackTrace:*9 duration:2"),
 ];
 const FRAME_TYPES: [&str; 5] = ["Interpreted", "C1 compiled", "JIT compiled", "Inlined", "C++"];
 
@@ -63,6 +76,11 @@ pub fn trace(key: u64, drawing: &str) -> Vec<u8> {
 /// One sample of thread 1 in each of these milliseconds.
 pub fn samples(trace: u64, times: std::ops::Range<u64>) -> Vec<u8> {
     times.flat_map(|time| record(11, &numbers(&[time, 1, trace]))).collect()
+}
+
+/// `subject` is the id of a type of event.
+pub fn setting(subject: u64, name: &str, value: &str) -> Vec<u8> {
+    record(18, &[numbers(&[subject]), text(name), text(value)].concat())
 }
 
 /// A tick is a millisecond.

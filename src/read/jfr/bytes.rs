@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use crate::read::fault::{Fault, Result, bail};
 use crate::read::limits;
-use crate::text::decode_name;
 
 #[derive(Clone, Copy)]
 pub struct Bytes<'a>(pub &'a [u8]);
@@ -69,7 +68,8 @@ impl<'a> Bytes<'a> {
         Ok(Text::Own(match encoding {
             0 | 1 => Cow::default(),
             2 => return self.number().map(Text::Pooled),
-            3 => decode_name(self.take(length)?),
+            // The JVM's own UTF-8 spells a character beyond U+FFFF as two surrogates.
+            3 => simd_cesu8::mutf8::decode_lossy(self.take(length)?),
             4 => {
                 let units = (0..length).map(|_| self.number().map(|unit| unit as u16));
                 String::from_utf16_lossy(&units.collect::<Result<Vec<_>>>()?).into()

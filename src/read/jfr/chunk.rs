@@ -106,21 +106,21 @@ impl<'a> Chunk<'a> {
         Ok(Self { header, types, records, constants, bytes_left })
     }
 
-    /// Visits each event with the name of its type.
+    /// Visits each event with the name of its type, which is empty if the metadata lacks it.
     pub fn for_each_event(&self, mut visit: impl FnMut(&str, Value) -> Result<()>) -> Result<()> {
         each_record(self.records, |type_id, bytes| match type_id {
             METADATA | CONSTANTS => Ok(()),
             _ => visit(
-                &self.types.get(type_id)?.name,
+                self.types.name(type_id),
                 Value { chunk: self, type_id, key: 0, bytes: Some(bytes) },
             ),
         })
     }
 
-    /// All constants of a type, in no order.
-    pub fn constants(&self, name: &str) -> impl Iterator<Item = Value<'_>> {
-        let keys = self.constants.keys().filter(move |&&(id, _)| self.types.name(id) == name);
-        keys.map(|&(type_id, key)| self.constant(type_id, key))
+    /// Whether a type of constants, such as the states of threads, has one of this name.
+    pub fn has_constant(&self, type_name: &str, name: &str) -> bool {
+        let mut keys = self.constants.keys().filter(|&&(id, _)| self.types.name(id) == type_name);
+        keys.any(|&(id, key)| self.constant(id, key).as_text().is_ok_and(|it| it == name))
     }
 
     fn constant(&self, type_id: u64, key: u64) -> Value<'_> {
@@ -218,7 +218,7 @@ impl<'a> Value<'a> {
     }
 
     /// Symbols, states and reasons are each an object around one string.
-    pub fn as_text(mut self) -> Result<Cow<'a, str>> {
+    fn as_text(mut self) -> Result<Cow<'a, str>> {
         for depth in 0.. {
             check_nesting(depth)?;
             let Some(mut bytes) = self.bytes else { break };

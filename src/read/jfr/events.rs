@@ -4,72 +4,32 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::chunk::{Chunk, Value};
+use super::doubts::Doubts;
+use super::kinds::{self, Kind};
+use super::settings::Settings;
 use super::stacks::{Stacks, class_name, line_of};
 use crate::profile::{
     Deopt, DeoptKind, DeoptSubject, Id, LabelSetId, Marker, Metric, MetricId, Profile, Quantity,
-    Thread, Time, Unit,
+    Thread, Time,
 };
 use crate::read::allowance::Allowance;
 use crate::read::fault::Result;
 use crate::read::limits;
 
-/// The first that has samples is the main metric.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Execution,
-    CpuTime,
-    Wall,
-    Native,
-    Allocated,
-    Tlab,
-    Live,
-    Malloc,
-    Lock,
-    Parked,
-}
-
-/// In the order of `Kind`. Without a quantity, it counts samples.
-const METRICS: [(&str, Option<Quantity>); 10] = [
-    ("execution-samples", None),
-    ("cpu-time-samples", None),
-    ("wall-samples", None),
-    ("native-samples", None),
-    ("allocated-bytes", Some(Quantity::Bytes)),
-    ("tlab-bytes", Some(Quantity::Bytes)),
-    ("live-bytes", Some(Quantity::Bytes)),
-    ("malloc-bytes", Some(Quantity::Bytes)),
-    ("lock-wait", Some(Quantity::Nanoseconds)),
-    ("park-wait", Some(Quantity::Nanoseconds)),
-];
-
-/// An event's metric, the field that holds its weight, and the one that names a class.
-fn sampled(event: &str) -> Option<(Kind, Option<&'static str>, Option<&'static str>)> {
-    let class = Some("objectClass");
-    Some(match event {
-        "jdk.ExecutionSample" => (Kind::Execution, None, None),
-        "jdk.CPUTimeSample" => (Kind::CpuTime, None, None),
-        "profiler.WallClockSample" => (Kind::Wall, Some("samples"), None),
-        "jdk.NativeMethodSample" => (Kind::Native, None, None),
-        "jdk.ObjectAllocationSample" => (Kind::Allocated, Some("weight"), class),
-        "jdk.ObjectAllocationInNewTLAB" => (Kind::Tlab, Some("tlabSize"), class),
-        "jdk.ObjectAllocationOutsideTLAB" => (Kind::Tlab, Some("allocationSize"), class),
-        "profiler.LiveObject" => (Kind::Live, Some("allocationSize"), class),
-        "profiler.Malloc" => (Kind::Malloc, Some("size"), None),
-        "jdk.JavaMonitorEnter" => (Kind::Lock, Some("duration"), Some("monitorClass")),
-        "jdk.ThreadPark" => (Kind::Parked, Some("duration"), Some("parkedClass")),
-        _ => return None,
-    })
-}
+/// The most rows that one event becomes. async-profiler puts up to 1,000 samples into one.
+const ROWS_OF_A_BATCH: u32 = 32;
 
 /// What all chunks of a file add up to.
 pub struct Events {
     /// By the system's id, Java's id and the name.
     pub threads: IndexMap<(i64, i64, String), Thread, FxBuildHasher>,
-    pub metrics: Vec<Metric>,
-    /// For each metric, the weight of all samples, and that of those whose stacks are cut.
-    pub weights: [(f64, f64); METRICS.len()],
+    /// In the order of `Kind`.
+    pub metrics: [Metric; Kind::COUNT],
     pub collections: Vec<Marker>,
-    pub lost_bytes: u64,
+    pub doubts: Doubts,
+    /// What the execution samples are of, if not of time.
+    pub counted_event: Option<String>,
+    rows_of_batches: usize,
     allowance: Allowance,
 }
 
@@ -77,6 +37,10 @@ pub struct Events {
 struct Known<'a> {
     chunk: &'a Chunk<'a>,
     stacks: Stacks,
+    settings: Settings,
+    /// async-profiler gives its samples of the CPU a state of their own. An execution sample in
+    /// any other state is then one of the wall clock.
+    has_state_for_cpu: bool,
     threads: FxHashMap<u64, usize>,
     /// By the label's key and the constant's.
     labels: FxHashMap<(&'static str, u64), Option<LabelSetId>>,
@@ -84,36 +48,64 @@ struct Known<'a> {
 
 impl Events {
     pub fn new(allowance: Allowance) -> Self {
-        let metric = |(name, quantity): (&str, Option<Quantity>)| {
-            Metric::new(name, quantity.map(|it| Unit::new(name, it)).unwrap_or_default())
-        };
-        let (threads, weights, collections, lost_bytes) = Default::default();
-        Self {
-            metrics: METRICS.map(metric).into(),
-            threads,
-            weights,
-            collections,
-            lost_bytes,
-            allowance,
-        }
+        let (threads, collections, doubts) = Default::default();
+        let (metrics, counted_event) = (kinds::metrics(), None);
+        Self { threads, metrics, collections, doubts, counted_event, rows_of_batches: 0, allowance }
     }
 
     pub fn add(&mut self, chunk: &Chunk, profile: &mut Profile) -> Result<()> {
-        let (threads, labels) = Default::default();
-        let known = &mut Known { chunk, stacks: Stacks::new(chunk), threads, labels };
-        chunk.for_each_event(|name, event| match name {
+        let (settings, threads, labels) = Default::default();
+        let has_state_for_cpu = chunk.has_constant("jdk.types.ThreadState", "STATE_DEFAULT");
+        let stacks = Stacks::new(chunk);
+        let known = &mut Known { chunk, stacks, settings, has_state_for_cpu, threads, labels };
+        let earlier = self.doubts.tallies.each_ref().map(|tally| tally.events);
+        chunk.for_each_event(|name, event| self.add_event(name, event, known, profile))?;
+        // With `--jfrsync`, the JDK's chunks have settings for samples that async-profiler takes.
+        for kind in [Kind::Execution, Kind::CpuTime, Kind::Wall, Kind::Native] {
+            let (index, asked) = (kind as usize, known.settings.interval(kind));
+            let interval = &mut self.metrics[index].interval;
+            if earlier[index] == 0 {
+                *interval = asked;
+            } else if self.doubts.tallies[index].events > earlier[index] {
+                interval.take_if(|before| asked.is_some_and(|asked| asked != *before));
+            }
+        }
+        if let Some(event) = known.settings.counted_event() {
+            self.counted_event = Some(event.to_owned());
+        }
+        Ok(())
+    }
+
+    fn add_event(
+        &mut self,
+        name: &str,
+        event: Value,
+        known: &mut Known,
+        profile: &mut Profile,
+    ) -> Result<()> {
+        let (chunk, doubts) = (known.chunk, &mut self.doubts);
+        let count = |sum: &mut u64, field| {
+            event.number(field).map(|more| *sum = sum.saturating_add_signed(more))
+        };
+        match name {
             "jdk.Deoptimization" => self.add_deopt(event, known, profile),
             "jdk.GarbageCollection" => {
                 self.add_collection("Garbage collection", event, chunk, profile)
             }
             "jdk.GCPhasePause" => self.add_collection("GC pause", event, chunk, profile),
-            "jdk.ActiveSetting" => self.add_setting(event, chunk),
-            "jdk.DataLoss" => {
-                self.lost_bytes = self.lost_bytes.saturating_add_signed(event.number("amount")?);
+            "jdk.ActiveSetting" => known.settings.add(event, chunk),
+            "jdk.DataLoss" => count(&mut doubts.lost_bytes, "amount"),
+            "jdk.CPUTimeSamplesLost" => count(&mut doubts.lost_cpu_samples, "lostSamples"),
+            "jdk.ThreadStart" => {
+                let id = event.get("thread")?.number("javaThreadId")?;
+                // The JVM announces its main thread once the recorder is running.
+                if !event.get("parentThread")?.is_null() {
+                    doubts.new_threads.insert(id);
+                }
                 Ok(())
             }
             _ => self.add_sample(name, event, known, profile),
-        })
+        }
     }
 
     fn add_sample(
@@ -123,29 +115,52 @@ impl Events {
         known: &mut Known,
         profile: &mut Profile,
     ) -> Result<()> {
-        let Some((kind, weight, class)) = sampled(name) else { return Ok(()) };
-        let (header, quantity) = (known.chunk.header, METRICS[kind as usize].1);
+        let Some((mut kind, weight, class)) = kinds::sampled(name) else { return Ok(()) };
+        if kind == Kind::Execution
+            && known.has_state_for_cpu
+            && event.text("state")? != "STATE_DEFAULT"
+        {
+            kind = Kind::Wall;
+        }
+        let header = known.chunk.header;
         let mut weight = weight.map_or(Ok(1), |field| event.number(field))?;
         // async-profiler leaves it out where it samples allocations by other means.
         if kind == Kind::Tlab && weight == 0 {
             weight = event.number("allocationSize")?;
         }
-        let weight = limits::checked_weight(match quantity {
+        let weight = limits::checked_weight(match kind.quantity() {
             Some(Quantity::Nanoseconds) => header.nanoseconds(weight).round(),
             _ => weight as f64,
         })?;
         // async-profiler knows the tiers of frames only where a timer struck.
-        let (trace, with_tiers) = (event.get("stackTrace")?, quantity.is_none());
+        let (trace, with_tiers) = (event.get("stackTrace")?, kind.is_taken_by_timer());
         let trace = known.stacks.trace(trace, with_tiers, &mut self.allowance, profile)?;
         let labels = match class {
             Some(field) => known.labels("class", event.get(field)?, profile)?,
             None => known.labels("state", event.get("state")?, profile)?,
         };
-        let sums = &mut self.weights[kind as usize];
-        *sums = (sums.0 + weight, sums.1 + if trace.is_truncated { weight } else { 0.0 });
+        let time = header.time(event.number("startTime")?)?;
+        self.doubts.tallies[kind as usize].add(weight, trace.is_truncated);
+        if kind == Kind::Allocated {
+            let thread = event.get("eventThread")?;
+            if thread.number("virtual")? == 0 {
+                self.doubts.see_allocation(thread.number("javaThreadId")?, time, weight);
+            }
+        }
+        let (mut rows, mut step) = (1, 0.0);
+        if kind == Kind::Wall && weight > 1.0 {
+            (rows, step) = (ROWS_OF_A_BATCH.min(weight as u32), known.step(event, weight)?);
+            self.rows_of_batches += rows as usize;
+            self.allowance.check_rows(self.rows_of_batches)?;
+        }
         let samples = self.thread(event, known)?.samples_mut(MetricId::new(kind as usize));
-        samples.push(trace.stack, Some(header.time(event.number("startTime")?)?), weight);
-        samples.label_last(labels);
+        let mut done = 0.0;
+        for row in 1..=rows {
+            let next = (weight * f64::from(row) / f64::from(rows)).floor();
+            samples.push(trace.stack, Some(time + Time((done * step) as i64)), next - done);
+            samples.label_last(labels);
+            done = next;
+        }
         Ok(())
     }
 
@@ -179,22 +194,6 @@ impl Events {
         Ok(())
     }
 
-    /// Of all settings, only the time between samples is read: `20 ms`.
-    fn add_setting(&mut self, event: Value, chunk: &Chunk) -> Result<()> {
-        let subject = sampled(chunk.types.name(event.number("id")? as u64));
-        if let Some((kind, None, None)) = subject
-            && ["period", "throttle"].contains(&&*event.text("name")?)
-        {
-            let value = event.text("value")?;
-            let units = [("ns", 1e-6), ("us", 1e-3), ("ms", 1.0), ("s", 1e3)];
-            let interval = units.iter().find_map(|(unit, millis)| {
-                Time::from_millis(value.strip_suffix(unit)?.trim().parse::<f64>().ok()? * millis)
-            });
-            self.metrics[kind as usize].interval = interval.filter(|&it| it > Time::ZERO);
-        }
-        Ok(())
-    }
-
     fn thread(&mut self, event: Value, known: &mut Known) -> Result<&mut Thread> {
         let sampled = event.get("sampledThread")?;
         let thread = if sampled.is_null() { event.get("eventThread")? } else { sampled };
@@ -217,6 +216,14 @@ impl Events {
 }
 
 impl Known<'_> {
+    /// The nanoseconds between the samples that a batch stands for, of a thread that stayed asleep.
+    fn step(&self, batch: Value, samples: f64) -> Result<f64> {
+        Ok(match batch.number("timeSpan")? {
+            ticks @ 1.. => self.chunk.header.nanoseconds(ticks) / (samples - 1.0),
+            _ => self.settings.interval(Kind::Wall).map_or(0.0, |interval| interval.0 as f64),
+        })
+    }
+
     /// `value` is a class, or a thread's state. That a thread was running goes without saying.
     fn labels(
         &mut self,

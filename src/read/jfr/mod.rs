@@ -2,7 +2,10 @@
 
 mod bytes;
 mod chunk;
+mod doubts;
 mod events;
+mod kinds;
+mod settings;
 mod stacks;
 mod types;
 
@@ -66,29 +69,12 @@ fn finish(events: Events, mut recording: Recording, profile: &mut Profile) -> Re
             "this JFR file has no samples. Record with -XX:StartFlightRecording=settings=profile"
         );
     };
-    metrics::declare(events.metrics, main, &mut threads, &mut recording);
+    recording.diagnostics.extend(events.doubts.warnings(&events.metrics));
+    recording.notes.extend(events.counted_event.map(|event| {
+        phrase!("The execution samples are of the event {}, not of time.", Value::name(event))
+    }));
+    metrics::declare(events.metrics.into(), main, &mut threads, &mut recording);
     let threads = threads.into_iter().map(|thread| profile.threads.push(thread)).collect();
     profile.add_markers(threads, events.collections);
-
-    let (weight, truncated) = events.weights[main];
-    let share = truncated / weight;
-    if share > crate::profile::NOTABLE_SHARE_OF_STACKS {
-        let problem = phrase!(
-            "{} of the stacks are cut off, so outer methods have too little total weight.",
-            Value::Share(share)
-        );
-        let remedy = "Record with -XX:FlightRecorderOptions:stackdepth=2048.";
-        let diagnostic = Diagnostic::new(DiagnosticKind::Stacks, problem).with_remedy(remedy);
-        recording.diagnostics.push(diagnostic.with_share(share));
-    }
-    if events.lost_bytes > 0 {
-        let problem = phrase!(
-            "The recorder lost {} of events, so busy periods may weigh too little.",
-            Value::Counted(events.lost_bytes as usize, "byte")
-        );
-        let remedy = "Record with a larger -XX:FlightRecorderOptions:memorysize.";
-        let diagnostic = Diagnostic::new(DiagnosticKind::Recording, problem);
-        recording.diagnostics.push(diagnostic.with_remedy(remedy));
-    }
     Ok(recording)
 }

@@ -30,8 +30,7 @@ pub struct Stacks {
 
 impl Stacks {
     pub fn new(chunk: &Chunk) -> Self {
-        let mut kinds = chunk.constants("jdk.types.FrameType");
-        let tells_c1 = kinds.any(|kind| kind.as_text().is_ok_and(|name| name == "C1 compiled"));
+        let tells_c1 = chunk.has_constant("jdk.types.FrameType", "C1 compiled");
         let compiled = if tells_c1 { Tier::C2 } else { Tier::Compiled };
         Self { compiled, methods: FxHashMap::default(), traces: FxHashMap::default() }
     }
@@ -124,8 +123,9 @@ pub fn class_name(internal: &str) -> String {
         _ => element.strip_prefix('L').unwrap_or(element).trim_end_matches(';'),
     };
     let lambda = element.find("$$Lambda").map(|start| start + "$$Lambda".len());
-    let address = || ["+0x", "/0x", ".0x"].iter().filter_map(|mark| element.find(mark)).min();
-    let end = lambda.or_else(address).unwrap_or(element.len());
+    let is_number = |pair: &[u8]| b"+/.".contains(&pair[0]) && pair[1].is_ascii_digit();
+    let number = || element.as_bytes().windows(2).position(is_number);
+    let end = lambda.or_else(number).unwrap_or(element.len());
     element[..end].replace('/', ".") + &"[]".repeat(dimensions)
 }
 
@@ -139,6 +139,7 @@ mod tests {
             ("[J", "long[]"),
             ("Mill$$Lambda$7+0x00007f3c.1915910607", "Mill$$Lambda"),
             ("java/lang/invoke/LambdaForm$MH/0x0000000801", "java.lang.invoke.LambdaForm$MH"),
+            ("java/lang/invoke/LambdaForm$DMH/1831932724", "java.lang.invoke.LambdaForm$DMH"),
         ] {
             assert_eq!(super::class_name(internal), name);
         }
