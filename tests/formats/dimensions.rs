@@ -137,6 +137,26 @@ fn a_sample_counts_once_in_the_markers_of_its_own_thread() {
 }
 
 #[test]
+fn the_two_markers_of_a_request_are_one() {
+    let part = |id: u32, status: &str, start: u32, end: u32| json!([2, start, end, 1, { "type": "Network", "id": id, "status": status }]);
+    let file = gecko(json!([
+        part(1, "STATUS_START", 101, 102),
+        part(2, "STATUS_START", 102, 103),
+        part(1, "STATUS_STOP", 102, 104),
+        part(2, "STATUS_CANCEL", 103, 106),
+    ]));
+    let rows = &report_of(file, &[]).json["markers"];
+    let rows = columns(rows, &["name", "count", "duration", "longest", "weight"]);
+    assert_eq!(rows, json!([["Network", 2, 7, 4, 5]]));
+}
+
+#[test]
+fn the_text_of_any_marker_may_be_in_the_table_of_strings() {
+    let file = gecko(json!([[1, 101, 104, 1, { "type": "FrameMessage", "name": 0 }]]));
+    assert_eq!(report_of(file, &["--during", "Reflow: work"]).total(), 3.0);
+}
+
+#[test]
 fn firefox_has_allocations_and_time_on_and_off_the_cpu() {
     let allocation = |kind: &str, time: u32, size: i32, address: u32| {
         let stack = json!({ "samples": { "schema": { "stack": 0 }, "data": [[0]] } });
@@ -203,6 +223,64 @@ fn the_events_of_a_trace_are_markers() {
     let rows = columns(&report_of(file.to_string(), &[]).json["markers"], &["name", "weight"]);
     assert_eq!(rows, json!([["EventDispatch", 4], ["measure", 2], ["MinorGC", 1]]));
     assert_eq!(report_of(file.to_string(), &["--during", "Dispatch: click"]).total(), 4.0);
+}
+
+/// A profile starts at `start` by V8's clock, and is announced at 2 ms by the trace's.
+/// `early` runs for its first 5 ms, and `late` for the next 5.
+fn trace_with(start: i64, markers: Value) -> String {
+    let node = |id, name| json!({ "id": id, "callFrame": { "functionName": name, "url": "a.js" } });
+    let profile = json!({ "nodes": [node(1, "early"), node(2, "late")], "samples": [1, 2] });
+    let chunk =
+        json!({ "cpuProfile": profile, "timeDeltas": [0, 5000], "endTime": start + 10_000 });
+    let mut events = vec![
+        json!({ "name": "Profile", "ph": "P", "id": 1, "ts": 2000, "args": { "data": { "startTime": start } } }),
+        json!({ "name": "ProfileChunk", "ph": "P", "id": 1, "ts": 20_000, "args": { "data": chunk } }),
+    ];
+    events.extend(markers.as_array().unwrap().iter().cloned());
+    for event in &mut events {
+        (event["pid"], event["tid"]) = (json!(1), json!(2));
+    }
+    json!({ "traceEvents": events }).to_string()
+}
+
+#[test]
+fn samples_meet_their_markers_when_v8_has_another_clock() {
+    let layout = json!([{ "name": "Layout", "ph": "X", "ts": 1000, "dur": 5000 }]);
+    // The last is the same clock, in a thread that was held up before it wrote the event.
+    for (start, function) in [(-3_600_000_000, "early"), (3_600_000_000, "early"), (0, "late")] {
+        let report = report_of(trace_with(start, layout.clone()), &["--during", "Layout"]);
+        assert_eq!((report.names(), report.total()), (vec![function], 5.0));
+    }
+}
+
+#[test]
+fn asynchronous_events_pair_within_their_category() {
+    let edge = |phase, category, ts| json!({ "name": "job", "ph": phase, "cat": category, "id": 1, "ts": ts });
+    let edges =
+        [edge("b", "x", 2000), edge("S", "y", 3000), edge("e", "x", 6000), edge("F", "y", 8000)];
+    let rows = &report_of(trace_with(2000, json!(edges)), &[]).json["markers"];
+    assert_eq!(columns(rows, &["count", "duration", "longest"]), json!([[2, 9, 5]]));
+}
+
+/// One sample of 3 in this unit, with a label `tenant` that has no value.
+fn pprof_in(unit: &str) -> Vec<u8> {
+    let sample = [numbers(&[(1, 1), (2, 3)]), nested(3, &numbers(&[(1, 3)]))].concat();
+    let strings = ["", "cost", unit, "tenant"].map(|text| nested(6, text.as_bytes())).concat();
+    let location = nested(4, &numbers(&[(1, 1), (3, 0x10)]));
+    [nested(1, &numbers(&[(1, 1), (2, 2)])), nested(2, &sample), location, strings].concat()
+}
+
+#[test]
+fn units_have_the_spellings_that_pprof_knows() {
+    let times = [("ns", 3.0), ("μs", 3e3), ("Milliseconds", 3e6), ("s", 3e9), ("hrs", 10800e9)];
+    for (unit, total) in times.into_iter().chain([("kB", 3072.0), ("gigabytes", 3221225472.0)]) {
+        assert_eq!(report_of(pprof_in(unit), &[]).total(), total, "{unit}");
+    }
+}
+
+#[test]
+fn a_label_without_a_value_is_none() {
+    assert_eq!(report_of(pprof_in("count"), &[]).json.get("labels"), None);
 }
 
 #[test]

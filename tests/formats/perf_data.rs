@@ -38,6 +38,16 @@ fn a_launcher_does_not_name_the_report() {
 }
 
 #[test]
+fn the_value_of_an_option_is_not_the_program() {
+    for options in ["--max-size 1G", "--off-cpu --off-cpu-thresh 10", "--branch-filter any --"] {
+        let sample = "app 7 1.0: 9 cycles:PX:\n\t10 pack (/gone/xz)\n\n";
+        let report = report_of(format!("# cmdline : perf record {options} xz\n{sample}"), &[]);
+        assert!(report.html.contains("<h1>xz</h1>"), "{options}");
+        assert_eq!(report.json["unit"], "cycles");
+    }
+}
+
+#[test]
 fn stacks_that_reach_no_start_are_cut_and_their_library_is_named() {
     let text = "app 7 1.0: 1 cycles:\n\t10 run+0x1 (/gone/app)\n\t20 _start+0x1 (/gone/app)\n\n\
                 app 7 1.1: 3 cycles:\n\t30 pack+0x1 (/gone/libz.so)\n\n";

@@ -17,6 +17,7 @@ struct Event<'a> {
     #[serde(borrow)]
     name: Cow<'a, str>,
     ph: &'a str,
+    cat: Option<&'a RawValue>,
     pid: Option<&'a RawValue>,
     tid: Option<&'a RawValue>,
     id: Option<&'a RawValue>,
@@ -56,7 +57,7 @@ impl Events {
     pub fn add(&mut self, json: &[u8], strings: &mut Strings) -> Option<()> {
         let json = crate::text::decode_name(json);
         let event: Event = serde_json::from_str(&json).ok()?;
-        if !["X", "B", "E", "b", "e", "I", "i", "n", "R"].contains(&event.ph) {
+        if !["X", "B", "E", "b", "e", "S", "F", "I", "i", "n", "R"].contains(&event.ph) {
             return None;
         }
         let (time, pid) = (Time::from_millis(event.ts.0 / 1e3)?, event.pid?.get());
@@ -69,18 +70,19 @@ impl Events {
         let name = (!event.name.is_empty()).then(|| strings.intern(&event.name));
         let text = event.args.and_then(text).map(|text| strings.intern(&text));
         let mut key = None;
-        if let "b" | "e" = event.ph {
-            let id = format!("{pid} {} {}", event.id.or(event.id2)?.get(), event.name);
+        if let "b" | "e" | "S" | "F" = event.ph {
+            let category = event.cat.map_or("", RawValue::get);
+            let id = format!("{pid} {category} {} {}", event.id.or(event.id2)?.get(), event.name);
             key = Some(strings.intern(&id));
             match event.ph {
-                "b" => _ = self.began_on.insert(id, thread),
+                "b" | "S" => _ = self.began_on.insert(id, thread),
                 _ => thread = self.began_on.get(&id).copied().unwrap_or(thread),
             }
         }
         let markers = &mut self.threads[thread];
         match event.ph {
-            "B" | "b" => markers.add_edge(Edge { is_start: true, key, name, text, time }),
-            "E" | "e" => markers.add_edge(Edge { is_start: false, key, name, text, time }),
+            "B" | "b" | "S" => markers.add_edge(Edge { is_start: true, key, name, text, time }),
+            "E" | "e" | "F" => markers.add_edge(Edge { is_start: false, key, name, text, time }),
             _ => {
                 let end = Time::from_millis((event.ts.0 + event.dur.0) / 1e3);
                 markers.add(name?, text, time, end.unwrap_or(time));

@@ -19,11 +19,18 @@ pub enum MarkerCell {
 pub struct Payload {
     /// Text, or the index of a string.
     text: Scalar,
-    is_request: bool,
+    request: Option<Request>,
     /// Before markers had phases, only their payloads told of intervals.
     interval: [Number; 2],
     edge: Option<Phase>,
     pub allocation: Option<Box<AllocationPayload>>,
+}
+
+/// A network request has one marker for its start, and another from there to its end.
+#[derive(Clone, Copy)]
+struct Request {
+    id: Number,
+    is_start: bool,
 }
 
 #[derive(Clone)]
@@ -57,6 +64,8 @@ struct RawPayload<'a> {
     start_time: Number,
     end_time: Number,
     interval: Scalar,
+    id: Scalar,
+    status: Scalar,
     size: Number,
     memory_address: Number,
     #[serde(borrow)]
@@ -96,8 +105,9 @@ impl From<RawPayload<'_>> for Payload {
             Box::new(AllocationPayload { is_native, bytes, address, stack })
         });
         let texts = [raw.name, raw.event_type, raw.uri, raw.url, raw.filename];
-        // Only of a text marker is it certain that a number stands for a string.
-        let text = texts.into_iter().find(|it| kind == "Text" || it.text().is_some());
+        // These fields are text by nature, so a number is the index of a string.
+        let text = texts.into_iter().find(|it| !matches!(it, Scalar::Absent));
+        let is_start = raw.status.text() == Some("STATUS_START");
         let edge = match raw.interval.text() {
             Some("start") => Some(Phase::Start),
             Some("end") => Some(Phase::End),
@@ -105,7 +115,7 @@ impl From<RawPayload<'_>> for Payload {
         };
         Self {
             text: text.unwrap_or_default(),
-            is_request: kind == "Network",
+            request: (kind == "Network").then(|| Request { id: raw.id.number(), is_start }),
             interval: [raw.start_time, raw.end_time],
             edge,
             allocation,
@@ -157,7 +167,8 @@ pub fn markers<'a>(
         }
         let index = row.name.small()? as usize;
         let name = table.get(index)?;
-        let name = match payload.is_some_and(|it| it.is_request) {
+        let request = payload.and_then(|it| it.request);
+        let name = match request.is_some() {
             // Each request has a name of its own, `Load 7: URL`.
             true => strings.intern("Network"),
             false => *names.entry(index).or_insert_with(|| strings.intern(name)),
@@ -175,9 +186,14 @@ pub fn markers<'a>(
             _ => (Phase::Instant, [row.start; 2]),
         };
         let (start, end) = (time(start)?, time(end)?);
-        match phase {
-            Phase::Instant | Phase::Interval => markers.add(name, text, start, end),
-            Phase::Start | Phase::End => {
+        match (request, phase) {
+            (Some(Request { id, is_start }), _) => {
+                let key = Some(strings.intern(&format!("request {}", id.0)));
+                let time = if is_start { start } else { end };
+                markers.add_edge(Edge { is_start, key, name: Some(name), text, time });
+            }
+            (None, Phase::Instant | Phase::Interval) => markers.add(name, text, start, end),
+            (None, Phase::Start | Phase::End) => {
                 let (is_start, name) = (phase == Phase::Start, Some(name));
                 markers.add_edge(Edge { is_start, key: name, name, text, time: start });
             }

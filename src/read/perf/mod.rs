@@ -40,7 +40,7 @@ fn weight(period: u64) -> Option<f64> {
 
 /// Named after the event without its modifiers, so that `cycles:u` and `cycles:P` merge.
 fn unit(event: &str) -> Unit {
-    let is_modifier = |letter| "ukhIGHpPSDWebR".contains(letter);
+    let is_modifier = |letter| "ukhIGHpPSDWebRX".contains(letter);
     let name = match event.rsplit_once(':') {
         Some((name, modifiers)) if modifiers.chars().all(is_modifier) => name,
         _ => event,

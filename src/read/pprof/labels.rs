@@ -27,8 +27,7 @@ impl Labels {
                 return Ok(known);
             }
             let value = match raw {
-                messages::Label { text: 0, number: 0, unit: 0, .. }
-                | messages::Label { text: 1.., .. } => tables.string(raw.text)?.into_owned(),
+                messages::Label { text: 1.., .. } => tables.string(raw.text)?.into_owned(),
                 _ => {
                     let unit = tables.string(raw.unit)?;
                     let unit = crate::text::abridged(&unit, LONGEST_UNIT);
@@ -39,7 +38,9 @@ impl Labels {
             self.0.insert(raw, label);
             Ok(label)
         };
-        let labels = labels.iter().map(&mut label).collect::<Result<_>>()?;
+        // As in pprof, a label with neither text nor a number nor a unit is none.
+        let labels = labels.iter().filter(|it| (it.text, it.number, it.unit) != (0, 0, 0));
+        let labels = labels.map(&mut label).collect::<Result<_>>()?;
         Ok(profile.add_labels(labels))
     }
 }

@@ -77,14 +77,20 @@ impl SampleTypes {
 impl SampleType {
     fn new(tables: &Tables, kind: &ValueType) -> Result<Self> {
         let (name, unit) = (tables.string(kind.name)?.into_owned(), tables.string(kind.unit)?);
-        let (quantity, factor) = match unit.trim_end_matches('s') {
-            "nanosecond" | "n" => (Quantity::Nanoseconds, 1.0),
-            "microsecond" | "u" => (Quantity::Nanoseconds, 1e3),
-            "millisecond" | "m" => (Quantity::Nanoseconds, 1e6),
-            "second" => (Quantity::Nanoseconds, 1e9),
-            "byte" => (Quantity::Bytes, 1.0),
-            "kilobyte" => (Quantity::Bytes, 1024.0),
-            "megabyte" => (Quantity::Bytes, 1024.0 * 1024.0),
+        let (spelling, kibi) = (unit.to_lowercase(), |power| 1024f64.powi(power));
+        // The `s` of `ns` is no plural.
+        let singular = spelling.strip_suffix('s').filter(|rest| rest.chars().count() > 1);
+        let (quantity, factor) = match singular.unwrap_or(&spelling) {
+            "nanosecond" | "ns" => (Quantity::Nanoseconds, 1.0),
+            "microsecond" | "us" | "μs" | "µs" => (Quantity::Nanoseconds, 1e3),
+            "millisecond" | "ms" => (Quantity::Nanoseconds, 1e6),
+            "second" | "sec" | "s" => (Quantity::Nanoseconds, 1e9),
+            "hour" | "hr" => (Quantity::Nanoseconds, 3600e9),
+            "byte" | "b" => (Quantity::Bytes, 1.0),
+            "kilobyte" | "kbyte" | "kb" => (Quantity::Bytes, kibi(1)),
+            "megabyte" | "mbyte" | "mb" => (Quantity::Bytes, kibi(2)),
+            "gigabyte" | "gbyte" | "gb" => (Quantity::Bytes, kibi(3)),
+            "terabyte" | "tbyte" | "tb" => (Quantity::Bytes, kibi(4)),
             "count" | "" => (Quantity::Count, 1.0),
             _ if name == unit => (Quantity::Count, 1.0),
             _ => {

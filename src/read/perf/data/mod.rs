@@ -183,7 +183,7 @@ fn describe(header: &Header, damage: Option<Diagnostic>) -> Recording {
 /// and the report may be published.
 pub fn workload<'a>(words: impl Iterator<Item = &'a str>) -> String {
     const SHORT_WITH_VALUE: &str = "ceCDFGjkmoprtu";
-    const LONG_WITH_VALUE: [&str; 12] = [
+    const LONG_WITH_VALUE: &[&str] = &[
         "call-graph",
         "event",
         "output",
@@ -196,6 +196,23 @@ pub fn workload<'a>(words: impl Iterator<Item = &'a str>) -> String {
         "delay",
         "mmap-pages",
         "filter",
+        "affinity",
+        "branch-filter",
+        "cgroup",
+        "control",
+        "max-size",
+        "mmap-flush",
+        "num-thread-synthesize",
+        "off-cpu-thresh",
+        "pfm-events",
+        "proc-map-timeout",
+        "realtime",
+        "setup-filter",
+        "switch-max-files",
+        "switch-output-event",
+        "synth",
+        "uid",
+        "vmlinux",
     ];
     let mut words = words.skip_while(|&word| word != "record").skip(1);
     while let Some(word) = words.next() {
