@@ -259,3 +259,27 @@ fn hermes_bytecode_keeps_namesakes_apart() {
     assert_eq!(Vec::from_iter(report.functions().iter().map(|row| &row["self"])), [2, 1]);
     assert!(report.section("index").contains("metro-symbolicate"));
 }
+
+#[test]
+fn the_list_of_nodes_of_v8_profiler_next_counts_lines_from_one() {
+    let frame = |name: &str, url: &str, line: u32| json!({"functionName": name, "url": url, "lineNumber": line, "columnNumber": line, "bailoutReason": ""});
+    let mut work = frame("work", "a.js", 3);
+    work["lineTicks"] = json!([{"line": 4, "hitCount": 2}]);
+    let nodes = json!([
+        {"id": 1, "callFrame": frame("(root)", "", 0), "children": [2, 3]},
+        {"id": 2, "callFrame": work, "hitCount": 2},
+        {"id": 3, "callFrame": frame("(idle)", "", 0), "hitCount": 1},
+    ]);
+    let file = json!({"nodes": nodes, "startTime": 0, "endTime": 3000, "samples": [2, 2, 3], "timeDeltas": [0, 1000, 1000]});
+    let report = report_of(file.to_string(), &[]);
+    assert_eq!((report.total(), &report.function("work")["line"]), (2.0, &json!(3)));
+    assert_eq!(report.lines("work"), [(4, (2.0, 2.0))].into());
+}
+
+#[test]
+fn both_idle_states_of_v8_are_left_out() {
+    let ticks = [0, 8, 10].map(|state| format!("tick,0x104,{state}000,0,0x0,{state}\n")).concat();
+    let log = format!("v8-version,14,6,0,0,0\ncode-creation,Builtin,2,1,0x100,8,Add\n{ticks}");
+    assert_eq!(report_of(&log, &[]).total(), 1.0);
+    assert_eq!(report_of(&log, &["--include-idle"]).total(), 3.0);
+}

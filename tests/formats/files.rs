@@ -19,6 +19,28 @@ fn a_file_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn every_format_of_text_reads_the_same_as_windows_saves_it() {
+    let head = r#"{"head": {"id": 1, "functionName": "café", "hitCount": 1},
+        "startTime": 0}"#;
+    let trace = r#"{"stackFrames": {"1": {"name": "café"}},
+        "samples": [{"sf": 1, "ts": 1}], "traceEvents": []}"#;
+    let speedscope = r#"{"shared": {"frames": [{"name": "café"}]},
+        "profiles": [{"type": "sampled", "unit": "none", "samples": [[0]], "weights": [1]}]}"#;
+    let perf = "app 7 1.0: 1 cycles:\n\t10 café+0x1 (/gone/app)\n\n";
+    let log = "v8-version,14,6,0,0,0\ncode-creation,JS,10,1,0x100,8,café a.js:1:1,0x9,~\n\
+               tick,0x104,1000,0,0x0,0\n";
+    for text in [head, trace, speedscope, perf, log] {
+        let plain = report_of(text, &[]);
+        assert_eq!(plain.cost("café"), (1.0, 1.0));
+        let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        let utf16 = Vec::from_iter(windows.encode_utf16().flat_map(u16::to_le_bytes));
+        for saved in [gzip(&utf16), utf16, windows.into_bytes()] {
+            assert_eq!(report_of(saved, &[]).json, plain.json, "{text}");
+        }
+    }
+}
+
+#[test]
 fn an_unknown_file_gets_the_list_of_formats() {
     assert_says(refusal("Dear reader,\n", &[]), "perf.data, Firefox Profiler");
     assert_says(refusal(r#"{"a": 1}"#, &[]), "folded stacks");

@@ -4,6 +4,7 @@ use std::io::Read;
 
 use super::gaps::Gaps;
 use super::head_tree;
+use super::nodes::Node;
 use super::samples::CpuProfile;
 use crate::profile::{Recording, Thread, Unit};
 use crate::read::Job;
@@ -17,13 +18,14 @@ pub fn recognises(outline: &Outline) -> bool {
 }
 
 pub fn read(job: Job, outline: Outline) -> Result<Recording> {
-    let raw: CpuProfile = if outline.has("nodes") {
+    let mut raw: CpuProfile = if outline.has("nodes") {
         let mut text = Vec::new();
         job.input.text()?.read_to_end(&mut text)?;
         json::parse(&text)?
     } else {
         head_tree::read(job.input)?
     };
+    raw.nodes.iter_mut().for_each(Node::follow_devtools);
     let mut gaps = Gaps::new();
     let mut recording = Recording {
         format: "V8 CPU profile".to_owned(),

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::gaps::Gaps;
 use super::tree;
@@ -47,6 +48,21 @@ pub struct CallFrame {
     pub url: Scalar,
     pub line_number: Number,
     pub column_number: Number,
+    /// Only `v8-profiler-next` has these two here.
+    bailout_reason: Option<IgnoredAny>,
+    line_ticks: Option<Vec<LineTicks>>,
+}
+
+impl Node {
+    /// `v8-profiler-next` counts from 1 in its list of nodes too, and keeps the hits in the frame.
+    pub fn follow_devtools(&mut self) {
+        let frame = &mut self.call_frame;
+        if frame.bailout_reason.take().is_some() {
+            frame.line_number.0 -= 1.0;
+            frame.column_number.0 -= 1.0;
+            self.position_ticks = frame.line_ticks.take();
+        }
+    }
 }
 
 #[derive(Deserialize)]

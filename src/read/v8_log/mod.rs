@@ -249,7 +249,7 @@ fn classify(leaf: &mut Frame, state: i64, profile: &mut Profile) {
         2 => ("Parsing", CategoryRole::Parsing),
         3 | 4 => ("Compilation", CategoryRole::Compilation),
         6 => (EXTERNAL_CATEGORY, CategoryRole::Other),
-        8 => ("Idle", CategoryRole::Idle),
+        8 | 10 => ("Idle", CategoryRole::Idle),
         9 => (PROFILER_CATEGORY, CategoryRole::Other),
         _ => ("Other", CategoryRole::Other),
     };
