@@ -92,6 +92,11 @@ impl Binary {
         self.code.as_ref().map(decode).unwrap_or_default()
     }
 
+    /// For an instruction that came without its text.
+    pub fn instruction_text(&self, address: Address, length: u8) -> String {
+        self.code.as_ref().map(|code| disassemble::text(code, address, length)).unwrap_or_default()
+    }
+
     /// Where a symbol's instructions start, as far as the one that holds `last`.
     pub fn instruction_starts(&self, symbol: &NativeSymbol, last: Address) -> Vec<Address> {
         let decode = |code| disassemble::starts(code, symbol.start, symbol.size, last);

@@ -6,7 +6,7 @@ use super::diagnostics;
 use super::file_names::FileNames;
 use super::keys::PageKeys;
 use super::libraries::{self, LibraryStatus};
-use super::listing::{Inputs, Listings};
+use super::listing::{Inputs, ListedInstruction, Listings};
 use super::names::ShortNames;
 use super::plan;
 use super::ranking::{self, Details};
@@ -18,7 +18,7 @@ use crate::analysis::{
 };
 use crate::binary::Binaries;
 use crate::compare::{Change, Comparison};
-use crate::profile::{Diagnostic, FunctionId, Phrase, Profile, SourceId};
+use crate::profile::{Diagnostic, FunctionId, Phrase, Profile, SourceId, SymbolId};
 use crate::redact::Redactor;
 use crate::source::Sources;
 
@@ -27,6 +27,7 @@ pub struct Report<'a> {
     pub analysis: &'a Analysis<'a>,
     pub settings: &'a Settings,
     pub redactor: &'a Redactor,
+    binaries: &'a Binaries,
     pub details: Details,
     pub listings: Listings,
     pub findings: Vec<Finding>,
@@ -54,7 +55,7 @@ pub struct Report<'a> {
 impl<'a> Report<'a> {
     pub fn new(
         analysis: &'a Analysis<'a>,
-        binaries: &Binaries,
+        binaries: &'a Binaries,
         sources: &Sources,
         settings: &'a Settings,
         redactor: &'a Redactor,
@@ -80,6 +81,7 @@ impl<'a> Report<'a> {
             analysis,
             settings,
             redactor,
+            binaries,
             libraries: costs.iter().map(|it| libraries::status(binaries, profile, it.id)).collect(),
             diagnostics: diagnostics::collect(inputs, &details, &listings, &file_names),
             comparison: None,
@@ -142,6 +144,11 @@ impl<'a> Report<'a> {
 
     pub fn warnings(&self) -> Vec<String> {
         self.diagnostics.iter().map(|diagnostic| self.words(&diagnostic.sentences())).collect()
+    }
+
+    pub fn instruction_text<'i>(&self, symbol: SymbolId, listed: &'i ListedInstruction) -> &'i str {
+        let search = &self.binaries[self.profile.symbols[symbol].library];
+        search.binary.as_ref().map_or("", |binary| listed.text(binary))
     }
 
     pub fn short_name(&self, function: FunctionId) -> &str {

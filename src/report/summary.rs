@@ -91,11 +91,11 @@ impl Report<'_> {
 
     fn symbols(&self) -> Vec<summary::Symbol> {
         let profile = self.profile;
-        let symbols = self.listings.assembly.symbols.iter().map(|(&id, instructions)| {
+        let symbols = self.listings.assembly.symbols.par_iter().map(|(&id, instructions)| {
             let symbol = profile.symbols[id];
             let instructions = instructions.iter().map(|instruction| summary::Instruction {
                 address: instruction.address.0,
-                text: instruction.text.clone(),
+                text: self.instruction_text(id, instruction).to_owned(),
                 metrics: Default::default(),
                 own: instruction.cost.own,
                 total: instruction.cost.total,
@@ -107,7 +107,7 @@ impl Report<'_> {
                 instructions: instructions.collect(),
             }
         });
-        let mut symbols = Vec::from_iter(symbols);
+        let mut symbols: Vec<_> = symbols.collect();
         symbols.sort_by(|a, b| (&a.library, a.address).cmp(&(&b.library, b.address)));
         symbols
     }
@@ -242,7 +242,7 @@ impl Report<'_> {
         let shown = BTreeSet::from_iter(hottest.iter().take(HOT_INSTRUCTIONS).flat_map(around));
         let instructions = shown.iter().enumerate().map(|(rank, &index)| summary::HotInstruction {
             address: all[index].address.0,
-            text: all[index].text.clone(),
+            text: self.instruction_text(used.symbol, &all[index]).to_owned(),
             line: used.places.get(index).and_then(|(position, _)| position.line),
             own: own(index),
             follows_gap: rank > 0 && !shown.contains(&(index - 1)),

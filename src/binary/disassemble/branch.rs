@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use capstone::Insn;
 use object::Architecture;
 
 use crate::binary::object::code::Code;
@@ -22,10 +23,28 @@ pub enum Destination {
 
 /// One instruction as capstone prints it. Its structured details would cost 2 KB apiece.
 pub struct Printed<'a> {
-    pub address: Address,
-    pub bytes: &'a [u8],
-    pub mnemonic: &'a str,
-    pub operands: Cow<'a, str>,
+    address: Address,
+    bytes: &'a [u8],
+    mnemonic: &'a str,
+    operands: Cow<'a, str>,
+}
+
+impl<'a> Printed<'a> {
+    pub fn new(decoded: &'a Insn, bytes: &'a [u8]) -> Self {
+        let (mnemonic, operands) =
+            (decoded.mnemonic().unwrap_or("?"), decoded.op_str().unwrap_or(""));
+        Self { address: Address(decoded.address()), bytes, mnemonic, operands: operands.into() }
+    }
+
+    pub fn text(&self) -> String {
+        let mut text = [self.mnemonic, &self.operands].join(" ");
+        text.truncate(text.trim_end().len());
+        text
+    }
+
+    pub fn falls_through(&self) -> bool {
+        !["ret", "b", "b.w", "br", "bx", "j", "jr"].contains(&self.mnemonic)
+    }
 }
 
 /// `before` is the bytes that precede the instruction in its symbol. A relative target in the
@@ -34,7 +53,7 @@ pub fn find(code: &Code, instruction: &mut Printed, before: &[u8]) -> Option<Bra
     match code.architecture {
         Architecture::Arm | Architecture::Aarch64 => arm(instruction),
         Architecture::Riscv32 | Architecture::Riscv64 => riscv(instruction, before),
-        _ => x86(code, instruction),
+        _ => None,
     }
 }
 
@@ -49,27 +68,6 @@ fn number(text: &str) -> Option<u64> {
         None => digits.parse(),
     };
     magnitude.ok().map(|value| if text.contains('-') { value.wrapping_neg() } else { value })
-}
-
-fn x86(code: &Code, instruction: &Printed) -> Option<Branch> {
-    // After any prefix, such as `bnd` or `notrack`.
-    let operation = instruction.mnemonic.rsplit(' ').next()?;
-    let is_call = operation.starts_with("call");
-    if !is_call && !["j", "loop", "xbegin"].iter().any(|start| operation.starts_with(start)) {
-        return None;
-    }
-    let slot = match *instruction.bytes {
-        [0xff, 0x15 | 0x25, a, b, c, d] | [0x48 | 0xf2 | 0x3e, 0xff, 0x15 | 0x25, a, b, c, d] => {
-            i32::from_le_bytes([a, b, c, d])
-        }
-        _ => return direct(number(&instruction.operands)?, is_call),
-    };
-    let next = instruction.address.0.wrapping_add(instruction.bytes.len() as u64);
-    let slot = match code.architecture {
-        Architecture::I386 => u64::from(slot as u32).wrapping_sub(code.base),
-        _ => next.wrapping_add_signed(slot.into()),
-    };
-    Some(Branch { destination: Destination::Slot(Address(slot)), is_call })
 }
 
 fn arm(instruction: &Printed) -> Option<Branch> {

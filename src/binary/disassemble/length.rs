@@ -1,6 +1,5 @@
-//! An instruction's length. capstone tells it only after printing the instruction, at twenty times the cost.
+//! An instruction's length, where its first bytes tell it without a decoder.
 
-use iced_x86::{Decoder, DecoderOptions};
 use object::Architecture;
 
 use crate::binary::object::code::Mode;
@@ -16,12 +15,6 @@ pub fn evident(architecture: Architecture, mode: Mode, bytes: &[u8]) -> Option<u
         (Architecture::I386 | Architecture::X86_64 | Architecture::X86_64_X32, _) => return None,
         _ => 4,
     })
-}
-
-pub fn of_x86(architecture: Architecture, bytes: &[u8]) -> Option<usize> {
-    let bits = if architecture == Architecture::I386 { 32 } else { 64 };
-    let instruction = Decoder::try_new(bits, bytes, DecoderOptions::NONE).ok()?.decode();
-    (!instruction.is_invalid()).then(|| instruction.len())
 }
 
 /// The length of a VEX or EVEX instruction. Most of what is too new for the decoders is one of these.

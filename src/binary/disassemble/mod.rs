@@ -1,7 +1,11 @@
 //! Machine code as text, through capstone.
+//!
+//! capstone prints whatever it decodes, which is slow, and most instructions are never shown. Other
+//! architectures leave no choice, but x86 is measured by iced, and printed only on demand.
 
 mod branch;
 mod length;
+mod x86;
 
 use capstone::{Arch, Capstone, ExtraMode, Insn, Syntax};
 use object::Architecture;
@@ -17,28 +21,55 @@ const LONGEST_INSTRUCTION: usize = 15;
 #[derive(Clone, Debug)]
 pub struct Instruction {
     pub address: Address,
-    pub text: String,
+    pub length: u8,
+    /// If it is missing, `text` gives it.
+    pub text: Option<String>,
     pub branch: Option<Branch>,
+    /// Whether execution can go on with the next instruction.
+    pub falls_through: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Decoded<'a> {
+    X86(&'a iced_x86::Instruction),
+    Printed(&'a Insn<'a>),
+    /// Data, what no decoder knows, or what nobody asked to have decoded.
+    Bytes,
 }
 
 /// The instructions that start in a range. What the decoder does not know is shown as bytes.
 pub fn instructions(code: &Code, start: Address, size: u64) -> Vec<Instruction> {
     let (whole, mut instructions) = (code.bytes(start, size), Vec::new());
     walk(code, start, size, None, |address, bytes, decoded| {
-        let Some(decoded) = decoded else {
-            let listed: Vec<_> = bytes.iter().map(|byte| format!("{byte:#04x}")).collect();
-            let text = format!(".byte {}", listed.join(", "));
-            return instructions.push(Instruction { address, text, branch: None });
+        let (text, branch, falls_through) = match decoded {
+            Decoded::X86(it) => (None, x86::branch(code, it, bytes), x86::falls_through(it)),
+            Decoded::Printed(decoded) => {
+                let mut printed = Printed::new(decoded, bytes);
+                let before = &whole[..(address.0 - start.0) as usize];
+                let branch = branch::find(code, &mut printed, before);
+                (Some(printed.text()), branch, printed.falls_through())
+            }
+            Decoded::Bytes => (Some(as_bytes(bytes)), None, true),
         };
-        let mnemonic = decoded.mnemonic().unwrap_or("?");
-        let operands = decoded.op_str().unwrap_or("").into();
-        let mut printed = Printed { address, bytes, mnemonic, operands };
-        let branch = branch::find(code, &mut printed, &whole[..(address.0 - start.0) as usize]);
-        let mut text = [mnemonic, &printed.operands].join(" ");
-        text.truncate(text.trim_end().len());
-        instructions.push(Instruction { address, text, branch });
+        let length = bytes.len() as u8;
+        instructions.push(Instruction { address, length, text, branch, falls_through });
     });
     instructions
+}
+
+pub fn text(code: &Code, address: Address, length: u8) -> String {
+    let bytes = code.bytes(address, length.into());
+    let printed = decoder(code, code.mode(address).0).and_then(|decoder| {
+        let mut stream = decoder.disasm_iter(bytes, address.0).ok()?;
+        let decoded = stream.next().filter(|decoded| decoded.len() == bytes.len())?;
+        Some(Printed::new(&decoded, bytes).text())
+    });
+    printed.unwrap_or_else(|| as_bytes(bytes))
+}
+
+fn as_bytes(bytes: &[u8]) -> String {
+    let listed: Vec<_> = bytes.iter().map(|byte| format!("{byte:#04x}")).collect();
+    format!(".byte {}", listed.join(", "))
 }
 
 /// The addresses that `instructions` would give, up to `last`, at a fraction of the cost.
@@ -61,7 +92,7 @@ fn walk(
     start: Address,
     size: u64,
     measure_to: Option<Address>,
-    mut visit: impl FnMut(Address, &[u8], Option<&Insn>),
+    mut visit: impl FnMut(Address, &[u8], Decoded),
 ) -> Option<()> {
     let bytes = code.bytes(start, size);
     let last = measure_to.map_or(u64::MAX, |last| last.0.saturating_sub(start.0));
@@ -73,6 +104,7 @@ fn walk(
             next_mode.map_or(bytes.len(), |next| bytes.len().min((next.0 - start.0) as usize));
         let decoder = decoder(code, mode)?;
         let mut stream = decoder.disasm_iter(bytes, start.0).ok()?;
+        let mut x86 = x86::Decoder::new(code.architecture, mode, &bytes[..run_end]);
         // After bytes of unknown length, what decodes may be an illusion.
         let mut is_lost = false;
         while offset < end.min(run_end) {
@@ -83,13 +115,14 @@ fn walk(
             if evident.is_none() && offset > 0 && rest.iter().all(|&byte| byte == 0) {
                 return Some(());
             }
+            let measured = x86.as_mut().and_then(|decoder| decoder.at(offset, address));
+            let needs_capstone = measured.is_none() && (measure_to.is_none() || evident.is_none());
             stream.reset(rest, address.0);
-            let measured = evident.or_else(|| length::of_x86(code.architecture, rest));
-            let decodes = mode != Mode::Data && (measure_to.is_none() || measured.is_none());
-            let mut decoded = if decodes { stream.next() } else { None };
-            decoded.take_if(|it| evident.is_none() && measured.is_some_and(|own| own != it.len()));
-            let mut length = measured
-                .or(decoded.as_ref().map(|decoded| decoded.len()))
+            let printed = if needs_capstone && mode != Mode::Data { stream.next() } else { None };
+            let mut decoded = measured.map(Decoded::X86).or(printed.as_ref().map(Decoded::Printed));
+            let mut length = evident
+                .or(measured.map(|measured| measured.len()))
+                .or(printed.as_ref().map(|printed| printed.len()))
                 .or_else(|| length::of_x86_vector(rest));
             if length.is_none() || is_lost {
                 let known = &code.known_starts;
@@ -101,7 +134,7 @@ fn walk(
                 is_lost = gap != length.unwrap_or(1) as u64;
             }
             let length = length.unwrap_or(1).clamp(1, rest.len());
-            visit(address, &rest[..length], decoded.as_ref());
+            visit(address, &rest[..length], decoded.unwrap_or(Decoded::Bytes));
             offset += length;
         }
     }

@@ -304,8 +304,8 @@ impl<'a> SymbolRows<'a> {
         };
         let rows = indexes.iter().enumerate().map(|(place, &index)| {
             let instruction = &self.instructions[index];
-            let (mnemonic, operands) =
-                instruction.text.split_once(' ').unwrap_or((&instruction.text, ""));
+            let text = self.context.report.instruction_text(self.used.symbol, instruction);
+            let (mnemonic, operands) = text.split_once(' ').unwrap_or((text, ""));
             let is_new_origin = place == 0 || whence(indexes[place - 1]) != whence(index);
             let is_linkable = is_whole && (self.is_sampled(index) || instruction.is_jumped_to);
             Row {

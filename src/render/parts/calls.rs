@@ -171,7 +171,8 @@ fn path_view(
     };
     let text_of = |symbol, address: Address| {
         let all = assembly.symbols.get(&symbol)?;
-        Some(&all[all.binary_search_by_key(&address, |one| one.address).ok()?].text)
+        let index = all.binary_search_by_key(&address, |one| one.address).ok()?;
+        Some(context.report.instruction_text(symbol, &all[index]))
     };
     let lines = path.lines.iter().map(|(&line, &cost)| (line, cost, None));
     let instructions = path.instructions.iter().filter_map(|(&(line, symbol, address), &cost)| {

@@ -110,8 +110,10 @@ fn fill(
     samples: &PackedSamples,
     data: Data,
 ) -> ((Plan, String), usize) {
-    let (mut sections, mut catalog) =
-        rayon::join(|| pages::render_views(context), || catalog::catalog(context, samples));
+    let mut pages = Pages { context, rendered: Vec::new() };
+    let views =
+        || rayon::join(|| pages::render_views(context), || catalog::catalog(context, samples));
+    let ((mut sections, mut catalog), _) = rayon::join(views, || pages.batch(0).len());
     let mut anchors = BTreeSet::new();
     let taken = MARGIN
         + contents::section(context, 0).as_str().len()
@@ -120,7 +122,6 @@ fn fill(
         + sections.iter().map(|view| plain_size(view, &mut anchors)).sum::<usize>();
     let (aim, room) = (AIM.saturating_sub(taken + frame), room.saturating_sub(taken + frame));
 
-    let mut pages = Pages { context, rendered: Vec::new() };
     let (plain, used) = pages.plain_within(room, aim, anchors);
     let packs =
         pages.pack(plain, if context.report.settings.compresses_pages { room - used } else { 0 });
@@ -190,10 +191,19 @@ impl<'a> Pages<'a> {
     fn pack(&mut self, mut first: usize, mut room: usize) -> Vec<(Vec<&'a str>, Data)> {
         let (mut packs, mut pack_size) = (Vec::new(), PAGES_PER_PACK);
         let effort = Effort::of(self.context.report);
-        while first < self.context.plan.pages && pack_size > 0 && room > 0 {
-            let chunks = self.batch(first).par_chunks(pack_size).take(2).enumerate();
-            let made: Vec<_> =
-                chunks.map(|(at, pages)| pack(packs.len() + at, pages, effort)).collect();
+        let (context, mut earlier_room) = (self.context, room);
+        while first < context.plan.pages && pack_size > 0 && room > 0 {
+            let end = first + self.batch(first).len();
+            // While room is plenty, the next pages are rendered on whichever core is idle.
+            let is_plenty = room > 2 * (std::mem::replace(&mut earlier_room, room) - room);
+            let ahead =
+                if is_plenty { context.plan.pages.min(end + 2 * PAGES_PER_PACK) } else { end };
+            let chunks = self.rendered[first..end].par_chunks(pack_size).take(2).enumerate();
+            let (made, next): (Vec<_>, _) = rayon::join(
+                || chunks.map(|(at, pages)| pack(packs.len() + at, pages, effort)).collect(),
+                || pages::render_functions(context, self.rendered.len()..ahead),
+            );
+            self.rendered.extend(next);
             for (ids, data) in made {
                 let anchors: usize = ids.iter().map(|id| id.len() + ANCHOR_WRAPPING).sum();
                 let Some(left) = room.checked_sub(data.text.as_str().len() + anchors + WRAPPING)

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -37,13 +37,22 @@ type Stretch = (Range<usize>, (Position, usize));
 
 pub struct ListedInstruction {
     pub address: Address,
-    pub text: String,
+    pub(super) length: u8,
+    /// Printed when it is first shown.
+    pub(super) text: OnceLock<String>,
     pub cost: Cost,
     pub target: Option<Target>,
     pub scopes: Scopes,
     pub is_jumped_to: bool,
     /// Whether execution can go on with the next instruction.
     pub falls_through: bool,
+}
+
+impl ListedInstruction {
+    /// `binary` is the one that it was listed from.
+    pub fn text(&self, binary: &Binary) -> &str {
+        self.text.get_or_init(|| binary.instruction_text(self.address, self.length))
+    }
 }
 
 /// For each instruction of a symbol, a function's line and its depth among the inlined frames.
@@ -265,8 +274,9 @@ fn instructions(inputs: Inputs, id: SymbolId, callees: &Callees) -> Option<Vec<L
         target: instruction.branch.and_then(target),
         scopes: no_scopes.clone(),
         is_jumped_to: false,
-        falls_through: loops::falls_through(&instruction.text),
-        text: instruction.text,
+        falls_through: instruction.falls_through,
+        length: instruction.length,
+        text: instruction.text.map(OnceLock::from).unwrap_or_default(),
     }));
     let sampled = inputs.analysis.instructions.range((id, Address(0))..=(id, Address(u64::MAX)));
     for (&(_, address), &cost) in sampled {

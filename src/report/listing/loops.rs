@@ -11,8 +11,6 @@ use crate::profile::SymbolId;
 const NOTABLE: f64 = 0.05;
 /// Each costs a pass over its instructions and the function's stacks.
 const MOST_CANDIDATES: usize = 32;
-/// After these, execution does not go on with the next instruction.
-const ENDS: [&str; 11] = ["jmp", "ret", "retf", "ud2", "int3", "b", "b.w", "br", "bx", "j", "jr"];
 
 pub struct Loop {
     /// The indexes of the instruction that is jumped back to, and of the last that jumps there.
@@ -20,11 +18,6 @@ pub struct Loop {
     pub last: usize,
     /// The function's total between them.
     pub weight: f64,
-}
-
-pub fn falls_through(instruction: &str) -> bool {
-    let length = instruction.bytes().position(|byte| byte == b' ').unwrap_or(instruction.len());
-    !ENDS.contains(&&instruction[..length])
 }
 
 /// Those that the function's own instructions close. Code that was inlined into a loop is only a part of it.
@@ -93,12 +86,13 @@ mod tests {
     fn code(rows: &[(&str, Option<usize>)]) -> Vec<ListedInstruction> {
         let instruction = |&(text, target): &(&str, Option<usize>)| ListedInstruction {
             address: Default::default(),
-            text: text.to_owned(),
+            length: 1,
+            text: Default::default(),
             cost: Default::default(),
             target: target.map(Target::Within),
             scopes: Default::default(),
             is_jumped_to: false,
-            falls_through: falls_through(text),
+            falls_through: !["ret", "jmp 1"].contains(&text),
         };
         rows.iter().map(instruction).collect()
     }
