@@ -87,12 +87,10 @@ fn by_branch(
     activities: &Table<StackId, Activity>,
     whole: f64,
 ) -> Table<StackId, Activity> {
-    let function_of = stacks.profile.frames.map(|frame| frame.function);
-    let costs = stacks.tally_all(stacks.profile.functions.len(), |it| Some(function_of[it]));
     let mut branches = Table::<StackId, Option<FunctionId>>::default();
     for stack in stacks.tree.ids() {
         let function = stacks.function(stack);
-        let is_branch = costs[function].total.abs() <= whole * WIDEST_BRANCH;
+        let is_branch = stacks.function_costs[function].total.abs() <= whole * WIDEST_BRANCH;
         let above = stacks.tree.parent(stack).and_then(|parent| branches[parent]);
         branches.push(above.or(is_branch.then_some(function)));
     }

@@ -28,7 +28,7 @@ impl<'a> Analysis<'a> {
             let values = label.values.iter().take(MOST_VALUES).map(|it| it.0);
             keys.entry(label.key).or_default().extend(values);
         }
-        for (key, values) in self.others().all.iter().flat_map(|it| &it.labels) {
+        for (key, values) in self.others.all.iter().flat_map(|it| &it.labels) {
             let values = values.iter().take(MOST_VALUES).map(String::as_str);
             keys.entry(key).or_default().extend(values);
         }
@@ -38,7 +38,7 @@ impl<'a> Analysis<'a> {
             values.into_iter().take(MOST_VALUES).map(move |it| (key, it))
         });
         // A second `--during` widens the first, so no command could narrow it.
-        let can_narrow = self.query.during.is_empty() && self.charts.index.has_times();
+        let can_narrow = !self.is_during_markers && self.charts.index.has_times();
         let markers = self.markers.iter().take(if can_narrow { MOST_MARKERS } else { 0 });
         let markers = markers.filter(|row| row.duration > Time::ZERO).map(|row| row.name);
         Facets { labels: labels.collect(), markers: markers.collect() }

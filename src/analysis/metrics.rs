@@ -12,9 +12,9 @@ use super::sample_index::SampleIndex;
 use super::stacks::Stacks;
 use super::{Analysis, instruction_costs};
 use crate::profile::{
-    Address, FrameId, FunctionId, Metric, MetricId, Position, StackId, SymbolId, Table,
+    Address, FrameId, FunctionId, Metric, MetricId, Position, Profile, StackId, SymbolId, Table,
 };
-use crate::query::{Selection, offered_metrics};
+use crate::query::{Query, Selection, offered_metrics};
 
 /// Each takes a pass over its samples and stacks, and no table could show more.
 const MOST_METRICS: usize = 32;
@@ -31,20 +31,20 @@ pub struct MetricCosts<'a> {
 }
 
 /// The same query's answers in the metrics beside the main one.
-pub(super) struct OtherMetrics {
-    pub all: Vec<OtherMetric>,
+pub(super) struct OtherMetrics<'a> {
+    pub all: Vec<OtherMetric<'a>>,
     /// The functions that have weight only in these, in the order of their ids.
     functions: Vec<FunctionId>,
 }
 
-pub(super) struct OtherMetric {
+pub(super) struct OtherMetric<'a> {
     id: MetricId,
     total: f64,
     pub scale: f64,
     /// Each stack's parent and frame.
     pub stacks: Vec<(Option<StackId>, FrameId)>,
     pub activities: Table<StackId, Activity>,
-    pub index: SampleIndex<'static>,
+    pub index: SampleIndex<'a>,
     /// Each key's values, the heaviest first.
     pub labels: Vec<(String, Vec<String>)>,
     functions: Table<FunctionId, Cost>,
@@ -70,13 +70,13 @@ impl<'a> Analysis<'a> {
 
     /// The profile's other metrics.
     pub fn other_metrics(&self) -> Vec<MetricId> {
-        offered_metrics(self.profile).into_iter().filter(|&id| id != self.metric).collect()
+        beside(self.profile, self.metric)
     }
 
     /// The main metric first, or nothing if it is the only one. A metric is left out if the query
     /// cannot be put to it or leaves it no weight. Lines are those of the given functions.
     pub fn metric_costs(&self, functions: &[FunctionId]) -> Vec<MetricCosts<'a>> {
-        let others = &self.others().all;
+        let others = &self.others.all;
         if others.is_empty() {
             return Vec::new();
         }
@@ -88,7 +88,7 @@ impl<'a> Analysis<'a> {
             metric: self.main_metric(),
             total: self.total,
             scale: self.scale,
-            functions: function_costs(&self.stacks),
+            functions: self.stacks.function_costs.clone(),
             lines: of_functions(&self.lines),
             instructions: self.instructions.clone(),
         };
@@ -105,7 +105,7 @@ impl<'a> Analysis<'a> {
 
     /// The functions that have weight in another metric only.
     pub fn functions_without_row(&self) -> &[FunctionId] {
-        &self.others().functions
+        &self.others.functions
     }
 
     /// How the page knows a function: by its row, and those without one follow the last.
@@ -113,23 +113,29 @@ impl<'a> Analysis<'a> {
         let later = || self.functions_without_row().binary_search(&function).ok();
         self.rows[function].or_else(|| Some(self.functions.len() + later()?)).unwrap_or_default()
     }
+}
 
-    /// The first call must not come from parallel work, which the counting could wait for.
-    pub(super) fn others(&self) -> &OtherMetrics {
-        self.others.get_or_init(|| {
-            let ids = self.other_metrics().into_par_iter().take(MOST_METRICS - 1);
-            let all: Vec<_> = ids.filter_map(|id| self.other_metric(id)).collect();
-            let frames = all.iter().flat_map(|it| &it.stacks).map(|&(_, frame)| frame);
-            let functions = frames.map(|frame| self.profile.frames[frame].function);
-            let functions = BTreeSet::from_iter(functions.filter(|&id| self.rows[id].is_none()));
-            OtherMetrics { functions: functions.into_iter().collect(), all }
-        })
+impl<'a> OtherMetrics<'a> {
+    /// `rows` tells which functions have weight in the main metric.
+    pub fn new(
+        profile: &'a Profile,
+        query: &Query,
+        main: MetricId,
+        rows: &Table<FunctionId, Option<usize>>,
+    ) -> Self {
+        let ids = beside(profile, main).into_par_iter().take(MOST_METRICS - 1);
+        let all: Vec<_> = ids.filter_map(|id| OtherMetric::new(profile, query, id)).collect();
+        let frames = all.iter().flat_map(|it| &it.stacks).map(|&(_, frame)| frame);
+        let functions = frames.map(|frame| profile.frames[frame].function);
+        let functions = BTreeSet::from_iter(functions.filter(|&id| rows[id].is_none()));
+        Self { functions: functions.into_iter().collect(), all }
     }
+}
 
-    fn other_metric(&self, id: MetricId) -> Option<OtherMetric> {
-        let profile = self.profile;
+impl<'a> OtherMetric<'a> {
+    fn new(profile: &'a Profile, query: &Query, id: MetricId) -> Option<Self> {
         let Selection { stacks, samples, coverage, .. } =
-            self.query.with_metric(id).select(profile).ok()?;
+            query.with_metric(id).select(profile).ok()?;
         if coverage.sample_count == 0 {
             return None;
         }
@@ -138,22 +144,21 @@ impl<'a> Analysis<'a> {
             (label.key.to_owned(), label.values.iter().map(|it| it.0.to_owned()).collect())
         });
         let tree = &stacks.tree;
-        Some(OtherMetric {
+        Some(Self {
             id,
             total: stacks.own.values().iter().sum(),
             scale: super::breakdown::by_thread(&samples).values().iter().map(|it| it.1).sum(),
             stacks: tree.ids().map(|stack| (tree.parent(stack), tree.key(stack))).collect(),
             activities: activity::of_stacks(&stacks),
             labels: labels.collect(),
-            index: SampleIndex::new(samples, tree.len(), &coverage).into_owned(),
-            functions: function_costs(&stacks),
+            index: SampleIndex::new(samples, tree.len(), &coverage),
+            functions: stacks.function_costs.clone(),
             lines: Lines::new(&stacks),
             instructions: instruction_costs(&stacks),
         })
     }
 }
 
-fn function_costs(stacks: &Stacks) -> Table<FunctionId, Cost> {
-    let function_of = stacks.profile.frames.map(|frame| frame.function);
-    stacks.tally_all(stacks.profile.functions.len(), |it| Some(function_of[it]))
+fn beside(profile: &Profile, main: MetricId) -> Vec<MetricId> {
+    offered_metrics(profile).into_iter().filter(|&id| id != main).collect()
 }

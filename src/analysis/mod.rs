@@ -33,7 +33,6 @@ mod tiers;
 mod verdict;
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
@@ -89,9 +88,9 @@ pub struct Analysis<'a> {
     pub labels: Vec<labels::LabelCosts<'a>>,
     pub markers: Vec<markers::MarkerRow<'a>>,
     selected_markers: SelectedMarkers<'a>,
-    query: Query,
-    /// Counted when first asked for, which a baseline never does.
-    others: OnceLock<metrics::OtherMetrics>,
+    /// Whether `--during` has chosen the samples.
+    is_during_markers: bool,
+    others: metrics::OtherMetrics<'a>,
     stacks: Stacks<'a>,
     paths: FoldedPaths,
     /// What each stack counts as in the timeline. Empty without times.
@@ -162,8 +161,8 @@ pub fn analyse<'a>(profile: &'a Profile, query: &Query) -> Result<Analysis<'a>, 
         labels,
         markers: marker_rows,
         selected_markers: markers,
-        query: query.clone(),
-        others: OnceLock::new(),
+        is_during_markers: !query.during.is_empty(),
+        others: metrics::OtherMetrics::new(profile, query, metric, &rows),
         unit,
         total,
         scale,
@@ -260,8 +259,7 @@ fn function_rows(
     deopts: &BTreeMap<FunctionId, Deopts>,
 ) -> Vec<FunctionRow> {
     let profile = stacks.profile;
-    let function_of = profile.frames.map(|frame| frame.function);
-    let costs = stacks.tally_all(profile.functions.len(), |frame| Some(function_of[frame]));
+    let costs = &stacks.function_costs;
     let sampled: Vec<FunctionId> =
         costs.ids().filter(|&id| !stacks.of_function(id).is_empty()).collect();
     let mut rows: Vec<FunctionRow> = (sampled.into_par_iter())

@@ -94,7 +94,7 @@ impl Analysis<'_> {
             100_000..2_000_000 => 5_000,
             _ => 1_000,
         });
-        let (others, facets) = (&self.others().all, &FacetIndex::new(self));
+        let (others, facets) = (&self.others.all, &FacetIndex::new(self));
         let others = &others[..others.len().min(PackedSamples::MOST_METRICS - 1)];
         let (index, stacks) = (&self.charts.index, self.stacks.tree.len());
         let main = Weighed { index, stacks, scale: self.scale, step, facets };
@@ -166,7 +166,7 @@ impl Analysis<'_> {
     ) -> Tree<StackId, FrameId> {
         let (own, mut union) = (&self.stacks.tree, PrefixTree::<StackId, FrameId>::default());
         let own = Vec::from_iter(own.ids().map(|stack| (own.parent(stack), own.key(stack))));
-        let trees = [&own].into_iter().chain(self.others().all.iter().map(|it| &it.stacks));
+        let trees = [&own].into_iter().chain(self.others.all.iter().map(|it| &it.stacks));
         let merged = Vec::from_iter(trees.take(records.len()).map(|stacks| {
             let mut merged = Table::<StackId, StackId>::default();
             for &(parent, frame) in stacks {
@@ -192,7 +192,7 @@ impl Analysis<'_> {
 
     /// A number from 1 for each instruction that has samples in any metric.
     pub fn instruction_numbers(&self) -> FxHashMap<(SymbolId, Address), usize> {
-        let others = self.others().all.iter().flat_map(|it| it.instructions.keys());
+        let others = self.others.all.iter().flat_map(|it| it.instructions.keys());
         BTreeSet::from_iter(self.instructions.keys().chain(others))
             .into_iter()
             .copied()

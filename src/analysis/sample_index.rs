@@ -60,11 +60,6 @@ impl<'a> SampleIndex<'a> {
         Self { order, times: samples.into_iter().map(|samples| samples.times).collect() }
     }
 
-    pub fn into_owned(self) -> SampleIndex<'static> {
-        let times = self.times.into_iter().map(|it| Cow::Owned(it.into_owned())).collect();
-        SampleIndex { order: self.order, times }
-    }
-
     /// Each sample's thread and time, which is zero if the format records none.
     pub fn origins(&self, samples: impl Iterator<Item = usize>) -> Vec<(ThreadId, Time)> {
         let rows = samples.map(|sample| self.slices.place(self.ids[sample]));

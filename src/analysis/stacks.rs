@@ -29,6 +29,7 @@ pub struct Stacks<'a> {
     pub weighted: Arc<WeightedTree<StackId, FrameId>>,
     /// Each frame's function, in a table small enough to stay in the cache.
     pub functions: Table<FrameId, FunctionId>,
+    pub function_costs: Table<FunctionId, Cost>,
     /// The sums of squared weights at, and at or below, each stack, if single samples differ in weight.
     squares: Option<[Table<StackId, f64>; 2]>,
 }
@@ -58,7 +59,8 @@ impl<'a> Stacks<'a> {
         });
         let functions = profile.frames.map(|frame| frame.function);
         let weighted = WeightedTree::new(tree, own, profile.functions.len(), |it| functions[it]);
-        Self { profile, weighted: Arc::new(weighted), functions, squares }
+        let function_costs = weighted.tally_all(profile.functions.len(), |it| Some(functions[it]));
+        Self { profile, weighted: Arc::new(weighted), functions, function_costs, squares }
     }
 
     /// For the function's self and total, the mean weight of a sample, weighted by weight.

@@ -107,7 +107,7 @@ impl Function {
         let file = Position { source: self.definition.source, ..Position::default() };
         let is_located = is_script || self.kind == FunctionKind::Located;
         let place = if is_located { self.definition } else { file };
-        let library = self.library.filter(|_| place.source.is_none());
+        let library = if place.source.is_none() { self.library } else { None };
         FunctionIdentity(self.name, is_script, place, library)
     }
 }

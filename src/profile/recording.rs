@@ -10,6 +10,8 @@ pub struct Recording {
     pub path: PathBuf,
     /// The file's format, for the reader of the report.
     pub format: String,
+    /// Those of the files that were merged with it, where they differ.
+    pub other_formats: Vec<String>,
     /// The program or command that was recorded.
     pub product: Option<String>,
     /// The product is a JavaScript engine, so a script names the report better.

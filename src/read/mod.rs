@@ -170,9 +170,10 @@ fn start_at_zero(threads: &mut [Thread], tracks: &mut [MarkerTrack]) -> Result<(
 
 /// All but the metrics.
 fn merge(all: &mut Recording, next: Recording) {
-    if !all.format.split("; ").any(|format| format == next.format) {
-        all.format = format!("{}; {}", all.format, next.format);
+    if next.format != all.format {
+        add_new(&mut all.other_formats, vec![next.format]);
     }
+    all.logs_while_running |= next.logs_while_running;
     all.duration = all.duration.zip(next.duration).map(|(so_far, more)| so_far + more);
     all.merges_threads |= next.merges_threads;
     all.frame_filters.extend(next.frame_filters);

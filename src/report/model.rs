@@ -70,11 +70,12 @@ impl<'a> Report<'a> {
             let (details, findings) = rayon::join(details, || analysis.findings());
             (Listings::new(inputs, &details, &findings), details, findings)
         };
-        let samples = || analysis.packed_samples(usize::MAX);
-        let views =
-            || rayon::join(samples, || (analysis.trees(), analysis.timeline(), analysis.lanes()));
-        let ((listings, details, findings), (samples, (trees, timeline, lanes))) =
-            rayon::join(pages, views);
+        let for_pages = || match settings.has_pages {
+            true => (analysis.packed_samples(usize::MAX), analysis.timeline(), analysis.lanes()),
+            false => Default::default(),
+        };
+        let ((listings, details, findings), ((samples, timeline, lanes), trees)) =
+            rayon::join(pages, || rayon::join(for_pages, || analysis.trees()));
         let (file_names, costs) = (FileNames::new(profile), &analysis.breakdown.libraries);
         Self {
             profile,

@@ -45,7 +45,7 @@ pub fn cuts(report: &Report, plan: Plan) -> Option<String> {
     let trimmed = report.listings.functions[..plan.pages].iter().filter(|it| it.is_trimmed).count();
     let left_out = [
         cut(report.details.all.len(), plan.pages, "cold page"),
-        (!plan.fine_charts && report.timeline.is_some())
+        (!plan.is_roomy && report.timeline.is_some())
             .then(|| "the two finest levels of each chart".to_owned()),
         (!plan.whole_assembly && !report.listings.assembly.symbols.is_empty())
             .then(|| "the cold stretches of long symbols".to_owned()),

@@ -48,7 +48,8 @@ pub fn headline(report: &Report) -> Vec<Fact> {
 pub fn origin(report: &Report) -> Vec<String> {
     let recording = &report.profile.recording;
     let product = recording.product.clone().filter(|product| *product != title(report));
-    let file = format!("{} ({})", report.settings.inputs, recording.format);
+    let formats = [std::slice::from_ref(&recording.format), &recording.other_formats].concat();
+    let file = format!("{} ({})", report.settings.inputs, formats.join("; "));
     [product, recording.started.and_then(utc_date), recording.platform.clone(), Some(file)]
         .into_iter()
         .flatten()

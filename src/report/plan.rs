@@ -38,8 +38,8 @@ pub struct Plan {
     pub pages: usize,
     /// Whether cold pages are compressed, and the script draws all but the top of the trees.
     pub is_compact: bool,
-    /// Whether charts have their two finest levels.
-    pub fine_charts: bool,
+    /// Whether charts have their two finest levels, and other luxuries stay.
+    pub is_roomy: bool,
     /// Whether long symbols are listed whole, and not only around their samples.
     pub whole_assembly: bool,
     /// The most functions in each whole-profile tree.
@@ -55,7 +55,7 @@ impl Plan {
     pub const SMALLEST: Self = Self {
         pages: 0,
         is_compact: false,
-        fine_charts: false,
+        is_roomy: false,
         whole_assembly: false,
         tree_nodes: 20,
         thins_samples: false,
@@ -67,7 +67,7 @@ impl Plan {
         Self {
             pages: report.details.all.len(),
             is_compact: false,
-            fine_charts: true,
+            is_roomy: true,
             whole_assembly: true,
             tree_nodes: usize::MAX,
             thins_samples: false,
@@ -92,7 +92,7 @@ impl Plan {
             false => whole,
         };
         let lean = Self {
-            fine_charts: false,
+            is_roomy: false,
             whole_assembly: false,
             tree_nodes: (room / 20_000).clamp(Self::SMALLEST.tree_nodes, full.tree_nodes.min(500)),
             rows_by_self: (room / 10_000).clamp(FEWEST_ROWS, full.rows_by_self.min(1000)),
@@ -173,9 +173,9 @@ impl Plan {
     }
 
     fn chart_size(&self, chart: &Chart) -> usize {
-        let levels = chart.levels.iter().take(if self.fine_charts { usize::MAX } else { 2 });
+        let levels = chart.levels.iter().take(if self.is_roomy { usize::MAX } else { 2 });
         let strip = chart.strip.as_ref().map_or(0, |strip| 1200 + 4 * strip.marks);
-        let strip = if self.fine_charts { strip } else { 0 };
+        let strip = if self.is_roomy { strip } else { 0 };
         strip + levels.map(|level| 1200 + 8 * level.bars.len()).sum::<usize>()
     }
 }

@@ -15,6 +15,8 @@ pub struct Settings {
     pub inputs: String,
     /// How many repetitions the profiles are, if `--runs` is given.
     pub runs: Option<usize>,
+    /// False for a baseline, of which only the summary is wanted.
+    pub has_pages: bool,
     pub pages: Pages,
     /// `None` for a folder of pages.
     pub max_size: Option<usize>,
@@ -85,6 +87,7 @@ impl Settings {
             notes: notes.map(|notes| redactor.prose(notes)),
             inputs: listed(&Vec::from_iter(inputs), 3),
             runs: options.runs.then_some(options.profiles.len()),
+            has_pages: true,
             pages: options.pages,
             max_size: (!is_folder).then(|| options.max_size.0.try_into().unwrap_or(usize::MAX)),
             compresses_pages: !is_folder && !options.plain,

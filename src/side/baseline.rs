@@ -62,6 +62,7 @@ impl Baseline {
             let side = Side::new(merged, &locator, None, &earlier);
             let analysis = analyse(&side.profile, query).map_err(|it| Error::input(path, it))?;
             let settings = Settings::new(&earlier, None, true, &side.redactor);
+            let settings = Settings { has_pages: false, ..settings };
             let report =
                 Report::new(&analysis, &side.binaries, &side.sources, &settings, &side.redactor);
             all.push(Self {

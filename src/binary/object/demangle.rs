@@ -11,6 +11,9 @@ use crate::guard::contain::contain;
 pub const STUB_SUFFIX: &str = "@plt";
 /// The compiler replaces longer names by a hash.
 const LONGEST_MSVC_NAME: usize = 4096;
+/// What compilers append to the name of a copy or a part of a function.
+const CLONES: [&str; 8] =
+    ["cold", "constprop", "isra", "part", "llvm", "lto_priv", "localalias", "__uniq"];
 
 /// The bare name, without a hash or the suffix of a compiler's clone.
 pub fn demangle(symbol: &str) -> String {
@@ -45,7 +48,7 @@ fn finish_demangling(name: &str) -> Option<String> {
     static LEFTOVERS: LazyLock<Regex> = LazyLock::new(|| {
         let leftovers = [
             // Only a number shows a suffix to be a clone's: Go's `main.cold` is no part of `main`.
-            r"(?:\.cold)?(?:\.(?:cold|constprop|isra|part|llvm|lto_priv|__uniq)\.[0-9]+)+(?:\.cold)?$",
+            &format!(r"(?:\.cold)?(?:\.(?:{})\.[0-9]+)+(?:\.cold)?$", CLONES.join("|")),
             r"(?: \[clone \.[^\]]*\])+$",
             // Rust's hashes: of a legacy name, and of a crate in a v0 name.
             r"::h[0-9a-f]{16}(?:\.[\.0-9A-Za-z_]+)?$",
@@ -103,8 +106,6 @@ fn by_scheme(symbol: &str) -> String {
 
 /// `run.constprop.0` and `run.cold` are parts of `run`.
 fn without_clone_suffix(mut symbol: &str) -> &str {
-    const CLONES: [&str; 8] =
-        ["cold", "constprop", "isra", "part", "llvm", "lto_priv", "localalias", "__uniq"];
     loop {
         let unnumbered = symbol.trim_end_matches(|c: char| c.is_ascii_digit());
         match unnumbered.strip_suffix('.').unwrap_or(symbol).rsplit_once('.') {

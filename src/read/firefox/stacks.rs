@@ -182,7 +182,9 @@ impl SampleColumns<'_> {
             }
         }
         let mut cpu = Vec::new();
-        if let Some(factor) = self.cpu_factor.filter(|_| !self.cpu.cells.is_empty()) {
+        if let Some(factor) = self.cpu_factor
+            && !self.cpu.cells.is_empty()
+        {
             let used = |row| {
                 Some(self.cpu.cell(row).0).filter(|used| (0.0..=limits::WEIGHT).contains(used))
             };

@@ -73,7 +73,9 @@ pub fn stack(chain: &[ChainFrame], profile: &mut Profile) -> Option<StackId> {
     let mut groups = groups.rev().peekable();
     while let Some(group) = groups.next() {
         let mut code = group.last().and_then(|host| host.frame.code);
-        if let Some(code) = code.as_mut().filter(|_| groups.peek().is_some()) {
+        if let Some(code) = code.as_mut()
+            && groups.peek().is_some()
+        {
             code.address.0 = code.address.0.saturating_sub(1);
         }
         // The binary knows the inlined frames too, and their lines.

@@ -156,7 +156,7 @@ fn condition(scope: Scope, is_javascript: bool) -> &'static str {
 
 /// Without its fine levels a chart keeps its two coarsest.
 fn level_count(context: Context) -> usize {
-    if context.plan.fine_charts { usize::MAX } else { 2 }
+    if context.plan.is_roomy { usize::MAX } else { 2 }
 }
 
 fn frame(context: Context, chart: &Chart, scopes: Vec<ScopeView>) -> ChartView {
@@ -203,7 +203,7 @@ fn scope_view(
             }
         })
         .collect();
-    let strip = if context.plan.fine_charts { context.report.analysis.strip(chart) } else { None };
+    let strip = if context.plan.is_roomy { context.report.analysis.strip(chart) } else { None };
     let Some(strip) = &strip else {
         return ScopeView { classes, meaning, legend, levels };
     };

@@ -363,7 +363,7 @@ impl<'a> SymbolRows<'a> {
             || (follows_other_code
                 && inlined.is_none()
                 && self.instructions[index].scopes.iter().any(|scope| scope.function.is_some()));
-        if let Some(number) = line.line.filter(|_| with_own_line) {
+        if with_own_line && let Some(number) = line.line {
             origin.push(Markup::of(&Link {
                 text: format!("line {number}"),
                 href: self.context.line_href(self.detail.function, line),

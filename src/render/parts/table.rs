@@ -79,7 +79,7 @@ fn table(context: Context, rows: &[&FunctionRow], cut: &[&FunctionRow]) -> Marku
         ..row(function)
     };
     // In a tight file, only the script shows other metrics beyond the first rows.
-    let later_row = |it| if context.plan.fine_charts { with_metrics(it) } else { row(it) };
+    let later_row = |it| if context.plan.is_roomy { with_metrics(it) } else { row(it) };
     let folds = context.page != links::BY_SELF && rows.len() > SHORT_TABLE;
     let (mut first, mut wrappers) = (Vec::new(), 0);
     for function in rows {

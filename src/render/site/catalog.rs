@@ -260,7 +260,7 @@ fn code(context: Context) -> BTreeMap<String, String> {
         }
     }
     lines.sort_by(|a, b| b.0.total_cmp(&a.0));
-    lines.truncate(if context.plan.fine_charts { QUOTED_LINES } else { LEAN_QUOTED_LINES });
+    lines.truncate(if context.plan.is_roomy { QUOTED_LINES } else { LEAN_QUOTED_LINES });
     let lines = lines.into_iter().map(|(_, function, line, excerpt)| {
         let text = excerpt.text.trim().to_owned();
         let excerpt = Excerpt { text, marks: Vec::new(), ..*excerpt };
