@@ -6,22 +6,20 @@ use std::fmt::Display;
 use std::io::Write;
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Instant;
 
 use clap::Parser;
 use console::Color;
-use stillframe::Error;
+use stillframe::{Error, Progress};
 
 use crate::cli::status::Status;
-
-/// A report is millions of small strings, and the system's allocator takes a tenth of the run for them.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const FAILURE: u8 = 1;
 const WRONG_USAGE: u8 = 2;
 const GATE_FAILED: u8 = 3;
 
 fn main() -> ExitCode {
+    cli::allocator::configure();
     let cli = cli::Cli::parse();
     if let Some(text) = cli.about() {
         return if std::io::stdout().write_all(&text).is_ok() {
@@ -33,8 +31,13 @@ fn main() -> ExitCode {
     let (quiet, open) = (cli.quiet, cli.open);
     let mut options = cli.options;
     let status = Status::start(quiet);
-    let listener = status.clone();
-    options.progress = Some(Arc::new(move |progress| listener.report(progress)));
+    let (listener, start) = (status.clone(), Instant::now());
+    options.progress = Some(Arc::new(move |progress| {
+        if matches!(progress, Progress::Analysing) {
+            cli::allocator::after_reading(start.elapsed());
+        }
+        listener.report(progress);
+    }));
     let result = stillframe::generate(&options);
     status.finish();
     let outcome = match result {

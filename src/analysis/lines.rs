@@ -9,7 +9,8 @@ use super::groups::Groups;
 use super::groups::heaviest_first;
 use super::stacks::Stacks;
 use crate::profile::{
-    Address, Frame, FrameId, FunctionId, FunctionKind, Owner, Pool, Position, SymbolId, Table, ids,
+    Address, Frame, FrameId, FunctionId, FunctionKind, Owner, Pool, Position, StackId, SymbolId,
+    Table, ids,
 };
 
 const HOTTEST: usize = 7;
@@ -40,7 +41,7 @@ pub struct HotLine {
     /// The column with most of the weight.
     pub column: Option<u32>,
     pub weight: f64,
-    /// The lines that lead to it on its heaviest stack, innermost first, but the program's own before
+    /// The lines that lead to it on a heavy stack, innermost first, but the program's own before
     /// those of its dependencies.
     pub callers: Vec<(FunctionId, Position)>,
 }
@@ -64,6 +65,34 @@ fn unplaced_functions(
         unplaced.remove(&frame.function);
     }
     unplaced.into_iter()
+}
+
+/// Those of the heaviest stack under the calling line that has most of the hot line's weight.
+fn callers(stacks: &Stacks, line: &HotLine, with_callees: bool) -> Vec<(FunctionId, Position)> {
+    let callers_of = |node| {
+        let above = stacks.tree.ancestry(node).skip(1).take(CALLERS).map(|it| stacks.frame(it));
+        above.filter(|it| !it.position_assumed).map(|it| (it.function, row_of(it.position)))
+    };
+    let is_foreign = |&(function, line): &(FunctionId, Position)| {
+        line.source.is_none() || stacks.profile.classes[function].owner != Owner::Program
+    };
+    let weight =
+        |node| if with_callees { stacks.total[node].abs() } else { stacks.own[node].abs() };
+    let mut by_caller: BTreeMap<_, (f64, StackId)> = BTreeMap::new();
+    for &node in stacks.of_function(line.function) {
+        if weight(node) > 0.0 && row_of(stacks.frame(node).position) == line.position {
+            let caller = callers_of(node).find(|it| !is_foreign(it)).or(callers_of(node).next());
+            let (sum, heaviest) = by_caller.entry(caller).or_insert((0.0, node));
+            *sum += weight(node);
+            if weight(node) >= weight(*heaviest) {
+                *heaviest = node;
+            }
+        }
+    }
+    let heaviest = by_caller.into_values().max_by(|a, b| a.0.total_cmp(&b.0));
+    let mut callers = Vec::from_iter(heaviest.into_iter().flat_map(|(_, node)| callers_of(node)));
+    callers.sort_by_key(is_foreign);
+    callers
 }
 
 impl Lines {
@@ -153,24 +182,7 @@ impl Lines {
         let shows_callers =
             |line: &HotLine| line.position.line.is_some() || !profile.is_javascript(line.function);
         for line in lines.iter_mut().filter(|line| shows_callers(line)) {
-            let nodes = stacks
-                .of_function(line.function)
-                .iter()
-                .filter(|&&node| row_of(stacks.frame(node).position) == line.position);
-            let heaviest =
-                nodes.max_by(|&&a, &&b| stacks.own[a].abs().total_cmp(&stacks.own[b].abs()));
-            let callers = heaviest
-                .into_iter()
-                .flat_map(|&node| stacks.tree.ancestry(node))
-                .skip(1)
-                .take(CALLERS)
-                .filter(|&node| !stacks.frame(node).position_assumed);
-            line.callers = callers
-                .map(|node| (stacks.function(node), row_of(stacks.frame(node).position)))
-                .collect();
-            line.callers.sort_by_key(|&(function, line)| {
-                line.source.is_none() || profile.classes[function].owner != Owner::Program
-            });
+            line.callers = callers(stacks, line, includes_native_leaves);
         }
         HotLines { lines, includes_native_leaves }
     }

@@ -40,22 +40,30 @@ impl Slices {
         grid: &Grid,
         mut visit: impl FnMut(ThreadId, Range<usize>, SampleId),
     ) -> Self {
-        let by_cell = threads.iter().flat_map(|(thread, samples)| {
-            rows_by_cell(samples, grid).map(move |(cell, rows)| (thread, cell, rows))
-        });
-        let by_cell = Vec::from_iter(by_cell);
+        // There can be millions, so they are kept in few bytes.
+        let cuts = threads.values().iter().map(|samples| cuts(samples, grid));
+        let cuts = Table::<ThreadId, _>::from_iter(cuts);
+        let by_cell = || {
+            cuts.iter().flat_map(|(thread, cuts): (_, &Vec<(u32, u16)>)| {
+                let starts = [0].into_iter().chain(cuts.iter().map(|&(end, _)| end as usize));
+                let cells = starts.zip(cuts);
+                cells.map(move |(start, &(end, cell))| {
+                    (thread, usize::from(cell), start..end as usize)
+                })
+            })
+        };
         let fits = |&bits: &u32| {
-            let slices = by_cell.iter().map(|(.., rows)| rows.len().div_ceil(1 << bits) as u64);
+            let slices = by_cell().map(|(.., rows)| rows.len().div_ceil(1 << bits) as u64);
             slices.sum::<u64>() << bits <= u64::from(u32::MAX)
         };
         // With no bits a slice is one sample, and readers keep those below the limit.
         let row_bits = (1..=MOST_ROW_BITS).rev().find(fits).unwrap_or(0);
         let mut next = vec![0; grid.cells.max(1)];
-        for (_, cell, rows) in &by_cell {
-            next[*cell] += rows.len().div_ceil(1 << row_bits) as u32;
+        for (_, cell, rows) in by_cell() {
+            next[cell] += rows.len().div_ceil(1 << row_bits) as u32;
         }
         let mut all = vec![None; sizes_to_starts(&mut next)];
-        for (thread, cell, rows) in by_cell {
+        for (thread, cell, rows) in by_cell() {
             for first in rows.clone().step_by(1 << row_bits) {
                 let rows = first..rows.end.min(first + (1 << row_bits));
                 all[next[cell] as usize] = Some(Slice::of(thread, &threads[thread], cell, &rows));
@@ -111,18 +119,14 @@ impl Slice {
     }
 }
 
-/// Without times, all rows are in one cell.
-fn rows_by_cell(
-    samples: &ThreadSamples,
-    grid: &Grid,
-) -> impl Iterator<Item = (usize, Range<usize>)> {
-    let mut row = 0;
-    std::iter::from_fn(move || {
-        samples.stacks.get(row)?;
-        let (cell, end) = match samples.times.get(row).map(|time| grid.cell(time)) {
-            Some(cell) => (cell, samples.times.count_before(grid.start_of(cell + 1))),
-            None => (0, samples.stacks.len()),
-        };
-        Some((cell, std::mem::replace(&mut row, end)..end))
-    })
+/// The end of the rows in each cell, and that cell. Without times, all rows are in one.
+fn cuts(samples: &ThreadSamples, grid: &Grid) -> Vec<(u32, u16)> {
+    let (mut cuts, mut row) = (Vec::new(), 0);
+    while row < samples.stacks.len() {
+        let cell = samples.times.get(row).map(|time| grid.cell(time));
+        row = cell
+            .map_or(samples.stacks.len(), |it| samples.times.count_before(grid.start_of(it + 1)));
+        cuts.push((row as u32, cell.unwrap_or(0) as u16));
+    }
+    cuts
 }

@@ -1,7 +1,7 @@
 //! The command line.
 
+pub mod allocator;
 mod interrupt;
-
 pub mod status;
 
 use clap::{CommandFactory, Parser};

@@ -41,6 +41,8 @@ pub struct Judgement {
     pub total: Shift,
     /// The sum of the self costs that changed beyond noise.
     pub functions: Shift,
+    /// The part of that sum from changes in the other direction that are likely, but not beyond noise.
+    pub offset: f64,
     /// The functions show a change past the threshold, which the total is too noisy to show.
     pub rests_on_functions: bool,
     /// In percent of the baseline's total.
@@ -78,7 +80,17 @@ impl Judgement {
             && total.change() * direction + total.margin > most;
         let decisive = if rests_on_functions { &functions } else { &total };
         let (verdict, is_slowdown) = (Verdict::of(decisive, most), decisive.proven() > most);
-        Self { verdict, total, functions, rests_on_functions, threshold, is_slowdown, scale }
+        let offset = functions.change() - proven;
+        Self {
+            verdict,
+            total,
+            functions,
+            offset,
+            rests_on_functions,
+            threshold,
+            is_slowdown,
+            scale,
+        }
     }
 
     /// The figure that the verdict is about.

@@ -13,6 +13,8 @@ pub struct CodeClass {
     pub starts_threads: bool,
     /// Its caller is a `main` that the compiler wrote.
     pub starts_runtime: bool,
+    /// A signal handler has made it look called by whatever was running.
+    pub is_interruption: bool,
 }
 
 /// Who could change the code.

@@ -109,6 +109,9 @@ impl Detected {
             if self.outline.as_ref().is_some_and(firefox::is_sidecar) {
                 bail!("this is samply's file of symbols. Give the profile that lies beside it");
             }
+            if self.is_summary() {
+                bail!("this is a summary that --json wrote, not a profile. Give it to --baseline");
+            }
             let what = if self.outline.is_some() { "JSON, but not" } else { "not" };
             bail!(
                 "this is {what} a profile in a known format. Supported are {}, each plain or \

@@ -110,7 +110,15 @@ impl Comparison {
         );
         if judgement.rests_on_functions {
             let sum = self.with_interval(&judgement.functions);
-            text += &format!(" The functions that changed beyond noise add up to {sum}.");
+            text += &format!(
+                " The total is too noisy to decide, but the functions that changed beyond noise add up to {sum}"
+            );
+            let offset = judgement.percent(judgement.offset);
+            if offset.abs() >= 0.05 {
+                let offset = signed_percent(offset);
+                text += &format!(", counting {offset} for likely changes in the other direction");
+            }
+            text += ".";
         }
         if judgement.verdict == Verdict::Unchanged {
             text += &format!(" A change of {}% is ruled out.", judgement.threshold);
@@ -142,6 +150,9 @@ impl Comparison {
         let slowdown = self.gates.slowdown.map(|most| {
             let failed = self.fails_on_slowdown();
             let sentence = match failed {
+                true if self.judgement.rests_on_functions => format!(
+                    "failed: the cost of some functions rose by more than {most}% of the total, and beyond noise"
+                ),
                 true => format!("failed: the cost rose by more than {most}% and beyond noise"),
                 false => format!("passed: no rise in cost of more than {most}% is beyond noise"),
             };

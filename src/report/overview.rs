@@ -20,10 +20,17 @@ pub fn headline(report: &Report) -> Vec<Fact> {
     let span =
         (!coverage.span.is_empty()).then(|| coverage.span.end - coverage.span.start - Time(1));
     // Each run's times start at zero, so the span is that of the longest, while weights are sums.
-    let [duration_label, samples_label, total_label] = match (settings.runs, span) {
-        (Some(2..), Some(_)) => ["Longest run", "Samples in all runs", "Total of all runs"],
-        (Some(2..), None) => ["Duration of all runs", "Samples in all runs", "Total of all runs"],
-        _ => ["Duration", "Samples", "Total"],
+    let [duration_label, samples_label, total_label, threads_label] = match (settings.runs, span) {
+        (Some(2..), Some(_)) => {
+            ["Longest run", "Samples in all runs", "Total of all runs", "Threads in all runs"]
+        }
+        (Some(2..), None) => [
+            "Duration of all runs",
+            "Samples in all runs",
+            "Total of all runs",
+            "Threads in all runs",
+        ],
+        _ => ["Duration", "Samples", "Total", "Threads"],
     };
     let figures = [
         ("Runs", settings.runs.map(count)),
@@ -38,7 +45,10 @@ pub fn headline(report: &Report) -> Vec<Fact> {
         ),
         (total_label, (!is_counted).then(|| units.amount(analysis.total))),
         ("Interval", analysis.main_metric().interval.map(|interval| duration(interval.millis()))),
-        ("Threads", (!recording.merges_threads).then(|| count(analysis.breakdown.threads.len()))),
+        (
+            threads_label,
+            (!recording.merges_threads).then(|| count(analysis.breakdown.threads.len())),
+        ),
         ("Functions", Some(count(analysis.functions.len()))),
     ];
     figures.into_iter().filter_map(|(label, value)| Some(Fact { label, value: value? })).collect()

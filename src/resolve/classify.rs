@@ -94,6 +94,7 @@ pub fn classify(profile: &mut Profile) {
             is_entry_point,
             starts_threads,
             starts_runtime,
+            is_interruption: name.starts_with("runtime.asyncPreempt"),
         }
     };
     profile.classes = profile.functions.ids().map(class).collect();

@@ -87,8 +87,9 @@ const NAMES: [(Overhead, &str); 21] = [
         r"CompileBroker::compiler_thread_loop|v8::internal::(Compiler::Compile|Runtime_CompileLazy)",
     ),
 ];
-/// The functions that a write to a log file runs through, besides those of locks.
-const LOG_WRITING: &str = r"(write|fwrite|fflush|fputc|putc|futex_wake)$|IO_|std::(ostream|__ostream_insert|basic_streambuf|basic_ostream|num_put)|std::ostreambuf_iterator";
+/// The functions that a write to a log file runs through. Locks are not among them: the
+/// engine takes the same ones to wake its helper threads.
+const LOG_WRITING: &str = r"(write|fwrite|fflush|fputc|putc)$|IO_|std::(ostream|__ostream_insert|basic_streambuf|basic_ostream|num_put)|std::ostreambuf_iterator";
 
 pub fn classify(profile: &mut Profile) {
     let patterns = NAMES.iter().map(|(_, pattern)| *pattern).chain([LOG_WRITING]);
@@ -104,7 +105,7 @@ pub fn classify(profile: &mut Profile) {
         let first = patterns.matches(name.trim_start_matches("libc_").as_bytes()).iter().next();
         let overhead = first.and_then(|index| Some(NAMES.get(index)?.0));
         let writes = first == Some(NAMES.len());
-        (overhead, writes || matches!(overhead, Some(Overhead::Locks | Overhead::Recorder)))
+        (overhead, writes || overhead == Some(Overhead::Recorder))
     };
     let (by_name, may_write_log): (Vec<_>, Vec<_>) =
         Vec::from_iter(profile.functions.ids()).into_par_iter().map(recognise).unzip();
@@ -126,7 +127,7 @@ pub fn classify(profile: &mut Profile) {
 fn recategorise_log_writing(profile: &mut Profile, may_write_log: &Table<FunctionId, bool>) {
     let profiler = profile.add_category(PROFILER_CATEGORY, CategoryRole::Other);
     let stays = profile.categories.map(|category| {
-        // A script reaches its own files and locks through a native call.
+        // A script reaches its own files through a native call.
         &profile.strings[category.name] == EXTERNAL_CATEGORY
             || matches!(category.role, CategoryRole::GarbageCollection | CategoryRole::Idle)
     });

@@ -93,3 +93,12 @@ fn a_decompression_bomb_is_refused() {
             .contains("limit on decompressed size")
     );
 }
+
+#[test]
+fn a_summary_in_the_place_of_a_profile_is_sent_to_baseline() {
+    let message = Scratch::new().failure(&[&crate::support::fixture("summary-3636332.json")]);
+    assert!(
+        message.contains("summary-3636332.json") && message.contains("to --baseline"),
+        "{message}"
+    );
+}

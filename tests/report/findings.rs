@@ -113,6 +113,16 @@ fn v8s_log_writing_is_the_profilers_work_in_findings_and_charts_alike() {
     let index = text_of(report.section("index"));
     assert!(index.contains("Compilation 30.0%") && index.contains("Profiler 20.0%"), "{index}");
     assert!(!kinds(&report_of(log(6), &[])).contains("recorder"));
+    let locking = kinds(&report_of(log(3).replace("_IO_file_write", "pthread_mutex_lock"), &[]));
+    assert!(!locking.contains("recorder"), "{locking}");
+}
+
+#[test]
+fn gos_preemption_is_charged_to_what_it_interrupted() {
+    let preempted = "runtime.asyncPreempt (/go/src/runtime/preempt_amd64.s:8) 200";
+    let report = report_of(format!("runtime.memhash (/go/src/runtime/hash.go:7);{preempted}"), &[]);
+    says(&report, "in runtime.memhash at hash.go:7");
+    says(&report_of(format!("main.run (app.go:3);{preempted}"), &[]), "in main.run at app.go:3.");
 }
 
 #[test]

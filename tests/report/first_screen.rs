@@ -88,3 +88,13 @@ fn a_line_does_not_say_that_it_calls_only_unknown_code() {
     let page = drawn("5x main:2 > 0x1234\n 5x main:3 > work", &[]).page_text("main");
     assert!(page.contains("calls work") && !page.contains("calls (unknown"), "{page}");
 }
+
+#[test]
+fn a_hot_line_without_source_names_the_calling_line_that_leads_there_most() {
+    // Line 2 has the heaviest single stack, but line 3 has more in all.
+    let profile = "main (app.c:2);fault 40\nmain (app.c:3);a;fault 30\nmain (app.c:3);b;fault 30\n";
+    let scratch = crate::support::Scratch::new();
+    scratch.write("stacks.txt", profile).write("app.c", "int main() {\n  read();\n  grow();\n}\n");
+    let index = crate::support::text_of(scratch.report(&["stacks.txt"]).section("index"));
+    assert!(index.contains("60 of them under app.c:3"), "{index}");
+}

@@ -97,7 +97,9 @@ impl<'a> Blame<'a> {
             // An allocator that is linked into the program has helpers that look like the program's
             // own functions, so below overhead only a function with a file can take the blame.
             let least = if above.overhead.is_some() { Claim::Source } else { rival };
-            let path = if own.is_none() && claims[function] >= least {
+            let path = if profile.classes[function].is_interruption {
+                above
+            } else if own.is_none() && claims[function] >= least {
                 Path { blamed: Some(node), ..Path::default() }
             } else {
                 // A copy inside `realloc` is allocation, but a collection that it starts is not.
@@ -209,6 +211,8 @@ impl Path {
     /// With no code of the program on the stack, the `leaf` answers for itself, unless it is overhead.
     fn charge(self, stacks: &Stacks, leaf: StackId) -> Charge {
         let Self { blamed, callee, overhead } = self;
+        let runs = |&node: &StackId| !stacks.profile.classes[stacks.function(node)].is_interruption;
+        let leaf = stacks.tree.ancestry(leaf).take(2).find(runs).unwrap_or(leaf);
         let line = blamed.or(overhead.is_none().then_some(leaf)).map(|node| {
             let frame = stacks.frame(node);
             let position =

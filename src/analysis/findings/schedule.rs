@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::{Finding, FindingKind};
 use crate::analysis::{Analysis, FunctionRow, Scope};
-use crate::profile::{Owner, Position, Time};
+use crate::profile::{Owner, Position, Quantity, Time};
 
 /// A thread works alone if it has this share of the profile, although its process has other threads.
 const BUSY_SHARE: f64 = 0.9;
@@ -22,6 +22,10 @@ const DOMINANT: f64 = 0.8;
 
 pub fn busy_thread(analysis: &Analysis) -> Option<Finding> {
     let (profile, &(thread, weight)) = (analysis.profile, analysis.breakdown.threads.first()?);
+    // A thread that allocates nothing can be as busy as any.
+    if analysis.unit.quantity == Quantity::Bytes {
+        return None;
+    }
     // A script has one thread by design.
     let runs_scripts = (analysis.functions.iter())
         .any(|row| profile.is_javascript(row.id) && row.cost.total > weight / 2.0);

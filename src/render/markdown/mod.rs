@@ -134,7 +134,9 @@ fn steps(context: Context, text: &mut String) {
     let Some(history) = context.report.history.as_ref() else { return };
     let steps = history.steps();
     let extent = counted(history.revisions.len(), "revision");
-    if steps.is_empty() {
+    if history.revisions.len() < 2 {
+        *text += "\nThe history has no earlier summary yet.\n";
+    } else if steps.is_empty() {
         let _ = write!(text, "\nNo step or creep stands out from the noise over {extent}.\n");
     }
     let rows = steps.into_iter().take(FUNCTIONS).map(|(trend, step)| {

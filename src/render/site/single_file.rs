@@ -22,6 +22,8 @@ use crate::report::{AIM, HOTTEST_PAGES, Plan, Report};
 use crate::text::{printable, size};
 
 const PAGES_PER_PACK: usize = 32;
+/// Two packs keep two cores busy.
+const BATCH: usize = 2 * PAGES_PER_PACK;
 /// Where pages are compressed, those for readers without script get this much, and the essential ones more.
 const PLAIN_BYTES: usize = 120_000;
 /// The markup around a page, a pack or an anchor.
@@ -113,7 +115,7 @@ fn fill(
     let mut pages = Pages { context, rendered: Vec::new() };
     let views =
         || rayon::join(|| pages::render_views(context), || catalog::catalog(context, samples));
-    let ((mut sections, mut catalog), _) = rayon::join(views, || pages.batch(0).len());
+    let ((mut sections, mut catalog), _) = rayon::join(views, || pages.batch(0, BATCH).len());
     let mut anchors = BTreeSet::new();
     let taken = MARGIN
         + contents::section(context, 0).as_str().len()
@@ -154,9 +156,9 @@ struct Pages<'a> {
 }
 
 impl<'a> Pages<'a> {
-    /// Up to two packs' worth from `first` on, which keeps two cores busy.
-    fn batch(&mut self, first: usize) -> &[Section<'a>] {
-        let end = self.context.plan.pages.min(first + 2 * PAGES_PER_PACK);
+    /// So many pages from `first` on, or as many as there are.
+    fn batch(&mut self, first: usize, count: usize) -> &[Section<'a>] {
+        let end = self.context.plan.pages.min(first + count);
         self.rendered.extend(pages::render_functions(self.context, self.rendered.len()..end));
         &self.rendered[first..end]
     }
@@ -172,7 +174,7 @@ impl<'a> Pages<'a> {
         let Report { settings, details, .. } = self.context.report;
         let most = if settings.compresses_pages { room.min(aim) } else { room };
         while sums.len() <= count && (sums[sums.len() - 1] <= most || sums.len() == 1) {
-            for page in self.batch(sums.len() - 1) {
+            for page in self.batch(sums.len() - 1, BATCH) {
                 sums.push(sums[sums.len() - 1] + plain_size(page, &mut anchors));
             }
         }
@@ -189,16 +191,14 @@ impl<'a> Pages<'a> {
 
     /// As many pages from `first` on as the room holds. Each pack comes with its pages' ids.
     fn pack(&mut self, mut first: usize, mut room: usize) -> Vec<(Vec<&'a str>, Data)> {
-        let (mut packs, mut pack_size) = (Vec::new(), PAGES_PER_PACK);
-        let effort = Effort::of(self.context.report);
-        let (context, mut earlier_room) = (self.context, room);
-        while first < context.plan.pages && pack_size > 0 && room > 0 {
-            let end = first + self.batch(first).len();
-            // While room is plenty, the next pages are rendered on whichever core is idle.
-            let is_plenty = room > 2 * (std::mem::replace(&mut earlier_room, room) - room);
-            let ahead =
-                if is_plenty { context.plan.pages.min(end + 2 * PAGES_PER_PACK) } else { end };
-            let chunks = self.rendered[first..end].par_chunks(pack_size).take(2).enumerate();
+        let (context, effort, mut packs) =
+            (self.context, Effort::of(self.context.report), Vec::new());
+        // How many more pages seem to fit, judging by the latest pack. No others are rendered.
+        let mut expected = if room > 0 { BATCH } else { 0 };
+        while first < context.plan.pages && expected > 0 {
+            let end = first + self.batch(first, expected.min(BATCH)).len();
+            let ahead = context.plan.pages.min(first + expected.min(2 * BATCH));
+            let chunks = self.rendered[first..end].par_chunks(PAGES_PER_PACK).enumerate();
             let (made, next): (Vec<_>, _) = rayon::join(
                 || chunks.map(|(at, pages)| pack(packs.len() + at, pages, effort)).collect(),
                 || pages::render_functions(context, self.rendered.len()..ahead),
@@ -206,15 +206,16 @@ impl<'a> Pages<'a> {
             self.rendered.extend(next);
             for (ids, data) in made {
                 let anchors: usize = ids.iter().map(|id| id.len() + ANCHOR_WRAPPING).sum();
-                let Some(left) = room.checked_sub(data.text.as_str().len() + anchors + WRAPPING)
-                else {
-                    pack_size /= 2;
+                let (count, size) = (ids.len(), data.text.as_str().len() + anchors + WRAPPING);
+                if size > room {
+                    expected = if count > 1 { (room * count / size).max(1) } else { 0 };
                     break;
-                };
+                }
                 // Unpacked, they are several times the size of the whole file.
-                let packed = &mut self.rendered[first..first + ids.len()];
+                let packed = &mut self.rendered[first..first + count];
                 packed.iter_mut().for_each(|page| page.body = Markup::default());
-                (room, first) = (left, first + ids.len());
+                (room, first) = (room - size, first + count);
+                expected = (room.saturating_mul(count) / size).max(1);
                 packs.push((ids, data));
             }
         }
