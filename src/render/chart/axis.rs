@@ -11,6 +11,9 @@ use crate::text::grouped;
 const CUT: f64 = 10.0;
 /// Labels of more characters need more room.
 const USUAL_LABEL: f64 = 7.0;
+/// A label's width as a share of the least gap between two. A narrow page hides every other label.
+const LABEL_WIDTH: f64 = 0.8;
+const LABEL_WIDTH_ON_NARROW_PAGE: f64 = 1.8;
 
 #[derive(Clone)]
 pub struct TimeAxis {
@@ -65,6 +68,11 @@ impl TimeAxis {
             .then(|| start + (time - window.start).0 as f64 * self.units_per_nanosecond)
     }
 
+    /// Whether a narrow page would cut off a label that starts here.
+    pub fn is_near_end(&self, place: f64) -> bool {
+        place + self.label_room * LABEL_WIDTH_ON_NARROW_PAGE > f64::from(self.length)
+    }
+
     /// The middle of each cut.
     pub fn cuts(&self) -> impl Iterator<Item = f64> {
         self.windows.iter().skip(1).map(|(_, start)| start - CUT / 2.0)
@@ -91,10 +99,9 @@ impl Ranged for TimeAxis {
             (self.windows.len() > 1).then_some(window.start).into_iter().chain(round)
         });
         let mut free_from = 0.0;
-        // On a narrow page a label is nearly two gaps wide, and every other one is hidden.
         let has_room = |time: &Time| {
             let place = self.place(*time).filter(|&place| {
-                place >= free_from && place + least_gap * 1.8 <= f64::from(self.length)
+                place >= free_from && place + least_gap * LABEL_WIDTH <= f64::from(self.length)
             });
             place.inspect(|place| free_from = place + least_gap).is_some()
         };

@@ -65,7 +65,8 @@ struct Level {
     dashes: Option<(u32, u32)>,
     grid: String,
     shapes: Vec<Shape>,
-    labels: Vec<(String, String)>,
+    /// Each with its place, and whether that is near the end.
+    labels: Vec<(String, bool, String)>,
     cuts: Vec<String>,
     bailouts: Vec<Marker>,
     invalidations: Vec<Marker>,
@@ -320,7 +321,11 @@ fn level(
         dashes,
         grid: grid.into_iter().next().map(|path| path.data).unwrap_or_default(),
         shapes: shapes.collect(),
-        labels: drawing.labels.into_iter().map(|(x, text)| (place(x.into()), text)).collect(),
+        labels: drawing
+            .labels
+            .into_iter()
+            .map(|(x, text)| (place(x.into()), axis.is_near_end(x.into()), text))
+            .collect(),
         cuts: axis.cuts().take(MOST_MARKERS).map(place).collect(),
         bailouts: markers(bailouts.collect(), "bailout"),
         invalidations: markers(

@@ -1,11 +1,12 @@
 //! One HTML document around some pages.
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use askama::Template;
 use base64::Engine;
 use flate2::Compression;
 use flate2::write::DeflateEncoder;
+use rayon::prelude::*;
 
 use super::assets::{self, Asset};
 use crate::render::context::Context;
@@ -18,6 +19,10 @@ use crate::text::printable;
 pub const STYLESHEET: &str = "style.css";
 /// A report of more pages is seldom near the aim.
 const FEW_PAGES: usize = 200;
+/// Data is compressed in pieces, on all cores. Deflate looks back only 32 KB, so little is lost.
+const PIECE: usize = 1 << 20;
+/// An empty block that ends a stream of deflated data.
+const LAST_BLOCK: [u8; 2] = [3, 0];
 
 #[derive(Template)]
 #[template(path = "layout.html")]
@@ -73,12 +78,25 @@ impl Effort {
 }
 
 impl Data {
-    pub fn new<'a>(id: String, mut parts: impl Iterator<Item = &'a [u8]>, effort: Effort) -> Self {
-        let mut encoder = DeflateEncoder::new(Vec::new(), Compression::new(effort as u32));
-        let written = parts.try_for_each(|part| encoder.write_all(part));
-        let bytes = written.and_then(|()| encoder.finish()).expect("writing to memory cannot fail");
-        Self { id, text: Markup::trusted(base64::engine::general_purpose::STANDARD.encode(bytes)) }
+    pub fn new<'a>(id: String, parts: impl Iterator<Item = &'a [u8]>, effort: Effort) -> Self {
+        let bytes = Vec::from_iter(parts).concat();
+        let pieces = bytes.par_chunks(PIECE).map(|piece| deflate_piece(piece, effort));
+        let pieces: io::Result<Vec<_>> = pieces.collect();
+        let deflated =
+            [&pieces.expect("writing to memory cannot fail").concat()[..], &LAST_BLOCK].concat();
+        Self {
+            id,
+            text: Markup::trusted(base64::engine::general_purpose::STANDARD.encode(deflated)),
+        }
     }
+}
+
+/// Flushed but not finished, so that the next piece can follow it.
+fn deflate_piece(piece: &[u8], effort: Effort) -> io::Result<Vec<u8>> {
+    let mut encoder = DeflateEncoder::new(Vec::new(), Compression::new(effort as u32));
+    encoder.write_all(piece)?;
+    encoder.flush()?;
+    Ok(std::mem::take(encoder.get_mut()))
 }
 
 pub fn document(context: Context, sections: &[Section], model: &[Data], packs: &[Data]) -> String {
