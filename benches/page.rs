@@ -13,6 +13,7 @@ use support::Scratch;
 use support::browser::Browser;
 
 const RUNS: usize = 5;
+const PAUSE: Duration = Duration::from_millis(300);
 
 /// The page, the name and the action. Each ends when the next frame has been drawn.
 const INTERACTIONS: [(&str, &str, &str); 17] = [
@@ -41,7 +42,17 @@ const HELPERS: &str = "
     const button = (selector, text) => [...document.querySelectorAll(selector)].find((b) => b.textContent === text);
     const set = (selector, value, event) => Object.assign(document.querySelector(selector), { value }).dispatchEvent(new Event(event));
     const frame = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
-    const drawn = async () => { do await frame(); while (document.querySelector('[aria-busy]')) };";
+    const drawn = async () => { do await frame(); while (document.querySelector('main').ariaBusy) };";
+
+/// Lists what is changed in sight from now on, which would mean that the clock stopped too soon.
+const WATCH_LATE: &str = "
+    window.late = [];
+    window.watcher = new MutationObserver((changes) => changes.forEach(({ target }) => {
+        const element = target.closest ? target : target.parentElement;
+        const { top, bottom } = element.getBoundingClientRect();
+        if (bottom > 0 && top < innerHeight) late.push(element.outerHTML.slice(0, 80));
+    }));
+    watcher.observe(document.body, { subtree: true, childList: true, attributes: true, characterData: true });";
 
 /// Notes when the table's controls are first drawn; the script makes them once they work.
 const WATCH: &str = "(function watch() {
@@ -121,14 +132,16 @@ fn main() {
             if std::mem::replace(&mut current, page) != page {
                 assert!(browser.texts("#selection-parts button").len() > 2, "nothing was selected");
                 browser.go(if page == "function" { function } else { page });
+                std::thread::sleep(PAUSE);
             }
-            std::thread::sleep(Duration::from_millis(300));
             let timed = format!(
-                "(async () => {{ {HELPERS} const start = performance.now(); {action}; await drawn(); return performance.now() - start }})()"
+                "(async () => {{ {HELPERS} const start = performance.now(); {action}; await drawn(); const time = performance.now() - start; {WATCH_LATE} return time }})()"
             );
             let before = processor_time(&mut browser);
             clock.push(support::number(&browser.eval(&timed)));
             processor.push(processor_time(&mut browser) - before);
+            std::thread::sleep(PAUSE);
+            assert_eq!(browser.eval("watcher.disconnect(), late"), json!([]), "{page}: {action}");
         }
     }
     browser.assert_self_contained();

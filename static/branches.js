@@ -2,10 +2,10 @@
 
 /** @import { Model, Tree } from "./model.js" */
 /** @import { Selection } from "./query.js" */
-import { functionCosts, stacksByFunction, tally } from "./counts.js";
+import { heaviest, selfWeights, totalOf } from "./counts.js";
 import { cached, lazy } from "./cache.js";
 import { FLAG } from "./model.js";
-import { nodesOf } from "./query.js";
+import { nodesOf, stacksByFunction } from "./stacks.js";
 
 /**
  * @typedef {object} Branch All occurrences of one path of calls.
@@ -32,23 +32,19 @@ import { nodesOf } from "./query.js";
 const heaviestFirst = (branches) =>
   branches.filter((it) => it.total || it.own).sort((a, b) => Math.abs(b.total) - Math.abs(a.total));
 
-/** @type {(values: ArrayLike<number>, nodes: number[]) => number} */
-const sumOf = (values, nodes) => nodes.reduce((sum, node) => sum + values[node], 0);
+/** @type {(weigh: (node: number) => number, nodes: number[]) => number} */
+const sumOf = (weigh, nodes) => nodes.reduce((sum, node) => sum + weigh(node), 0);
 
-/** @type {(selection: Selection, nodes: number[]) => number} Their total, with each sample once. */
-const totalOf = (selection, nodes) =>
-  nodes.length === 1
-    ? selection.total[nodes[0]]
-    : (tally(selection, Int32Array.from(nodes).sort(), () => 0).get(0)?.total ?? 0);
+const NO_RUNS = new Uint8Array();
 
 /** For each node, whether it is unnamed and has samples of the program's code below it. */
 const unnamedRuns = cached((/** @type {Selection} */ { model, tree, total }) => {
+  if (!model.hasAny(FLAG.unnamed)) return NO_RUNS;
   const isInRun = new Uint8Array(tree.ends.length);
-  if (!model.flags.some((flags) => flags & FLAG.unnamed)) return isInRun;
   const { firsts } = stacksByFunction(tree);
   for (let node = isInRun.length - 1, nextOwn = Infinity; node >= 0; node--) {
     const flags = model.flags[tree.functionOf[tree.frames[node]]];
-    if (flags & FLAG.program && total[node]) nextOwn = node;
+    if (flags & FLAG.program && total(node)) nextOwn = node;
     else if (flags & FLAG.unnamed && nextOwn < tree.ends[node]) isInRun[firsts[node]] = 1;
   }
   // Stacks that differ only in their lines fold alike.
@@ -82,15 +78,15 @@ function byFunction({ model, tree }, isInRun, nodes) {
 }
 
 /** @type {(tree: Tree, first: number, end: number, into: number[]) => number[]} */
-const siblings = ({ ends }, first, end, into) => {
-  for (let node = first; node < end; node = ends[node]) into.push(node);
+const siblings = ({ ends, owners }, first, end, into) => {
+  for (let node = first; node < end; node = ends[node]) if (owners[node] === node) into.push(node);
   return into;
 };
 
 /** @type {(selection: Selection, isInRun: Uint8Array | null, all: number[]) => Branch[]} */
 const callees = (selection, isInRun, all) => {
   const { tree, own, total, samples } = selection;
-  const sampled = samples.hasNegative ? all : all.filter((node) => total[node]);
+  const sampled = samples.hasNegative ? all : all.filter((node) => total(node));
   const branches = byFunction(selection, isInRun, sampled).map(({ id, label, places }) => {
     const nodes = places.map((place) => sampled[place]);
     const parts = [...nodes];
@@ -109,13 +105,13 @@ const callees = (selection, isInRun, all) => {
       id,
       label,
       own: sumOf(own, parts),
-      total: totalOf(selection, nodes),
+      total: totalOf(selection, nodes.length > 1 ? Int32Array.from(nodes).sort() : nodes),
       children: lazy(() => {
         if (id >= 0) findChildren();
         return callees(selection, isInRun, below);
       }),
       nodes: () => nodes,
-      found: (/** @type {Search} */ search) => sumOf(search.below(), nodes),
+      found: (/** @type {Search} */ search) => sumOf((node) => search.below()[node], nodes),
     };
   });
   return heaviestFirst(branches);
@@ -165,10 +161,10 @@ const upwards = (selection, isInRun, { id, label, total }, occurrences, weigh) =
 
 /** The roots. */
 export const topDown = cached((/** @type {Selection} */ selection) =>
-  callees(selection, unnamedRuns(selection), siblings(selection.tree, 0, selection.own.length, [])),
+  callees(selection, unnamedRuns(selection), siblings(selection.tree, 0, selection.tree.ends.length, [])),
 );
 
-/** A function's self weight. There can be very many, so each is small until it is opened. */
+/** A function's self weight. Its callers are looked for only once it is opened. */
 class Leaf {
   label = "";
   own = 0;
@@ -189,7 +185,7 @@ class Leaf {
   open() {
     if (this.opened) return this.opened;
     const { selection } = this;
-    const leaves = [...nodesOf(selection.tree, this.id).filter((node) => selection.own[node])];
+    const leaves = [...nodesOf(selection.tree, this.id).filter((node) => selection.own(node))];
     /** @param {number[]} origins */
     const weigh = (origins) => sumOf(selection.own, origins);
     return (this.opened = upwards(selection, unnamedRuns(selection), this, () => [leaves, leaves], weigh));
@@ -201,7 +197,7 @@ class Leaf {
 
   hasChildren() {
     const { tree, own } = this.selection;
-    return nodesOf(tree, this.id).some((node) => own[node] && tree.parents[node] >= 0);
+    return nodesOf(tree, this.id).some((node) => own(node) && tree.parents[node] >= 0);
   }
 
   nodes() {
@@ -214,20 +210,29 @@ class Leaf {
   }
 }
 
-/** The functions with self weight. */
-export const bottomUp = cached((/** @type {Selection} */ selection) => {
-  /** @type {Branch[]} */
-  const branches = [];
-  functionCosts(selection).own.forEach((own, id) => own && branches.push(new Leaf(selection, id, own)));
-  return heaviestFirst(branches);
-});
+/** @typedef {{count: number, total: number}} Rest The siblings that are left out. */
+
+/** @type {(selection: Selection, most: number) => {branches: Branch[], rest: Rest}} The functions with most self weight. */
+export const bottomUp = (selection, most) => {
+  const own = selfWeights(selection, selection.tree.functionOf);
+  const branches = heaviest(own, most).map((id) => new Leaf(selection, id, own[id]));
+  for (const { id } of branches) own[id] = 0;
+  const rest = { count: 0, total: 0 };
+  for (let id = 0; id < own.length; id++) {
+    rest.count += Number(own[id] !== 0);
+    rest.total += own[id];
+  }
+  return { branches, rest };
+};
 
 /** @type {(selection: Selection, id: number) => {callers: Branch[], callees: Branch[]}} */
 export const neighbours = (selection, id) => {
   const { tree, own, total } = selection;
-  const nodes = [...nodesOf(tree, id)].filter((node) => total[node] || own[node]);
+  const nodes = [...nodesOf(tree, id)].filter((node) => total(node) || own(node));
   return {
-    callers: callers(selection, null, nodes, nodes, (origins) => totalOf(selection, origins)),
+    callers: callers(selection, null, nodes, nodes, (origins) =>
+      totalOf(selection, Int32Array.from(origins).sort()),
+    ),
     callees: callees(
       selection,
       null,
@@ -279,7 +284,7 @@ export const search = ({ model, tree, total }, text) => {
   }
   const below = lazy(() => {
     const weights = new Float64Array(ends.length);
-    for (const node of outermost) weights[node] = total[node];
+    for (const node of outermost) weights[node] = total(node);
     for (let node = ends.length - 1; node >= 0; node--)
       if (parents[node] >= 0) weights[parents[node]] += weights[node];
     return weights;

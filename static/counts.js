@@ -1,11 +1,12 @@
 // Every figure of a selection but those of trees. As src/analysis does, a total counts a sample
 // once, however often recursion repeats a function, line or instruction on its stack.
 
-/** @import { Tree } from "./model.js" */
+/** @import { Samples, Tree } from "./model.js" */
 /** @import { Selection } from "./query.js" */
 import { cached } from "./cache.js";
 import { FLAG } from "./model.js";
-import { nodesOf } from "./query.js";
+import { divided, SELECTED } from "./query.js";
+import { foldedFunctions, largest, leavesOf, nodesOf, stacksByFunction } from "./stacks.js";
 
 /** @typedef {{own: number, total: number}} Cost */
 /** @typedef {{own: Float64Array, total: Float64Array}} Costs */
@@ -20,25 +21,24 @@ const LEAST_OF_HOTTEST = 0.01;
  * @param {Int32Array} keyOf For each frame.
  * @returns {Costs}
  */
-export function tallyAll({ tree: { frames, ends }, own, total, samples }, keyOf) {
-  const size = keyOf.reduce((most, key) => Math.max(most, key), 0) + 1;
-  const costs = { own: new Float64Array(size), total: new Float64Array(size) };
-  const nestedUntil = new Int32Array(size);
-  const canSkip = !samples.hasNegative;
+export function tallyAll(selection, keyOf) {
+  const [{ frames, ends }, own] = [selection.tree, selfWeights(selection, keyOf)];
+  const [total, nestedUntil] = [new Float64Array(own.length), new Int32Array(own.length)];
   for (let node = 0; node < frames.length; node++) {
-    if (total[node] === 0 && canSkip) {
-      node = ends[node] - 1;
-      continue;
-    }
     const key = keyOf[frames[node]];
-    costs.own[key] += own[node];
-    if (node >= nestedUntil[key]) {
-      nestedUntil[key] = ends[node];
-      costs.total[key] += total[node];
-    }
+    if (node < nestedUntil[key]) continue;
+    nestedUntil[key] = ends[node];
+    total[key] += selection.total(node);
   }
-  return costs;
+  return { own, total };
 }
+
+/** @type {(selection: Selection, keyOf: Int32Array) => Float64Array} Of each key, given for each frame. */
+export const selfWeights = ({ byLeaf }, keyOf) => {
+  const own = new Float64Array(largest(keyOf) + 1);
+  for (let frame = 0; frame < byLeaf.length; frame++) own[keyOf[frame]] += byLeaf[frame];
+  return own;
+};
 
 /**
  * The cost of each key over some nodes, given in depth-first order.
@@ -51,49 +51,120 @@ export function tallyAll({ tree: { frames, ends }, own, total, samples }, keyOf)
 export function tally({ tree, own, total }, nodes, keyOf) {
   const costs = new Map();
   for (const node of nodes) {
-    if (!own[node] && !total[node]) continue;
+    const [self, all] = [own(node), total(node)];
+    if (!self && !all) continue;
     const key = keyOf(node);
     const cost = costs.get(key) ?? { own: 0, total: 0, nestedUntil: 0 };
-    cost.own += own[node];
+    cost.own += self;
     if (node >= cost.nestedUntil) {
       cost.nestedUntil = tree.ends[node];
-      cost.total += total[node];
+      cost.total += all;
     }
     costs.set(key, cost);
   }
   return costs;
 }
 
-export const functionCosts = cached((/** @type {Selection} */ { tree, byLeaf, functionTotals }) => {
-  const own = new Float64Array(functionTotals.length);
-  for (let frame = 0; frame < byLeaf.length; frame++) own[tree.functionOf[frame]] += byLeaf[frame];
-  return { own, total: functionTotals };
-});
-
-/** @type {(tree: Tree, isWanted: (frame: number) => unknown) => Int32Array} For each node, the innermost such on its path. */
-const innermost = ({ parents, frames }, isWanted) => {
-  const found = new Int32Array(parents.length);
-  for (let node = 0; node < found.length; node++) {
-    found[node] = isWanted(frames[node]) ? node : parents[node] < 0 ? -1 : found[parents[node]];
+/** @type {(selection: Selection, nodes: Iterable<number>) => number} With each sample once. They are in depth-first order. */
+export const totalOf = ({ tree, total }, nodes) => {
+  let [sum, nestedUntil] = [0, 0];
+  for (const node of nodes) {
+    if (node < nestedUntil) continue;
+    nestedUntil = tree.ends[node];
+    sum += total(node);
   }
-  return found;
+  return sum;
 };
 
-/** @type {(selection: Selection, isWanted: (frame: number) => unknown) => Float64Array} Self weight by the innermost such frame, or else by the leaf. */
-const byInnermost = ({ tree, own }, isWanted) => {
-  const [weights, found] = [new Float64Array(tree.functionOf.length), innermost(tree, isWanted)];
-  for (let node = 0; node < own.length; node++)
-    weights[tree.frames[found[node] < 0 ? node : found[node]]] += own[node];
-  return weights;
+/** The records from which and up to which a function is on the stack, before folding. */
+const spansOf = cached((/** @type {Samples} */ { starts, tree: { frames, ends } }) =>
+  cached((/** @type {Int32Array} */ functionOf) => {
+    const [ids, from, to] = [0, 0, 0].map(() => new Int32Array(frames.length));
+    const nestedUntil = new Int32Array(largest(functionOf) + 1);
+    let count = 0;
+    for (let node = 0; node < frames.length; node++) {
+      const id = functionOf[frames[node]];
+      if (node < nestedUntil[id] || starts[node] === starts[ends[node]]) continue;
+      nestedUntil[id] = ends[node];
+      ids[count] = id;
+      from[count] = starts[node];
+      to[count++] = starts[ends[node]];
+    }
+    return { ids: ids.subarray(0, count), from, to };
+  }),
+);
+
+/** @type {(spans: Record<"ids" | "from" | "to", Int32Array>, before: Float64Array, totals: Float64Array) => void} */
+const addSpans = ({ ids, from, to }, before, totals) => {
+  for (let span = 0; span < ids.length; span++) totals[ids[span]] += before[to[span]] - before[from[span]];
+};
+
+/** A node takes about so many times as long to add alone as in one pass over all. */
+const SLOWER_ALONE = 8;
+
+/** A table needs few totals, so each is counted when it is asked for, until one pass for all is quicker. */
+export const functionCosts = cached((/** @type {Selection} */ selection) => {
+  const { samples, tree, before } = selection;
+  const own = selfWeights(selection, tree.functionOf);
+  const totals = new Float64Array(own.length).fill(NaN);
+  let allowance = tree.ends.length / SLOWER_ALONE;
+  const countAll = () => {
+    addSpans(spansOf(samples)(tree.functionOf), before, totals.fill(0));
+    totals.set(divided(totals, samples.factor));
+    // Folding changes no total but those of the folded functions.
+    for (const id of foldedFunctions(tree)) totals[id] = totalOf(selection, nodesOf(tree, id));
+  };
+  /** @param {number} id */
+  const total = (id) => {
+    if (Number.isNaN(totals[id])) {
+      const nodes = nodesOf(tree, id);
+      if ((allowance -= nodes.length) < 0) countAll();
+      else totals[id] = totalOf(selection, nodes);
+    }
+    return totals[id];
+  };
+  return { own, total };
+});
+
+/**
+ * @param {(selection: Selection, frame: number) => unknown} isWanted The same under each query.
+ * @returns {(selection: Selection) => Float64Array} Self weight by the innermost such frame, or else by the leaf.
+ */
+const byInnermost = (isWanted) => {
+  const known = cached(() => /** @type {(Int32Array | null)[]} */ ([]));
+  return cached((/** @type {Selection} */ selection) => {
+    const { tree, samples, byLeaf, query } = selection;
+    const keys = known(tree);
+    if (keys[query.metric] === undefined) {
+      const wanted = Uint8Array.from(tree.functionOf, (_, frame) =>
+        Number(Boolean(isWanted(selection, frame))),
+      );
+      keys[query.metric] = wanted.includes(0) && wanted.includes(1) ? innermost(samples, tree, wanted) : null;
+    }
+    const keyOf = keys[query.metric];
+    return keyOf ? recordWeights(selection, keyOf, byLeaf.length) : byLeaf;
+  });
+};
+
+/** @type {(samples: Samples, tree: Tree, isWanted: Uint8Array) => Int32Array} A frame for each record. */
+const innermost = (samples, tree, isWanted) => {
+  const { parents, frames, owners } = tree;
+  const [found, keys] = [new Int32Array(frames.length), leavesOf(samples, tree).slice()];
+  for (let node = 0; node < found.length; node++)
+    found[node] = isWanted[frames[node]] ? frames[node] : parents[node] < 0 ? -1 : found[parents[node]];
+  for (let record = 0; record < keys.length; record++) {
+    const frame = found[owners[samples.nodes[record]]];
+    if (frame >= 0) keys[record] = frame;
+  }
+  return keys;
 };
 
 /** @param {number} flag The self weight of each frame, but one with the flag has that of the others directly below it. */
-const nearestWith = (flag) =>
-  cached((/** @type {Selection} */ selection) => {
-    const { model, tree } = selection;
-    if (!model.flags.some((flags) => flags & flag)) return selection.byLeaf;
-    return byInnermost(selection, (frame) => model.flags[tree.functionOf[frame]] & flag);
-  });
+const nearestWith = (flag) => {
+  const weigh = byInnermost(({ model, tree }, frame) => model.flags[tree.functionOf[frame]] & flag);
+  return (/** @type {Selection} */ selection) =>
+    selection.model.hasAny(flag) ? weigh(selection) : selection.byLeaf;
+};
 const [byNearest, byNearestTiered] = [FLAG.script, FLAG.tiered].map(nearestWith);
 
 /** For each function that has tiers, its weight in each tier in the `nearest` scope. */
@@ -123,32 +194,37 @@ export const tiersUnder = ({ model, samples, tree, total }, nodes) => {
   for (const node of nodes) {
     while (enclosing.length && tree.ends[enclosing[enclosing.length - 1]] <= node) enclosing.pop();
     if (enclosing.length)
-      weights[samples.frames.tier[tree.frames[enclosing[enclosing.length - 1]]]] -= total[node];
-    weights[samples.frames.tier[tree.frames[node]]] += total[node];
+      weights[samples.frames.tier[tree.frames[enclosing[enclosing.length - 1]]]] -= total(node);
+    weights[samples.frames.tier[tree.frames[node]]] += total(node);
     enclosing.push(node);
   }
   return weights.slice(1);
 };
 
+const byCategory = byInnermost(({ samples }, frame) => samples.frames.category[frame]);
+
 /** @type {(selection: Selection) => Map<number, number>} Self weight by the innermost category. */
 export const categoryWeights = (selection) => {
   const { category } = selection.samples.frames;
   const weights = new Map();
-  byInnermost(selection, (frame) => category[frame]).forEach((weight, frame) =>
+  byCategory(selection).forEach((weight, frame) =>
     weights.set(category[frame], (weights.get(category[frame]) ?? 0) + weight),
   );
   return weights;
 };
 
+/** @type {(selection: Selection, keyOf: Int32Array, count: number) => Float64Array} The selected weight of each key, given for each record. */
+export const recordWeights = ({ samples: { weights, factor }, marks }, keyOf, count) => {
+  const sums = new Float64Array(count);
+  for (let record = 0; record < Math.min(marks.length, keyOf.length); record++)
+    sums[keyOf[record]] += weights[record] * +(marks[record] === SELECTED);
+  return divided(sums, factor);
+};
+
 /** @type {(selection: Selection) => Float64Array} The selected weight that has each facet. */
-export const facetWeights = ({ model, samples, weights, misses, isChosen, range: [first, end] }) => {
-  const { nodes, threads, steps, combinations, combinationOf } = samples;
-  const sums = new Float64Array(combinations.length);
-  for (let record = 0; record < combinationOf.length; record++) {
-    const isInRange = steps[record] >= first && steps[record] < end;
-    if (isInRange && isChosen[threads[record]] && !misses[nodes[record]])
-      sums[combinationOf[record]] += weights[record];
-  }
+export const facetWeights = (selection) => {
+  const [{ model }, { combinations, combinationOf }] = [selection, selection.samples];
+  const sums = recordWeights(selection, combinationOf, combinations.length);
   const byFacet = new Float64Array(model.catalog.facets.length);
   combinations.forEach((facets, at) => facets.forEach((facet) => (byFacet[facet] += sums[at])));
   return byFacet;
@@ -182,7 +258,8 @@ export const hottestLines = (selection) => {
       (sum, it, frame) => (model.flags[tree.functionOf[frame]] & FLAG.script ? sum + it : sum),
       0,
     );
-  const includesNative = inScripts(selection.byLeaf) < inScripts(byNearest(selection)) / 4;
+  const includesNative =
+    model.hasAny(FLAG.script) && inScripts(selection.byLeaf) < inScripts(byNearest(selection)) / 4;
   const weights = includesNative ? byNearest(selection) : selection.byLeaf;
   const [lineOf, byLine] = [linesOf(selection), new Float64Array(weights.length)];
   // A function without any recorded position stands for itself.
@@ -190,22 +267,23 @@ export const hottestLines = (selection) => {
   for (let frame = 0; frame < weights.length; frame++) {
     const id = tree.functionOf[frame];
     if (!weights[frame]) continue;
-    if (frames.isAssumed[frame]) unplaced[id] += weights[frame];
-    else isPlaced[id] = 1;
+    if (frames.isAssumed[frame]) {
+      if (!isPlaced[id]) unplaced[id] += weights[frame];
+      continue;
+    }
+    isPlaced[id] = 1;
+    unplaced[id] = 0;
     const isNowhere = model.flags[id] & FLAG.unnamed && !model.functions[id].library;
-    if (!frames.isAssumed[frame] && !isNowhere) byLine[lineOf[frame]] += weights[frame];
+    if (!isNowhere) byLine[lineOf[frame]] += weights[frame];
   }
-  /** @param {Float64Array} all */
-  const heaviest = (all) =>
-    firstInOrder(nonZero(all), HOTTEST, (a, b) => Math.abs(all[b]) - Math.abs(all[a]) || a - b);
   const candidates = [
-    ...heaviest(byLine).map((frame) => ({
+    ...heaviest(byLine, HOTTEST).map((frame) => ({
       id: tree.functionOf[frame],
       file: frames.file[frame],
       line: frames.line[frame],
       weight: byLine[frame],
     })),
-    ...heaviest(unplaced.map((it, id) => (isPlaced[id] ? 0 : it))).map((id) => ({
+    ...heaviest(unplaced, HOTTEST).map((id) => ({
       id,
       file: 0,
       line: 0,
@@ -217,40 +295,19 @@ export const hottestLines = (selection) => {
   return { lines: lines.filter((line) => Math.abs(line.weight) >= least), includesNative };
 };
 
-/** For each node the first with the same functions on its stack, and room for a sum. */
-export const stacksByFunction = cached((/** @type {Tree} */ { parents, frames, functionOf }) => {
-  const firsts = new Int32Array(frames.length);
-  // A hash table by parent and function. A Map of this size would take seconds.
-  const slots = new Int32Array(2 ** Math.ceil(Math.log2(frames.length * 2 + 2))).fill(-1);
-  /** @param {number} node */
-  const above = (node) => (parents[node] < 0 ? -1 : firsts[parents[node]]);
-  for (let node = 0; node < frames.length; node++) {
-    const id = functionOf[frames[node]];
-    let slot = (Math.imul(above(node), 0x9e3779b1) + Math.imul(id, 0x85ebca6b)) & (slots.length - 1);
-    while (
-      slots[slot] >= 0 &&
-      (above(slots[slot]) !== above(node) || functionOf[frames[slots[slot]]] !== id)
-    ) {
-      slot = (slot + 1) & (slots.length - 1);
-    }
-    if (slots[slot] < 0) slots[slot] = node;
-    firsts[node] = slots[slot];
-  }
-  return { firsts, sums: new Float64Array(frames.length) };
-});
-
 /** @type {(selection: Selection, id: number) => {stack: number[], weight: number}} The heaviest stack through a function, from its root. */
 export const heaviestStack = ({ tree, own }, id) => {
   const { parents, ends, frames, functionOf } = tree;
   // Stacks that differ only in their lines are one, which the first of them stands for.
-  const { firsts, sums } = stacksByFunction(tree);
+  const { firsts, nexts } = stacksByFunction(tree);
   let leaf = -1;
   let weight = 0;
   let done = 0;
-  sums.fill(0);
   for (const entry of nodesOf(tree, id)) {
     for (let node = Math.max(entry, done); node < ends[entry]; node++) {
-      const sum = (sums[firsts[node]] += own[node]);
+      if (firsts[node] !== node) continue;
+      let sum = own(node);
+      for (let other = nexts[node]; other; other = nexts[other]) sum += own(other);
       if (Math.abs(sum) <= Math.abs(weight)) continue;
       leaf = node;
       weight = sum;
@@ -262,11 +319,18 @@ export const heaviestStack = ({ tree, own }, id) => {
   return { stack: stack.reverse(), weight };
 };
 
-/** @type {(values: Float64Array) => number[]} */
-const nonZero = (values) => {
-  const indexes = [];
-  for (let index = 0; index < values.length; index++) if (values[index]) indexes.push(index);
-  return indexes;
+/** @type {(weights: Float64Array, count: number) => number[]} The places of the largest, whatever their signs. */
+export const heaviest = (weights, count) => {
+  /** @type {number[]} */
+  const best = [];
+  /** @type {(a: number, b: number) => number} */
+  const compare = (a, b) => Math.abs(weights[b]) - Math.abs(weights[a]) || a - b;
+  for (let place = 0, least = 0; place < weights.length; place++) {
+    if (Math.abs(weights[place]) <= least || best.push(place) < count * 2) continue;
+    best.sort(compare).length = count;
+    least = Math.abs(weights[best[count - 1]]);
+  }
+  return best.sort(compare).slice(0, count);
 };
 
 /**
@@ -275,13 +339,14 @@ const nonZero = (values) => {
  * @param {T[]} items
  * @param {number} count
  * @param {(a: T, b: T) => number} compare
+ * @param {(item: T) => unknown} accepts It is asked only about those that come early enough.
  */
-export function firstInOrder(items, count, compare) {
+export function firstInOrder(items, count, compare, accepts) {
   /** @type {T[]} */
   const best = [];
   let last;
   for (const item of items) {
-    if (last !== undefined && compare(item, last) > 0) continue;
+    if ((last !== undefined && compare(item, last) > 0) || !accepts(item)) continue;
     if (best.push(item) < count * 2) continue;
     best.sort(compare).length = count;
     last = best[count - 1];

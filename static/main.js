@@ -5,6 +5,7 @@
 /** @import { Query } from "./query.js" */
 /** @import { State, View } from "./state.js" */
 /** @import { PageView } from "./views/dom.js" */
+import { commandFor } from "./command.js";
 import { whenLoaded } from "./inflate.js";
 import { loadModel } from "./model.js";
 import { EVERYTHING, isEverything, select } from "./query.js";
@@ -20,6 +21,7 @@ import { Overview } from "./views/overview.js";
 import { find, hrefTo, noteFocus, plainHref, present, restoreFocus } from "./views/pages.js";
 import { FunctionTable, preparations } from "./views/table.js";
 import { TreePage } from "./views/tree.js";
+import { Turns } from "./views/turns.js";
 
 /** @type {(app: App, page: HTMLElement, id: number) => PageView[]} `id` is the page's function, or −1. */
 const viewsOf = (app, page, id) => {
@@ -54,6 +56,7 @@ class App {
   /** @param {Model} model */
   constructor(model) {
     this.model = model;
+    this.turns = new Turns(this.main, model.isLarge);
     this.bar = model.catalog.canSelect ? new SelectionBar(this) : null;
     history.scrollRestoration = "manual";
     addEventListener("popstate", () => this.followAddress());
@@ -99,8 +102,9 @@ class App {
     this.main.ariaBusy = "true";
     if (!(await this.draw())) return;
     this.main.ariaBusy = null;
-    if (held) scrollBy(0, held.getBoundingClientRect().top - top);
-    if (focus && !focused?.isConnected) restoreFocus(within, focus);
+    this.turns.drawInSight(() => held && scrollBy(0, held.getBoundingClientRect().top - top));
+    // A control may have been made anew, or have passed to another function with its row.
+    if (focus && noteFocus(within, focused)?.name !== focus.name) restoreFocus(within, focus);
   };
 
   /** @type {(isStep: boolean, place: unknown) => void} */
@@ -116,11 +120,9 @@ class App {
   notePlace(focused = document.activeElement) {
     if (this.isTravelling) return;
     const open = all(this.page, "details").flatMap((it, at) => (it.hasAttribute("open") ? [at] : []));
+    const place = { top: scrollY, open, focus: noteFocus(this.page, focused), memory: this.memory };
     try {
-      history.replaceState(
-        { top: scrollY, open, focus: noteFocus(this.page, focused), memory: this.memory },
-        "",
-      );
+      if (JSON.stringify(place) !== JSON.stringify(history.state)) history.replaceState(place, "");
     } catch {
       // As in `record`.
     }
@@ -168,6 +170,7 @@ class App {
     if (!state.view) this.record(true, null);
     await this.draw(() => present(destination, notices.join(" ").trim()));
     if (journey !== this.journeys) return;
+    this.turns.drawAll();
     this.main.style.minHeight = "";
     if (place) {
       all(page, "details").forEach((it, at) => it.toggleAttribute("open", place.open.includes(at)));
@@ -180,6 +183,7 @@ class App {
     }
     this.isTravelling = false;
     this.main.ariaBusy = null;
+    this.warmUp(visit.views);
   }
 
   /** @param {() => void} [prepare] Runs just before the page is drawn. False if the state has moved on. */
@@ -198,33 +202,40 @@ class App {
       select(model, samples, visit.id < 0 ? state.query : { ...state.query, mergeGenerics: false });
     visit.view = state.view;
     document.body.classList.toggle("selecting", !isEverything(state.query));
+    document.body.classList.toggle("switched", state.query.metric > 0);
+    this.turns.forget();
     this.bar?.update(state.query, selection);
     for (const view of visit.views) view.update(state, selection);
     return true;
   }
 
-  /** Done ahead of need and in steps, so that the first selection is as quick as the others. */
-  async warmUp() {
-    const { model } = this;
-    const count = async () => {
+  /** @param {PageView[]} views Counts ahead of need and in steps, so that their first selection is as quick as the others. */
+  async warmUp(views) {
+    const { model, journeys } = this;
+    /** @param {Partial<Query>} change */
+    const rehearsal = (change) => async () => {
       const samples = await model.samples();
       // The weights of a selection on screen must stay as they are.
-      if (!isEverything(this.state.query) || this.visited.size > 1 || this.state.view.group) return;
-      const selection = select(model, samples, {
-        ...EVERYTHING,
-        from: 0,
-        drop: [model.listed[model.listed.length - 1].id],
-      });
-      this.visited.get(this.page)?.views.forEach((view) => view.rehearse?.(selection));
+      const isIdle = isEverything(this.state.query) && !views.some((it) => it.needsSamples?.(this.state));
+      if (!isIdle || journeys !== this.journeys) return;
+      const selection = select(model, samples, { ...EVERYTHING, ...change });
+      for (const view of views) view.rehearse?.(selection);
+      commandFor(model, selection.query);
     };
+    const coldest = model.listed.slice(-1).map(({ id }) => id);
+    const isIndex = this.page.id === "index";
+    const changes = [
+      ...(isIndex ? [{ hide: coldest }, { drop: coldest }] : []),
+      { threads: [0] },
+      { from: 1 },
+    ];
     await whenLoaded();
-    if (this.page.id !== "index") return;
     for (const step of [
-      ...(model.catalog.canSelect ? [count] : []),
+      ...(model.isLarge ? changes.map(rehearsal) : []),
       () => hashes(model),
-      ...preparations(model),
+      ...(isIndex ? preparations(model) : []),
     ]) {
-      await new Promise((resolve) => setTimeout(resolve, 100));
+      await new Promise((resolve) => setTimeout(resolve, 20));
       await step();
     }
   }
@@ -233,7 +244,6 @@ class App {
 async function start() {
   const app = new App(await loadModel());
   await app.followAddress();
-  await app.warmUp();
 }
 
 start();

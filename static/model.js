@@ -99,6 +99,8 @@ export const FLAG = {
  * @typedef {object} Tree Stacks, numbered depth first: a node and its descendants are consecutive.
  * @property {Int32Array} parents −1 for a root.
  * @property {Int32Array} ends Where each node's descendants end.
+ * @property {Int32Array} owners The node that has each one's self weight: itself, unless it is folded.
+ * @property {Int32Array} folds The nodes that are folded.
  * @property {Int32Array} frames
  * @property {Int32Array} functionOf For each frame.
  */
@@ -115,13 +117,17 @@ export const FLAG = {
  * @property {Int32Array} combinationOf For each record. Empty if none has a facet.
  * @property {Tree} tree
  * @property {Record<FrameColumn, Int32Array>} frames
- * @property {Int32Array} series For each node, its number in the timeline.
+ * @property {Int32Array} starts For each node its first record, and then their number.
  * @property {Int32Array} nodes For each record. Those that do not count follow, and have none.
+ * @property {Int16Array} series Its number in the timeline.
  * @property {Int32Array} threads
  * @property {Float64Array} steps
- * @property {Float64Array} weights
+ * @property {Float64Array} weights Whole numbers, so that sums and their differences are exact.
+ * @property {number} factor What they were multiplied by.
  * @property {boolean} hasNegative
  */
+
+const MANY_RECORDS = 200_000;
 
 export class Model {
   /** @param {Catalog} catalog */
@@ -160,6 +166,11 @@ export class Model {
       this.functions[instance.generic] ??= { ...instance, id: instance.generic, name, short: short || name };
     }
     this.flags = Uint8Array.from(this.functions, (it) => it?.flags);
+    const allFlags = this.flags.reduce((all, flags) => all | flags, 0);
+    /** @param {number} flag Whether any function has it. */
+    this.hasAny = (flag) => Boolean(allFlags & flag);
+    /** Whether counting takes long enough to be noticed. */
+    this.isLarge = catalog.columns.some(([, count]) => count >= MANY_RECORDS);
     this.threadCount = catalog.threads.reduce((count, { index }) => Math.max(count, index + 1), 0);
     /** @type {Promise<Samples> | undefined} */
     this.unpacking = undefined;
@@ -222,23 +233,32 @@ const unpackRecords = (columns, metric, factor) => {
   );
   /** @type {Float64Array[]} */
   const [steps, weights] = [columns[`steps${metric}`], columns[`weights${metric}`]];
-  const series = new Int32Array(sizes.length);
   const nodes = new Int32Array(sizes.reduce((sum, size) => sum + size, 0));
+  const [series, starts] = [new Int16Array(nodes.length), new Int32Array(sizes.length + 1)];
   for (let node = 0, record = 0, sampled = 0; node < sizes.length; node++) {
-    if (sizes[node]) series[node] = ofSampled[sampled++];
-    for (let left = sizes[node]; left; left--) nodes[record++] = node;
+    for (let left = sizes[node]; left; left--, record++) {
+      nodes[record] = node;
+      series[record] = ofSampled[sampled];
+    }
+    if (sizes[node]) sampled++;
+    starts[node + 1] = record;
   }
   for (let record = 1; record < steps.length; record++) {
     const isSameStack = record < nodes.length ? nodes[record] === nodes[record - 1] : record > nodes.length;
     if (isSameStack && threads[record] === threads[record - 1]) steps[record] += steps[record - 1];
   }
+  // Fractions are scaled up until their sum nearly fills a double.
+  const size = weights.every(Number.isInteger) ? 0 : weights.reduce((sum, it) => sum + Math.abs(it), 0);
+  const stretch = size ? 2 ** Math.min(Math.floor(52 - Math.log2(size)), 1000) : 1;
   return {
     combinationOf,
     series,
+    starts,
     nodes,
     threads,
     steps,
-    weights: factor === 1 ? weights : weights.map((weight) => weight / factor),
+    weights: size ? weights.map((it) => Math.sign(it) * Math.ceil(Math.abs(it) * stretch)) : weights,
+    factor: factor * stretch,
     hasNegative: weights.some((weight) => weight < 0),
   };
 };
@@ -259,11 +279,18 @@ const unpackTree = ({ climbs, places, callees, function: functionOf }) => {
     parents[node] = parent;
     frames[node] = seen[places[node]];
   }
-  return { parents, ends: endsOf(parents), frames, functionOf };
+  return {
+    parents,
+    ends: endsOf(parents),
+    owners: parents.map((_, node) => node),
+    folds: new Int32Array(),
+    frames,
+    functionOf,
+  };
 };
 
 /** @param {Int32Array} parents */
-export function endsOf(parents) {
+function endsOf(parents) {
   const ends = new Int32Array(parents.length);
   for (let node = parents.length - 1; node >= 0; node--) {
     ends[node] ||= node + 1;

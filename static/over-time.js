@@ -1,11 +1,12 @@
 // Weight over time, for a selection. As analysis/chart.rs does.
 
-/** @import { Samples, Series } from "./model.js" */
+/** @import { Series } from "./model.js" */
 /** @import { Selection } from "./query.js" */
 import { remembering } from "./cache.js";
-import { firstInOrder, functionCosts } from "./counts.js";
+import { heaviest, selfWeights } from "./counts.js";
 import { FLAG } from "./model.js";
-import { nodesOf } from "./query.js";
+import { OUT_OF_RANGE, SELECTED } from "./query.js";
+import { leavesOf, nodesOf } from "./stacks.js";
 
 /** @typedef {"nearest" | "self" | "total"} Scope */
 
@@ -16,38 +17,38 @@ const UNCLASSIFIED = { name: "everything else", colour: "c-none" };
 /**
  * @typedef {object} Subject What a chart shows.
  * @property {Series[]} legend From the foot of a bar to its top.
- * @property {Int32Array} series For each of the samples' nodes, its series in the chart, or −1.
- * @property {Int32Array} present Not negative where a sample makes its thread one of the chart's.
+ * @property {Int16Array} series For each record, its series in the chart, or one of the following.
  */
 
+/** The sample is not drawn, but makes its thread one of the chart's. */
+const OUT_OF_SCOPE = -1;
+const ABSENT = -2;
+const MARKS = SELECTED + 1;
+
 /** @type {(selection: Selection, id: number, scope: Scope) => Subject} The series are tiers, and 0 is none. */
-export const functionSubject = ({ model, samples, tree, foldedNodes }, id, scope) => {
+export const functionSubject = ({ model, samples, tree }, id, scope) => {
   const isTiered = model.flags[id] & FLAG.tiered;
-  // Both are for the folded tree, and only the function's own subtrees need a look.
-  const [tierOf, anywhere] = [0, 0].map(() => new Int32Array(tree.ends.length).fill(-1));
+  // Only the function's own subtrees need a look.
+  const tierOf = new Int16Array(tree.ends.length).fill(ABSENT);
   let [done, hasTiers] = [0, false];
   for (const entry of nodesOf(tree, id)) {
     for (let node = Math.max(entry, done); node < tree.ends[entry]; node++) {
+      if (tree.owners[node] !== node) continue;
       const frame = tree.frames[node];
       const inherits =
         scope === "total" || (scope === "nearest" && !(model.flags[tree.functionOf[frame]] & FLAG.tiered));
-      anywhere[node] = 0;
       if (tree.functionOf[frame] === id) tierOf[node] = isTiered ? samples.frames.tier[frame] : 0;
-      else if (inherits) tierOf[node] = tierOf[tree.parents[node]];
+      else tierOf[node] = inherits ? tierOf[tree.parents[node]] : OUT_OF_SCOPE;
       hasTiers ||= tierOf[node] > 0;
     }
     done = Math.max(done, tree.ends[entry]);
   }
-  const [series, present] = [tierOf, anywhere].map((values) =>
-    tree.ends === samples.tree.ends ? values : foldedNodes.map((node) => values[node]),
-  );
+  const series = new Int16Array(samples.nodes.length);
+  for (let record = 0; record < series.length; record++)
+    series[record] = tierOf[tree.owners[samples.nodes[record]]];
   const tiers = model.catalog.tiers.map((tier, at) => ({ ...tier, number: at + 1 }));
   const untiered = hasTiers ? UNCLASSIFIED : { name: "running", colour: model.catalog.colours.plain[0] };
-  return {
-    legend: [...tiers, { ...untiered, number: 0 }],
-    series,
-    present,
-  };
+  return { legend: [...tiers, { ...untiered, number: 0 }], series };
 };
 
 /**
@@ -58,27 +59,37 @@ export const functionSubject = ({ model, samples, tree, foldedNodes }, id, scope
  * @param {Buckets} buckets
  * @returns {{shares: Float64Array[], sums: Float64Array}} For each series.
  */
-export function overTime(selection, { legend, series, present }, buckets) {
-  const { misses, isChosen, model, range, samples, weights } = selection;
+export function overTime(selection, { legend, series }, buckets) {
+  const { model, query, samples, marks } = selection;
   const { count } = buckets;
   const seriesCount = Math.max(...legend.map((it) => it.number ?? 0)) + 1;
   /** @type {ReturnType<typeof bucketsOf>} */
   const { bucketOf, byThread } = latestBuckets([buckets, samples], () => bucketsOf(selection, buckets));
-  const [parts, sums] = [new Float64Array(seriesCount * (count + 1)), new Float64Array(seriesCount)];
+  /** @type {{cells: Float64Array, counted: Uint8Array}} For each series and bucket the weight with each mark, and the marks that went into that. */
+  const { cells, counted } = latestCells([series, bucketOf, seriesCount], () => ({
+    cells: new Float64Array(seriesCount * (count + 1) * MARKS),
+    counted: new Uint8Array(marks.length),
+  }));
+  recount(samples.weights, marks, counted, series, bucketOf, count + 1, cells);
   const isActive = new Uint8Array(model.threadCount);
-  const kept = { ...samples, weights };
-  addToBuckets(kept, series, present, misses, isChosen, range, bucketOf, count + 1, parts, sums, isActive);
+  findActive(samples.threads, marks, series, query.threads?.length ?? model.catalog.threads.length, isActive);
   const wholes = new Float64Array(count + 1);
   byThread.forEach(
     (weights, thread) => isActive[thread] && weights.forEach((it, bucket) => (wholes[bucket] += it)),
   );
-  const shares = Array.from(sums, (_, at) =>
-    wholes.subarray(0, count).map((whole, bucket) => parts[at * (count + 1) + bucket] / whole || 0),
-  );
+  const sums = new Float64Array(seriesCount);
+  const shares = Array.from(sums, (_, number) => {
+    const parts = wholes.map((whole, bucket) => {
+      const cell = (number * (count + 1) + bucket) * MARKS;
+      sums[number] += cells[cell + SELECTED];
+      return (cells[cell + OUT_OF_RANGE] + cells[cell + SELECTED]) / whole || 0;
+    });
+    return parts.subarray(0, count);
+  });
   return { shares, sums };
 }
 
-const latestBuckets = remembering();
+const [latestBuckets, latestCells] = [remembering(), remembering()];
 
 /** @type {(selection: Selection, buckets: Buckets) => {bucketOf: Uint16Array, byThread: Float64Array[]}} Each record's bucket, and each thread's weight in them. One more bucket takes what lies outside the chart. */
 const bucketsOf = ({ model, samples: { threads, steps, weights } }, { start, width, count }) => {
@@ -96,65 +107,54 @@ const bucketsOf = ({ model, samples: { threads, steps, weights } }, { start, wid
 };
 
 /**
- * @type {(samples: Samples, series: Int32Array, present: Int32Array, misses: Uint8Array, isChosen: Uint8Array, range: Float64Array,
- *   bucketOf: Uint16Array, count: number, parts: Float64Array, sums: Float64Array, isActive: Uint8Array) => void}
+ * Moves the records whose marks have changed. The others are passed over four at a time.
+ * @type {(weights: Float64Array, marks: Uint8Array, counted: Uint8Array, series: Int16Array, bucketOf: Uint16Array, count: number, cells: Float64Array) => void}
  */
-const addToBuckets = (
-  { nodes, threads, steps, weights },
-  series,
-  present,
-  misses,
-  isChosen,
-  range,
-  bucketOf,
-  count,
-  parts,
-  sums,
-  isActive,
-) => {
-  const first = range[0];
-  const end = range[1];
-  for (let record = 0; record < nodes.length; record++) {
-    const node = nodes[record];
-    if (present[node] < 0) continue;
-    const counts = isChosen[threads[record]] & +(misses[node] === 0) & +(weights[record] !== 0);
-    isActive[threads[record]] |= counts;
-    if (series[node] < 0) continue;
-    const weight = Math.abs(weights[record]) * counts;
-    parts[series[node] * count + bucketOf[record]] += weight;
-    sums[series[node]] += weight * (+(steps[record] >= first) & +(steps[record] < end));
+const recount = (weights, marks, counted, series, bucketOf, count, cells) => {
+  const now = new Int32Array(marks.buffer, 0, marks.length >> 2);
+  const then = new Int32Array(counted.buffer, 0, marks.length >> 2);
+  for (let four = 0; four <= now.length; four++) {
+    if (four < now.length && now[four] === then[four]) continue;
+    const end = Math.min(four * 4 + 4, marks.length);
+    for (let record = four * 4; record < end; record++) {
+      if (series[record] < 0) continue;
+      const cell = (series[record] * count + bucketOf[record]) * MARKS;
+      const weight = Math.abs(weights[record]);
+      cells[cell + counted[record]] -= weight;
+      cells[cell + marks[record]] += weight;
+    }
+  }
+  counted.set(marks);
+};
+
+/** @type {(threads: Int32Array, marks: Uint8Array, series: Int16Array, most: number, isActive: Uint8Array) => void} */
+const findActive = (threads, marks, series, most, isActive) => {
+  for (let record = 0, found = 0; record < marks.length && found < most; record++) {
+    if (series[record] === ABSENT || !marks[record] || isActive[threads[record]]) continue;
+    isActive[threads[record]] = 1;
+    found++;
   }
 };
 
 /** @type {(selection: Selection, subject: Subject, until: number) => {time: number, series: number}[]} A chart's samples up to a time. */
-export const samplesUntil = ({ model, samples, weights, misses, isChosen }, { series }, until) => {
+export const samplesUntil = ({ model, samples, marks }, { series }, until) => {
   const stepMs = model.catalog.stepMs ?? 1;
   const found = [];
   for (let record = 0; record < samples.nodes.length; record++) {
-    const node = samples.nodes[record];
     const time = samples.steps[record] * stepMs;
-    const counts = weights[record] && !misses[node] && isChosen[samples.threads[record]];
-    if (time < until && series[node] >= 0 && counts) {
-      found.push({ time, series: series[node] });
-    }
+    if (time < until && series[record] >= 0 && marks[record]) found.push({ time, series: series[record] });
   }
   return found;
 };
 
 /** @type {(selection: Selection) => Subject} Where the timeline tells functions apart, folding brings others to the top. */
 export const timelineSubject = (selection) => {
-  const { model, samples, tree, foldedNodes } = selection;
+  const { model, samples, tree } = selection;
   const [legend, { colours }] = [model.catalog.metrics[selection.query.metric].series, model.catalog];
   const leaves = legend.filter((it) => it.isLeaf);
-  if (tree === samples.tree || leaves.length < 2)
-    return { legend, series: samples.series, present: samples.series };
-  const isLeaf = legend.map((_, number) => leaves.some((it) => it.number === number));
-  const weights = functionCosts(selection).own.map(Math.abs);
-  const hottest = firstInOrder(
-    [...weights.keys()].filter((id) => weights[id]),
-    colours.plain.length,
-    (a, b) => weights[b] - weights[a],
-  );
+  if (tree === samples.tree || leaves.length < 2) return { legend, series: samples.series };
+  const isLeaf = Uint8Array.from(legend, (_, number) => +leaves.some((it) => it.number === number));
+  const hottest = heaviest(selfWeights(selection, tree.functionOf), colours.plain.length);
   const named = hottest.map((id, at) => ({
     name: model.functions[id].short.slice(0, 48),
     colour: colours.plain[at],
@@ -162,12 +162,15 @@ export const timelineSubject = (selection) => {
   }));
   const ofFrame = tree.functionOf.map((id) => legend.length + hottest.indexOf(id) + 1);
   const series = samples.series.slice();
-  for (let node = 0; node < series.length; node++) {
-    if (isLeaf[series[node]]) series[node] = ofFrame[tree.frames[foldedNodes[node]]];
-  }
+  renumberLeaves(leavesOf(samples, tree), isLeaf, ofFrame, series);
   return {
     legend: [...legend.filter((it) => !it.isLeaf), ...named, { ...UNCLASSIFIED, number: legend.length }],
     series,
-    present: series,
   };
+};
+
+/** @type {(leaves: Int32Array, isLeaf: Uint8Array, ofFrame: Int32Array, series: Int16Array) => void} */
+const renumberLeaves = (leaves, isLeaf, ofFrame, series) => {
+  for (let record = 0; record < series.length; record++)
+    if (isLeaf[series[record]]) series[record] = ofFrame[leaves[record]];
 };

@@ -163,7 +163,6 @@ export class SelectionBar {
     const { unit, catalog, metric } = this.app.model;
     const isActive = !isEverything(query);
     this.element.classList.toggle("active", isActive);
-    this.element.classList.toggle("switched", query.metric > 0);
     this.metric.selectedIndex = query.metric;
     this.status.textContent =
       !isEverything({ ...query, metric: 0 }) && selection

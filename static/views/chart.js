@@ -2,14 +2,14 @@
 // and the figures of the bar under the pointer.
 
 /** @import { Scope, Subject } from "../over-time.js" */
-/** @import { Query, Selection } from "../query.js" */
+/** @import { Selection } from "../query.js" */
 /** @import { State } from "../state.js" */
 /** @import { App } from "./dom.js" */
 import { functionSubject, overTime, samplesUntil, timelineSubject } from "../over-time.js";
 import { remembering } from "../cache.js";
 import { grouped, percent, printable } from "../format.js";
 import { isEverything, select } from "../query.js";
-import { afterwards, all, create, Patches } from "./dom.js";
+import { all, create, NO_PATCHES, Patches } from "./dom.js";
 import { Strip } from "./strip.js";
 import { TimeScale } from "./time-scale.js";
 
@@ -129,14 +129,14 @@ export class Chart {
     this.isMoved = Boolean(scale && this.strips.get(scale)?.moveTo(view.start));
     this.drawRange(query);
     if (!scale || !selection || (isEverything(query) && !this.isMoved)) return this.patches.restore();
-    afterwards(this.app, selection, () => this.redraw(scale, selection, query));
+    this.app.turns.add([this.form], () => this.redraw(scale, selection, this.patches));
   };
 
   /** @param {State} state */
   needsSamples = ({ view }) => Boolean(view.start);
 
   /** @param {Selection} selection */
-  rehearse = (selection) => this.shown && this.bars(this.shown, selection);
+  rehearse = (selection) => this.shown && this.redraw(this.shown, selection, NO_PATCHES);
 
   /** @param {{from: number | null, to: number | null}} range */
   drawRange({ from, to }) {
@@ -178,9 +178,9 @@ export class Chart {
     return samples.map((it) => ({ ...it, place: scale.placeAt(it.time) }));
   };
 
-  /** @type {(scale: TimeScale, selection: Selection, query: Query) => void} */
-  redraw = (scale, selection, query) => {
-    this.patches.restore();
+  /** @type {(scale: TimeScale, selection: Selection, patches: Patches) => void} */
+  redraw = (scale, selection, patches) => {
+    patches.restore();
     const { series } = this.bars(scale, selection);
     const [scope, level] = [".scope", ".level"].map((selector) => scale.svg.closest(selector) ?? this.form);
     const whole = series.reduce((sum, it) => sum + it.sum, 0);
@@ -194,10 +194,10 @@ export class Chart {
       ),
     );
     for (const legend of all(scope, ".legend"))
-      this.patches.set(legend, [...items, ...all(legend, ".invalidation, .bailout")]);
-    if (this.isMoved) this.strips.get(scale)?.redraw(this.patches);
+      patches.set(legend, [...items, ...all(legend, ".invalidation, .bailout")]);
+    if (this.isMoved) this.strips.get(scale)?.redraw(patches);
     // A range alone leaves the bars as they are, so that it can be moved.
-    else if (isEverything({ ...query, from: null, to: null })) return;
+    else if (isEverything({ ...selection.query, from: null, to: null })) return;
     const { width, height } = scale.size;
     const paths = series.map(() => "");
     if (scale.bucketMs) {
@@ -214,7 +214,7 @@ export class Chart {
         }),
       );
       all(level, ".scale span").forEach((label, at) =>
-        this.patches.set(label, [percent(top * (1 - at / 2)).replace(".0%", "%")]),
+        patches.set(label, [percent(top * (1 - at / 2)).replace(".0%", "%")]),
       );
     } else {
       for (const mark of this.marks(scale, selection)) {
@@ -223,7 +223,7 @@ export class Chart {
       }
     }
     const grid = scale.plot.firstElementChild?.cloneNode() ?? "";
-    this.patches.set(scale.plot, [
+    patches.set(scale.plot, [
       grid,
       ...series.map(({ colour }, at) => shape("path", { class: `${colour} counted`, d: paths[at] })),
     ]);

@@ -6,7 +6,7 @@
 import { facetWeights } from "../counts.js";
 import { percent } from "../format.js";
 import { isEverything } from "../query.js";
-import { afterwards, all, barClass, button, one, Patches } from "./dom.js";
+import { all, barClass, button, one, Patches } from "./dom.js";
 
 /** As in render/chart/lanes.rs. */
 const LANE_HEIGHT = 9;
@@ -89,16 +89,14 @@ export class Dimensions {
       for (const [path, outline] of this.outlines) path.setAttribute("d", outline);
     }
     if (!selection || isEverything(query)) return;
-    afterwards(this.app, selection, () => {
-      this.showFacets(selection);
-      if (query.metric) this.drawThreads(selection);
-    });
+    if (query.metric) this.drawThreads(selection);
+    this.app.turns.add(all(this.page, "tbody:has(> [data-facet])"), () => this.showFacets(selection));
   };
 
   /** @param {Selection} selection */
   showFacets(selection) {
     const rows = all(this.page, "tr[data-facet]");
-    const weights = rows.length ? facetWeights(selection) : [];
+    const weights = facetWeights(selection);
     for (const { children, dataset } of rows) {
       const weight = weights[Number(dataset.facet)];
       const share = weight / selection.scale;
@@ -108,7 +106,7 @@ export class Dimensions {
   }
 
   /** @param {Selection} selection Lanes show all of a metric's samples, so that another can be chosen. */
-  drawThreads({ model, samples: { nodes, threads, steps, weights } }) {
+  drawThreads({ model, samples: { nodes, threads, steps, weights, factor } }) {
     const lanes = all(this.page, "[data-threads]");
     if (!lanes.length) return;
     const { dataset } = one(this.page, ".lanes");
@@ -132,7 +130,7 @@ export class Dimensions {
       const bars = drawn[at].map((it) => `V${LANE_HEIGHT - Math.ceil((it / highest) * LANE_HEIGHT)}h1`);
       path.setAttribute("d", `M0 ${LANE_HEIGHT}${bars.join("")}V${LANE_HEIGHT}`);
       const sum = sums[at].reduce((sum, it) => sum + it, 0);
-      this.patches.set(one(lane, "small"), [percent(sum / model.metric.scale)]);
+      this.patches.set(one(lane, "small"), [percent(sum / factor / model.metric.scale)]);
     });
   }
 }

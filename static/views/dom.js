@@ -3,6 +3,7 @@
 /** @import { Model } from "../model.js" */
 /** @import { Query, Selection } from "../query.js" */
 /** @import { State, View } from "../state.js" */
+/** @import { Turns } from "./turns.js" */
 import { percent, printable } from "../format.js";
 import { FLAG } from "../model.js";
 
@@ -10,6 +11,7 @@ import { FLAG } from "../model.js";
  * @typedef {object} App What a view can ask for.
  * @property {Model} model
  * @property {State} state
+ * @property {Turns} turns
  * @property {(change: Partial<Query>) => void} select
  * @property {(change: View) => void} show
  * @property {(page: string, anchor: string) => string} href
@@ -123,8 +125,8 @@ export const tierBar = (model, weights) => {
   return create("span", { className: "tiers", role: "img", title }, ...parts);
 };
 
-/** @type {(app: App, id: number, key: string) => HTMLElement[]} The buttons that select by a function. */
-export const selectors = (app, id, key) => {
+/** @type {(app: App, idOf: () => number, key: string) => HTMLElement[]} The buttons that select by a function. */
+export const selectors = (app, idOf, key) => {
   const kinds = /** @type {const} */ ([
     ["focus", "only", "Only samples with this function"],
     ["drop", "without", "Only samples without this function"],
@@ -133,7 +135,7 @@ export const selectors = (app, id, key) => {
   return (app.model.catalog.canSelect ? kinds : []).map(([kind, label, title]) =>
     named(
       `${label} ${key}`,
-      button(label, () => app.select({ [kind]: [...app.state.query[kind], id] }), title),
+      button(label, () => app.select({ [kind]: [...app.state.query[kind], idOf()] }), title),
     ),
   );
 };
@@ -160,16 +162,6 @@ export function revealFound(view) {
       found[0]?.scrollIntoView({ block: "center" });
   });
 }
-
-/** With more records, what is not the heart of a view is counted after that has been drawn. */
-const MANY_RECORDS = 200_000;
-
-/** @type {(app: App, selection: Selection, step: () => void) => void} Unless the reader has moved on by then. */
-export const afterwards = (app, selection, step) => {
-  const { state } = app;
-  if (selection.samples.nodes.length < MANY_RECORDS) step();
-  else requestAnimationFrame(() => setTimeout(() => app.state === state && step(), 10));
-};
 
 /** Changes to a page's own markup, which can be taken back when nothing is selected any more. */
 export class Patches {
@@ -201,3 +193,6 @@ export class Patches {
     this.originals.clear();
   }
 }
+
+/** Takes the place of a view's patches in a rehearsal. */
+export const NO_PATCHES = Object.assign(new Patches(), { set() {} });

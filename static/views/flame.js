@@ -51,8 +51,9 @@ export class FlameGraph {
     });
     container.addEventListener("pointerover", ({ target }) => {
       const place = this.places.get(target);
-      if (place && target instanceof HTMLElement)
-        target.title = `${this.nameOf(place.branch)}\n${this.figures(place.branch)}`;
+      if (!place || !(target instanceof HTMLAnchorElement)) return;
+      target.title = `${this.nameOf(place.branch)}\n${this.figures(place.branch)}`;
+      this.link(target, place.branch);
     });
     container.addEventListener("keydown", ({ key }) => key === "Escape" && app.show({ zoom: "" }));
     this.scale = app.model.catalog.metrics[0].scale;
@@ -133,9 +134,15 @@ export class FlameGraph {
         : "";
     this.status.replaceChildren(
       ...subject,
-      ...(counted && id >= 0 ? selectors(app, id, "zoomed") : []),
+      ...(counted && id >= 0 ? selectors(app, () => id, "zoomed") : []),
       share || (top ? "" : this.scale ? HELP : "No sample is selected."),
     );
+  };
+
+  /** @type {(frame: HTMLAnchorElement, branch: Branch) => void} */
+  link = (frame, { id }) => {
+    const href = id < 0 ? "" : hrefOf(this.app, id);
+    if (href) frame.href = href;
   };
 
   /** @type {(place: Place, left: number, width: number, pixels: number) => HTMLElement} */
@@ -143,9 +150,9 @@ export class FlameGraph {
     const { functions, catalog } = this.app.model;
     const { id, paint } = place.branch;
     const frame = document.createElement("a");
-    const href = id < 0 ? "" : hrefOf(this.app, id);
-    if (href) frame.href = href;
+    // Links are slow to style, so a frame too narrow for a name becomes one only under the pointer.
     if (width * pixels >= NAMED_PIXELS) {
+      this.link(frame, place.branch);
       let name = this.nameOf(place.branch);
       while (name.length > (width * pixels) / CHARACTER_PIXELS && OUTER_MODULE.test(name))
         name = name.replace(OUTER_MODULE, "");

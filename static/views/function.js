@@ -9,8 +9,9 @@ import { neighbours } from "../branches.js";
 import { heaviestStack, tally } from "../counts.js";
 import { counted, percent, printable } from "../format.js";
 import { FLAG } from "../model.js";
-import { inEveryMetric, isEverything, nodesOf } from "../query.js";
-import { afterwards, all, create, functionLink, lineLink, one, Patches, selectors } from "./dom.js";
+import { inEveryMetric, isEverything } from "../query.js";
+import { nodesOf } from "../stacks.js";
+import { all, create, functionLink, lineLink, NO_PATCHES, one, Patches, selectors } from "./dom.js";
 import { showInstructions, showLines } from "./listing.js";
 import { showMetrics } from "./metrics.js";
 import { drawTree, placeOf } from "./tree.js";
@@ -33,7 +34,7 @@ export class FunctionPage {
     this.note = create("p", { className: "missing", hidden: true });
     one(page, ".heading").after(this.note);
     one(page, ".heading > div").append(
-      create("p", { className: "selectors" }, ...selectors(app, id, "page")),
+      create("p", { className: "selectors" }, ...selectors(app, () => id, "page")),
     );
   }
 
@@ -42,7 +43,8 @@ export class FunctionPage {
     const { app, page, patches, id } = this;
     this.note.hidden = true;
     if (!selection || isEverything(query)) return patches.restore();
-    const cost = tally(selection, nodesOf(selection.tree, id), () => id).get(id) ?? { own: 0, total: 0 };
+    const listing = this.listing(selection, patches);
+    const { cost } = listing;
     const isInstance = query.mergeGenerics && app.model.functions[id].generic !== id;
     this.note.hidden = cost.total !== 0 && !isInstance;
     this.note.textContent = cost.total
@@ -58,15 +60,29 @@ export class FunctionPage {
       ]);
     });
     for (const head of all(page, ".source > thead th:nth-child(4)")) patches.set(head, ["of selection"]);
-    const listing = { app, page, patches, selection, id, cost };
-    const costs = inEveryMetric(selection).map((it) => it && tally(it, nodesOf(it.tree, id), () => id).get(id));
+    const costs = inEveryMetric(selection).map(
+      (it) => it && tally(it, nodesOf(it.tree, id), () => id).get(id),
+    );
     all(page, ".beside tbody tr").forEach((row, at) =>
       showMetrics(listing, row, (metric) => costs[metric]?.[at ? "total" : "own"]),
     );
     showLines(listing);
     showInstructions(listing);
-    showCalls(listing);
-    afterwards(app, selection, () => showStack(listing));
+    app.turns.add(all(page, ".callers, .callees"), () => showCalls(listing));
+    app.turns.add(all(page, ".heaviest small, .heaviest + .stack"), () => showStack(listing));
+  };
+
+  /** @param {Selection} selection */
+  rehearse = (selection) => {
+    const listing = this.listing(selection, NO_PATCHES);
+    for (const show of [showLines, showCalls, showStack]) show(listing);
+  };
+
+  /** @type {(selection: Selection, patches: Patches) => Listing} */
+  listing = (selection, patches) => {
+    const { app, page, id } = this;
+    const cost = tally(selection, nodesOf(selection.tree, id), () => id).get(id) ?? { own: 0, total: 0 };
+    return { app, page, patches, selection, id, cost };
   };
 }
 

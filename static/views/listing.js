@@ -5,7 +5,8 @@
 /** @import { App, Patches } from "./dom.js" */
 import { tally, tallyAll, tiersUnder } from "../counts.js";
 import { percent } from "../format.js";
-import { inEveryMetric, nodesOf } from "../query.js";
+import { inEveryMetric } from "../query.js";
+import { nodesOf } from "../stacks.js";
 import { all, barClass, functionLink, lineLink, tierBar } from "./dom.js";
 import { showMetrics } from "./metrics.js";
 

@@ -9,8 +9,8 @@ import { all, button, create, named } from "./dom.js";
 const columnsOf = ({ model, state }) =>
   model.units.map((_, metric) => (metric === state.query.metric ? 0 : metric)).slice(1);
 
-/** @type {(app: App, weights: (number | undefined)[]) => string[]} As in report/side_by_side.rs. */
-const figuresOf = (app, weights) => [
+/** @type {(app: App, weights: (number | undefined)[]) => string[]} From a weight in each metric, as in report/side_by_side.rs. */
+export const figuresOf = (app, weights) => [
   ...columnsOf(app).map((metric) => (weights[metric] ? app.model.units[metric].figure(weights[metric]) : "")),
   ...app.model.catalog.ratios.map(({ numerator, denominator, isRate }) => {
     const [above, below] = [weights[numerator] ?? 0, weights[denominator] ?? 0];
@@ -18,10 +18,6 @@ const figuresOf = (app, weights) => [
     return isRate ? percent(above / below) : grouped(above / below, Math.abs(above / below) < 100 ? 2 : 0);
   }),
 ];
-
-/** @type {(app: App, weights: (number | undefined)[]) => HTMLElement[]} From a weight in each metric. */
-export const metricCells = (app, weights) =>
-  figuresOf(app, weights).map((figure) => create("td", { className: "m" }, figure));
 
 /** @type {(view: {app: App, patches: Patches}, row: Element, weightIn: (metric: number) => number | undefined) => void} */
 export const showMetrics = ({ app, patches }, row, weightIn) => {

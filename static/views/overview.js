@@ -3,25 +3,23 @@
 /** @import { Selection } from "../query.js" */
 /** @import { State } from "../state.js" */
 /** @import { App } from "./dom.js" */
-import { categoryWeights, hottestLines, tallyAll } from "../counts.js";
+import { categoryWeights, hottestLines, recordWeights, tallyAll } from "../counts.js";
 import { percent } from "../format.js";
 import { isEverything } from "../query.js";
 import {
-  afterwards,
   all,
   amountCells,
   barClass,
   create,
   functionLink,
   lineLink,
+  NO_PATCHES,
   one,
   Patches,
 } from "./dom.js";
 
 export class Overview {
   patches = new Patches();
-  /** @type {Selection | null} */
-  shown = null;
 
   /**
    * @param {App} app
@@ -35,17 +33,19 @@ export class Overview {
 
   /** @type {(state: State, selection: Selection | null) => void} */
   update = ({ query }, selection) => {
-    if (selection === this.shown && !isEverything(query)) return;
-    this.shown = null;
     if (!selection || isEverything(query)) return this.patches.restore();
-    if (this.hot) this.showHottest(this.hot, selection);
-    afterwards(this.app, selection, () => this.showBreakdowns((this.shown = selection)));
+    const { hot } = this;
+    if (hot)
+      this.app.turns.add([hot.parentElement ?? hot], () => this.showHottest(hot, selection, this.patches));
+    const parts = all(this.page, ":is(.threads, .categories, .libraries) tbody");
+    this.app.turns.add(parts, () => this.showBreakdowns(selection));
   };
 
-  rehearse = hottestLines;
+  /** @param {Selection} selection */
+  rehearse = (selection) => this.hot && this.showHottest(this.hot, selection, NO_PATCHES);
 
-  /** @type {(table: Element, selection: Selection) => void} */
-  showHottest = (table, selection) => {
+  /** @type {(table: Element, selection: Selection, patches: Patches) => void} */
+  showHottest = (table, selection, patches) => {
     const { app } = this;
     const { model } = app;
     const { lines, includesNative } = hottestLines(selection);
@@ -60,16 +60,17 @@ export class Overview {
     });
     const none = create("tr", {}, create("td", { colSpan: 3, className: "hint" }, "No sample is selected."));
     const native = includesNative ? "; JavaScript with the native frames directly below it" : "";
-    this.patches.set(one(table, "tbody"), rows.length ? rows : [none]);
-    this.patches.set(one(table, "th"), [includesNative ? "Nearest" : "Self"]);
-    this.patches.set(one(table.parentElement ?? table, "h2 small"), [
+    patches.set(one(table, "tbody"), rows.length ? rows : [none]);
+    patches.set(one(table, "th"), [includesNative ? "Nearest" : "Self"]);
+    patches.set(one(table.parentElement ?? table, "h2 small"), [
       `in ${model.unit.name}, and as a share of the selection${native}`,
     ]);
   };
 
   /** @param {Selection} selection */
   showBreakdowns(selection) {
-    const { byThread, sum, samples } = selection;
+    const { model, sum, samples } = selection;
+    const byThread = recordWeights(selection, samples.threads, model.threadCount);
     const threads = all(this.page, ".threads [data-key]").map((row) => Number(row.dataset.key));
     const others = threads.reduce((rest, thread) => rest - (byThread[thread] ?? 0), sum);
     this.showRows(".threads", selection, (key) => [byThread[key] ?? others]);

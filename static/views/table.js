@@ -4,36 +4,28 @@
 /** @import { Selection } from "../query.js" */
 /** @import { State } from "../state.js" */
 /** @import { App } from "./dom.js" */
+/** @import { Label } from "./row.js" */
 import { literal } from "../command.js";
 import { firstInOrder, functionCosts, functionTiers, tallyAll } from "../counts.js";
 import { cached } from "../cache.js";
 import { counted, grouped, printable } from "../format.js";
 import { FLAG } from "../model.js";
 import { inEveryMetric, isEverything } from "../query.js";
-import {
-  all,
-  amountCells,
-  button,
-  create,
-  functionLink,
-  named,
-  one,
-  rowActions,
-  searchField,
-  selectors,
-  tierBar,
-} from "./dom.js";
-import { metricCells } from "./metrics.js";
+import { all, amountCells, button, create, functionLink, named, one, searchField, tierBar } from "./dom.js";
+import { figuresOf } from "./metrics.js";
+import { Row } from "./row.js";
+
+/** @typedef {{own: ArrayLike<number>, total: (id: number) => number}} Costs By id. */
 
 /**
  * @typedef {object} Rows What the table can list.
- * @property {number[]} ids
- * @property {ArrayLike<number>} own By id.
- * @property {ArrayLike<number>} total
- * @property {(Record<"own" | "total", ArrayLike<number>> | null)[]} byMetric
+ * @property {number[]} ids Under a selection, also those without weight.
+ * @property {Costs} costs
+ * @property {ArrayLike<number>} [ceilings] No total is larger than these.
+ * @property {(Costs | null)[]} byMetric
  * @property {(number[] | 0)[]} tiers
  * @property {(kind: string) => string[]} texts To search in, or to sort a column by.
- * @property {(id: number) => (Node | string)[][]} cells The name, the file and the library.
+ * @property {(id: number) => Label} label
  */
 
 const GROUPS = { "": "Function", file: "File", folder: "Folder", library: "Library" };
@@ -69,6 +61,9 @@ const functionTexts = cached((/** @type {Model} */ model) => {
     (known[kind] ??= model.functions.map((it) => readers[kind](it).toLowerCase()));
 });
 
+/** @type {(costs: Record<"own" | "total", ArrayLike<number>>) => Costs} */
+const costsOf = ({ own, total }) => ({ own, total: (id) => total[id] });
+
 const wholeReport = cached((/** @type {Model} */ model) => {
   const main = {
     own: Float64Array.from(model.functions, (it) => it?.own),
@@ -81,19 +76,35 @@ const wholeReport = cached((/** @type {Model} */ model) => {
     return weights;
   };
   const others = model.catalog.metrics.slice(1).map(({ functions }) => functions);
+  const byMetric = [main, ...others.map(({ own, total }) => ({ own: byId(own), total: byId(total) }))].map(
+    costsOf,
+  );
   return {
-    ...main,
     ids: model.listed.map((it) => it.id).filter((id) => id < model.catalog.mainRowCount),
+    costs: byMetric[0],
+    // The margin is for rounding.
+    ceilings: main.total.map((total) => total * 1.001),
     tiers: model.functions.map((it) => it.tiers),
-    byMetric: [main, ...others.map(({ own, total }) => ({ own: byId(own), total: byId(total) }))],
+    byMetric,
   };
 });
 
-/** @type {(costs: {own: Float64Array, total: Float64Array}) => number[]} */
-const withWeight = ({ own, total }) => {
-  const ids = [];
-  for (let id = 0; id < own.length; id++) if (own[id] || total[id]) ids.push(id);
-  return ids;
+const idsOf = cached((/** @type {Int32Array} */ functionOf) =>
+  [...new Set(functionOf)].sort((a, b) => a - b),
+);
+
+/** @param {Selection} selection */
+const selectedFunctions = (selection) => {
+  const { model, query, samples, tree } = selection;
+  const isPartOfWhole =
+    !query.metric && !query.mergeGenerics && !samples.hasNegative && !model.metric.quantum;
+  return {
+    ids: idsOf(tree.functionOf),
+    costs: functionCosts(selection),
+    ceilings: isPartOfWhole ? wholeReport(model).ceilings : undefined,
+    tiers: functionTiers(selection),
+    byMetric: inEveryMetric(selection).map((it) => it && functionCosts(it)),
+  };
 };
 
 /** @param {Model} model Done ahead of need, so that the first filter and sort are as quick as later ones. */
@@ -103,6 +114,9 @@ export const preparations = (model) => [
 ];
 
 export class FunctionTable {
+  /** @type {Row[]} */
+  rows = [];
+
   /**
    * @param {App} app
    * @param {HTMLElement} page
@@ -149,7 +163,8 @@ export class FunctionTable {
       "more",
       button("Show more", () => app.show({ rows: `${this.limit(app.state) * 5}` })),
     );
-    this.table.after(create("p", { className: "table-end" }, this.count, " ", this.more));
+    this.end = create("p", { className: "table-end" }, this.count, " ", this.more);
+    this.table.after(this.end);
   }
 
   /** @param {State} state */
@@ -157,6 +172,13 @@ export class FunctionTable {
 
   /** @param {State} state */
   needsSamples = ({ view }) => Boolean(view.group);
+
+  /** @param {Selection} selection */
+  rehearse = (selection) => {
+    const rows = this.functionRows(selection);
+    for (const sort of ["total", "self"])
+      firstInOrder(rows.ids, this.rows.length || 1, this.order(rows, sort, -1), rows.costs.total);
+  };
 
   /** @type {(state: State, selection: Selection | null) => void} */
   update = (state, selection) => {
@@ -167,7 +189,7 @@ export class FunctionTable {
     const rows =
       group && selection ? this.groupRows(selection, group) : this.functionRows(isWhole ? null : selection);
     const scale = selection && !isWhole ? selection.scale : model.metric.scale;
-    const { own, total } = rows;
+    const { own, total } = rows.costs;
     const sort = this.heads.some((head) => head.dataset.sort === view.sort)
       ? `${view.sort}`
       : this.defaultSort;
@@ -176,44 +198,36 @@ export class FunctionTable {
     // Another order or a filter brings its own rows to the top.
     const canFold = sort === "total" && !view.order && !words.length && !group;
     const folds = canFold && this.wrappers && !view.wrappers;
-    const matching = rows.ids.filter(
-      (id) =>
-        !(folds && model.flags[id] & FLAG.wrapper && Math.abs(own[id]) <= scale * WRAPPER_SHARE) &&
-        words.every((word) => texts[id].includes(word)),
-    );
-    const keys = this.keys(rows, sort);
+    /** @param {number} id */
+    const matches = (id) =>
+      words.every((word) => texts[id].includes(word)) &&
+      !(folds && model.flags[id] & FLAG.wrapper && Math.abs(own[id]) <= scale * WRAPPER_SHARE) &&
+      (isWhole || own[id] || total(id));
     // Figures start with the largest, and text with A.
     const sign = TEXT_COLUMNS.includes(sort) === !view.order ? 1 : -1;
-    const shown = firstInOrder(
-      matching,
-      this.limit(state),
-      (a, b) => sign * (keys[a] - keys[b]) || total[b] - total[a] || own[b] - own[a] || a - b,
-    );
+    const shown = firstInOrder(rows.ids, this.limit(state), this.order(rows, sort, sign), matches);
 
     const basis = sort === "self" ? "own" : "total";
     for (const word of all(this.table.parentElement ?? this.table, "[data-basis]"))
       word.textContent = sort === "self" ? sort : basis;
-    const body = document.createDocumentFragment();
-    for (const id of shown) {
-      const [name, ...places] = rows.cells(id);
-      const cells = [name, [tierBar(model, rows.tiers[id])], ...places].map((content) =>
-        create("td", {}, ...content),
-      );
-      body.append(
-        create(
-          "tr",
-          {},
-          ...amountCells(model, own[id], scale),
-          ...amountCells(model, total[id], scale),
-          ...cells,
-          ...metricCells(
-            this.app,
-            rows.byMetric.map((costs) => costs?.[basis][id]),
-          ),
-        ),
-      );
-    }
-    this.table.tBodies[0].replaceChildren(body);
+    const body = this.table.tBodies[0];
+    if (!this.rows.length) body.replaceChildren();
+    for (const row of this.rows.splice(shown.length)) row.element.remove();
+    shown.forEach((id, at) => {
+      const isNew = !this.rows[at];
+      const row = (this.rows[at] ??= new Row(this.app));
+      const draw = () => {
+        const metrics = figuresOf(
+          this.app,
+          rows.byMetric.map((costs) => (basis === "own" ? costs?.own[id] : costs?.total(id))),
+        );
+        row.showLabel(group ? -1 : id, () => rows.label(id));
+        row.showFigures([own[id], total(id)], scale, tierBar(model, rows.tiers[id]), metrics);
+      };
+      if (!isNew) return this.app.turns.add([row.element], draw);
+      draw();
+      body.append(row.element);
+    });
     this.foot.replaceChildren(isWhole && !words.length ? this.remainder() : "");
     this.table.classList.toggle("grouped", Boolean(group));
     const noun = GROUPS[/** @type {keyof GROUPS} */ (group)];
@@ -227,17 +241,31 @@ export class FunctionTable {
     this.group.value = group;
     if (this.wrappers) this.wrappers.checked = Boolean(view.wrappers);
     this.wrappers?.parentElement?.classList.toggle("idle", !canFold);
-    this.more.hidden = shown.length === matching.length;
-    const part = this.more.hidden ? "" : `${grouped(shown.length)} of ${counted(matching.length, "row")}`;
-    this.count.textContent = shown.length ? part : `No ${noun.toLowerCase()} matches.`;
+    this.app.turns.add([this.end], () => {
+      const count = rows.ids.filter(matches).length;
+      this.more.hidden = shown.length === count;
+      const part = this.more.hidden ? "" : `${grouped(shown.length)} of ${counted(count, "row")}`;
+      this.count.textContent = count ? part : `No ${noun.toLowerCase()} matches.`;
+    });
+  };
+
+  /** @type {(rows: Rows, sort: string, sign: number) => (a: number, b: number) => number} */
+  order = (rows, sort, sign) => {
+    const [{ own, total }, { ceilings }] = [rows.costs, rows];
+    /** @type {(a: number, b: number) => number} */
+    const byTotal = (a, b) =>
+      ceilings && ceilings[a] < total(b) ? 1 : total(b) - total(a) || own[b] - own[a] || a - b;
+    if (sort === "total") return sign < 0 ? byTotal : (a, b) => total(a) - total(b) || byTotal(a, b);
+    const keys = this.keys(rows, sort);
+    return (a, b) => sign * (keys[a] - keys[b]) || byTotal(a, b);
   };
 
   /** @type {(rows: Rows, sort: string) => ArrayLike<number>} */
   keys = (rows, sort) => {
     if (TEXT_COLUMNS.includes(sort)) return ranksOf(rows.texts(sort));
-    if (sort !== "tiers") return sort === "self" ? rows.own : rows.total;
+    if (sort === "self") return rows.costs.own;
     const { tiers } = this.app.model.catalog;
-    return Float64Array.from(rows.own, (_, id) => {
+    return Float64Array.from(rows.costs.own, (_, id) => {
       const weights = rows.tiers[id] || [];
       const lower = weights.reduce((sum, weight, at) => sum + (tiers[at].isLower ? weight : 0), 0);
       return weights.length ? lower / weights.reduce((sum, weight) => sum + weight) : -1;
@@ -248,24 +276,17 @@ export class FunctionTable {
   functionRows = (selection) => {
     const { app } = this;
     const { model } = app;
-    const costs = selection && functionCosts(selection);
     return {
-      ...(costs
-        ? {
-            ...costs,
-            ids: withWeight(costs),
-            tiers: functionTiers(selection),
-            byMetric: inEveryMetric(selection).map((it) => it && functionCosts(it)),
-          }
-        : wholeReport(model)),
+      ...(selection ? selectedFunctions(selection) : wholeReport(model)),
       texts: functionTexts(model),
-      cells: (id) => {
+      label: (id) => {
         const { file, line, library } = model.functions[id];
-        return [
-          [functionLink(app, id), rowActions(selectors(app, id, `${id}`))],
-          [create("span", { title: printable(model.path(file)) }, model.place(file, line))],
-          [printable(model.libraryName(library))],
-        ];
+        return {
+          name: functionLink(app, id),
+          place: model.place(file, line),
+          path: printable(model.path(file)),
+          library: printable(model.libraryName(library)),
+        };
       },
     };
   };
@@ -285,12 +306,12 @@ export class FunctionTable {
       const part = group === "library" ? samples.frames.library[frame] : model.functions[id].file;
       return byPart.get(part) ?? byPart.set(part, numberOf(part)).get(part);
     });
-    const [costs, names] = [tallyAll(selection, keyOf), [...numbers.keys()]];
+    const [costs, names] = [costsOf(tallyAll(selection, keyOf)), [...numbers.keys()]];
     const texts = names.map((name) => name.toLowerCase() || LAST);
     /** @param {string} name */
     const actions = (name) => {
       const pattern = `^${literal(name)}${group === "folder" ? "[^\\\\/]*" : ""}$`;
-      return rowActions([
+      return [
         named(
           `list ${name}`,
           button("functions", () => app.show({ group: "", filter: name }), "List its functions"),
@@ -303,21 +324,20 @@ export class FunctionTable {
             "Count it as part of its callers",
           ),
         ),
-      ]);
+      ];
     };
     return {
-      ...costs,
-      ids: withWeight(costs),
+      ids: [...names.keys()],
+      costs,
       tiers: [],
-      byMetric: inEveryMetric(selection).map((it) => (it === selection ? costs : it && tallyAll(it, keyOf))),
+      byMetric: inEveryMetric(selection).map((it) =>
+        it === selection ? costs : it && costsOf(tallyAll(it, keyOf)),
+      ),
       texts: () => texts,
-      cells: (id) => [
+      label: (id) =>
         id
-          ? [create("span", {}, printable(names[id])), actions(names[id])]
-          : [create("em", {}, `no ${group}`)],
-        [],
-        [],
-      ],
+          ? { name: create("span", {}, printable(names[id])), actions: actions(names[id]) }
+          : { name: create("em", {}, `no ${group}`), actions: [] },
     };
   };
 

@@ -1,6 +1,6 @@
 // Call trees. The rows are a flat list, so that no depth is too much for a browser.
 
-/** @import { Branch, Search } from "../branches.js" */
+/** @import { Branch, Rest, Search } from "../branches.js" */
 /** @import { Model } from "../model.js" */
 /** @import { Selection } from "../query.js" */
 /** @import { State } from "../state.js" */
@@ -30,6 +30,7 @@ const OPENED_MATCHES = 25;
 /** Below this depth, an only child stands under its parent without an indent. */
 const STEEP = 16;
 const INDENT_PIXELS = 12;
+const NO_REST = { count: 0, total: 0 };
 
 /**
  * @typedef {object} Place A branch, and where it is in a tree.
@@ -44,6 +45,7 @@ const INDENT_PIXELS = 12;
  * @property {string} name Tells the trees of one page apart.
  * @property {number} whole What shares are shares of.
  * @property {boolean} hasSelf
+ * @property {Rest} [rest] The roots that follow those given.
  * @property {(place: Place) => boolean} opens Unless the reader has decided.
  * @property {(place: Place) => boolean} [shows]
  * @property {(place: Place) => boolean} [isMarked]
@@ -117,22 +119,22 @@ export function drawTree(app, roots, style) {
   };
   /** @type {(() => void)[]} */
   const pending = [];
-  /** @type {(places: Place[], key: string, indent: number) => void} */
-  const queue = (places, key, indent) => {
+  /** @type {(places: Place[], key: string, indent: number, beyond?: Rest) => void} */
+  const queue = (places, key, indent, beyond = NO_REST) => {
     const [shown, rest] = [
       places.slice(0, asked[key] || FIRST_SIBLINGS),
       places.slice(asked[key] || FIRST_SIBLINGS),
     ];
-    if (rest.length) {
+    if (rest.length + beyond.count) {
       const more = named(
         `more ${style.name} ${key}`,
-        button(counted(rest.length, "smaller function"), ask(key, shown.length * 5)),
+        button(counted(rest.length + beyond.count, "smaller function"), ask(key, shown.length * 5)),
       );
       pending.push(() =>
         addRow(
           indent,
-          rest[0].depth,
-          rest.reduce((sum, it) => sum + it.branch.total, 0),
+          shown[0].depth,
+          rest.reduce((sum, it) => sum + it.branch.total, beyond.total),
           0,
           " ",
           more,
@@ -171,7 +173,7 @@ export function drawTree(app, roots, style) {
       .filter(style.shows ?? Boolean);
     queue(places, key, indent + Number(indent < STEEP || places.length > 1));
   };
-  queue(roots.filter(style.shows ?? Boolean), "", 0);
+  queue(roots.filter(style.shows ?? Boolean), "", 0, style.rest);
   for (let rows = 0; pending.length && rows < MOST_ROWS; rows++) pending.pop()?.();
   const heads = ["Total", "Share", ...(style.hasSelf ? ["Self"] : [])].map((text) =>
     create("span", {}, text),
@@ -239,10 +241,13 @@ export class TreePage {
   update = ({ view }, selection) => {
     if (!selection) return;
     const { app, isTopDown } = this;
-    const branches = (isTopDown ? topDown : bottomUp)(selection);
+    const text = view.search?.trim().toLowerCase();
+    const most = text || view.zoom ? Infinity : app.memory.tree?.[""] || FIRST_SIBLINGS;
+    const { branches, rest } = isTopDown
+      ? { branches: topDown(selection), rest: NO_REST }
+      : bottomUp(selection, most);
     const top = zoomed(app.model, branches, view.zoom);
     this.roots = top ? [top] : branches.map((branch) => placeOf(branch, null));
-    const text = view.search?.trim().toLowerCase();
     const found = text ? search(selection, text) : null;
     const [least, levels] = isTopDown ? [0.1, Infinity] : [0.2, 2];
     const whole = Math.abs(top?.branch.total ?? selection.scale);
@@ -250,6 +255,7 @@ export class TreePage {
       name: "tree",
       whole: selection.scale,
       hasSelf: isTopDown,
+      rest,
       opens: ({ branch, depth }) =>
         Math.abs(branch.total) >= whole * least && depth < levels + (top?.depth ?? 0),
       isMarked: ({ key }) => key === this.heaviest,
@@ -258,7 +264,7 @@ export class TreePage {
           `zoom ${place.key}`,
           button("zoom", () => app.show({ zoom: zoomTo(app.model, place) }), "Show only this branch"),
         ),
-        ...(place.branch.id < 0 ? [] : selectors(app, place.branch.id, place.key)),
+        ...(place.branch.id < 0 ? [] : selectors(app, () => place.branch.id, place.key)),
       ],
       ...(found && this.searching(found)),
     });

@@ -422,6 +422,39 @@ fn a_file_too_small_for_all_samples_says_that_selections_are_approximate() {
 }
 
 #[test]
+fn a_large_profile_draws_what_is_in_sight_first_and_never_shows_an_old_figure() {
+    let Some(browser) = &mut Browser::start(true) else { return };
+    let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(4));
+    let mut frame = || format!("f{}", random.u16(..400).min(random.u16(..400)));
+    let mut stack = || Vec::from_iter((0..14).map(|_| frame())).join(";");
+    let profile = String::from_iter((0..18_000).map(|_| format!("{} 1\n", stack())));
+    scratch.write("p", profile).report(&["p", "--pages", "0"]);
+    browser.open(&scratch.path("report.html"), "");
+    let totals = "shown('.functions tbody tr').map(({ cells }) => figure(cells[2]))";
+    // The totals of the rows that can be seen, just before the first frame after a click.
+    let visible = "new Promise((resolve) => requestAnimationFrame(() => {
+        const main = document.querySelector('main');
+        const end = main.getBoundingClientRect().bottom - parseFloat(main.style.clipPath.split(' ')[2] ?? 0);
+        const rows = shown('.functions tbody tr').filter((row) => row.getBoundingClientRect().top < end);
+        resolve(rows.map(({ cells }) => figure(cells[2])));
+    }))";
+    browser.go("#drop=399");
+    for action in ["without", "fold", "only", "fold"] {
+        let click = format!(
+            "[...shown('.functions tbody tr')[1].querySelectorAll('button')].find((it) => it.textContent === '{action}').click()"
+        );
+        let first: Vec<f64> = read(browser, &format!("{click}, {visible}"));
+        browser.settle();
+        let expected = rerun(browser, &scratch);
+        let wanted = Vec::from_iter(expected.functions().iter().map(|it| cost(it).1));
+        assert!((3..40).contains(&first.len()) && wanted.starts_with(&first), "{first:?}");
+        assert_eq!(read::<Vec<f64>>(browser, totals), wanted[..60], "{}", expected.stderr);
+        assert_eq!(browser.texts(".table-end span"), [format!("60 of {} rows", wanted.len())]);
+    }
+    browser.assert_self_contained();
+}
+
+#[test]
 fn a_phone_shows_every_page_whole_and_takes_a_finger() {
     let Some(browser) = &mut Browser::start(true) else { return };
     browser.resize(390, 700);

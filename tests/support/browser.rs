@@ -17,7 +17,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Whether the script, if this page has started it, has drawn what the address says.
 const IS_SETTLED: &str = "document.readyState === 'complete'
-    && !document.querySelector('main[aria-busy], body:not(.routed) #catalog')
+    && !document.querySelector('main:is([aria-busy], [style*=clip]), body:not(.routed) #catalog')
     && (!document.querySelector('script[src]') || document.querySelector('.routed'))";
 
 #[derive(Clone, Copy, PartialEq, Eq)]

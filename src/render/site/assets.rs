@@ -14,7 +14,12 @@ use crate::render::pages::VIEWS;
 use crate::render::palette;
 
 const STYLES: &[&str] = &[
-    include_str!("../../../static/base.css"),
+    include_str!("../../../static/colours.css"),
+    include_str!("../../../static/type.css"),
+    include_str!("../../../static/frame.css"),
+    include_str!("../../../static/routing.css"),
+    include_str!("../../../static/sections.css"),
+    include_str!("../../../static/print.css"),
     include_str!("../../../static/tables.css"),
     include_str!("../../../static/controls.css"),
     include_str!("../../../static/listing.css"),
@@ -36,6 +41,7 @@ const MODULES: &[(&str, &str)] = modules![
     "inflate",
     "columns",
     "model",
+    "stacks",
     "query",
     "counts",
     "over-time",
@@ -43,9 +49,11 @@ const MODULES: &[(&str, &str)] = modules![
     "state",
     "command",
     "views/dom",
+    "views/turns",
     "views/metrics",
     "views/dimensions",
     "views/bar",
+    "views/row",
     "views/table",
     "views/overview",
     "views/tree",
