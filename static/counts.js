@@ -1,7 +1,7 @@
 // Every figure of a selection but those of trees. As src/analysis does, a total counts a sample
 // once, however often recursion repeats a function, line or instruction on its stack.
 
-/** @import { Samples, Tree } from "./model.js" */
+/** @import { Model, Samples, Tree } from "./model.js" */
 /** @import { Selection } from "./query.js" */
 import { cached } from "./cache.js";
 import { FLAG } from "./model.js";
@@ -293,6 +293,40 @@ export const hottestLines = (selection) => {
   const lines = candidates.sort((a, b) => Math.abs(b.weight) - Math.abs(a.weight)).slice(0, HOTTEST);
   const least = Math.abs(lines[0]?.weight) * LEAST_OF_HOTTEST;
   return { lines: lines.filter((line) => Math.abs(line.weight) >= least), includesNative };
+};
+
+const quotedFrames = cached((/** @type {Model} */ { catalog }) =>
+  cached((/** @type {Samples["frames"]} */ { file, line }) =>
+    Uint8Array.from(line, (number, frame) =>
+      Number(number > 0 && `${file[frame]}:${number}` in catalog.code),
+    ),
+  ),
+);
+
+/**
+ * For a hot line without source, the caller's line with source that has most of its self weight under it.
+ * @type {(selection: Selection, hot: HotLine) => HotLine | null}
+ */
+export const quotedCaller = (selection, { id, file, line }) => {
+  const { model, tree, own } = selection;
+  const { frames } = selection.samples;
+  const [isQuoted, lineOf] = [quotedFrames(model)(frames), linesOf(selection)];
+  if (!isQuoted.includes(1)) return null;
+  /** @param {number} frame */
+  const isHot = (frame) => !line || (frames.file[frame] === file && frames.line[frame] === line);
+  const leaves = nodesOf(tree, id).filter((node) => isHot(tree.frames[node]) && own(node));
+  /** @type {(node: number, isWanted: (frame: number) => unknown) => number} A frame, or −1. */
+  const above = (node, isWanted) => {
+    while (node >= 0 && !isWanted(tree.frames[node])) node = tree.parents[node];
+    return node < 0 ? -1 : lineOf[tree.frames[node]];
+  };
+  const weights = new Float64Array(lineOf.length + 1);
+  for (const leaf of leaves) weights[above(leaf, (frame) => isQuoted[frame]) + 1] += own(leaf);
+  const [caller = -1] = heaviest(weights.subarray(1), 1);
+  if (caller < 0) return null;
+  const under = leaves.filter((leaf) => above(leaf, (frame) => lineOf[frame] === caller) >= 0);
+  const weight = under.reduce((sum, leaf) => sum + own(leaf), 0);
+  return { id: tree.functionOf[caller], file: frames.file[caller], line: frames.line[caller], weight };
 };
 
 /** @type {(selection: Selection, id: number) => {stack: number[], weight: number}} The heaviest stack through a function, from its root. */

@@ -18,7 +18,7 @@ import { FlameGraph } from "./views/flame.js";
 import { FunctionPage } from "./views/function.js";
 import { MetricNames } from "./views/metrics.js";
 import { Overview } from "./views/overview.js";
-import { find, hrefTo, noteFocus, plainHref, present, restoreFocus } from "./views/pages.js";
+import { find, hrefTo, noteFocus, plainHref, present, restoreFocus, UNUSABLE } from "./views/pages.js";
 import { FunctionTable, preparations } from "./views/table.js";
 import { TreePage } from "./views/tree.js";
 import { Turns } from "./views/turns.js";
@@ -38,6 +38,9 @@ const viewsOf = (app, page, id) => {
     new MetricNames(app, page),
   ];
 };
+
+/** Back takes back these parts of a view, as it does a selection. */
+const STEPS = /** @type {const} */ (["zoom", "group"]);
 
 class App {
   /** @type {State} */
@@ -81,8 +84,9 @@ class App {
 
   /** @param {View} change */
   show = (change) => {
-    const isStep = "zoom" in change && change.zoom !== this.state.view.zoom;
-    this.change({ ...this.state, view: { ...this.state.view, ...change } }, isStep);
+    const { view } = this.state;
+    const isStep = STEPS.some((name) => name in change && (change[name] ?? "") !== (view[name] ?? ""));
+    this.change({ ...this.state, view: { ...view, ...change } }, isStep);
   };
 
   /** @type {(state: State, isStep: boolean) => Promise<void>} */
@@ -103,8 +107,9 @@ class App {
     if (!(await this.draw())) return;
     this.main.ariaBusy = null;
     this.turns.drawInSight(() => held && scrollBy(0, held.getBoundingClientRect().top - top));
-    // A control may have been made anew, or have passed to another function with its row.
-    if (focus && noteFocus(within, focused)?.name !== focus.name) restoreFocus(within, focus);
+    // A control may have been made anew, have passed to another function with its row, or have gone out of use.
+    if (focus && (noteFocus(within, focused)?.name !== focus.name || focused?.matches(UNUSABLE)))
+      restoreFocus(within, focus);
   };
 
   /** @type {(isStep: boolean, place: unknown) => void} */

@@ -8,7 +8,17 @@
 import { drawnTree, matchesOf, search, topDown } from "../branches.js";
 import { percent, printable } from "../format.js";
 import { FLAG } from "../model.js";
-import { button, create, functionLink, hrefOf, one, revealFound, searchField, selectors } from "./dom.js";
+import {
+  button,
+  create,
+  functionLink,
+  hrefOf,
+  named,
+  one,
+  revealFound,
+  searchField,
+  selectors,
+} from "./dom.js";
 import { describeSearch, placeOf, zoomed, zoomTo } from "./tree.js";
 
 const ROW_PIXELS = 19;
@@ -39,7 +49,10 @@ export class FlameGraph {
       this.reveals = true;
       app.show({ search: text });
     });
-    this.zoomOut = button("Zoom out", () => app.show({ zoom: "" }));
+    this.zoomOut = named(
+      "zoom-out",
+      button("Zoom out", () => app.show({ zoom: "" })),
+    );
     this.status = create("output", { className: "hint" });
     this.toolbar = create("div", { className: "toolbar sticky" }, this.field, this.zoomOut, this.status);
     container.prepend(this.toolbar);

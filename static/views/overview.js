@@ -3,7 +3,7 @@
 /** @import { Selection } from "../query.js" */
 /** @import { State } from "../state.js" */
 /** @import { App } from "./dom.js" */
-import { categoryWeights, hottestLines, recordWeights, tallyAll } from "../counts.js";
+import { categoryWeights, hottestLines, quotedCaller, recordWeights, tallyAll } from "../counts.js";
 import { percent } from "../format.js";
 import { isEverything } from "../query.js";
 import {
@@ -49,12 +49,21 @@ export class Overview {
     const { app } = this;
     const { model } = app;
     const { lines, includesNative } = hottestLines(selection);
-    const rows = lines.map(({ id, file, line, weight }) => {
+    /** @param {{file: number, line: number}} place */
+    const codeAt = ({ file, line }) => model.catalog.code[`${file}:${line}`];
+    const rows = lines.map((hot) => {
+      const { id, file, line, weight } = hot;
+      const caller = codeAt(hot) || includesNative ? null : quotedCaller(selection, hot);
       // The report's own highlighter made and escaped this markup.
-      const innerHTML = model.catalog.code[`${file}:${line}`];
+      const innerHTML = codeAt(caller ?? hot);
       const name = create("span", { className: "name" }, functionLink(app, id, file, line));
       const place = create("span", { className: "place" }, line ? lineLink(app, id, file, line) : "");
       const code = innerHTML ? create("div", { className: "code", innerHTML }) : "";
+      if (caller && code) {
+        const [part, whole] = [caller.weight, weight].map(model.unit.figure);
+        const link = lineLink(app, caller.id, caller.file, caller.line);
+        code.prepend(create("small", {}, part === whole ? "" : `${part} of them `, "under ", link, ":"), " ");
+      }
       const spot = create("td", { className: "spot" }, code, " ", create("div", {}, name, " ", place));
       return create("tr", {}, ...amountCells(model, weight, selection.scale), spot);
     });

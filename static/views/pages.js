@@ -106,14 +106,21 @@ export const noteFocus = (within, element) => {
     : { name: names[among], place: names.slice(0, among).filter((it) => it === names[among]).length, among };
 };
 
-/** @type {(within: Element, focus: Focus) => void} If that control is gone, the one in its place gets the focus. */
+export const UNUSABLE = "[hidden], :disabled";
+
+/** @type {(within: Element, focus: Focus) => void} If that control is gone, the nearest of its kind gets the focus. */
 export const restoreFocus = (within, { name, place, among }) => {
   const { controls, names } = controlsOf(within);
-  const control =
-    controls.filter((_, at) => names[at] === name)[place] ??
-    controls[among] ??
-    controls.at(-1) ??
-    within.querySelector("input");
+  /** @type {(isWanted: (name: string) => boolean) => number[]} */
+  const placesOf = (isWanted) =>
+    [...names.keys()].filter((at) => isWanted(names[at]) && !controls[at].matches(UNUSABLE));
+  /** @param {number[]} places */
+  const nearest = (places) => places.sort((a, b) => Math.abs(a - among) - Math.abs(b - among))[0];
+  const at =
+    placesOf((it) => it === name)[place] ??
+    nearest(placesOf((it) => it.split(" ")[0] === name.split(" ")[0])) ??
+    nearest(placesOf(() => true));
+  const control = controls[at] ?? within.querySelector("input");
   if (matchMedia("(pointer: coarse), (max-width: 760px)").matches)
     control?.closest(".row-actions")?.classList.add("open");
   // A row's other buttons show only while it has the focus.

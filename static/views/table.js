@@ -229,6 +229,7 @@ export class FunctionTable {
       body.append(row.element);
     });
     this.foot.replaceChildren(isWhole && !words.length ? this.remainder() : "");
+    this.table.style.setProperty("--digits", `${model.unit.figure(model.metric.scale).length}`);
     this.table.classList.toggle("grouped", Boolean(group));
     const noun = GROUPS[/** @type {keyof GROUPS} */ (group)];
     one(this.table, "[data-sort=name] button").textContent = noun;
@@ -245,7 +246,8 @@ export class FunctionTable {
       const count = rows.ids.filter(matches).length;
       this.more.hidden = shown.length === count;
       const part = this.more.hidden ? "" : `${grouped(shown.length)} of ${counted(count, "row")}`;
-      this.count.textContent = count ? part : `No ${noun.toLowerCase()} matches.`;
+      const none = scale ? `No ${noun.toLowerCase()} matches.` : "No sample is selected.";
+      this.count.textContent = count ? part : none;
     });
   };
 

@@ -210,7 +210,10 @@ export class TreePage {
       this.reveals = true;
       app.show({ search: text });
     });
-    this.zoomOut = button("Zoom out", () => app.show({ zoom: "" }));
+    this.zoomOut = named(
+      "zoom-out",
+      button("Zoom out", () => app.show({ zoom: "" })),
+    );
     this.status = create("output", { className: "hint" });
     /** @type {Place[]} */
     this.roots = [];

@@ -90,3 +90,33 @@ fn every_page_of_a_cut_report_opens_and_what_is_left_out_says_so() {
     assert!(browser.texts("#notice")[0].ends_with("-L99”, which this report leaves out."));
     browser.assert_self_contained();
 }
+
+#[test]
+fn the_keyboard_keeps_its_place_and_back_returns_to_the_totals() {
+    let Some(browser) = &mut Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    let profile = String::from_iter((0..70).map(|at| format!("f{at} (d/{at}.py:7) {}\n", 99 - at)));
+    scratch.write("p", profile).report(&["p", "--pages", "3"]);
+    browser.open(&scratch.path("report.html"), "");
+    let press = |browser: &mut Browser, selector: &str, text: &str| {
+        browser.eval(&format!(
+            "((it) => {{ it.closest('.row-actions')?.children[1].focus(); it.focus(); it.click() }})(
+                [...document.querySelectorAll({selector:?})].find((it) => it.textContent === {text:?}))"
+        ));
+        browser.settle();
+        browser.eval("document.activeElement.matches('a, button:enabled:not([hidden])') && document.activeElement.textContent")
+    };
+    // The next row has no page, and so one link fewer.
+    assert_eq!(press(browser, ".functions tbody tr:nth-child(3) button", "without"), "without");
+    assert_ne!(press(browser, ".table-end button", "Show more"), false);
+
+    browser.go("#index&group=folder");
+    press(browser, ".functions button", "functions");
+    assert_eq!(names(browser)[0], "f0");
+    browser.eval("history.back()");
+    browser.wait_until("shown('.functions tbody tr')[0].cells[4].firstChild.textContent === 'd/'");
+
+    browser.go("#top-down");
+    press(browser, ".current .tree button", "zoom");
+    assert_ne!(press(browser, ".current button", "Zoom out"), false);
+}

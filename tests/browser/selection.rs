@@ -455,6 +455,22 @@ fn a_large_profile_draws_what_is_in_sight_first_and_never_shows_an_old_figure() 
 }
 
 #[test]
+fn a_hot_line_without_source_keeps_its_caller_s_code_under_a_selection() {
+    let Some(browser) = &mut Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    let profile = "main (app.py:1);sort (lib.py:9) 6\nmain (app.py:2);sort (lib.py:9) 3\nidle 1\n";
+    scratch.write("p", profile).write("app.py", "first()\nsecond()\n").report(&[
+        "p",
+        "--sources",
+        ".",
+    ]);
+    browser.open(&scratch.path("report.html"), "");
+    assert_eq!(browser.texts(".hot .code"), ["6 of them under app.py:1: first()"]);
+    browser.go("#hide-matching=idle");
+    assert_eq!(browser.texts(".hot .code"), ["6 of them under app.py:1: first()"]);
+}
+
+#[test]
 fn a_phone_shows_every_page_whole_and_takes_a_finger() {
     let Some(browser) = &mut Browser::start(true) else { return };
     browser.resize(390, 700);
@@ -472,4 +488,9 @@ fn a_phone_shows_every_page_whole_and_takes_a_finger() {
     let point = |share: f64| (left + width * share, top + height / 2.0);
     browser.drag(Pointer::Finger, point(0.2), point(0.7));
     browser.wait_until("location.hash.includes('range=')");
+
+    scratch.report(&with(&firefox_tiers(), &["--pages", "0"]));
+    browser.open(&scratch.path("report.html"), "");
+    assert!(browser.texts("nav a").contains(&"Deoptimisations".to_owned()));
+    assert_eq!(browser.eval("new Set(shown('nav a').map((it) => it.offsetTop)).size"), 1);
 }
