@@ -45,12 +45,13 @@ const HELPERS: &str = "
     const drawn = async () => { do await frame(); while (document.querySelector('main').ariaBusy) };";
 
 /// Lists what is changed in sight from now on, which would mean that the clock stopped too soon.
+/// `main` itself only loses the clip that hid what was out of sight.
 const WATCH_LATE: &str = "
     window.late = [];
     window.watcher = new MutationObserver((changes) => changes.forEach(({ target }) => {
         const element = target.closest ? target : target.parentElement;
         const { top, bottom } = element.getBoundingClientRect();
-        if (bottom > 0 && top < innerHeight) late.push(element.outerHTML.slice(0, 80));
+        if (bottom > 0 && top < innerHeight && !element.matches('main')) late.push(element.outerHTML.slice(0, 80));
     }));
     watcher.observe(document.body, { subtree: true, childList: true, attributes: true, characterData: true });";
 

@@ -21,7 +21,7 @@ import { Overview } from "./views/overview.js";
 import { find, hrefTo, noteFocus, plainHref, present, restoreFocus, UNUSABLE } from "./views/pages.js";
 import { FunctionTable, preparations } from "./views/table.js";
 import { TreePage } from "./views/tree.js";
-import { Turns } from "./views/turns.js";
+import { afterFrame, Turns } from "./views/turns.js";
 
 /** @type {(app: App, page: HTMLElement, id: number) => PageView[]} `id` is the page's function, or −1. */
 const viewsOf = (app, page, id) => {
@@ -54,6 +54,8 @@ class App {
   /** Counts navigations, so that a slow one does not overtake a later one. */
   journeys = 0;
   isTravelling = false;
+  /** @type {(() => void) | null} Puts the latest change into the address. */
+  unrecorded = null;
   href = hrefTo;
 
   /** @param {Model} model */
@@ -91,9 +93,16 @@ class App {
 
   /** @type {(state: State, isStep: boolean) => Promise<void>} */
   change = async (state, isStep) => {
-    if (isStep) this.notePlace();
+    this.catchUp();
+    const place = isStep && !this.isTravelling ? this.place() : null;
     this.state = state;
-    this.record(isStep, history.state);
+    this.unrecorded = () => {
+      if (place) this.keep(place);
+      this.record(isStep, history.state);
+    };
+    // A new address keeps a browser busy, which would hold up a slow frame further.
+    if (this.model.isLarge) afterFrame(this.catchUp);
+    else this.catchUp();
     const focused = document.activeElement;
     const within = focused?.closest("#selection") ?? this.page;
     const focus = focused?.matches("[data-control], a") ? noteFocus(within, focused) : null;
@@ -112,6 +121,11 @@ class App {
       restoreFocus(within, focus);
   };
 
+  catchUp = () => {
+    this.unrecorded?.();
+    this.unrecorded = null;
+  };
+
   /** @type {(isStep: boolean, place: unknown) => void} */
   record = (isStep, place) => {
     try {
@@ -122,10 +136,19 @@ class App {
   };
 
   /** @param {Element | null} focused What Back and reload restore besides the state. */
-  notePlace(focused = document.activeElement) {
-    if (this.isTravelling) return;
+  place(focused = document.activeElement) {
     const open = all(this.page, "details").flatMap((it, at) => (it.hasAttribute("open") ? [at] : []));
-    const place = { top: scrollY, open, focus: noteFocus(this.page, focused), memory: this.memory };
+    return { top: scrollY, open, focus: noteFocus(this.page, focused), memory: this.memory };
+  }
+
+  /** @param {Element} [focused] */
+  notePlace(focused) {
+    this.catchUp();
+    if (!this.isTravelling) this.keep(this.place(focused));
+  }
+
+  /** @param {unknown} place */
+  keep(place) {
     try {
       if (JSON.stringify(place) !== JSON.stringify(history.state)) history.replaceState(place, "");
     } catch {
@@ -148,6 +171,7 @@ class App {
   }
 
   followAddress() {
+    this.unrecorded = null;
     const { ignored, ...state } = readState(this.model, location.hash.slice(1));
     return this.travel(state, ignored);
   }

@@ -14,8 +14,8 @@ import { figuresOf } from "./metrics.js";
  * @property {string} [library]
  */
 
-/** @type {(cell: Element, text: string) => void} */
-const setText = (cell, text) => {
+/** @type {(cell: Element, text: string) => void} Text that stays the same is not laid out again. */
+export const setText = (cell, text) => {
   const node = cell.firstChild;
   if (!node) cell.append(text);
   else if (node.nodeValue !== text) node.nodeValue = text;

@@ -13,7 +13,7 @@ import { FLAG } from "../model.js";
 import { inEveryMetric, isEverything } from "../query.js";
 import { all, amountCells, button, create, functionLink, named, one, searchField, tierBar } from "./dom.js";
 import { figuresOf } from "./metrics.js";
-import { Row } from "./row.js";
+import { Row, setText } from "./row.js";
 
 /** @typedef {{own: ArrayLike<number>, total: (id: number) => number}} Costs By id. */
 
@@ -209,7 +209,7 @@ export class FunctionTable {
 
     const basis = sort === "self" ? "own" : "total";
     for (const word of all(this.table.parentElement ?? this.table, "[data-basis]"))
-      word.textContent = sort === "self" ? sort : basis;
+      setText(word, sort === "self" ? sort : basis);
     const body = this.table.tBodies[0];
     if (!this.rows.length) body.replaceChildren();
     for (const row of this.rows.splice(shown.length)) row.element.remove();
@@ -228,11 +228,12 @@ export class FunctionTable {
       draw();
       body.append(row.element);
     });
-    this.foot.replaceChildren(isWhole && !words.length ? this.remainder() : "");
+    const remainder = isWhole && !words.length ? this.remainder() : "";
+    if (remainder || this.foot.rows.length) this.foot.replaceChildren(remainder);
     this.table.style.setProperty("--digits", `${model.unit.figure(model.metric.scale).length}`);
     this.table.classList.toggle("grouped", Boolean(group));
     const noun = GROUPS[/** @type {keyof GROUPS} */ (group)];
-    one(this.table, "[data-sort=name] button").textContent = noun;
+    setText(one(this.table, "[data-sort=name] button"), noun);
     const sorted = this.heads.filter((head) => head.dataset.sort === sort);
     // A narrow page shows only the second of the two columns for self or total.
     const marked = sorted.at(matchMedia("(max-width: 760px)").matches ? -1 : 0);

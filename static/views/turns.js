@@ -6,6 +6,9 @@ const isInSight = (element) => {
   return bottom > 0 && top < innerHeight;
 };
 
+/** @param {() => void} step */
+export const afterFrame = (step) => requestAnimationFrame(() => setTimeout(step, 10));
+
 export class Turns {
   /** @type {{parts: Element[], draw: () => void}[]} */
   waiting = [];
@@ -49,7 +52,7 @@ export class Turns {
       // Whoever scrolls meanwhile must not see old figures. Hiding each part would take as long as drawing it.
       const { top, bottom } = this.main.getBoundingClientRect();
       this.main.style.clipPath = `inset(${-top}px -100vw ${bottom - innerHeight}px)`;
-      requestAnimationFrame(() => setTimeout(() => this.waiting === waiting && this.drawAll(), 10));
+      afterFrame(() => this.waiting === waiting && this.drawAll());
     }
   }
 }
