@@ -5,7 +5,6 @@
 /** @import { Query } from "./query.js" */
 /** @import { State, View } from "./state.js" */
 /** @import { PageView } from "./views/dom.js" */
-import { commandFor } from "./command.js";
 import { whenLoaded } from "./inflate.js";
 import { loadModel } from "./model.js";
 import { EVERYTHING, isEverything, select } from "./query.js";
@@ -249,7 +248,7 @@ class App {
       if (!isIdle || journeys !== this.journeys) return;
       const selection = select(model, samples, { ...EVERYTHING, ...change });
       for (const view of views) view.rehearse?.(selection);
-      commandFor(model, selection.query);
+      this.bar?.rehearse(selection.query);
     };
     const coldest = model.listed.slice(-1).map(({ id }) => id);
     const isIndex = this.page.id === "index";

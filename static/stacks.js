@@ -5,12 +5,11 @@
 import { cached, lazy, remembering } from "./cache.js";
 import { FLAG } from "./model.js";
 
-/** @type {(values: Int32Array) => number} */
-export const largest = (values) => {
+export const largest = cached((/** @type {Int32Array} */ values) => {
   let most = 0;
   for (let at = 0; at < values.length; at++) if (values[at] > most) most = values[at];
   return most;
-};
+});
 
 // Folding leaves each node its number and its frame, so one index serves all foldings.
 const nodesByFunction = cached((/** @type {Int32Array} */ frames) =>

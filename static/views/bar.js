@@ -195,6 +195,9 @@ export class SelectionBar {
   };
 
   /** @param {Query} query */
+  rehearse = (query) => [this.removableParts(query), commandFor(this.app.model, query)];
+
+  /** @param {Query} query */
   removableParts(query) {
     const { functions, catalog } = this.app.model;
     /** @type {[string, Partial<Query>][]} */

@@ -64,6 +64,13 @@ export function named(name, control) {
   return control;
 }
 
+/** @type {(element: Element, text: string) => void} Text that stays the same is not laid out again. */
+export const setText = (element, text) => {
+  const node = element.firstChild;
+  if (!node) element.append(text);
+  else if (node.nodeValue !== text) node.nodeValue = text;
+};
+
 /** @type {(label: string, onclick: () => void, title?: string) => HTMLButtonElement} */
 export const button = (label, onclick, title) =>
   create("button", { type: "button", onclick, ...(title && { title }) }, label);

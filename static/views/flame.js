@@ -18,6 +18,7 @@ import {
   revealFound,
   searchField,
   selectors,
+  setText,
 } from "./dom.js";
 import { describeSearch, placeOf, zoomed, zoomTo } from "./tree.js";
 
@@ -34,6 +35,9 @@ const OUTER_MODULE = /^\w+::(?!\{|<…)/;
 export class FlameGraph {
   /** @type {Map<EventTarget | null, Place>} */
   places = new Map();
+  /** @type {HTMLAnchorElement[]} They are kept and given other places, which a browser draws sooner than new ones. */
+  frames = [];
+  graph = create("div", { className: "flame", role: "group", ariaLabel: "Flame graph" });
   reveals = false;
 
   /**
@@ -44,7 +48,7 @@ export class FlameGraph {
     this.app = app;
     const data = container.querySelector("script")?.text;
     this.drawn = data ? drawnTree(JSON.parse(data)) : null;
-    this.graph = one(container, ".flame");
+    this.container = container;
     this.field = searchField("Highlight by name", (text) => {
       this.reveals = true;
       app.show({ search: text });
@@ -93,7 +97,7 @@ export class FlameGraph {
     const text = view.search?.trim().toLowerCase();
     const found = text && counted ? search(counted, text) : null;
     const matches = found?.matches ?? (text ? matchesOf(app.model, text) : null);
-    const graph = create("div", { className: "flame", role: "group", ariaLabel: "Flame graph" });
+    const { graph } = this;
     const pixels = Math.min(innerWidth, 1400);
     /** @type {[place: Place, left: number, width: number][]} In shares of the graph's width. */
     const pending = [];
@@ -115,22 +119,21 @@ export class FlameGraph {
     const [whole, hidingMatches] = [Math.abs(top?.branch.total ?? this.scale), new Set()];
     this.places.clear();
     const above = [];
-    for (let place = top?.parent; place; place = place.parent) above.push(this.frame(place, 0, 1, pixels));
-    for (const frame of above.reverse()) graph.appendChild(frame).classList.add("above");
+    for (let place = top?.parent; place; place = place.parent) above.push(place);
+    for (const place of above.reverse()) this.frame(place, 0, 1, pixels, "above");
     if (top) pending.push([top, 0, 1]);
     else queue(roots, null, 0, 1, whole);
     let depth = 0;
     for (let next; this.places.size < MOST_FRAMES + above.length && (next = pending.pop());) {
       const [place, left, width] = next;
       queue(place.branch.children(), place, left, width, whole);
-      const { classList } = graph.appendChild(this.frame(place, left, width, pixels));
-      if (matches?.[place.branch.id]) classList.add("found");
-      else if (hidingMatches.has(place.key)) classList.add("hiding");
+      const mark = matches?.[place.branch.id] ? "found" : hidingMatches.has(place.key) ? "hiding" : "";
+      this.frame(place, left, width, pixels, mark);
       depth = Math.max(depth, place.depth + 1);
     }
     graph.style.height = `${depth * ROW_PIXELS}px`;
-    this.graph.replaceWith(graph);
-    this.graph = graph;
+    for (const frame of this.frames.splice(this.places.size)) frame.remove();
+    if (!graph.isConnected) one(this.container, ".flame").replaceWith(graph);
     if (this.reveals) revealFound(graph);
     this.reveals = false;
 
@@ -156,31 +159,37 @@ export class FlameGraph {
   link = (frame, { id }) => {
     const href = id < 0 ? "" : hrefOf(this.app, id);
     if (href) frame.href = href;
+    else frame.removeAttribute("href");
   };
 
-  /** @type {(place: Place, left: number, width: number, pixels: number) => HTMLElement} */
-  frame = (place, left, width, pixels) => {
+  /** @type {(place: Place, left: number, width: number, pixels: number, mark: string) => void} Draws the next. */
+  frame = (place, left, width, pixels, mark) => {
     const { functions, catalog } = this.app.model;
     const { id, paint } = place.branch;
-    const frame = document.createElement("a");
+    const frame = (this.frames[this.places.size] ??= this.graph.appendChild(document.createElement("a")));
+    const isNamed = width * pixels >= NAMED_PIXELS;
+    for (const name of ["title", ...(isNamed ? ["tabindex"] : ["href", "data-control"])])
+      frame.removeAttribute(name);
     // Links are slow to style, so a frame too narrow for a name becomes one only under the pointer.
-    if (width * pixels >= NAMED_PIXELS) {
+    if (isNamed) {
       this.link(frame, place.branch);
       let name = this.nameOf(place.branch);
       while (name.length > (width * pixels) / CHARACTER_PIXELS && OUTER_MODULE.test(name))
         name = name.replace(OUTER_MODULE, "");
-      frame.textContent = name;
+      setText(frame, name);
       frame.dataset.control = `frame ${place.key}`;
-    } else frame.tabIndex = -1;
+    } else {
+      frame.tabIndex = -1;
+      if (frame.firstChild) frame.replaceChildren();
+    }
     const { flags = 0, library = 0 } = functions[id] ?? {};
     const { remainder, script, other } = catalog.colours;
     const colour =
       paint?.[0] ??
       (id < 0 ? remainder : flags & FLAG.script ? script : (catalog.libraries[library]?.colour ?? other));
-    if (flags & FLAG.runtime && !paint) frame.className = "runtime";
+    frame.className = flags & FLAG.runtime && !paint ? `runtime ${mark}` : mark;
     frame.style.cssText = `left:${left * 100}%;width:${width * 100}%;top:${place.depth * ROW_PIXELS}px;background-color:${colour}`;
     this.places.set(frame, place);
-    return frame;
   };
 }
 

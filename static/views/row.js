@@ -2,7 +2,7 @@
 
 /** @import { App } from "./dom.js" */
 import { percent } from "../format.js";
-import { barClass, create, named, rowActions, selectors } from "./dom.js";
+import { barClass, create, named, rowActions, selectors, setText } from "./dom.js";
 import { figuresOf } from "./metrics.js";
 
 /**
@@ -13,13 +13,6 @@ import { figuresOf } from "./metrics.js";
  * @property {string} [path]
  * @property {string} [library]
  */
-
-/** @type {(cell: Element, text: string) => void} Text that stays the same is not laid out again. */
-export const setText = (cell, text) => {
-  const node = cell.firstChild;
-  if (!node) cell.append(text);
-  else if (node.nodeValue !== text) node.nodeValue = text;
-};
 
 export class Row {
   /** The function, or −1. */

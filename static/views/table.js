@@ -11,9 +11,20 @@ import { cached } from "../cache.js";
 import { counted, grouped, printable } from "../format.js";
 import { FLAG } from "../model.js";
 import { inEveryMetric, isEverything } from "../query.js";
-import { all, amountCells, button, create, functionLink, named, one, searchField, tierBar } from "./dom.js";
+import {
+  all,
+  amountCells,
+  button,
+  create,
+  functionLink,
+  named,
+  one,
+  searchField,
+  tierBar,
+  setText,
+} from "./dom.js";
 import { figuresOf } from "./metrics.js";
-import { Row, setText } from "./row.js";
+import { Row } from "./row.js";
 
 /** @typedef {{own: ArrayLike<number>, total: (id: number) => number}} Costs By id. */
 
@@ -176,7 +187,7 @@ export class FunctionTable {
   /** @param {Selection} selection */
   rehearse = (selection) => {
     const rows = this.functionRows(selection);
-    for (const sort of ["total", "self"])
+    for (const sort of ["total", "self", "name"])
       firstInOrder(rows.ids, this.rows.length || 1, this.order(rows, sort, -1), rows.costs.total);
   };
 
