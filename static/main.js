@@ -253,7 +253,7 @@ class App {
     const coldest = model.listed.slice(-1).map(({ id }) => id);
     const isIndex = this.page.id === "index";
     const changes = [
-      ...(isIndex ? [{ hide: coldest }, { drop: coldest }] : []),
+      ...(isIndex ? [{ threads: [] }, { hide: coldest }, { drop: coldest }] : []),
       { threads: [0] },
       { from: 1 },
     ];

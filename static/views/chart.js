@@ -9,7 +9,7 @@ import { functionSubject, overTime, samplesUntil, timelineSubject } from "../ove
 import { remembering } from "../cache.js";
 import { grouped, percent, printable } from "../format.js";
 import { isEverything, select } from "../query.js";
-import { all, create, NO_PATCHES, Patches } from "./dom.js";
+import { all, create, NO_PATCHES, Patches, shape } from "./dom.js";
 import { Strip } from "./strip.js";
 import { TimeScale } from "./time-scale.js";
 
@@ -19,13 +19,6 @@ const SAMPLE_UNITS = 3;
 
 const tooltip = create("div", { className: "tooltip", hidden: true });
 document.addEventListener("scroll", () => (tooltip.hidden = true), { capture: true, passive: true });
-
-/** @type {(tag: string, attributes: Record<string, string>) => Element} */
-const shape = (tag, attributes) => {
-  const created = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) created.setAttribute(name, value);
-  return created;
-};
 
 export class Chart {
   patches = new Patches();

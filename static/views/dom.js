@@ -41,6 +41,13 @@ export function create(tag, properties, ...children) {
   return created;
 }
 
+/** @type {(tag: string, attributes: Record<string, string>) => Element} */
+export const shape = (tag, attributes) => {
+  const created = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) created.setAttribute(name, value);
+  return created;
+};
+
 /** @type {(within: ParentNode, selector: string) => HTMLElement[]} */
 export const all = (within, selector) => [
   .../** @type {NodeListOf<HTMLElement>} */ (within.querySelectorAll(selector)),

@@ -19,6 +19,7 @@ import {
   searchField,
   selectors,
   setText,
+  shape,
 } from "./dom.js";
 import { describeSearch, placeOf, zoomed, zoomTo } from "./tree.js";
 
@@ -32,12 +33,17 @@ const HELP = "Click a frame to zoom in, and click it again to open its page.";
 /** A name's outermost module, unless only a closure or arguments follow it. As `tail` in names.rs. */
 const OUTER_MODULE = /^\w+::(?!\{|<…)/;
 
+/** @typedef {[place: Place, left: number, width: number]} Box In shares of the graph's width. */
+
 export class FlameGraph {
   /** @type {Map<EventTarget | null, Place>} */
   places = new Map();
   /** @type {HTMLAnchorElement[]} They are kept and given other places, which a browser draws sooner than new ones. */
   frames = [];
-  graph = create("div", { className: "flame", role: "group", ariaLabel: "Flame graph" });
+  /** @type {Box[]} The frames too narrow for a name. They are many, so each is a mere shape until it is pointed at. */
+  slivers = [];
+  shapes = shape("svg", { "aria-hidden": "true", preserveAspectRatio: "none" });
+  graph = create("div", { className: "flame", role: "group", ariaLabel: "Flame graph" }, this.shapes);
   reveals = false;
 
   /**
@@ -72,6 +78,18 @@ export class FlameGraph {
       target.title = `${this.nameOf(place.branch)}\n${this.figures(place.branch)}`;
       this.link(target, place.branch);
     });
+    this.graph.onpointermove = this.graph.onpointerdown = (event) => {
+      if (this.places.has(event.target)) return;
+      const box = this.graph.getBoundingClientRect();
+      const [across, depth] = [
+        (event.clientX - box.left) / box.width,
+        Math.floor((event.clientY - box.top) / ROW_PIXELS),
+      ];
+      const at = this.slivers.findIndex(
+        ([place, left, width]) => place.depth === depth && across >= left && across < left + width,
+      );
+      if (at >= 0) this.frame(...this.slivers.splice(at, 1)[0], 0, "");
+    };
     container.addEventListener("keydown", ({ key }) => key === "Escape" && app.show({ zoom: "" }));
     this.scale = app.model.catalog.metrics[0].scale;
     this.unit = app.model.unit;
@@ -99,7 +117,7 @@ export class FlameGraph {
     const matches = found?.matches ?? (text ? matchesOf(app.model, text) : null);
     const { graph } = this;
     const pixels = Math.min(innerWidth, 1400);
-    /** @type {[place: Place, left: number, width: number][]} In shares of the graph's width. */
+    /** @type {Box[]} */
     const pending = [];
     /** @type {(branches: Branch[], parent: Place | null, left: number, room: number, whole: number) => void} */
     const queue = (branches, parent, left, room, whole) => {
@@ -118,19 +136,25 @@ export class FlameGraph {
     };
     const [whole, hidingMatches] = [Math.abs(top?.branch.total ?? this.scale), new Set()];
     this.places.clear();
+    this.slivers = [];
     const above = [];
     for (let place = top?.parent; place; place = place.parent) above.push(place);
     for (const place of above.reverse()) this.frame(place, 0, 1, pixels, "above");
     if (top) pending.push([top, 0, 1]);
     else queue(roots, null, 0, 1, whole);
     let depth = 0;
-    for (let next; this.places.size < MOST_FRAMES + above.length && (next = pending.pop());) {
+    for (
+      let next;
+      this.places.size + this.slivers.length < MOST_FRAMES + above.length && (next = pending.pop());
+    ) {
       const [place, left, width] = next;
       queue(place.branch.children(), place, left, width, whole);
       const mark = matches?.[place.branch.id] ? "found" : hidingMatches.has(place.key) ? "hiding" : "";
-      this.frame(place, left, width, pixels, mark);
+      if (mark || width * pixels >= NAMED_PIXELS) this.frame(place, left, width, pixels, mark);
+      else this.slivers.push(next);
       depth = Math.max(depth, place.depth + 1);
     }
+    this.drawSlivers(depth, pixels);
     graph.style.height = `${depth * ROW_PIXELS}px`;
     for (const frame of this.frames.splice(this.places.size)) frame.remove();
     if (!graph.isConnected) one(this.container, ".flame").replaceWith(graph);
@@ -155,6 +179,28 @@ export class FlameGraph {
     );
   };
 
+  /** @param {Branch} branch */
+  colourOf = ({ id, paint }) => {
+    const { functions, catalog } = this.app.model;
+    const { flags = 0, library = 0 } = functions[id] ?? {};
+    const { remainder, script, other } = catalog.colours;
+    const colour =
+      id < 0 ? remainder : flags & FLAG.script ? script : (catalog.libraries[library]?.colour ?? other);
+    return paint?.[0] ?? (flags & FLAG.runtime ? `color-mix(in srgb, ${colour} 45%, #fff)` : colour);
+  };
+
+  /** @type {(depth: number, pixels: number) => void} */
+  drawSlivers = (depth, pixels) => {
+    const paths = new Map();
+    for (const [place, left, width] of this.slivers) {
+      const [colour, size] = [this.colourOf(place.branch), (width * pixels - 1).toFixed(1)];
+      const box = `M${(left * pixels).toFixed(1)} ${place.depth * ROW_PIXELS}h${size}v${ROW_PIXELS - 1}h-${size}z`;
+      paths.set(colour, (paths.get(colour) ?? "") + box);
+    }
+    this.shapes.setAttribute("viewBox", `0 0 ${pixels} ${depth * ROW_PIXELS}`);
+    this.shapes.replaceChildren(...[...paths].map(([fill, d]) => shape("path", { fill, d })));
+  };
+
   /** @type {(frame: HTMLAnchorElement, branch: Branch) => void} */
   link = (frame, { id }) => {
     const href = id < 0 ? "" : hrefOf(this.app, id);
@@ -164,13 +210,10 @@ export class FlameGraph {
 
   /** @type {(place: Place, left: number, width: number, pixels: number, mark: string) => void} Draws the next. */
   frame = (place, left, width, pixels, mark) => {
-    const { functions, catalog } = this.app.model;
-    const { id, paint } = place.branch;
     const frame = (this.frames[this.places.size] ??= this.graph.appendChild(document.createElement("a")));
     const isNamed = width * pixels >= NAMED_PIXELS;
     for (const name of ["title", ...(isNamed ? ["tabindex"] : ["href", "data-control"])])
       frame.removeAttribute(name);
-    // Links are slow to style, so a frame too narrow for a name becomes one only under the pointer.
     if (isNamed) {
       this.link(frame, place.branch);
       let name = this.nameOf(place.branch);
@@ -182,12 +225,8 @@ export class FlameGraph {
       frame.tabIndex = -1;
       if (frame.firstChild) frame.replaceChildren();
     }
-    const { flags = 0, library = 0 } = functions[id] ?? {};
-    const { remainder, script, other } = catalog.colours;
-    const colour =
-      paint?.[0] ??
-      (id < 0 ? remainder : flags & FLAG.script ? script : (catalog.libraries[library]?.colour ?? other));
-    frame.className = flags & FLAG.runtime && !paint ? `runtime ${mark}` : mark;
+    frame.className = mark;
+    const colour = this.colourOf(place.branch);
     frame.style.cssText = `left:${left * 100}%;width:${width * 100}%;top:${place.depth * ROW_PIXELS}px;background-color:${colour}`;
     this.places.set(frame, place);
   };

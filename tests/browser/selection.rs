@@ -489,7 +489,7 @@ fn a_phone_shows_every_page_whole_and_takes_a_finger() {
     browser.drag(Pointer::Finger, point(0.2), point(0.7));
     browser.wait_until("location.hash.includes('range=')");
 
-    scratch.report(&with(&firefox_tiers(), &["--pages", "0"]));
+    scratch.report(&with(&firefox_tiers(), &[]));
     browser.open(&scratch.path("report.html"), "");
     assert!(browser.texts("nav a").contains(&"Deoptimisations".to_owned()));
     assert_eq!(browser.eval("new Set(shown('nav a').map((it) => it.offsetTop)).size"), 1);

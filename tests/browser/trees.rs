@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::Scratch;
-use crate::support::browser::Browser;
+use crate::support::browser::{Browser, Pointer};
 
 #[test]
 fn trees_and_the_flame_graph_search_zoom_and_reach_any_depth() {
@@ -47,6 +47,15 @@ fn trees_and_the_flame_graph_search_zoom_and_reach_any_depth() {
     browser.click(".flame a", "f300");
     let control = browser.eval("shown('.sticky')[0].getBoundingClientRect().top");
     assert!((0.0..100.0).contains(&control.as_f64().unwrap()), "the controls are at {control}");
+
+    // A frame too narrow for its name.
+    scratch.write("r", "main;wide 99\nmain;thin 1\n").report(&["r"]);
+    browser.open(&file, "#flame-graph");
+    let [left, top, width, _] = browser.locate("div.flame", "");
+    let point = (left + width * 0.995, top + 28.0);
+    browser.hover(point);
+    browser.drag(Pointer::Mouse, point, point);
+    assert_eq!(browser.texts("div.flame a"), ["main", "thin"]);
 
     scratch.write("q", "main;parse 10\nmain;render 90\n").report(&["p", "--baseline", "q"]);
     browser.open(&file, "#changes");
