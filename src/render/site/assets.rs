@@ -77,7 +77,8 @@ pub struct Asset {
 }
 
 pub static STYLE: LazyLock<Asset> = LazyLock::new(|| {
-    let mut css = condense(STYLES);
+    let spaceless = [(": ", ":"), (" {", "{"), (";}", "}"), ("}\n", "}")];
+    let mut css = spaceless.iter().fold(condense(STYLES), |css, (from, to)| css.replace(from, to));
     // The policy forbids `style` attributes, so lengths and colours are classes.
     for percent in 0..=100 {
         let _ = write!(css, ".p{percent}{{--p:{percent}%}}");
