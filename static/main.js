@@ -17,9 +17,10 @@ import { FlameGraph } from "./views/flame.js";
 import { FunctionPage } from "./views/function.js";
 import { MetricNames } from "./views/metrics.js";
 import { Overview } from "./views/overview.js";
-import { find, hrefTo, noteFocus, plainHref, present, restoreFocus } from "./views/pages.js";
+import { find, hrefTo, noteFocus, plainHref, present, restoreFocus, UNUSABLE } from "./views/pages.js";
 import { FunctionTable, preparations } from "./views/table.js";
 import { TreePage } from "./views/tree.js";
+import { afterFrame, Turns } from "./views/turns.js";
 
 /** @type {(app: App, page: HTMLElement, id: number) => PageView[]} `id` is the page's function, or −1. */
 const viewsOf = (app, page, id) => {
@@ -37,6 +38,9 @@ const viewsOf = (app, page, id) => {
   ];
 };
 
+/** Back takes back these parts of a view, as it does a selection. */
+const STEPS = /** @type {const} */ (["zoom", "group"]);
+
 class App {
   /** @type {State} */
   state = { anchor: "", query: EVERYTHING, view: {} };
@@ -49,11 +53,14 @@ class App {
   /** Counts navigations, so that a slow one does not overtake a later one. */
   journeys = 0;
   isTravelling = false;
+  /** @type {(() => void) | null} Puts the latest change into the address. */
+  unrecorded = null;
   href = hrefTo;
 
   /** @param {Model} model */
   constructor(model) {
     this.model = model;
+    this.turns = new Turns(this.main, model.isLarge);
     this.bar = model.catalog.canSelect ? new SelectionBar(this) : null;
     history.scrollRestoration = "manual";
     addEventListener("popstate", () => this.followAddress());
@@ -78,15 +85,23 @@ class App {
 
   /** @param {View} change */
   show = (change) => {
-    const isStep = "zoom" in change && change.zoom !== this.state.view.zoom;
-    this.change({ ...this.state, view: { ...this.state.view, ...change } }, isStep);
+    const { view } = this.state;
+    const isStep = STEPS.some((name) => name in change && (change[name] ?? "") !== (view[name] ?? ""));
+    this.change({ ...this.state, view: { ...view, ...change } }, isStep);
   };
 
   /** @type {(state: State, isStep: boolean) => Promise<void>} */
   change = async (state, isStep) => {
-    if (isStep) this.notePlace();
+    this.catchUp();
+    const place = isStep && !this.isTravelling ? this.place() : null;
     this.state = state;
-    this.record(isStep, history.state);
+    this.unrecorded = () => {
+      if (place) this.keep(place);
+      this.record(isStep, history.state);
+    };
+    // A new address keeps a browser busy, which would hold up a slow frame further.
+    if (this.model.isLarge) afterFrame(this.catchUp);
+    else this.catchUp();
     const focused = document.activeElement;
     const within = focused?.closest("#selection") ?? this.page;
     const focus = focused?.matches("[data-control], a") ? noteFocus(within, focused) : null;
@@ -99,8 +114,15 @@ class App {
     this.main.ariaBusy = "true";
     if (!(await this.draw())) return;
     this.main.ariaBusy = null;
-    if (held) scrollBy(0, held.getBoundingClientRect().top - top);
-    if (focus && !focused?.isConnected) restoreFocus(within, focus);
+    this.turns.drawInSight(() => held && scrollBy(0, held.getBoundingClientRect().top - top));
+    // A control may have been made anew, have passed to another function with its row, or have gone out of use.
+    if (focus && (noteFocus(within, focused)?.name !== focus.name || focused?.matches(UNUSABLE)))
+      restoreFocus(within, focus);
+  };
+
+  catchUp = () => {
+    this.unrecorded?.();
+    this.unrecorded = null;
   };
 
   /** @type {(isStep: boolean, place: unknown) => void} */
@@ -113,14 +135,21 @@ class App {
   };
 
   /** @param {Element | null} focused What Back and reload restore besides the state. */
-  notePlace(focused = document.activeElement) {
-    if (this.isTravelling) return;
+  place(focused = document.activeElement) {
     const open = all(this.page, "details").flatMap((it, at) => (it.hasAttribute("open") ? [at] : []));
+    return { top: scrollY, open, focus: noteFocus(this.page, focused), memory: this.memory };
+  }
+
+  /** @param {Element} [focused] */
+  notePlace(focused) {
+    this.catchUp();
+    if (!this.isTravelling) this.keep(this.place(focused));
+  }
+
+  /** @param {unknown} place */
+  keep(place) {
     try {
-      history.replaceState(
-        { top: scrollY, open, focus: noteFocus(this.page, focused), memory: this.memory },
-        "",
-      );
+      if (JSON.stringify(place) !== JSON.stringify(history.state)) history.replaceState(place, "");
     } catch {
       // As in `record`.
     }
@@ -141,6 +170,7 @@ class App {
   }
 
   followAddress() {
+    this.unrecorded = null;
     const { ignored, ...state } = readState(this.model, location.hash.slice(1));
     return this.travel(state, ignored);
   }
@@ -168,6 +198,7 @@ class App {
     if (!state.view) this.record(true, null);
     await this.draw(() => present(destination, notices.join(" ").trim()));
     if (journey !== this.journeys) return;
+    this.turns.drawAll();
     this.main.style.minHeight = "";
     if (place) {
       all(page, "details").forEach((it, at) => it.toggleAttribute("open", place.open.includes(at)));
@@ -180,6 +211,7 @@ class App {
     }
     this.isTravelling = false;
     this.main.ariaBusy = null;
+    this.warmUp(visit.views);
   }
 
   /** @param {() => void} [prepare] Runs just before the page is drawn. False if the state has moved on. */
@@ -198,33 +230,40 @@ class App {
       select(model, samples, visit.id < 0 ? state.query : { ...state.query, mergeGenerics: false });
     visit.view = state.view;
     document.body.classList.toggle("selecting", !isEverything(state.query));
+    document.body.classList.toggle("switched", state.query.metric > 0);
+    this.turns.forget();
     this.bar?.update(state.query, selection);
     for (const view of visit.views) view.update(state, selection);
     return true;
   }
 
-  /** Done ahead of need and in steps, so that the first selection is as quick as the others. */
-  async warmUp() {
-    const { model } = this;
-    const count = async () => {
+  /** @param {PageView[]} views Counts ahead of need and in steps, so that their first selection is as quick as the others. */
+  async warmUp(views) {
+    const { model, journeys } = this;
+    /** @param {Partial<Query>} change */
+    const rehearsal = (change) => async () => {
       const samples = await model.samples();
       // The weights of a selection on screen must stay as they are.
-      if (!isEverything(this.state.query) || this.visited.size > 1 || this.state.view.group) return;
-      const selection = select(model, samples, {
-        ...EVERYTHING,
-        from: 0,
-        drop: [model.listed[model.listed.length - 1].id],
-      });
-      this.visited.get(this.page)?.views.forEach((view) => view.rehearse?.(selection));
+      const isIdle = isEverything(this.state.query) && !views.some((it) => it.needsSamples?.(this.state));
+      if (!isIdle || journeys !== this.journeys) return;
+      const selection = select(model, samples, { ...EVERYTHING, ...change });
+      for (const view of views) view.rehearse?.(selection);
+      this.bar?.rehearse(selection.query);
     };
+    const coldest = model.listed.slice(-1).map(({ id }) => id);
+    const isIndex = this.page.id === "index";
+    const changes = [
+      ...(isIndex ? [{ threads: [] }, { hide: coldest }, { drop: coldest }] : []),
+      { threads: [0] },
+      { from: 1 },
+    ];
     await whenLoaded();
-    if (this.page.id !== "index") return;
     for (const step of [
-      ...(model.catalog.canSelect ? [count] : []),
+      ...(model.isLarge ? changes.map(rehearsal) : []),
       () => hashes(model),
-      ...preparations(model),
+      ...(isIndex ? preparations(model) : []),
     ]) {
-      await new Promise((resolve) => setTimeout(resolve, 100));
+      await new Promise((resolve) => setTimeout(resolve, 20));
       await step();
     }
   }
@@ -233,7 +272,6 @@ class App {
 async function start() {
   const app = new App(await loadModel());
   await app.followAddress();
-  await app.warmUp();
 }
 
 start();

@@ -163,7 +163,6 @@ export class SelectionBar {
     const { unit, catalog, metric } = this.app.model;
     const isActive = !isEverything(query);
     this.element.classList.toggle("active", isActive);
-    this.element.classList.toggle("switched", query.metric > 0);
     this.metric.selectedIndex = query.metric;
     this.status.textContent =
       !isEverything({ ...query, metric: 0 }) && selection
@@ -194,6 +193,9 @@ export class SelectionBar {
     this.commandMenu.hidden = !isActive || !selection?.scale;
     this.command.textContent = isActive ? commandFor(this.app.model, query) : "";
   };
+
+  /** @param {Query} query */
+  rehearse = (query) => [this.removableParts(query), commandFor(this.app.model, query)];
 
   /** @param {Query} query */
   removableParts(query) {

@@ -8,7 +8,19 @@
 import { drawnTree, matchesOf, search, topDown } from "../branches.js";
 import { percent, printable } from "../format.js";
 import { FLAG } from "../model.js";
-import { button, create, functionLink, hrefOf, one, revealFound, searchField, selectors } from "./dom.js";
+import {
+  button,
+  create,
+  functionLink,
+  hrefOf,
+  named,
+  one,
+  revealFound,
+  searchField,
+  selectors,
+  setText,
+  shape,
+} from "./dom.js";
 import { describeSearch, placeOf, zoomed, zoomTo } from "./tree.js";
 
 const ROW_PIXELS = 19;
@@ -21,9 +33,17 @@ const HELP = "Click a frame to zoom in, and click it again to open its page.";
 /** A name's outermost module, unless only a closure or arguments follow it. As `tail` in names.rs. */
 const OUTER_MODULE = /^\w+::(?!\{|<…)/;
 
+/** @typedef {[place: Place, left: number, width: number]} Box In shares of the graph's width. */
+
 export class FlameGraph {
   /** @type {Map<EventTarget | null, Place>} */
   places = new Map();
+  /** @type {HTMLAnchorElement[]} They are kept and given other places, which a browser draws sooner than new ones. */
+  frames = [];
+  /** @type {Box[]} The frames too narrow for a name. They are many, so each is a mere shape until it is pointed at. */
+  slivers = [];
+  shapes = shape("svg", { "aria-hidden": "true", preserveAspectRatio: "none" });
+  graph = create("div", { className: "flame", role: "group", ariaLabel: "Flame graph" }, this.shapes);
   reveals = false;
 
   /**
@@ -34,12 +54,15 @@ export class FlameGraph {
     this.app = app;
     const data = container.querySelector("script")?.text;
     this.drawn = data ? drawnTree(JSON.parse(data)) : null;
-    this.graph = one(container, ".flame");
+    this.container = container;
     this.field = searchField("Highlight by name", (text) => {
       this.reveals = true;
       app.show({ search: text });
     });
-    this.zoomOut = button("Zoom out", () => app.show({ zoom: "" }));
+    this.zoomOut = named(
+      "zoom-out",
+      button("Zoom out", () => app.show({ zoom: "" })),
+    );
     this.status = create("output", { className: "hint" });
     this.toolbar = create("div", { className: "toolbar sticky" }, this.field, this.zoomOut, this.status);
     container.prepend(this.toolbar);
@@ -51,9 +74,22 @@ export class FlameGraph {
     });
     container.addEventListener("pointerover", ({ target }) => {
       const place = this.places.get(target);
-      if (place && target instanceof HTMLElement)
-        target.title = `${this.nameOf(place.branch)}\n${this.figures(place.branch)}`;
+      if (!place || !(target instanceof HTMLAnchorElement)) return;
+      target.title = `${this.nameOf(place.branch)}\n${this.figures(place.branch)}`;
+      this.link(target, place.branch);
     });
+    this.graph.onpointermove = this.graph.onpointerdown = (event) => {
+      if (this.places.has(event.target)) return;
+      const box = this.graph.getBoundingClientRect();
+      const [across, depth] = [
+        (event.clientX - box.left) / box.width,
+        Math.floor((event.clientY - box.top) / ROW_PIXELS),
+      ];
+      const at = this.slivers.findIndex(
+        ([place, left, width]) => place.depth === depth && across >= left && across < left + width,
+      );
+      if (at >= 0) this.frame(...this.slivers.splice(at, 1)[0], 0, "");
+    };
     container.addEventListener("keydown", ({ key }) => key === "Escape" && app.show({ zoom: "" }));
     this.scale = app.model.catalog.metrics[0].scale;
     this.unit = app.model.unit;
@@ -79,9 +115,9 @@ export class FlameGraph {
     const text = view.search?.trim().toLowerCase();
     const found = text && counted ? search(counted, text) : null;
     const matches = found?.matches ?? (text ? matchesOf(app.model, text) : null);
-    const graph = create("div", { className: "flame", role: "group", ariaLabel: "Flame graph" });
+    const { graph } = this;
     const pixels = Math.min(innerWidth, 1400);
-    /** @type {[place: Place, left: number, width: number][]} In shares of the graph's width. */
+    /** @type {Box[]} */
     const pending = [];
     /** @type {(branches: Branch[], parent: Place | null, left: number, room: number, whole: number) => void} */
     const queue = (branches, parent, left, room, whole) => {
@@ -100,23 +136,28 @@ export class FlameGraph {
     };
     const [whole, hidingMatches] = [Math.abs(top?.branch.total ?? this.scale), new Set()];
     this.places.clear();
+    this.slivers = [];
     const above = [];
-    for (let place = top?.parent; place; place = place.parent) above.push(this.frame(place, 0, 1, pixels));
-    for (const frame of above.reverse()) graph.appendChild(frame).classList.add("above");
+    for (let place = top?.parent; place; place = place.parent) above.push(place);
+    for (const place of above.reverse()) this.frame(place, 0, 1, pixels, "above");
     if (top) pending.push([top, 0, 1]);
     else queue(roots, null, 0, 1, whole);
     let depth = 0;
-    for (let next; this.places.size < MOST_FRAMES + above.length && (next = pending.pop());) {
+    for (
+      let next;
+      this.places.size + this.slivers.length < MOST_FRAMES + above.length && (next = pending.pop());
+    ) {
       const [place, left, width] = next;
       queue(place.branch.children(), place, left, width, whole);
-      const { classList } = graph.appendChild(this.frame(place, left, width, pixels));
-      if (matches?.[place.branch.id]) classList.add("found");
-      else if (hidingMatches.has(place.key)) classList.add("hiding");
+      const mark = matches?.[place.branch.id] ? "found" : hidingMatches.has(place.key) ? "hiding" : "";
+      if (mark || width * pixels >= NAMED_PIXELS) this.frame(place, left, width, pixels, mark);
+      else this.slivers.push(next);
       depth = Math.max(depth, place.depth + 1);
     }
+    this.drawSlivers(depth, pixels);
     graph.style.height = `${depth * ROW_PIXELS}px`;
-    this.graph.replaceWith(graph);
-    this.graph = graph;
+    for (const frame of this.frames.splice(this.places.size)) frame.remove();
+    if (!graph.isConnected) one(this.container, ".flame").replaceWith(graph);
     if (this.reveals) revealFound(graph);
     this.reveals = false;
 
@@ -133,34 +174,61 @@ export class FlameGraph {
         : "";
     this.status.replaceChildren(
       ...subject,
-      ...(counted && id >= 0 ? selectors(app, id, "zoomed") : []),
+      ...(counted && id >= 0 ? selectors(app, () => id, "zoomed") : []),
       share || (top ? "" : this.scale ? HELP : "No sample is selected."),
     );
   };
 
-  /** @type {(place: Place, left: number, width: number, pixels: number) => HTMLElement} */
-  frame = (place, left, width, pixels) => {
+  /** @param {Branch} branch */
+  colourOf = ({ id, paint }) => {
     const { functions, catalog } = this.app.model;
-    const { id, paint } = place.branch;
-    const frame = document.createElement("a");
-    const href = id < 0 ? "" : hrefOf(this.app, id);
-    if (href) frame.href = href;
-    if (width * pixels >= NAMED_PIXELS) {
-      let name = this.nameOf(place.branch);
-      while (name.length > (width * pixels) / CHARACTER_PIXELS && OUTER_MODULE.test(name))
-        name = name.replace(OUTER_MODULE, "");
-      frame.textContent = name;
-      frame.dataset.control = `frame ${place.key}`;
-    } else frame.tabIndex = -1;
     const { flags = 0, library = 0 } = functions[id] ?? {};
     const { remainder, script, other } = catalog.colours;
     const colour =
-      paint?.[0] ??
-      (id < 0 ? remainder : flags & FLAG.script ? script : (catalog.libraries[library]?.colour ?? other));
-    if (flags & FLAG.runtime && !paint) frame.className = "runtime";
+      id < 0 ? remainder : flags & FLAG.script ? script : (catalog.libraries[library]?.colour ?? other);
+    return paint?.[0] ?? (flags & FLAG.runtime ? `color-mix(in srgb, ${colour} 45%, #fff)` : colour);
+  };
+
+  /** @type {(depth: number, pixels: number) => void} */
+  drawSlivers = (depth, pixels) => {
+    const paths = new Map();
+    for (const [place, left, width] of this.slivers) {
+      const [colour, size] = [this.colourOf(place.branch), (width * pixels - 1).toFixed(1)];
+      const box = `M${(left * pixels).toFixed(1)} ${place.depth * ROW_PIXELS}h${size}v${ROW_PIXELS - 1}h-${size}z`;
+      paths.set(colour, (paths.get(colour) ?? "") + box);
+    }
+    this.shapes.setAttribute("viewBox", `0 0 ${pixels} ${depth * ROW_PIXELS}`);
+    this.shapes.replaceChildren(...[...paths].map(([fill, d]) => shape("path", { fill, d })));
+  };
+
+  /** @type {(frame: HTMLAnchorElement, branch: Branch) => void} */
+  link = (frame, { id }) => {
+    const href = id < 0 ? "" : hrefOf(this.app, id);
+    if (href) frame.href = href;
+    else frame.removeAttribute("href");
+  };
+
+  /** @type {(place: Place, left: number, width: number, pixels: number, mark: string) => void} Draws the next. */
+  frame = (place, left, width, pixels, mark) => {
+    const frame = (this.frames[this.places.size] ??= this.graph.appendChild(document.createElement("a")));
+    const isNamed = width * pixels >= NAMED_PIXELS;
+    for (const name of ["title", ...(isNamed ? ["tabindex"] : ["href", "data-control"])])
+      frame.removeAttribute(name);
+    if (isNamed) {
+      this.link(frame, place.branch);
+      let name = this.nameOf(place.branch);
+      while (name.length > (width * pixels) / CHARACTER_PIXELS && OUTER_MODULE.test(name))
+        name = name.replace(OUTER_MODULE, "");
+      setText(frame, name);
+      frame.dataset.control = `frame ${place.key}`;
+    } else {
+      frame.tabIndex = -1;
+      if (frame.firstChild) frame.replaceChildren();
+    }
+    frame.className = mark;
+    const colour = this.colourOf(place.branch);
     frame.style.cssText = `left:${left * 100}%;width:${width * 100}%;top:${place.depth * ROW_PIXELS}px;background-color:${colour}`;
     this.places.set(frame, place);
-    return frame;
   };
 }
 

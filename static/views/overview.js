@@ -3,25 +3,23 @@
 /** @import { Selection } from "../query.js" */
 /** @import { State } from "../state.js" */
 /** @import { App } from "./dom.js" */
-import { categoryWeights, hottestLines, tallyAll } from "../counts.js";
+import { categoryWeights, hottestLines, quotedCaller, recordWeights, tallyAll } from "../counts.js";
 import { percent } from "../format.js";
 import { isEverything } from "../query.js";
 import {
-  afterwards,
   all,
   amountCells,
   barClass,
   create,
   functionLink,
   lineLink,
+  NO_PATCHES,
   one,
   Patches,
 } from "./dom.js";
 
 export class Overview {
   patches = new Patches();
-  /** @type {Selection | null} */
-  shown = null;
 
   /**
    * @param {App} app
@@ -35,41 +33,53 @@ export class Overview {
 
   /** @type {(state: State, selection: Selection | null) => void} */
   update = ({ query }, selection) => {
-    if (selection === this.shown && !isEverything(query)) return;
-    this.shown = null;
     if (!selection || isEverything(query)) return this.patches.restore();
-    if (this.hot) this.showHottest(this.hot, selection);
-    afterwards(this.app, selection, () => this.showBreakdowns((this.shown = selection)));
+    const { hot } = this;
+    if (hot)
+      this.app.turns.add([hot.parentElement ?? hot], () => this.showHottest(hot, selection, this.patches));
+    const parts = all(this.page, ":is(.threads, .categories, .libraries) tbody");
+    this.app.turns.add(parts, () => this.showBreakdowns(selection));
   };
 
-  rehearse = hottestLines;
+  /** @param {Selection} selection */
+  rehearse = (selection) => this.hot && this.showHottest(this.hot, selection, NO_PATCHES);
 
-  /** @type {(table: Element, selection: Selection) => void} */
-  showHottest = (table, selection) => {
+  /** @type {(table: Element, selection: Selection, patches: Patches) => void} */
+  showHottest = (table, selection, patches) => {
     const { app } = this;
     const { model } = app;
     const { lines, includesNative } = hottestLines(selection);
-    const rows = lines.map(({ id, file, line, weight }) => {
+    /** @param {{file: number, line: number}} place */
+    const codeAt = ({ file, line }) => model.catalog.code[`${file}:${line}`];
+    const rows = lines.map((hot) => {
+      const { id, file, line, weight } = hot;
+      const caller = codeAt(hot) || includesNative ? null : quotedCaller(selection, hot);
       // The report's own highlighter made and escaped this markup.
-      const innerHTML = model.catalog.code[`${file}:${line}`];
+      const innerHTML = codeAt(caller ?? hot);
       const name = create("span", { className: "name" }, functionLink(app, id, file, line));
       const place = create("span", { className: "place" }, line ? lineLink(app, id, file, line) : "");
       const code = innerHTML ? create("div", { className: "code", innerHTML }) : "";
+      if (caller && code) {
+        const [part, whole] = [caller.weight, weight].map(model.unit.figure);
+        const link = lineLink(app, caller.id, caller.file, caller.line);
+        code.prepend(create("small", {}, part === whole ? "" : `${part} of them `, "under ", link, ":"), " ");
+      }
       const spot = create("td", { className: "spot" }, code, " ", create("div", {}, name, " ", place));
       return create("tr", {}, ...amountCells(model, weight, selection.scale), spot);
     });
     const none = create("tr", {}, create("td", { colSpan: 3, className: "hint" }, "No sample is selected."));
     const native = includesNative ? "; JavaScript with the native frames directly below it" : "";
-    this.patches.set(one(table, "tbody"), rows.length ? rows : [none]);
-    this.patches.set(one(table, "th"), [includesNative ? "Nearest" : "Self"]);
-    this.patches.set(one(table.parentElement ?? table, "h2 small"), [
+    patches.set(one(table, "tbody"), rows.length ? rows : [none]);
+    patches.set(one(table, "th"), [includesNative ? "Nearest" : "Self"]);
+    patches.set(one(table.parentElement ?? table, "h2 small"), [
       `in ${model.unit.name}, and as a share of the selection${native}`,
     ]);
   };
 
   /** @param {Selection} selection */
   showBreakdowns(selection) {
-    const { byThread, sum, samples } = selection;
+    const { model, sum, samples } = selection;
+    const byThread = recordWeights(selection, samples.threads, model.threadCount);
     const threads = all(this.page, ".threads [data-key]").map((row) => Number(row.dataset.key));
     const others = threads.reduce((rest, thread) => rest - (byThread[thread] ?? 0), sum);
     this.showRows(".threads", selection, (key) => [byThread[key] ?? others]);
