@@ -18,6 +18,11 @@ impl CostUnit {
         format!("{} per {}", self.weight.as_deref().unwrap_or("ms"), self.denominator())
     }
 
+    /// For headings over figures, where each time has the unit that suits it.
+    pub fn label(&self) -> String {
+        format!("{} per {}", self.weight.as_deref().unwrap_or("time"), self.denominator())
+    }
+
     pub fn denominator(&self) -> &'static str {
         if self.is_per_operation { "operation" } else { "run" }
     }

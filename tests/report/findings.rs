@@ -45,7 +45,7 @@ fn a_function_is_hot_if_its_lines_are_so_only_together() {
 fn a_flat_profile_is_called_flat() {
     says(
         &report_of(background(50), &[]),
-        "The profile is flat: the 10 heaviest functions hold 20.0% together, and none more than 2.0%.",
+        "The profile is flat: the 10 heaviest functions hold 20.0% together, and the heaviest 2.0%.",
     );
     assert_eq!(kinds(&report_of(background(20), &[])), "");
 }

@@ -84,7 +84,7 @@ pub fn runs(comparison: &Comparison) -> Markup {
     Markup::of(&RunsChart {
         ticks: ticks.iter().map(label).collect(),
         paths: draw(RUNS_HEIGHT, scale.clone(), 0.0..2.0, strokes),
-        unit: comparison.unit.name(),
+        unit: comparison.unit.label(),
     })
 }
 
@@ -148,7 +148,7 @@ pub fn history(
         paths: draw(HISTORY_HEIGHT, across.clone(), scale.clone(), strokes.collect()),
         has_own,
         has_steps: !trend.steps.is_empty(),
-        unit: history.unit.name(),
+        unit: history.unit.label(),
     })
 }
 

@@ -100,7 +100,7 @@ fn comparison(context: Context, text: &mut String) {
         let place = format!("{} {}", name(change, position), view.whereabouts);
         [view.change, view.of_total, place, line.unwrap_or_default()]
     });
-    let heading = format!("Where, in {}", prose(&comparison.unit.name()));
+    let heading = format!("Where, in {}", prose(&comparison.unit.label()));
     table(
         text,
         &heading,
@@ -151,7 +151,7 @@ fn steps(context: Context, text: &mut String) {
         let revision = from.unwrap_or_default() + &code(&view.revision);
         [view.change, format!("{} → {}", view.before, view.after), revision, subject]
     });
-    let heading = format!("Steps over {extent}, in {}", prose(&history.unit.name()));
+    let heading = format!("Steps over {extent}, in {}", prose(&history.unit.label()));
     table(
         text,
         &heading,

@@ -53,7 +53,7 @@ pub fn page(context: Context) -> Markup {
         context,
         verdict: verdict(comparison),
         warnings: context.report.leading_warnings(|kind| kind == DiagnosticKind::Baseline),
-        unit: comparison.unit.name(),
+        unit: comparison.unit.label(),
         causes: causes(context, comparison, usize::MAX),
         diffs: diffs.collect(),
         jit: jit.take(most(PAGE_ROWS)).collect(),

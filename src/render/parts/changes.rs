@@ -209,5 +209,5 @@ pub fn table(
         file: abridged(change.file.as_deref().map_or("", file_name), 60).into_owned(),
     });
     let omitted = changes.len().saturating_sub(most);
-    Markup::of(&ChangeTable { unit: comparison.unit.name(), rows: rows.collect(), omitted })
+    Markup::of(&ChangeTable { unit: comparison.unit.label(), rows: rows.collect(), omitted })
 }

@@ -88,7 +88,7 @@ pub fn statement(report: &Report, finding: &Finding) -> Phrase {
         FindingKind::Flat { heaviest, functions } => {
             let is_first = report.findings.first().is_some_and(|it| std::ptr::eq(it, finding));
             phrase!(
-                "{} is flat: the {} heaviest functions hold {} together, and none more than {}.",
+                "{} is flat: the {} heaviest functions hold {} together, and the heaviest {}.",
                 if is_first { "The profile" } else { "Otherwise the profile" },
                 *functions,
                 share,
