@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Analysis;
-use super::call_trees::{CallTree, Growth, ShownStack, shown_stack};
+use super::call_trees::{CallTree, Growth};
+use super::calls::{ShownStack, shown_stack};
 use super::chart::Chart;
 use super::count_once::Cost;
 use super::deopts::Deopts;

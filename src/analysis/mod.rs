@@ -7,6 +7,7 @@
 mod activity;
 mod breakdown;
 mod call_trees;
+mod calls;
 mod chart;
 mod count_once;
 mod cut_stacks;
@@ -53,7 +54,7 @@ pub use runs::RunCosts;
 pub use tiers::{Scope, TierWeights};
 pub use verdict::{Verdict, VerdictKind};
 
-use self::call_trees::Calls;
+use self::calls::Calls;
 use self::chart::Charts;
 use self::groups::heaviest_first;
 use self::lines::Lines;
@@ -243,7 +244,7 @@ impl Analysis<'_> {
 
     /// A tree for reading, with at most so many functions.
     pub fn tree(&self, kind: WholeTree, most: usize) -> CallTree {
-        let folded = self.calls.with_unnamed_runs_folded(self.profile, kind);
+        let folded = self.calls.with_unnamed_runs_folded(self.profile, kind == WholeTree::BottomUp);
         folded.as_ref().unwrap_or(&self.calls).whole(kind, self.scale, most)
     }
 }

@@ -14,14 +14,10 @@ use crate::query::{Coverage, ThreadSamples};
 /// The most rows of running counts.
 const MOST_CHECKPOINTS: usize = 1000;
 
+/// A sample is known by its place in this order.
 pub struct SampleIndex<'a> {
-    order: Order,
     /// In each thread's own order. Empty if the format records no time.
     times: Table<ThreadId, Cow<'a, Times>>,
-}
-
-/// All but the times. A sample is known by its place in this order.
-pub struct Order {
     /// Where each stack's samples end.
     ends: Vec<u32>,
     ids: Vec<SampleId>,
@@ -56,43 +52,20 @@ impl<'a> SampleIndex<'a> {
         stacks: usize,
         coverage: &Coverage,
     ) -> Self {
-        let order = Order::new(&samples, stacks, coverage);
-        Self { order, times: samples.into_iter().map(|samples| samples.times).collect() }
-    }
-
-    /// Each sample's thread and time, which is zero if the format records none.
-    pub fn origins(&self, samples: impl Iterator<Item = usize>) -> Vec<(ThreadId, Time)> {
-        let rows = samples.map(|sample| self.slices.place(self.ids[sample]));
-        // Nearly every time misses the cache. In a loop of their own, the misses overlap.
-        let time = |(thread, row)| (thread, self.times[thread].get(row).unwrap_or_default());
-        Vec::from_iter(rows).into_iter().map(time).collect()
-    }
-}
-
-impl std::ops::Deref for SampleIndex<'_> {
-    type Target = Order;
-
-    fn deref(&self) -> &Order {
-        &self.order
-    }
-}
-
-impl Order {
-    fn new(samples: &Table<ThreadId, ThreadSamples>, stacks: usize, coverage: &Coverage) -> Self {
         let mut ends = vec![0; stacks];
         let counted = samples.values().iter().flat_map(|samples| samples.stacks.iter().flatten());
         counted.for_each(|stack| ends[stack.index()] += 1);
         let count = sizes_to_starts(&mut ends);
-        let mut weights = samples.values().iter().flat_map(ThreadSamples::counted).map(|it| it.1);
-        let usual_weight = weights.next().unwrap_or(1.0);
+        let weights = || samples.values().iter().flat_map(ThreadSamples::counted).map(|it| it.1);
+        let usual_weight = weights().next().unwrap_or(1.0);
         let is_weighed = samples.values().iter().any(|samples| !samples.weights.is_empty())
-            && weights.any(|weight| weight != usual_weight);
+            && weights().any(|weight| weight != usual_weight);
         let is_labelled = samples.values().iter().any(ThreadSamples::has_labels);
         let mut ids = vec![SampleId::default(); count];
         let mut weights = vec![1.0; if is_weighed { count } else { 0 }];
         let mut labels = vec![None; if is_labelled { count } else { 0 }];
         let (grid, has_times) = (Grid::new(coverage), count > 0 && !coverage.span.is_empty());
-        let slices = Slices::new(samples, &grid, |thread, rows, first_id| {
+        let slices = Slices::new(&samples, &grid, |thread, rows, first_id| {
             let (samples, first) = (&samples[thread], rows.start);
             for (row, stack) in rows.clone().zip(&samples.stacks[rows]) {
                 let Some(stack) = stack else { continue };
@@ -131,7 +104,16 @@ impl Order {
             stride,
             grid,
             has_times,
+            times: samples.into_iter().map(|samples| samples.times).collect(),
         }
+    }
+
+    /// Each sample's thread and time, which is zero if the format records none.
+    pub fn origins(&self, samples: impl Iterator<Item = usize>) -> Vec<(ThreadId, Time)> {
+        let rows = samples.map(|sample| self.slices.place(self.ids[sample]));
+        // Nearly every time misses the cache. In a loop of their own, the misses overlap.
+        let time = |(thread, row)| (thread, self.times[thread].get(row).unwrap_or_default());
+        Vec::from_iter(rows).into_iter().map(time).collect()
     }
 
     pub fn labels(&self, sample: usize) -> Option<LabelSetId> {
@@ -221,6 +203,41 @@ impl Order {
                 sums.counts[cell] += 1;
                 sums.weights[cell] += weight.abs();
             }),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::analysis::analyse;
+    use crate::profile::drawn::drawn;
+    use crate::query::Query;
+
+    #[test]
+    fn sums_and_early_samples_are_those_of_a_naive_count() {
+        let mut random = fastrand::Rng::with_seed(4);
+        let line = |row: usize| match row % 300 {
+            0 => format!("thread worker{row}\n"),
+            _ => format!("{}x main > f{}\n", random.usize(1..40), random.usize(..5)),
+        };
+        let profile = drawn(String::from_iter((1..1200).map(line)).trim_end());
+        let analysis = analyse(&profile, &Query::default()).unwrap();
+        let index = &analysis.charts.index;
+        assert!(index.checkpoints.len() > 5);
+        for _ in 0..50 {
+            let start = random.usize(..index.len());
+            let samples = start..random.usize(start..=index.len());
+            let origins = index.origins(samples.clone());
+            let cells = || origins.iter().map(|&(_, time)| index.grid.cell(time));
+            let (mut sums, mut naive) = (index.empty_sums(), vec![0; index.grid.cells]);
+            index.add_to(&mut sums, samples.clone());
+            cells().for_each(|cell| naive[cell] += 1);
+            assert_eq!(sums.counts, naive);
+
+            let (bound, mut early) = (random.usize(..index.grid.cells), Vec::new());
+            index.find_early(samples.clone(), index.first_id_of(bound), &mut early);
+            let naive = samples.zip(cells()).filter(|&(_, cell)| cell < bound);
+            assert_eq!(early, Vec::from_iter(naive.map(|(sample, _)| sample)));
         }
     }
 }

@@ -210,3 +210,15 @@ impl<I, K> Default for Tree<I, K> {
         Self { nodes: Table::default() }
     }
 }
+
+#[test]
+fn equal_paths_share_a_node_however_many_siblings_they_have() {
+    let (mut random, mut tree) = (fastrand::Rng::with_seed(2), PrefixTree::default());
+    let mut known = std::collections::BTreeMap::new();
+    for _ in 0..3000 {
+        let path = [(); 3].map(|()| random.usize(..2 * LINKED_CHILDREN));
+        let node: Option<super::StackId> = tree.extend(None, path);
+        assert_eq!(node, *known.entry(path).or_insert(node));
+    }
+    assert_eq!(std::collections::BTreeSet::from_iter(known.values()).len(), known.len());
+}

@@ -34,8 +34,8 @@ const MARGIN: usize = 1500;
 /// The samples get at most this many hundredths of the room, less what the views and hottest pages need.
 const SAMPLES_PERCENT: usize = 45;
 const BEFORE_SAMPLES: usize = 120_000;
-/// How often a file may turn out to have no room for its hottest pages.
-const MOST_CROWDED: usize = 3;
+/// How often a file that has no room for its hottest pages is planned again.
+const MOST_RETRIES: usize = 2;
 
 /// The page that stands in for those that are packed, or for those that are left out.
 #[derive(Template)]
@@ -62,16 +62,16 @@ pub fn within(context: Context, limit: usize) -> Result<(Plan, String), Error> {
         let samples = thinned.as_ref().unwrap_or(&report.samples);
         let (file, plain) = fill(context, limit, frame, samples, data);
         let html = &file.1;
-        if html.len() <= limit && plain >= HOTTEST_PAGES.min(report.details.all.len()) {
+        let fits = html.len() <= limit;
+        if fits && plain >= HOTTEST_PAGES.min(report.details.all.len()) {
             return Ok(file);
-        } else if html.len() <= limit {
+        } else if fits && crowded.len() < MOST_RETRIES {
             // The hottest pages matter more than samples and rows, but not at any price.
             crowded.push(file);
-            if crowded.len() == MOST_CROWDED {
-                return Ok(crowded.swap_remove(0));
-            }
             room -= room / 6;
             continue;
+        } else if !crowded.is_empty() {
+            return Ok(crowded.swap_remove(0));
         } else if plan == Plan::SMALLEST && samples.records == 0 {
             return Err(Error::Unsatisfiable(format!(
                 "--max-size {} is too small for the index of this report; the smallest that would do is {}KB",
