@@ -197,7 +197,7 @@ impl<'a> Charts<'a> {
     fn threads_of(&self, stacks: &Stacks, runs: &[Run]) -> Vec<ThreadId> {
         let mut seen = Table::filled(false, stacks.profile.threads.len());
         let samples = runs.iter().flat_map(|run| self.index.of(&run.stacks));
-        let threads = samples.map(|sample| self.index.slice(sample).thread);
+        let threads = samples.map(|sample| self.index.thread(sample));
         let mut threads: Vec<_> = threads
             .filter(|&thread| !std::mem::replace(&mut seen[thread], true))
             .take(self.index.busy_threads.len())
@@ -211,7 +211,7 @@ impl<'a> Charts<'a> {
         let sums = known.entry(threads).or_insert_with_key(|threads| {
             let mut sums = vec![0.0; self.index.grid.cells];
             let slices = threads.iter().flat_map(|&thread| self.index.slices_of(thread));
-            slices.for_each(|slice| sums[slice.cell] += slice.all);
+            slices.for_each(|(cell, slice)| sums[cell] += slice.all);
             sums.into()
         });
         sums.clone()

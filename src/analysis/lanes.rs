@@ -94,8 +94,8 @@ impl<'a> Analysis<'a> {
 
         let index = &self.charts.index;
         for ThreadLane { threads, weights, .. } in &mut lanes {
-            for slice in threads.iter().flat_map(|&thread| index.slices_of(thread)) {
-                if let Some(bucket) = buckets.at(index.grid.start_of(slice.cell)) {
+            for (cell, slice) in threads.iter().flat_map(|&thread| index.slices_of(thread)) {
+                if let Some(bucket) = buckets.at(index.grid.start_of(cell)) {
                     weights[bucket] += slice.counted;
                 }
             }

@@ -343,8 +343,8 @@ impl Weighed<'_> {
         let (index, grid) = (self.index, &self.index.grid);
         let steps = Vec::from_iter((0..=grid.cells).map(|it| grid.start_of(it).0 / self.step.0));
         let records = (0..self.stacks).into_par_iter().with_min_len(1 << 16).map(|stack| {
-            let slices = index.at(StackId::new(stack)).map(|sample| index.slice(sample));
-            let (keys, mut latest) = (slices.map(|it| (it.thread, steps[it.cell])), None);
+            let key = |sample| (index.thread(sample), steps[index.cell(sample)]);
+            let (keys, mut latest) = (index.at(StackId::new(stack)).map(key), None);
             keys.filter(|&key| latest.replace(key) != Some(key)).count()
         });
         records.sum()
@@ -367,8 +367,10 @@ impl Weighed<'_> {
     fn uncounted_records(&self, quantum: Option<f64>) -> Vec<Record> {
         let (index, mut draw, mut records) = (self.index, drawing(quantum), Vec::new());
         for &thread in &index.busy_threads {
-            for slice in index.slices_of(thread).filter(|slice| slice.all > slice.counted) {
-                let origin = (thread, index.grid.start_of(slice.cell));
+            for (cell, slice) in
+                index.slices_of(thread).filter(|(_, slice)| slice.all > slice.counted)
+            {
+                let origin = (thread, index.grid.start_of(cell));
                 add(&mut records, self.uncounted(origin, draw(slice.all - slice.counted)));
             }
         }

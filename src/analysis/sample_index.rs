@@ -144,19 +144,23 @@ impl<'a> SampleIndex<'a> {
         self.has_times
     }
 
-    pub fn slice(&self, sample: usize) -> &Slice {
-        self.slices.of(self.ids[sample])
+    pub fn cell(&self, sample: usize) -> usize {
+        self.slices.cell(self.ids[sample])
+    }
+
+    pub fn thread(&self, sample: usize) -> ThreadId {
+        self.slices.of(self.ids[sample]).thread
     }
 
     /// The threads of one stack's samples, each once.
     pub fn threads_at(&self, stack: StackId) -> impl Iterator<Item = ThreadId> {
-        let (threads, mut latest) = (self.at(stack).map(|sample| self.slice(sample).thread), None);
+        let (threads, mut latest) = (self.at(stack).map(|sample| self.thread(sample)), None);
         threads.filter(move |&thread| latest.replace(thread) != Some(thread))
     }
 
-    /// All of a thread's samples, counted or not, in order of time.
-    pub fn slices_of(&self, thread: ThreadId) -> impl Iterator<Item = &Slice> {
-        self.of_thread.get(thread).iter().map(|&slice| &self.slices.all[slice as usize])
+    /// All of a thread's samples, counted or not, in order of time. Each slice comes with its cell.
+    pub fn slices_of(&self, thread: ThreadId) -> impl Iterator<Item = (usize, &Slice)> {
+        self.of_thread.get(thread).iter().map(|&slice| self.slices.get(slice as usize))
     }
 
     pub fn first_id_of(&self, cell: usize) -> SampleId {

@@ -19,7 +19,6 @@ pub struct SampleId(u32);
 pub struct Slice {
     pub thread: ThreadId,
     first_row: u32,
-    pub cell: usize,
     /// The weight of all its samples, and of those that count, without their signs.
     pub all: f64,
     pub counted: f64,
@@ -28,7 +27,7 @@ pub struct Slice {
 /// In the order of their cells.
 pub struct Slices {
     pub all: Vec<Slice>,
-    /// The same as in `all`, in a table small enough to stay in the cache.
+    /// Each slice's, in a table small enough to stay in the cache.
     cells: Vec<u16>,
     row_bits: u32,
 }
@@ -62,22 +61,28 @@ impl Slices {
         for (_, cell, rows) in by_cell() {
             next[cell] += rows.len().div_ceil(1 << row_bits) as u32;
         }
-        let mut all = vec![None; sizes_to_starts(&mut next)];
+        let count = sizes_to_starts(&mut next);
+        let (mut all, mut cells) = (vec![None; count], vec![0; count]);
         for (thread, cell, rows) in by_cell() {
             for first in rows.clone().step_by(1 << row_bits) {
                 let rows = first..rows.end.min(first + (1 << row_bits));
-                all[next[cell] as usize] = Some(Slice::of(thread, &threads[thread], cell, &rows));
+                all[next[cell] as usize] = Some(Slice::of(thread, &threads[thread], &rows));
+                cells[next[cell] as usize] = cell as u16;
                 visit(thread, rows, SampleId(next[cell] << row_bits));
                 next[cell] += 1;
             }
         }
-        let all = Vec::from_iter(all.into_iter().flatten());
-        Self { cells: all.iter().map(|slice| slice.cell as u16).collect(), all, row_bits }
+        Self { all: all.into_iter().map_while(|slice| slice).collect(), cells, row_bits }
     }
 
     #[inline]
     pub fn cell(&self, sample: SampleId) -> usize {
         self.cells[(sample.0 >> self.row_bits) as usize].into()
+    }
+
+    /// The slice with this index, and its cell.
+    pub fn get(&self, index: usize) -> (usize, &Slice) {
+        (self.cells[index].into(), &self.all[index])
     }
 
     #[inline]
@@ -94,7 +99,9 @@ impl Slices {
 
     /// The samples of earlier cells have smaller ids than this, and no others do.
     pub fn start_of(&self, cell: usize) -> SampleId {
-        SampleId((self.all.partition_point(|slice| slice.cell < cell) as u32) << self.row_bits)
+        SampleId(
+            (self.cells.partition_point(|&own| usize::from(own) < cell) as u32) << self.row_bits,
+        )
     }
 }
 
@@ -106,7 +113,7 @@ impl SampleId {
 }
 
 impl Slice {
-    fn of(thread: ThreadId, samples: &ThreadSamples, cell: usize, rows: &Range<usize>) -> Self {
+    fn of(thread: ThreadId, samples: &ThreadSamples, rows: &Range<usize>) -> Self {
         let stacks = &samples.stacks[rows.clone()];
         let (all, counted) = match samples.weights.get(rows.clone()) {
             None => (stacks.len() as f64, stacks.iter().flatten().count() as f64),
@@ -115,7 +122,7 @@ impl Slice {
                 (weights.iter().map(|it| it.abs()).sum(), counted.map(|it| it.0.abs()).sum())
             }
         };
-        Self { thread, first_row: rows.start as u32, cell, all, counted }
+        Self { thread, first_row: rows.start as u32, all, counted }
     }
 }
 

@@ -18,6 +18,9 @@ pub fn configure() {
 /// memory, and which are too small for the analysis to use.
 pub fn after_reading(elapsed: Duration) {
     if elapsed >= LONG_READING {
+        rayon::broadcast(|_| mimalloc::collect(true));
         mimalloc::collect(true);
+        // From here on, freed memory goes back at once. That is slower, but little work is left.
+        mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     }
 }

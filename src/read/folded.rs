@@ -1,6 +1,7 @@
 //! Folded stacks: one line for each stack, `outer;inner;leaf count`.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 use super::allowance::Allowance;
 use super::fault::Result;
@@ -115,15 +116,23 @@ fn split_count(line: &[u8]) -> Option<(&[u8], f64)> {
 
 #[derive(Default)]
 struct Stacks {
-    frames: FxHashMap<Box<[u8]>, FrameId>,
+    labels: IndexMap<Box<[u8]>, Label, FxBuildHasher>,
     /// Most lines start as the one before them does, and that part is not looked at again.
     previous: Vec<u8>,
     path: Vec<Step>,
     allowance: Allowance,
 }
 
+struct Label {
+    frame: FrameId,
+    /// The index of the label that followed it last, unless that has brackets. Mostly it follows
+    /// again, which spares a search and a hash.
+    callee: Option<usize>,
+}
+
 /// A label of the previous line.
 struct Step {
+    label: usize,
     stack: StackId,
     /// Where the next label starts.
     next: usize,
@@ -140,29 +149,53 @@ impl Stacks {
         let last = self.path.last();
         let mut stack = last.map(|step| step.stack);
         let (mut next, mut settled) = last.map_or((0, 0), |step| (step.next, step.settled));
-        for label in labels(&text[next..]) {
-            next += label.len() + 1;
-            let reach = if memchr::memchr(b'[', label).is_some() { BRACKET_REACH } else { 0 };
-            settled = settled.max(next + reach);
-            let label = label.trim_ascii();
-            if label.is_empty() {
-                continue;
-            }
-            let frame = match self.frames.get(label) {
-                Some(&frame) => frame,
+        while let Some(rest) = text.get(next..) {
+            let caller = self.path.last().map(|step| step.label);
+            let (length, label) = match caller.and_then(|it| self.usual_callee(it, rest)) {
+                Some(found) => found,
                 None => {
-                    limits::check_name(label)?;
-                    let frame = labelled_frame(&decode_name(label), profile);
-                    *self.frames.entry(label.into()).or_insert(profile.add_frame(frame))
+                    let label = first_label(rest);
+                    let has_brackets = memchr::memchr(b'[', label).is_some();
+                    if has_brackets {
+                        settled = settled.max(next + label.len() + 1 + BRACKET_REACH);
+                    }
+                    let index = self.index_of(label.trim_ascii(), profile)?;
+                    if let (Some(caller), false) = (caller, has_brackets) {
+                        self.labels[caller].callee = index;
+                    }
+                    (label.len(), index)
                 }
             };
+            next += length + 1;
+            settled = settled.max(next);
+            let Some(label) = label else { continue };
             limits::check_depth(self.path.len() + 1)?;
-            let child = profile.stacks.child(stack, frame);
-            self.path.push(Step { stack: child, next, settled });
+            let child = profile.stacks.child(stack, self.labels[label].frame);
+            self.path.push(Step { label, stack: child, next, settled });
             stack = Some(child);
         }
         self.allowance.spend(self.path.len(), profile)?;
         Ok(stack)
+    }
+
+    /// Its length and index, if the text starts with it.
+    fn usual_callee(&self, caller: usize, text: &[u8]) -> Option<(usize, Option<usize>)> {
+        let callee = self.labels[caller].callee?;
+        let (label, _) = self.labels.get_index(callee)?;
+        matches!(text.strip_prefix(&**label)?, [] | [b';', ..])
+            .then_some((label.len(), Some(callee)))
+    }
+
+    /// `None` for an empty label.
+    fn index_of(&mut self, label: &[u8], profile: &mut Profile) -> Result<Option<usize>> {
+        let known = self.labels.get_index_of(label);
+        if known.is_some() || label.is_empty() {
+            return Ok(known);
+        }
+        limits::check_name(label)?;
+        let frame = labelled_frame(&decode_name(label), profile);
+        let new = Label { frame: profile.add_frame(frame), callee: None };
+        Ok(Some(self.labels.insert_full(label.into(), new).0))
     }
 }
 
@@ -173,26 +206,22 @@ fn shared_length(one: &[u8], other: &[u8]) -> usize {
     start + one[start..].iter().zip(&other[start..]).take_while(|(a, b)| a == b).count()
 }
 
-/// Splits at semicolons, except those inside a type such as `[u8; 2]`.
-fn labels(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+/// Up to the first semicolon that is not inside a type such as `[u8; 2]`.
+fn first_label(text: &[u8]) -> &[u8] {
     // The bracket in a Java signature, `([I)V`, never closes.
-    let closes_soon = move |at: usize| {
-        let ahead = text[at..].iter().take(BRACKET_REACH);
-        ahead.into_iter().find(|byte| b"[]".contains(byte)) == Some(&b']')
+    let closes_soon = |at: usize| {
+        text[at..].iter().take(BRACKET_REACH).find(|byte| b"[]".contains(byte)) == Some(&b']')
     };
-    let (mut start, mut open) = (0, 0usize);
-    memchr::memchr3_iter(b';', b'[', b']', text).chain([text.len()]).filter_map(move |at| {
-        match text.get(at) {
-            Some(b'[') => open += 1,
-            Some(b']') => open = open.saturating_sub(1),
-            Some(_) if open > 0 && closes_soon(at) => {}
-            _ => {
-                open = 0;
-                return Some(&text[std::mem::replace(&mut start, at + 1)..at]);
-            }
+    let mut open = 0usize;
+    for at in memchr::memchr3_iter(b';', b'[', b']', text) {
+        match text[at] {
+            b'[' => open += 1,
+            b']' => open = open.saturating_sub(1),
+            _ if open > 0 && closes_soon(at) => {}
+            _ => return &text[..at],
         }
-        None
-    })
+    }
+    text
 }
 
 #[cfg(test)]

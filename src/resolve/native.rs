@@ -96,7 +96,7 @@ pub fn symbolicate(profile: &mut Profile, locator: &Locator) -> Binaries {
         .unzip();
     let binaries: Binaries = searches.into_iter().collect();
     let lookups: Table<LibraryId, _> = lookups.into_iter().collect();
-    let mut sources = FxHashMap::default();
+    let (mut sources, mut inlined) = Default::default();
     let replacements: Replacements = (profile.frames.ids())
         .map(|id| {
             let frame = profile.frames[id];
@@ -105,9 +105,9 @@ pub fn symbolicate(profile: &mut Profile, locator: &Locator) -> Binaries {
             let search = &binaries[code.library];
             let is_jit = search.binary.as_ref()?.is_jit;
             let is_trusted = !is_jit && !search.servers.supplied_lines;
-            let frames =
-                Rewriter { profile, sources: &mut sources, lookup, code, is_jit, is_trusted }
-                    .frames(frame, expanded.contains(&(code.library, code.address)));
+            let (sources, inlined) = (&mut sources, &mut inlined);
+            let frames = Rewriter { profile, sources, inlined, lookup, code, is_jit, is_trusted }
+                .frames(frame, expanded.contains(&(code.library, code.address)));
             Some(frames.into_iter().map(|frame| profile.add_frame(frame)).collect())
         })
         .collect();
@@ -151,6 +151,8 @@ struct Rewriter<'a> {
     profile: &'a mut Profile,
     /// By where the debug information keeps the path, which spares hashing it for every frame.
     sources: &'a mut FxHashMap<*const str, SourceId>,
+    /// Likewise for inlined functions, by their declaration and the file of their code.
+    inlined: &'a mut FxHashMap<(*const Declaration, Option<SourceId>), FunctionId>,
     lookup: &'a Lookup,
     code: CodeLocation,
     is_jit: bool,
@@ -192,7 +194,13 @@ impl Rewriter<'_> {
             let position = Position::new(source, scope.line, scope.column);
             let function = match name {
                 Some(_) if lookup.scopes.is_empty() && recorded_name.is_some() => frame.function,
-                Some(name) => self.function(name, scope, position),
+                Some(name) if depth == 0 => self.function(name, scope, position),
+                Some(name) => {
+                    let declared = scope.function.as_ref().map_or(std::ptr::null(), Arc::as_ptr);
+                    let known = self.inlined.get(&(declared, source)).copied();
+                    let function = known.unwrap_or_else(|| self.function(name, scope, position));
+                    *self.inlined.entry((declared, source)).or_insert(function)
+                }
                 None => frame.function,
             };
             Frame { function, position, inline_depth: depth.min(u16::MAX.into()) as u16, ..frame }
