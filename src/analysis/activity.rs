@@ -1,9 +1,11 @@
 //! What each stack counts as in the whole profile's chart.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Index;
 
 use super::stacks::Stacks;
-use crate::profile::{CategoryId, CategoryRole, FunctionId, StackId, Table, Tier};
+use crate::profile::{
+    CategoryId, CategoryRole, FrameId, FunctionId, Pool, StackId, Table, Tier, Tree, ids,
+};
 
 /// Ordinary categories or functions beyond this many are drawn as one.
 const PLAIN_SERIES: usize = 5;
@@ -26,79 +28,123 @@ pub enum Activity {
     Unclassified,
 }
 
-/// The innermost thing that a stack tells, so that a garbage collection under a baseline frame
-/// does not pass for running baseline code.
-pub fn of_stacks(stacks: &Stacks) -> Table<StackId, Activity> {
-    let profile = stacks.profile;
-    let of_frame = profile.frames.map(|frame| {
-        let category = frame.category.map(|id| Activity::Category(profile.categories[id].role, id));
-        category
-            .filter(|&category| !is_plain(category))
-            .or(frame.tier.map(Activity::Tier))
-            .or(category)
-    });
-    let inherited = stacks.tree.inherit(|stack| of_frame[stacks.tree.key(stack)]);
-    let mut activities: Table<StackId, Activity> =
-        inherited.into_iter().map(|activity| activity.unwrap_or(Activity::Unclassified)).collect();
-    let mut ranked = rank(stacks, &activities);
-    let whole: f64 = ranked.iter().map(|&(_, weight)| weight).sum();
-    if let Some(&(dominant, _)) =
-        ranked.first().filter(|&&(first, weight)| is_plain(first) && weight >= whole * DOMINANT)
-    {
-        for stack in stacks.tree.ids() {
-            if activities[stack] == dominant {
-                activities[stack] = Activity::Function(stacks.function(stack));
+ids!(ActivityId);
+
+/// Each stack's activity. There can be millions of stacks, so they refer to it by number.
+#[derive(Clone, Default)]
+pub struct Activities {
+    all: Table<ActivityId, Activity>,
+    of_stack: Table<StackId, ActivityId>,
+}
+
+impl Activities {
+    /// The innermost thing that a stack tells, so that a garbage collection under a baseline frame
+    /// does not pass for running baseline code.
+    pub fn new(stacks: &Stacks) -> Self {
+        let (profile, tree) = (stacks.profile, &stacks.tree);
+        let mut pool = Pool::<ActivityId, _, _>::default();
+        let mut id = |activity| pool.intern(activity, activity);
+        let unclassified = id(Activity::Unclassified);
+        let of_frame = profile.frames.map(|frame| {
+            let category =
+                frame.category.map(|id| Activity::Category(profile.categories[id].role, id));
+            let special = category.filter(|&category| !is_plain(category));
+            special.or(frame.tier.map(Activity::Tier)).or(category).map(&mut id)
+        });
+        let of_function: Table<FunctionId, _> = (profile.functions.ids())
+            .map(|it| (id(Activity::Function(it)), id(Activity::Under(it))))
+            .collect();
+        let inherited = tree.inherit(|stack| of_frame[tree.key(stack)]);
+        let of_stack = inherited.into_iter().map(|id| id.unwrap_or(unclassified)).collect();
+        let mut activities = Self { all: pool.map(|&activity| activity), of_stack };
+        let mut ranked = activities.rank(stacks);
+        let whole: f64 = ranked.iter().map(|&(_, weight)| weight).sum();
+        if let Some(&(dominant, weight)) = ranked.first()
+            && is_plain(dominant)
+            && weight >= whole * DOMINANT
+        {
+            for stack in tree.ids() {
+                if activities[stack] == dominant {
+                    activities.of_stack[stack] = of_function[stacks.function(stack)].0;
+                }
+            }
+            ranked = activities.rank(stacks);
+        }
+        let (mut shown, grey) = named(&ranked);
+        if grey > whole * FLAT {
+            let mut by_branch = activities.clone();
+            for (stack, branch) in branches(stacks, whole).iter() {
+                if let Activity::Function(_) = activities[stack] {
+                    by_branch.of_stack[stack] = branch.map_or(unclassified, |it| of_function[it].1);
+                }
+            }
+            let (branches_shown, left) = named(&by_branch.rank(stacks));
+            if left < grey - whole * 0.1 {
+                (activities, shown) = (by_branch, branches_shown);
             }
         }
-        ranked = rank(stacks, &activities);
+        let all = activities.all.values_mut().iter_mut();
+        all.filter(|it| is_plain(**it) && !shown.contains(it))
+            .for_each(|it| *it = Activity::Unclassified);
+        activities
     }
-    let (mut shown, grey) = named(&ranked);
-    if grey > whole * FLAT {
-        let branches = by_branch(stacks, &activities, whole);
-        let (branches_shown, left) = named(&rank(stacks, &branches));
-        if left < grey - whole * 0.1 {
-            (activities, shown) = (branches, branches_shown);
+
+    pub fn iter(&self) -> impl Iterator<Item = (StackId, Activity)> {
+        self.of_stack.iter().map(|(stack, &id)| (stack, self.all[id]))
+    }
+
+    /// Those of some stacks in another tree. `moves` gives each one's id here and there.
+    pub fn moved(
+        &self,
+        tree: &Tree<StackId, FrameId>,
+        moves: impl Iterator<Item = (StackId, StackId)>,
+    ) -> Self {
+        let mut all = self.all.clone();
+        let mut of_stack = Table::filled(all.push(Activity::Unclassified), tree.len());
+        moves.for_each(|(old, new)| of_stack[new] = self.of_stack[old]);
+        Self { all, of_stack }
+    }
+
+    /// Those with weight, the heaviest first.
+    fn rank(&self, stacks: &Stacks) -> Vec<(Activity, f64)> {
+        let mut weights = Table::filled(0.0, self.all.len());
+        for (stack, weight) in stacks.own.iter() {
+            weights[self.of_stack[stack]] += weight.abs();
         }
+        let weighed = weights.iter().filter(|(_, weight)| **weight > 0.0);
+        let mut ranked = Vec::from_iter(weighed.map(|(id, &weight)| (self.all[id], weight)));
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        ranked
     }
-    activities
-        .into_iter()
-        .map(|activity| {
-            if is_plain(activity) && !shown.contains(&activity) {
-                Activity::Unclassified
-            } else {
-                activity
-            }
-        })
-        .collect()
+}
+
+impl Index<StackId> for Activities {
+    type Output = Activity;
+
+    fn index(&self, stack: StackId) -> &Activity {
+        &self.all[self.of_stack[stack]]
+    }
 }
 
 /// The plain activities that get a colour, and the weight of the other plain ones.
-fn named(ranked: &[(Activity, f64)]) -> (FxHashSet<Activity>, f64) {
+fn named(ranked: &[(Activity, f64)]) -> (Vec<Activity>, f64) {
     let plain = || ranked.iter().filter(|it| is_plain(it.0));
     let names = plain().map(|it| it.0).filter(|&it| it != Activity::Unclassified);
-    let shown: FxHashSet<Activity> = names.take(PLAIN_SERIES).collect();
+    let shown = Vec::from_iter(names.take(PLAIN_SERIES));
     let rest = plain().filter(|it| !shown.contains(&it.0)).map(|it| it.1).sum();
     (shown, rest)
 }
 
-/// Puts the outermost function that is not the trunk in the place of the innermost.
-fn by_branch(
-    stacks: &Stacks,
-    activities: &Table<StackId, Activity>,
-    whole: f64,
-) -> Table<StackId, Activity> {
+/// For each stack, the outermost function that is not the trunk.
+fn branches(stacks: &Stacks, whole: f64) -> Table<StackId, Option<FunctionId>> {
+    let is_branch =
+        |&id: &FunctionId| stacks.function_costs[id].total.abs() <= whole * WIDEST_BRANCH;
     let mut branches = Table::<StackId, Option<FunctionId>>::default();
     for stack in stacks.tree.ids() {
-        let function = stacks.function(stack);
-        let is_branch = stacks.function_costs[function].total.abs() <= whole * WIDEST_BRANCH;
         let above = stacks.tree.parent(stack).and_then(|parent| branches[parent]);
-        branches.push(above.or(is_branch.then_some(function)));
+        branches.push(above.or_else(|| Some(stacks.function(stack)).filter(is_branch)));
     }
-    let of_stack = |(stack, &activity): (StackId, &Activity)| match activity {
-        Activity::Function(_) => branches[stack].map_or(Activity::Unclassified, Activity::Under),
-        _ => activity,
-    };
-    activities.iter().map(of_stack).collect()
+    branches
 }
 
 fn is_plain(activity: Activity) -> bool {
@@ -109,16 +155,6 @@ fn is_plain(activity: Activity) -> bool {
             | Activity::Under(_)
             | Activity::Unclassified
     )
-}
-
-fn rank(stacks: &Stacks, activities: &Table<StackId, Activity>) -> Vec<(Activity, f64)> {
-    let mut weights: FxHashMap<Activity, f64> = FxHashMap::default();
-    for (stack, weight) in stacks.own.iter().filter(|(_, weight)| **weight != 0.0) {
-        *weights.entry(activities[stack]).or_default() += weight.abs();
-    }
-    let mut ranked: Vec<_> = weights.into_iter().collect();
-    ranked.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-    ranked
 }
 
 #[cfg(test)]

@@ -183,24 +183,32 @@ impl Calls {
     }
 
     fn branches(&self, growth: Growth, cursors: impl Iterator<Item = Cursor>) -> Vec<Branch> {
-        let mut groups: IndexMap<FunctionId, Vec<Cursor>, FxBuildHasher> = IndexMap::default();
+        // Nearly every node misses the cache. In loops of their own, the misses overlap.
+        let cursors = cursors.fold(Vec::new(), |mut all, cursor| {
+            all.push(cursor);
+            all
+        });
+        let functions = Vec::from_iter(cursors.iter().map(|cursor| self.function(cursor.at)));
+        let mut sizes: IndexMap<FunctionId, usize, FxBuildHasher> = IndexMap::default();
         // A function has few neighbours that are called often. These spare them the hashing.
-        let mut recent = [None; 16];
-        cursors.for_each(|cursor| {
-            let function = self.function(cursor.at);
-            let slot = &mut recent[function.index() % 16];
+        let mut recent = [None; 64];
+        let groups = Vec::from_iter(functions.into_iter().map(|function| {
+            let slot = &mut recent[function.index() % 64];
             let group = match *slot {
                 Some((same, group)) if same == function => group,
                 _ => {
-                    let entry = groups.entry(function);
-                    let group = entry.index();
+                    let entry = sizes.entry(function);
+                    let group = entry.index() as u32;
                     entry.or_default();
                     slot.insert((function, group)).1
                 }
             };
-            groups[group].push(cursor);
-        });
-        let branches = groups.into_iter().map(|(function, mut cursors)| Branch {
+            sizes[group as usize] += 1;
+            group
+        }));
+        let mut grouped = Vec::from_iter(sizes.values().map(|&size| Vec::with_capacity(size)));
+        cursors.into_iter().zip(groups).for_each(|(it, group)| grouped[group as usize].push(it));
+        let branches = sizes.into_keys().zip(grouped).map(|(function, mut cursors)| Branch {
             function,
             cost: self.cost(growth, &mut cursors),
             cursors,
@@ -283,6 +291,7 @@ impl Calls {
             );
             pending.extend(children.iter().rev().map(|&child| Pending::Grown(child)));
         }
+        tree.shrink_to_fit();
         tree
     }
 

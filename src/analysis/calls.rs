@@ -74,7 +74,7 @@ impl Calls {
     pub fn with_unnamed_runs_folded(&self, profile: &Profile, keeps_leaves: bool) -> Option<Self> {
         let tree = &self.weighted.tree;
         let is_unnamed = profile.functions.map(|it| it.kind == FunctionKind::Unnamed);
-        is_unnamed.values().iter().find(|&&is_unnamed| is_unnamed)?;
+        is_unnamed.ids().find(|&id| is_unnamed[id] && !self.weighted.of_function(id).is_empty())?;
         let mut leads_to_program = Table::filled(false, tree.len());
         for call in tree.ids().rev() {
             if let Some(parent) = tree.parent(call) {
@@ -140,7 +140,6 @@ fn merged(
         leaves.extend(leaf.map(|leaf| (node, merged.child(parent, leaf))));
     }
     leaves.into_iter().for_each(|(node, leaf)| call_of[node] = Some(leaf));
-    merged.seal();
     let (tree, new_ids) = merged.finish(|_| true);
     let mut own = Table::filled(0.0, tree.len());
     for (node, call) in call_of.iter() {
@@ -148,5 +147,5 @@ fn merged(
             own[call] += original.own[node];
         }
     }
-    Arc::new(WeightedTree::new(tree, own, function_count, |frame| functions[frame]))
+    Arc::new(WeightedTree::new(Arc::new(tree), own, function_count, |frame| functions[frame]))
 }

@@ -10,14 +10,14 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::FxHashMap;
 
 use super::Analysis;
-use super::activity::Activity;
+use super::activity::{Activities, Activity};
 use super::count_once::Cost;
 use super::grid::Grid;
 use super::sample_index::SampleIndex;
 use super::stacks::Stacks;
 use super::tiers::{Run, Scope};
 use crate::guard::contain::lock;
-use crate::profile::{FunctionId, Id, StackId, Table, ThreadId, Time};
+use crate::profile::{FunctionId, Id, Table, ThreadId, Time};
 use crate::query::Coverage;
 
 /// The most samples that are drawn one by one.
@@ -138,12 +138,12 @@ impl<'a> Charts<'a> {
         let count = |runs: &[Run]| runs.iter().map(|it| self.index.of(&it.stacks).len()).sum();
         let samples: usize = count(&anywhere);
         let levels = match () {
-            _ if samples < SPARSE.0 && share.abs() < SPARSE.1 => 1,
+            _ if samples < SPARSE.0 && share < SPARSE.1 => 1,
             _ if is_cold => 2,
             _ => usize::MAX,
         };
         let is_script = stacks.profile.has_tiers(function);
-        let has_one_scope = levels <= 2 || (!is_script && share.abs() < TWO_SCOPES);
+        let has_one_scope = levels <= 2 || (!is_script && share < TWO_SCOPES);
         let scopes = match () {
             _ if is_script && !has_one_scope => &Scope::ALL[..],
             _ if is_script && count(&stacks.runs(function, Scope::Nearest)) * 2 >= samples => {
@@ -168,7 +168,7 @@ impl<'a> Charts<'a> {
         charts.collect()
     }
 
-    pub fn whole_profile(&self, activities: &Table<StackId, Activity>) -> Chart {
+    pub fn whole_profile(&self, activities: &Activities) -> Chart {
         let (parts, threads) = (self.parts_of_profile(activities), self.index.busy_threads.clone());
         self.chart(Subject::Profile, &parts, threads, usize::MAX)
     }
@@ -181,9 +181,9 @@ impl<'a> Charts<'a> {
         parts.filter(|(samples, _)| !samples.is_empty()).collect()
     }
 
-    fn parts_of_profile(&self, activities: &Table<StackId, Activity>) -> Vec<Part> {
+    fn parts_of_profile(&self, activities: &Activities) -> Vec<Part> {
         let mut parts: Vec<Part> = Vec::new();
-        for (stack, &activity) in activities.iter() {
+        for (stack, activity) in activities.iter() {
             let samples = self.index.at(stack);
             match parts.last_mut() {
                 _ if samples.is_empty() => {}
@@ -356,6 +356,7 @@ fn buckets(grid: &Grid, width: Time, weights: &[Vec<f64>], denominators: &[f64])
             }
         }
     }
+    bars.shrink_to_fit();
     Buckets { start, width, count, shown: 0..count, bars }
 }
 

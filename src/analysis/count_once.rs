@@ -9,6 +9,7 @@
 
 use std::collections::BTreeMap;
 use std::hash::Hash;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -53,7 +54,7 @@ pub fn add_once<I: Id, K: Copy>(
 }
 
 pub struct WeightedTree<I, K> {
-    pub tree: Tree<I, K>,
+    pub tree: Arc<Tree<I, K>>,
     /// The weight of the samples that end at each node.
     pub own: Table<I, f64>,
     /// The weight of the samples that end at or below each node.
@@ -63,7 +64,7 @@ pub struct WeightedTree<I, K> {
 
 impl<I: Id, K: Copy> WeightedTree<I, K> {
     pub fn new(
-        tree: Tree<I, K>,
+        tree: Arc<Tree<I, K>>,
         own: Table<I, f64>,
         functions: usize,
         function: impl Fn(K) -> FunctionId,

@@ -16,6 +16,8 @@ use crate::profile::{Address, FunctionId, Id, Position, StackId, SymbolId};
 const CALL_PATHS: usize = 4;
 /// A function with less of the profile gets smaller trees, and fewer of its samples drawn.
 const COLD: f64 = 0.002;
+/// So does one with fewer samples than this, and less than this share.
+const FEW_SAMPLES: (f64, f64) = (3.0, 0.01);
 
 pub struct Detail {
     pub function: FunctionId,
@@ -105,12 +107,13 @@ impl Analysis<'_> {
             (&self.stacks, self.function(function).map(|row| row.cost).unwrap_or_default());
         let nodes = stacks.of_function(function);
         let is_script = self.profile.has_tiers(function);
-        let is_cold = cost.total.abs() < self.scale * COLD;
+        let share = self.share(cost.total).abs();
+        let has_few = self.sample_count.is_some_and(|all| (all * share).round() < FEW_SAMPLES.0);
+        let is_cold = share < if has_few { FEW_SAMPLES.1 } else { COLD };
         let scopes = if is_script { &Scope::ALL[..] } else { &[] };
         let tiers = scopes.iter().map(|&it| (it, stacks.tier_weights(&stacks.runs(function, it))));
         let tiers = tiers.collect();
-        let charts =
-            self.charts.of_function(stacks, function, cost, self.share(cost.total), is_cold);
+        let charts = self.charts.of_function(stacks, function, cost, share, is_cold);
         let (callers, caller_tree) =
             self.calls.neighbours(function, Growth::Callers, cost.total, is_cold);
         let (callees, callee_tree) =

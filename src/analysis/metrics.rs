@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
-use super::activity::{self, Activity};
+use super::activity::Activities;
 use super::count_once::Cost;
 use super::labels::label_costs;
 use super::lines::Lines;
@@ -43,7 +43,7 @@ pub(super) struct OtherMetric<'a> {
     pub scale: f64,
     /// Each stack's parent and frame.
     pub stacks: Vec<(Option<StackId>, FrameId)>,
-    pub activities: Table<StackId, Activity>,
+    pub activities: Activities,
     pub index: SampleIndex<'a>,
     /// Each key's values, the heaviest first.
     pub labels: Vec<(String, Vec<String>)>,
@@ -149,7 +149,7 @@ impl<'a> OtherMetric<'a> {
             total: stacks.own.values().iter().sum(),
             scale: super::breakdown::by_thread(&samples).values().iter().map(|it| it.1).sum(),
             stacks: tree.ids().map(|stack| (tree.parent(stack), tree.key(stack))).collect(),
-            activities: activity::of_stacks(&stacks),
+            activities: Activities::new(&stacks),
             labels: labels.collect(),
             index: SampleIndex::new(samples, tree.len(), &coverage),
             functions: stacks.function_costs.clone(),

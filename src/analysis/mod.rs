@@ -54,6 +54,7 @@ pub use runs::RunCosts;
 pub use tiers::{Scope, TierWeights};
 pub use verdict::{Verdict, VerdictKind};
 
+use self::activity::Activities;
 use self::calls::Calls;
 use self::chart::Charts;
 use self::groups::heaviest_first;
@@ -62,8 +63,7 @@ use self::sample_index::SampleIndex;
 use self::stacks::{FoldedPaths, Stacks};
 use crate::error::Error;
 use crate::profile::{
-    Address, FunctionId, Metric, MetricId, Owner, Pool, Profile, StackId, SymbolId, Table, Unit,
-    ids,
+    Address, FunctionId, Metric, MetricId, Owner, Pool, Profile, SymbolId, Table, Unit, ids,
 };
 use crate::query::{Coverage, Query, SelectedMarkers, Selection};
 
@@ -95,7 +95,7 @@ pub struct Analysis<'a> {
     stacks: Stacks<'a>,
     paths: FoldedPaths,
     /// What each stack counts as in the timeline. Empty without times.
-    activities: Table<StackId, Activity>,
+    activities: Activities,
     calls: Calls,
     lines: Lines,
     charts: Charts<'a>,
@@ -146,7 +146,7 @@ pub fn analyse<'a>(profile: &'a Profile, query: &Query) -> Result<Analysis<'a>, 
         )
     };
     let activities =
-        || if coverage.span.is_empty() { Table::default() } else { activity::of_stacks(&stacks) };
+        || if coverage.span.is_empty() { Activities::default() } else { Activities::new(&stacks) };
     let (
         ((functions, index, deopts), calls),
         ((hot_lines, lines, instructions, breakdown), (paths, activities)),

@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Analysis;
-use super::activity::Activity;
+use super::activity::{Activities, Activity};
 use super::facets::{Combination, FacetIndex};
 use super::sample_index::SampleIndex;
 use crate::profile::{
@@ -118,7 +118,7 @@ impl Analysis<'_> {
         );
         let shared;
         let tree = if others.is_empty() {
-            &self.stacks.tree
+            &*self.stacks.tree
         } else {
             shared = self.share_stacks(&mut records, &mut activities);
             &shared
@@ -162,7 +162,7 @@ impl Analysis<'_> {
     fn share_stacks(
         &self,
         records: &mut [Vec<Record>],
-        activities: &mut [Option<Cow<Table<StackId, Activity>>>],
+        activities: &mut [Option<Cow<Activities>>],
     ) -> Tree<StackId, FrameId> {
         let (own, mut union) = (&self.stacks.tree, PrefixTree::<StackId, FrameId>::default());
         let own = Vec::from_iter(own.ids().map(|stack| (own.parent(stack), own.key(stack))));
@@ -176,16 +176,11 @@ impl Analysis<'_> {
         }));
         let (tree, new_ids) = union.finish(|_| true);
         for ((records, activities), merged) in records.iter_mut().zip(activities).zip(merged) {
-            let mut moved = Table::filled(Activity::Unclassified, tree.len());
-            for record in records.iter_mut() {
-                let Some(old) = record.stack else { continue };
-                record.stack = new_ids[merged[old]];
-                if let (Some(new), Some(activities)) = (record.stack, &activities) {
-                    moved[new] = activities[old];
-                }
-            }
+            let moved = |old| new_ids[merged[old]];
+            let moves = records.iter().filter_map(|it| Some((it.stack?, moved(it.stack?)?)));
+            *activities = activities.as_ref().map(|it| Cow::Owned(it.moved(&tree, moves)));
+            records.iter_mut().for_each(|record| record.stack = record.stack.and_then(moved));
             records.sort_by_key(|it| (it.stack.is_none(), it.stack));
-            *activities = activities.is_some().then_some(Cow::Owned(moved));
         }
         tree
     }

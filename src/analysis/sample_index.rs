@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::grid::Grid;
 use super::groups::{Groups, sizes_to_starts};
-use super::slices::{SampleId, Slice, Slices};
+use super::slices::{SampleId, SliceWeight, Slices};
 use crate::profile::{Id, LabelSetId, StackId, Table, ThreadId, Time, Times};
 use crate::query::{Coverage, ThreadSamples};
 
@@ -158,8 +158,8 @@ impl<'a> SampleIndex<'a> {
         threads.filter(move |&thread| latest.replace(thread) != Some(thread))
     }
 
-    /// All of a thread's samples, counted or not, in order of time. Each slice comes with its cell.
-    pub fn slices_of(&self, thread: ThreadId) -> impl Iterator<Item = (usize, &Slice)> {
+    /// All of a thread's samples, counted or not, in order of time. Each slice gives its cell and weight.
+    pub fn slices_of(&self, thread: ThreadId) -> impl Iterator<Item = (usize, SliceWeight)> {
         self.of_thread.get(thread).iter().map(|&slice| self.slices.get(slice as usize))
     }
 

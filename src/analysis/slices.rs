@@ -19,7 +19,13 @@ pub struct SampleId(u32);
 pub struct Slice {
     pub thread: ThreadId,
     first_row: u32,
-    /// The weight of all its samples, and of those that count, without their signs.
+    /// How many samples it has, and how many of them count.
+    sizes: [u16; 2],
+}
+
+/// The weight of all samples of a slice, and of those that count, without their signs.
+#[derive(Clone, Copy, Default)]
+pub struct SliceWeight {
     pub all: f64,
     pub counted: f64,
 }
@@ -27,6 +33,8 @@ pub struct Slice {
 /// In the order of their cells.
 pub struct Slices {
     pub all: Vec<Slice>,
+    /// Empty if every sample weighs 1.
+    weights: Vec<SliceWeight>,
     /// Each slice's, in a table small enough to stay in the cache.
     cells: Vec<u16>,
     row_bits: u32,
@@ -63,16 +71,22 @@ impl Slices {
         }
         let count = sizes_to_starts(&mut next);
         let (mut all, mut cells) = (vec![None; count], vec![0; count]);
+        let is_weighed = threads.values().iter().any(|samples| !samples.weights.is_empty());
+        let mut weights = vec![SliceWeight::default(); if is_weighed { count } else { 0 }];
         for (thread, cell, rows) in by_cell() {
             for first in rows.clone().step_by(1 << row_bits) {
                 let rows = first..rows.end.min(first + (1 << row_bits));
-                all[next[cell] as usize] = Some(Slice::of(thread, &threads[thread], &rows));
-                cells[next[cell] as usize] = cell as u16;
+                let (samples, index) = (&threads[thread], next[cell] as usize);
+                all[index] = Some(Slice::of(thread, samples, &rows));
+                cells[index] = cell as u16;
+                if is_weighed {
+                    weights[index] = SliceWeight::of(samples, &rows);
+                }
                 visit(thread, rows, SampleId(next[cell] << row_bits));
                 next[cell] += 1;
             }
         }
-        Self { all: all.into_iter().map_while(|slice| slice).collect(), cells, row_bits }
+        Self { all: all.into_iter().map_while(|slice| slice).collect(), weights, cells, row_bits }
     }
 
     #[inline]
@@ -80,9 +94,11 @@ impl Slices {
         self.cells[(sample.0 >> self.row_bits) as usize].into()
     }
 
-    /// The slice with this index, and its cell.
-    pub fn get(&self, index: usize) -> (usize, &Slice) {
-        (self.cells[index].into(), &self.all[index])
+    /// The cell and the weight of the slice with this index.
+    pub fn get(&self, index: usize) -> (usize, SliceWeight) {
+        let [all, counted] = self.all[index].sizes.map(f64::from);
+        let weight = self.weights.get(index).copied().unwrap_or(SliceWeight { all, counted });
+        (self.cells[index].into(), weight)
     }
 
     #[inline]
@@ -115,14 +131,16 @@ impl SampleId {
 impl Slice {
     fn of(thread: ThreadId, samples: &ThreadSamples, rows: &Range<usize>) -> Self {
         let stacks = &samples.stacks[rows.clone()];
-        let (all, counted) = match samples.weights.get(rows.clone()) {
-            None => (stacks.len() as f64, stacks.iter().flatten().count() as f64),
-            Some(weights) => {
-                let counted = weights.iter().zip(stacks).filter(|(_, stack)| stack.is_some());
-                (weights.iter().map(|it| it.abs()).sum(), counted.map(|it| it.0.abs()).sum())
-            }
-        };
-        Self { thread, first_row: rows.start as u32, all, counted }
+        let sizes = [stacks.len(), stacks.iter().flatten().count()].map(|size| size as u16);
+        Self { thread, first_row: rows.start as u32, sizes }
+    }
+}
+
+impl SliceWeight {
+    fn of(samples: &ThreadSamples, rows: &Range<usize>) -> Self {
+        let size = |row| samples.weight(row).abs();
+        let counted = rows.clone().filter(|&row| samples.stacks[row].is_some());
+        Self { all: rows.clone().map(size).sum(), counted: counted.map(size).sum() }
     }
 }
 

@@ -37,7 +37,7 @@ pub struct Stacks<'a> {
 impl<'a> Stacks<'a> {
     pub fn new(
         profile: &'a Profile,
-        tree: Tree<StackId, FrameId>,
+        tree: Arc<Tree<StackId, FrameId>>,
         samples: &Table<ThreadId, ThreadSamples>,
         metric: &Metric,
     ) -> Self {

@@ -1,5 +1,7 @@
 //! Adding to a profile. Equal things get equal ids, so threads, processes and files merge.
 
+use rayon::prelude::*;
+
 use super::*;
 
 /// The name of a JavaScript function that has none.
@@ -110,5 +112,26 @@ impl Profile {
 
     pub fn add_frame(&mut self, frame: Frame) -> FrameId {
         self.frames.intern(frame, frame)
+    }
+
+    /// Keeps only the stacks of samples, numbered depth first. None can be added afterwards.
+    pub fn freeze_stacks(&mut self) {
+        let (mut is_sampled, mut lacks_stack) = (Table::filled(false, self.stacks.len()), false);
+        let columns = self.threads.values().iter().flat_map(Thread::all_samples);
+        columns.flat_map(|samples| &samples.stacks).for_each(|stack| match stack {
+            Some(stack) => is_sampled[*stack] = true,
+            None => lacks_stack = true,
+        });
+        let no_stack = lacks_stack.then(|| {
+            let frame = self.label_frame("(no stack)");
+            let frame = self.add_frame(frame);
+            self.stacks.child(None, frame)
+        });
+        let stacks = std::mem::take(&mut self.stacks);
+        let (tree, new_ids) = stacks.finish(|stack| Some(stack) == no_stack || is_sampled[stack]);
+        (self.tree, self.no_stack) = (Arc::new(tree), no_stack.and_then(|stack| new_ids[stack]));
+        self.threads.values_mut().par_iter_mut().for_each(|thread| {
+            thread.stacks_mut().for_each(|stack| *stack = stack.and_then(|stack| new_ids[stack]));
+        });
     }
 }

@@ -28,6 +28,7 @@ pub fn drawn(drawing: &str) -> Profile {
             samples.push(stack, Time::from_millis(samples.len() as f64), 1.0);
         }
     }
+    profile.freeze_stacks();
     profile.classes = profile.functions.map(|_| Default::default());
     profile
 }

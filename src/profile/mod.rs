@@ -23,6 +23,8 @@ mod time;
 mod times;
 mod tree;
 
+use std::sync::Arc;
+
 pub use builder::{ANONYMOUS, TOP_LEVEL};
 pub use class::{CodeClass, Language, Owner, is_c_runtime, starts_threads};
 pub use code::*;
@@ -65,14 +67,17 @@ pub struct Profile {
     /// The files beside the profile that its reader has used.
     pub companions: Vec<std::path::PathBuf>,
 
+    /// While the profile is built. `freeze_stacks` moves them to `tree`.
     pub stacks: PrefixTree<StackId, FrameId>,
+    /// The stacks of the frozen profile. A query that keeps them all shares them.
+    pub tree: Arc<Tree<StackId, FrameId>>,
     pub threads: Table<ThreadId, Thread>,
     pub markers: Vec<MarkerTrack>,
     /// Each distinct combination of labels that a sample has.
     pub label_sets: Pool<LabelSetId, Vec<Label>, Vec<Label>>,
     /// Each thread's name and its process's as they were recorded. Empty unless they were redacted.
     pub recorded_thread_names: Table<ThreadId, [String; 2]>,
-    /// Stands in for the stack of a sample that has none, where such a sample must count.
+    /// Stands in for the stack of a sample that has none, where such a sample must count. `None` if all have one.
     pub no_stack: Option<StackId>,
     /// What kind of code each function is. `resolve` fills this last.
     pub classes: Table<FunctionId, CodeClass>,

@@ -74,59 +74,50 @@ impl<I: Id, K: Copy + Eq + Hash> PrefixTree<I, K> {
         self.nodes[node].key
     }
 
-    /// Frees what only `child` needs, which must not be called again.
-    pub fn seal(&mut self) {
-        self.later_children = FxHashMap::default();
-    }
-
     /// The paths to the wanted nodes as a finished tree, and each kept node's id in it.
-    pub fn finish(&self, wanted: impl Fn(I) -> bool) -> (Tree<I, K>, Table<I, Option<I>>) {
-        let nodes = &self.nodes;
-        let mut sizes: Table<I, u32> = Table::filled(0, nodes.len());
-        let mut kept = 0;
-        for (id, node) in nodes.iter().rev() {
-            if sizes[id] > 0 || wanted(id) {
-                kept += 1;
-                sizes[id] += 1;
-                if let Some(parent) = node.parent {
-                    sizes[parent] += sizes[id];
-                }
-            }
-        }
-        let mut new_ids: Table<I, Option<I>> = Table::filled(None, nodes.len());
-        let Some(first) = nodes.values().first() else { return (Tree::default(), new_ids) };
-        let unplaced = TreeNode { parent: None, key: first.key, end: 0 };
-        let mut tree = Tree { nodes: Table::filled(unplaced, kept) };
-        let mut next_root = 0;
-        for (id, node) in nodes.iter() {
-            let size = sizes[id];
-            if size == 0 {
-                continue;
-            }
-            // Once a node is placed, its entry in `sizes` holds the place of its next child.
-            let next = node.parent.map_or(&mut next_root, |parent| &mut sizes[parent]);
-            let place = std::mem::replace(next, *next + size);
-            sizes[id] = place + 1;
-            let new = I::new(place as usize);
-            new_ids[id] = Some(new);
-            let parent = node.parent.and_then(|parent| new_ids[parent]);
-            tree.nodes[new] = TreeNode { parent, key: node.key, end: place + size };
-        }
-        (tree, new_ids)
+    pub fn finish(self, wanted: impl Fn(I) -> bool) -> (Tree<I, K>, Table<I, Option<I>>) {
+        drop(self.later_children);
+        depth_first(&self.nodes, |node| (node.parent, node.key), wanted)
     }
 }
 
-impl<I: Id, K: Copy> From<Tree<I, K>> for PrefixTree<I, K> {
-    /// With the same ids, and sealed.
-    fn from(tree: Tree<I, K>) -> Self {
-        let node = |id| Node {
-            parent: tree.parent(id),
-            key: tree.key(id),
-            first_child: None,
-            next_sibling: None,
-        };
-        Self { nodes: tree.ids().map(node).collect(), later_children: FxHashMap::default() }
+/// `link` gives a node's parent, which precedes it, and its key.
+fn depth_first<I: Id, K: Copy, N>(
+    nodes: &Table<I, N>,
+    link: impl Fn(&N) -> (Option<I>, K),
+    wanted: impl Fn(I) -> bool,
+) -> (Tree<I, K>, Table<I, Option<I>>) {
+    let nodes_with_links = || nodes.iter().map(|(id, node)| (id, link(node)));
+    let mut sizes: Table<I, u32> = Table::filled(0, nodes.len());
+    let mut kept = 0;
+    for (id, (parent, _)) in nodes_with_links().rev() {
+        if sizes[id] > 0 || wanted(id) {
+            kept += 1;
+            sizes[id] += 1;
+            if let Some(parent) = parent {
+                sizes[parent] += sizes[id];
+            }
+        }
     }
+    let mut new_ids: Table<I, Option<I>> = Table::filled(None, nodes.len());
+    let Some((_, (_, key))) = nodes_with_links().next() else { return (Tree::default(), new_ids) };
+    let mut tree = Tree { nodes: Table::filled(TreeNode { parent: None, key, end: 0 }, kept) };
+    let mut next_root = 0;
+    for (id, (parent, key)) in nodes_with_links() {
+        let size = sizes[id];
+        if size == 0 {
+            continue;
+        }
+        // Once a node is placed, its entry in `sizes` holds the place of its next child.
+        let next = parent.map_or(&mut next_root, |parent| &mut sizes[parent]);
+        let place = std::mem::replace(next, *next + size);
+        sizes[id] = place + 1;
+        let new = I::new(place as usize);
+        new_ids[id] = Some(new);
+        let parent = parent.and_then(|parent| new_ids[parent]);
+        tree.nodes[new] = TreeNode { parent, key, end: place + size };
+    }
+    (tree, new_ids)
 }
 
 impl<I, K> Default for PrefixTree<I, K> {
@@ -164,6 +155,13 @@ impl<I: Id, K: Copy> Tree<I, K> {
 
     pub fn key(&self, node: I) -> K {
         self.nodes[node].key
+    }
+
+    /// The paths to the wanted nodes, and each kept node's new id. `None` if those are all paths.
+    pub fn pruned(&self, wanted: impl Fn(I) -> bool) -> Option<(Self, Table<I, Option<I>>)> {
+        let is_unwanted_leaf = |&node: &I| !wanted(node) && self.subtree(node).len() == 1;
+        self.ids().find(is_unwanted_leaf)?;
+        Some(depth_first(&self.nodes, |node| (node.parent, node.key), wanted))
     }
 
     /// The indexes of a node and all its descendants.

@@ -27,11 +27,11 @@ pub(super) fn fold(query: &Query, profile: &Profile) -> Result<Option<FoldedStac
     }
     let is_hidden = pattern::hidden_frames(&query.hide, profile)?;
     let (mut stacks, mut paths) = (PrefixTree::default(), Table::<StackId, Path>::default());
-    for stack in profile.stacks.ids() {
-        let id = profile.stacks.key(stack);
+    for stack in profile.tree.ids() {
+        let id = profile.tree.key(stack);
         let (frame, start) =
             (&profile.frames[id], Path { folded: None, outermost: id, has_script: false });
-        let mut path = profile.stacks.parent(stack).map_or(start, |parent| paths[parent]);
+        let mut path = profile.tree.parent(stack).map_or(start, |parent| paths[parent]);
         let is_script = profile.is_javascript(frame.function);
         let is_foreign = profile.classes[frame.function].owner != Owner::Program
             || (path.has_script && !is_script);

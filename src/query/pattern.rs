@@ -122,7 +122,7 @@ pub(super) fn choose_stacks(
     profile: &Profile,
     samples: &Table<ThreadId, ThreadSamples>,
 ) -> Result<Table<StackId, bool>, Error> {
-    let stacks = &profile.stacks;
+    let stacks = &profile.tree;
     let mut passes = Table::filled(true, stacks.len());
     if query.focus.is_empty() && query.drop.is_empty() {
         return Ok(passes);
@@ -169,8 +169,8 @@ pub(super) fn hidden_frames(
                 || profile.functions[frame.function].definition.source.is_some_and(|it| files[it])
                 || profile.library_of(frame).is_some_and(|library| libraries[library])
         });
-        if !matches.values().contains(&true) && profile.stacks.len() > 0 {
-            let choices = function_choices(profile, &Table::filled(true, profile.stacks.len()));
+        if !matches.values().contains(&true) && profile.tree.len() > 0 {
+            let choices = function_choices(profile, &Table::filled(true, profile.tree.len()));
             return Err(pattern.no_match("--hide", "function, file or library", choices));
         }
         matches.iter().for_each(|(frame, &matches)| hidden[frame] |= matches);
@@ -180,7 +180,7 @@ pub(super) fn hidden_frames(
 
 /// The functions, each with the number of sampled stacks that it is part of.
 fn function_choices(profile: &Profile, sampled: &Table<StackId, bool>) -> Vec<(usize, String)> {
-    let stacks = &profile.stacks;
+    let stacks = &profile.tree;
     let mut below: Table<StackId, usize> =
         sampled.values().iter().map(|&sampled| usize::from(sampled)).collect();
     let mut counts = profile.functions.map(|_| 0);

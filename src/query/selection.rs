@@ -1,6 +1,7 @@
 //! Chooses the samples that count.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -16,7 +17,7 @@ use crate::text::{duration, listed};
 
 pub struct Selection<'a> {
     /// The stacks of the samples that count, under ids of their own.
-    pub stacks: Tree<StackId, FrameId>,
+    pub stacks: Arc<Tree<StackId, FrameId>>,
     /// The samples in range on the chosen threads. Those that do not count have no stack, and stay
     /// because a chart's bars are shares of all samples.
     pub samples: Table<ThreadId, ThreadSamples<'a>>,
@@ -69,7 +70,7 @@ impl Query {
         }
         labels::exclude(&self.labels, profile, &mut samples)?;
         markers::exclude(&self.during, profile, facts, &mut samples)?;
-        if self.include_idle {
+        if self.include_idle && profile.no_stack.is_some() {
             let stacks =
                 samples.values_mut().iter_mut().flat_map(|samples| samples.stacks.to_mut());
             stacks.for_each(|stack| *stack = stack.or(profile.no_stack));
@@ -77,7 +78,7 @@ impl Query {
         let filter = StackFilter {
             is_idle: idle_stacks(profile, self.include_idle),
             passes: pattern::choose_stacks(self, profile, &samples)?,
-            is_used: profile.stacks.ids().map(|_| AtomicBool::new(false)).collect(),
+            is_used: profile.tree.ids().map(|_| AtomicBool::new(false)).collect(),
             splits_samples: profile.recording.splits_samples,
         };
         let span = span(samples.values().iter().map(|samples| &*samples.times));
@@ -93,22 +94,19 @@ impl Query {
         }
 
         let is_used = |stack: StackId| filter.is_used[stack].load(Relaxed);
-        let (stacks, new_ids) = match folding::fold(self, profile)? {
-            None => profile.stacks.finish(is_used),
+        let changed = match folding::fold(self, profile)? {
+            None => profile.tree.pruned(is_used),
             Some(folding::FoldedStacks { stacks, of_stack }) => {
                 let mut stays = Table::filled(false, stacks.len());
                 of_stack.iter().for_each(|(stack, &folded)| stays[folded] |= is_used(stack));
                 let (stacks, new_ids) = stacks.finish(|folded| stays[folded]);
-                (stacks, of_stack.into_iter().map(|folded| new_ids[folded]).collect())
+                Some((stacks, of_stack.into_iter().map(|folded| new_ids[folded]).collect()))
             }
         };
-        // A query that keeps every stack leaves the ids as they are, and spares the samples a copy.
-        if new_ids.iter().any(|(old, new)| new.is_some_and(|new| new != old)) {
-            samples.values_mut().par_iter_mut().for_each(|samples| {
-                let stacks = samples.stacks.to_mut().iter_mut();
-                stacks.for_each(|stack| *stack = stack.and_then(|it| new_ids[it]));
-            });
-        }
+        let stacks = changed.map_or(profile.tree.clone(), |(stacks, new_ids)| {
+            renumber(&mut samples, &new_ids);
+            Arc::new(stacks)
+        });
         let threads = profile.threads.iter().filter(|&(id, _)| chosen[id]);
         let deopts = threads
             .flat_map(|(id, thread)| thread.deopts.iter().map(move |&deopt| (id, deopt)))
@@ -139,6 +137,19 @@ impl Query {
             message += ". Idle samples are left out unless --include-idle is given";
         }
         Error::Unsatisfiable(message)
+    }
+}
+
+/// Where no id changes, the samples are spared a copy.
+fn renumber(
+    samples: &mut Table<ThreadId, ThreadSamples>,
+    new_ids: &Table<StackId, Option<StackId>>,
+) {
+    if new_ids.iter().any(|(old, new)| new.is_some_and(|new| new != old)) {
+        samples.values_mut().par_iter_mut().for_each(|samples| {
+            let stacks = samples.stacks.to_mut().iter_mut();
+            stacks.for_each(|stack| *stack = stack.and_then(|it| new_ids[it]));
+        });
     }
 }
 
@@ -205,7 +216,7 @@ fn usual_interval(profile: &Profile, metric: MetricId) -> Time {
 /// A stack is idle if the innermost of its frames that has a category is.
 fn idle_stacks(profile: &Profile, include_idle: bool) -> Table<StackId, bool> {
     let is_idle = |id| !include_idle && profile.categories[id].role == CategoryRole::Idle;
-    let (stacks, of_frame) = (&profile.stacks, profile.frames.map(|it| it.category.map(is_idle)));
+    let (stacks, of_frame) = (&profile.tree, profile.frames.map(|it| it.category.map(is_idle)));
     let mut idle = Table::default();
     for stack in stacks.ids() {
         idle.push(

@@ -43,10 +43,7 @@ pub fn resolve(
 
 /// After this, no function, frame or stack is added to the profile.
 fn freeze(profile: &mut Profile) {
-    let frame = profile.label_frame("(no stack)");
-    let frame = profile.add_frame(frame);
-    profile.no_stack = Some(profile.stacks.child(None, frame));
-    rewrite::number_depth_first(profile);
+    profile.freeze_stacks();
     classify::classify(profile);
     overheads::classify(profile);
     classify::mark_script_exits(profile);

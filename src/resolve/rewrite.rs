@@ -1,7 +1,5 @@
 //! Rebuilds the stacks after frames have changed.
 
-use rayon::prelude::*;
-
 use crate::profile::{Frame, FrameId, FunctionId, PrefixTree, Profile, StackId, Table};
 
 /// What each frame becomes, outermost first. `None` leaves it as it is.
@@ -48,19 +46,4 @@ pub fn frames_in_use(profile: &Profile) -> Vec<FrameId> {
     let mut used = Table::filled(false, profile.frames.len());
     profile.stacks.ids().for_each(|stack| used[profile.stacks.key(stack)] = true);
     used.ids().filter(|&frame| used[frame]).collect()
-}
-
-/// Keeps only the stacks of samples, numbered as a query that keeps them all would number them.
-pub fn number_depth_first(profile: &mut Profile) {
-    let mut is_sampled = Table::filled(false, profile.stacks.len());
-    let columns = profile.threads.values().iter().flat_map(|thread| thread.all_samples());
-    let stacks = columns.flat_map(|samples| &samples.stacks).chain([&profile.no_stack]);
-    stacks.flatten().for_each(|&stack| is_sampled[stack] = true);
-    profile.stacks.seal();
-    let (tree, new_ids) = profile.stacks.finish(|stack| is_sampled[stack]);
-    profile.stacks = tree.into();
-    profile.no_stack = profile.no_stack.and_then(|stack| new_ids[stack]);
-    profile.threads.values_mut().par_iter_mut().for_each(|thread| {
-        thread.stacks_mut().for_each(|stack| *stack = stack.and_then(|stack| new_ids[stack]));
-    });
 }
