@@ -1,7 +1,7 @@
 //! Checked access to the numeric columns of a profile's tables.
 
 use super::fault::{Fault, Result, bail};
-use super::json::Number;
+use super::json::{Cells, Number};
 use super::limits;
 use crate::profile::Time;
 
@@ -9,25 +9,27 @@ use crate::profile::Time;
 #[derive(Clone, Copy)]
 pub struct Column<'a> {
     pub name: &'static str,
-    pub cells: &'a [Number],
+    pub cells: Cells<'a>,
 }
 
 impl<'a> Column<'a> {
-    pub fn new(name: &'static str, cells: &'a [Number]) -> Self {
-        Self { name, cells }
+    #[inline(always)]
+    pub fn new(name: &'static str, cells: impl Into<Cells<'a>>) -> Self {
+        Self { name, cells: cells.into() }
     }
 
     /// Refuses a column that does not reach the end of its table.
     pub fn whole(self, rows: usize) -> Result<Self> {
-        if self.cells.len() < rows {
+        let Some(cells) = self.cells.first(rows) else {
             bail!("{} is cut short: it has {} of {rows} rows", self.name, self.cells.len());
-        }
-        Ok(Self { cells: &self.cells[..rows], ..self })
+        };
+        Ok(Self { cells, ..self })
     }
 
     /// An optional column that is too short means null.
+    #[inline(always)]
     pub fn cell(self, row: usize) -> Number {
-        self.cells.get(row).copied().unwrap_or_default()
+        self.cells.get(row).unwrap_or_default()
     }
 
     pub fn flag(self, row: usize) -> bool {
@@ -37,6 +39,12 @@ impl<'a> Column<'a> {
     /// A reference into a table of `rows` rows. Null and −1 both mean none.
     #[inline(always)]
     pub fn optional_index(self, row: usize, rows: usize) -> Result<Option<usize>> {
+        if let Cells::Integers(cells) = self.cells
+            && let Some(index) = cells.get(row).and_then(|&cell| usize::try_from(cell).ok())
+            && index < rows
+        {
+            return Ok(Some(index));
+        }
         let value = self.cell(row).0;
         let index = value as u32;
         if f64::from(index) == value && (index as usize) < rows {

@@ -236,7 +236,7 @@ impl Reader<'_> {
             limits::check_depth(indexes.len())?;
             let mut stack = None;
             for depth in 0..indexes.len() {
-                let index = Column::new("frame", indexes).index(depth, self.frames.len());
+                let index = Column::new("frame", &indexes[..]).index(depth, self.frames.len());
                 let index = index.map_err(|fault| fault.within(format!("samples[{row}]")))?;
                 stack = self.profile.stacks.extend(stack, self.frames[index]);
             }

@@ -40,8 +40,8 @@ impl CpuProfile {
     pub fn timed_samples(&self, gaps: &mut Gaps, profile: &mut Profile) -> Result<Samples> {
         let has_deltas = self.timestamps.is_empty() || !self.time_deltas.is_empty();
         let times = match has_deltas {
-            true => Column::new("timeDeltas", &self.time_deltas),
-            false => Column::new("timestamps", &self.timestamps),
+            true => Column::new("timeDeltas", &self.time_deltas[..]),
+            false => Column::new("timestamps", &self.timestamps[..]),
         };
         if times.cells.len() != self.samples.len() {
             bail!("it has {} samples but {} {}", self.samples.len(), times.cells.len(), times.name);
@@ -54,7 +54,7 @@ impl CpuProfile {
         }
         for (row, &id) in self.samples.iter().enumerate() {
             // A delta can be negative, so the order is known only after summing.
-            micros = times.cells[row].0 + if has_deltas { micros } else { 0.0 };
+            micros = times.cell(row).0 + if has_deltas { micros } else { 0.0 };
             let time = Time::from_millis(micros / 1e3);
             if time.is_none() {
                 bail!("{} is not a possible time", times.quote(row));

@@ -4,7 +4,7 @@
 use super::processed_shapes::Tables;
 use crate::read::column::Column;
 use crate::read::fault::{Result, bail};
-use crate::read::json::{Number, Numbers};
+use crate::read::json::{Cells, Numbers};
 
 /// The first version that has flags.
 const FIRST_VERSION: u32 = 71;
@@ -13,8 +13,8 @@ pub const IS_INLINED: u32 = 1;
 /// Of a function.
 pub const IS_JS: u32 = 1;
 
-pub fn has(flags: &[Number], row: usize, flag: u32) -> bool {
-    flags.get(row).is_some_and(|flags| flags.0 as u32 & flag != 0)
+pub fn has<'a>(flags: impl Into<Cells<'a>>, row: usize, flag: u32) -> bool {
+    flags.into().get(row).is_some_and(|flags| flags.0 as u32 & flag != 0)
 }
 
 pub fn blank_absent_cells(tables: &mut Tables, version: u32) -> Result<()> {
@@ -52,9 +52,9 @@ pub fn blank_absent_cells(tables: &mut Tables, version: u32) -> Result<()> {
     }
     // From version 74, this pair stands for a symbol without an address.
     let symbols = &mut tables.native_symbols;
-    for (address, size) in symbols.address.iter_mut().zip(symbols.function_size.iter()) {
-        if (address.0, size.0) == (0.0, -1.0) {
-            *address = Number::default();
+    for (row, size) in symbols.function_size.iter().enumerate() {
+        if size.0 == -1.0 && symbols.address.get(row).is_some_and(|address| address.0 == 0.0) {
+            symbols.address.blank(row);
         }
     }
     Ok(())
@@ -62,10 +62,10 @@ pub fn blank_absent_cells(tables: &mut Tables, version: u32) -> Result<()> {
 
 fn blank(flags: Column, flag: u32, name: &str, cells: &mut Numbers) -> Result<()> {
     for row in 0..flags.cells.len() {
-        match (has(flags.cells, row, flag), cells.get_mut(row)) {
-            (false, Some(cell)) => *cell = Number::default(),
-            (true, None) => bail!("{} promises a `{name}` that the table lacks", flags.quote(row)),
-            _ => {}
+        if !has(flags.cells, row, flag) {
+            cells.blank(row);
+        } else if row >= cells.len() {
+            bail!("{} promises a `{name}` that the table lacks", flags.quote(row));
         }
     }
     Ok(())

@@ -153,10 +153,11 @@ impl<'a> Reader<'a> {
         let stacks = import.stacks(sampled, profile, &mut frame_of_stack)?;
         // A marker's stack is taken in a call, so even its leaf is a return address.
         let cells = Vec::from_iter(allocated.iter().map(|(_, payload)| payload.stack));
-        let callers =
-            import.stacks(Column::new("markers.data.stack", &cells), profile, |row, _, it| {
-                frame_of_stack(row, Role::Caller, it)
-            })?;
+        let callers = import.stacks(
+            Column::new("markers.data.stack", &cells[..]),
+            profile,
+            |row, _, it| frame_of_stack(row, Role::Caller, it),
+        )?;
         let allocations = allocated.into_iter().zip(callers).map(|((time, payload), stack)| {
             let bytes = limits::checked_weight(payload.bytes.get().unwrap_or(0.0))?;
             let (is_native, address) = (payload.is_native, payload.address.get());
@@ -165,7 +166,7 @@ impl<'a> Reader<'a> {
         let columns = SampleColumns {
             times: samples.column("samples.time"),
             times_are_deltas: false,
-            weights: Column::new("samples.weight", &[]),
+            weights: Column::new("samples.weight", &None),
             cpu: samples.column("samples.threadCPUDelta"),
             cpu_factor: self.root.cpu_unit().map(|(_, factor)| factor),
             time_offset: context.time_offset,

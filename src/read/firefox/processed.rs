@@ -15,7 +15,7 @@ use crate::profile::{
 use crate::read::Job;
 use crate::read::column::Column;
 use crate::read::fault::{Result, bail};
-use crate::read::json::{self, Number, Outline, Text};
+use crate::read::json::{self, Numbers, Outline, Text};
 use crate::read::units::Units;
 
 /// What the threads of a profile have in common.
@@ -152,14 +152,13 @@ impl<'a> Import<'a> {
         meta: &Meta,
         profile: &mut Profile,
     ) -> Result<Samples> {
-        let column = |name, cells| Column::new(name, Option::as_deref(cells).unwrap_or_default());
         let times = match table.time {
-            Some(_) => column("samples.time", &table.time),
-            None => column("samples.timeDeltas", &table.time_deltas),
+            Some(_) => Column::new("samples.time", &table.time),
+            None => Column::new("samples.timeDeltas", &table.time_deltas),
         };
         let weights = match table.weight {
-            Some(_) => column("samples.weight", &table.weight),
-            None => column("samples.duration", &table.duration),
+            Some(_) => Column::new("samples.weight", &table.weight),
+            None => Column::new("samples.duration", &table.duration),
         };
         let length =
             table.length.get().map_or(table.stack.len().max(times.cells.len()), |n| n as usize);
@@ -176,7 +175,7 @@ impl<'a> Import<'a> {
             times,
             times_are_deltas: table.time.is_none(),
             weights,
-            cpu: column("samples.threadCPUDelta", &table.cpu),
+            cpu: Column::new("samples.threadCPUDelta", &table.cpu),
             cpu_factor: meta.cpu_unit().map(|(_, factor)| factor),
             time_offset: Time::ZERO,
         };
@@ -197,8 +196,8 @@ fn unit(table: &SampleTable) -> Unit {
 fn all_markers(tables: &Tables, strings: &[Text], profile: &mut Profile) -> Vec<Marker> {
     let Some(table) = &tables.markers else { return Vec::new() };
     let starts = if table.start_time.is_empty() { &table.time } else { &table.start_time };
-    let rows = table.name.iter().enumerate().map(|(row, &name)| {
-        let cell = |column: &[Number]| column.get(row).copied().unwrap_or_default();
+    let rows = table.name.iter().enumerate().map(|(row, name)| {
+        let cell = |column: &Numbers| column.get(row).unwrap_or_default();
         let (start, end, phase) = (cell(starts), cell(&table.end_time), cell(&table.phase));
         MarkerRow { name, start, end, phase, data: table.data.get(row) }
     });

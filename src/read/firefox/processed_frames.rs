@@ -340,7 +340,7 @@ impl<'a> FrameImport<'a> {
         let column = Column::new("frameTable.nativeSymbol", &self.tables.frame_table.native_symbol);
         let (address, name) = match column.optional_index(row, table.address.len())? {
             Some(row) => (
-                table.address[row],
+                Column::new("nativeSymbols.address", &table.address).cell(row),
                 self.string(Column::new("nativeSymbols.name", &table.name), row)?,
             ),
             // Before version 36, a function's address was that of its symbol.

@@ -139,7 +139,7 @@ pub struct LocationTable {
 
 /// The rows of a table that may be referred to. A `length` is believed only as far as the file
 /// really has data, so that an absurd one allocates nothing.
-pub fn rows(length: Number, columns: &[&[Number]]) -> usize {
+pub fn rows(length: Number, columns: &[&Numbers]) -> usize {
     let longest = columns.iter().map(|column| column.len()).max().unwrap_or(0);
     length.small().map_or(longest, |length| longest.min(length as usize))
 }

@@ -1,6 +1,7 @@
 //! What the JSON formats share: a first pass that outlines the document, and a second that parses
 //! its long lists one element at a time.
 
+mod cells;
 mod extent;
 mod numbers;
 mod scanner;
@@ -13,7 +14,7 @@ use std::sync::mpsc;
 
 use serde::de::DeserializeOwned;
 
-pub use numbers::Numbers;
+pub use cells::{Cells, Numbers};
 pub use scanner::Scanner;
 pub use slabs::Slabs;
 pub use values::{Number, Scalar, Text};
