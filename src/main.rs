@@ -6,11 +6,10 @@ use std::fmt::Display;
 use std::io::Write;
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::Instant;
 
 use clap::Parser;
 use console::Color;
-use stillframe::{Error, Progress};
+use stillframe::Error;
 
 use crate::cli::status::Status;
 
@@ -31,13 +30,8 @@ fn main() -> ExitCode {
     let (quiet, open) = (cli.quiet, cli.open);
     let mut options = cli.options;
     let status = Status::start(quiet);
-    let (listener, start) = (status.clone(), Instant::now());
-    options.progress = Some(Arc::new(move |progress| {
-        if matches!(progress, Progress::Analysing) {
-            cli::allocator::after_reading(start.elapsed());
-        }
-        listener.report(progress);
-    }));
+    let listener = status.clone();
+    options.progress = Some(Arc::new(move |progress| listener.report(progress)));
     let result = stillframe::generate(&options);
     status.finish();
     let outcome = match result {
