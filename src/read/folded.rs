@@ -1,5 +1,7 @@
 //! Folded stacks: one line for each stack, `outer;inner;leaf count`.
 
+use std::ops::Range;
+
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -7,7 +9,7 @@ use super::allowance::Allowance;
 use super::fault::Result;
 use super::input::HEAD;
 use super::labels::labelled_frame;
-use super::lines::{for_each_line, head_lines, is_blank_or_comment, quote};
+use super::lines::{for_each_prepared_line, head_lines, is_blank_or_comment, quote};
 use super::skipped::Skipped;
 use super::{Job, limits};
 use crate::profile::{
@@ -57,18 +59,24 @@ pub fn read(job: Job) -> Result<Recording> {
     let mut stacks =
         Stacks { allowance: Allowance::new(job.input.size, job.profile), ..Stacks::default() };
     let mut skipped = Skipped::new("line");
-    for_each_line(job.input.text()?, |line| {
-        if is_blank_or_comment(line.text) {
-            return Ok(());
-        }
-        match split_line(line.text, is_differential) {
-            Ok((stack, count)) => {
-                let stack = stacks.add(stack.trim_ascii_start(), job.profile)?;
+    let mut previous = Previous::default();
+    let prepare = |line: &[u8]| {
+        (!is_blank_or_comment(line)).then(|| {
+            let (stack, count) = split_line(line, is_differential)?;
+            let labels = stack.len() - stack.trim_ascii_start().len()..stack.len();
+            Ok(Row { shared: previous.replace(&line[labels.clone()]), labels, count })
+        })
+    };
+    for_each_prepared_line(job.input.text()?, prepare, |line, row| {
+        match row {
+            Some(Ok(Row { labels, shared, count })) => {
+                let stack = stacks.add(&line.text[labels], shared, job.profile)?;
                 thread.samples.push(stack, None, limits::checked_weight(count)?);
             }
-            Err(fault) => skipped.add(|| {
+            Some(Err::<_, &'static str>(fault)) => skipped.add(|| {
                 phrase!("line {} ({}) {}", line.number, Value::quote(quote(line.text)), fault)
             }),
+            None => {}
         }
         Ok(())
     })?;
@@ -114,11 +122,32 @@ fn split_count(line: &[u8]) -> Option<(&[u8], f64)> {
     Some((line[..start].trim_ascii_end(), digits.parse().ok()?))
 }
 
+/// A line that holds a stack.
+struct Row {
+    labels: Range<usize>,
+    /// How many bytes of the labels the previous row starts with too.
+    shared: usize,
+    count: f64,
+}
+
+/// The labels of the latest row.
+#[derive(Default)]
+struct Previous(Vec<u8>);
+
+impl Previous {
+    /// Returns the length of the start that stays.
+    fn replace(&mut self, labels: &[u8]) -> usize {
+        let shared = shared_length(labels, &self.0);
+        self.0.truncate(shared);
+        self.0.extend_from_slice(&labels[shared..]);
+        shared
+    }
+}
+
 #[derive(Default)]
 struct Stacks {
     labels: IndexMap<Box<[u8]>, Label, FxBuildHasher>,
     /// Most lines start as the one before them does, and that part is not looked at again.
-    previous: Vec<u8>,
     path: Vec<Step>,
     allowance: Allowance,
 }
@@ -141,10 +170,12 @@ struct Step {
 }
 
 impl Stacks {
-    fn add(&mut self, text: &[u8], profile: &mut Profile) -> Result<Option<StackId>> {
-        let shared = shared_length(text, &self.previous);
-        self.previous.truncate(shared);
-        self.previous.extend_from_slice(&text[shared..]);
+    fn add(
+        &mut self,
+        text: &[u8],
+        shared: usize,
+        profile: &mut Profile,
+    ) -> Result<Option<StackId>> {
         self.path.truncate(self.path.partition_point(|step| step.settled <= shared));
         let last = self.path.last();
         let mut stack = last.map(|step| step.stack);
@@ -232,13 +263,14 @@ mod tests {
     fn a_line_reads_the_same_whatever_came_before_it() {
         let (mut random, mut profile) = (fastrand::Rng::with_seed(5), Profile::default());
         let fresh = || Stacks { allowance: Allowance::for_rows(0), ..Stacks::default() };
-        let (mut stacks, mut line) = (fresh(), Vec::new());
+        let (mut stacks, mut line, mut previous) = (fresh(), Vec::new(), Previous::default());
         for _ in 0..5000 {
             line.truncate(random.usize(line.len() / 2..=line.len()));
             let letters = if random.bool() { &b"ab;; []"[..] } else { b"ab;" };
             line.extend((0..random.usize(..200)).map(|_| letters[random.usize(..letters.len())]));
-            let alone = fresh().add(&line, &mut profile).unwrap();
-            assert_eq!(stacks.add(&line, &mut profile).unwrap(), alone, "{}", line.escape_ascii());
+            let alone = fresh().add(&line, 0, &mut profile).unwrap();
+            let after_others = stacks.add(&line, previous.replace(&line), &mut profile).unwrap();
+            assert_eq!(after_others, alone, "{}", line.escape_ascii());
         }
     }
 }

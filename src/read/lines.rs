@@ -1,6 +1,7 @@
 //! Streams a text format line by line.
 
 use std::io::{self, BufRead, Read};
+use std::ops::Range;
 use std::sync::mpsc;
 
 use super::fault::{Result, bail};
@@ -19,80 +20,80 @@ pub struct Line<'a> {
 
 /// Reads and inflates ahead on another core. Faults get the number of their line.
 pub fn for_each_line(
-    mut stream: impl BufRead + Send,
+    stream: impl BufRead + Send,
     mut visit: impl FnMut(Line) -> Result<()>,
+) -> Result<()> {
+    for_each_prepared_line(stream, |_| (), |line, ()| visit(line))
+}
+
+/// Like `for_each_line`. `prepare` sees each line's text first, on the core whose cache holds it.
+pub fn for_each_prepared_line<T: Send>(
+    mut stream: impl BufRead + Send,
+    mut prepare: impl FnMut(&[u8]) -> T + Send,
+    mut visit: impl FnMut(Line, T) -> Result<()>,
 ) -> Result<()> {
     std::thread::scope(|threads| {
         let (queue, blocks) = mpsc::sync_channel(2);
         threads.spawn(move || {
-            while let Some(block) = whole_lines(&mut stream).transpose() {
-                let is_last = !block.as_ref().is_ok_and(|block| block.text.len() <= limits::LINE);
-                if queue.send(block).is_err() || is_last {
+            while let Some(text) = whole_lines(&mut stream).transpose() {
+                let is_last = !text.as_ref().is_ok_and(|text| text.len() <= limits::LINE);
+                let mut lines = Vec::new();
+                if let (Ok(text), false) = (&text, is_last) {
+                    split(text, |at, is_ended| {
+                        lines.push((prepare(&text[at.clone()]), at, is_ended))
+                    });
+                }
+                if queue.send((text, lines)).is_err() || is_last {
                     break;
                 }
             }
         });
         let mut number = 0u64;
-        for block in blocks {
-            let (Block { text, ends, has_returns }, mut start) = (block?, 0);
+        for (text, lines) in blocks {
+            let text = text?;
             if text.len() > limits::LINE {
                 let limit = limits::LINE >> 20;
                 bail!("line {} passes the limit on line length ({limit} MiB)", number + 1);
             }
-            for end in ends {
-                split_at_returns(&text[start..end], has_returns, &mut number, &mut visit)?;
-                start = end;
+            for (prepared, at, is_ended) in lines {
+                number += 1;
+                visit(Line { text: &text[at], number, is_ended }, prepared)
+                    .map_err(|fault| fault.within(format!("line {number}")))?;
             }
         }
         Ok(())
     })
 }
 
-/// Whole lines, searched for their ends by the core that has just read them.
-struct Block {
-    text: Vec<u8>,
-    ends: Vec<usize>,
-    has_returns: bool,
-}
-
-impl Block {
-    fn new(text: Vec<u8>) -> Self {
-        let unended = (!text.ends_with(b"\n")).then_some(text.len());
-        let ends = memchr::memchr_iter(b'\n', &text).map(|at| at + 1).chain(unended).collect();
-        Self { ends, has_returns: memchr::memchr(b'\r', &text).is_some(), text }
-    }
-}
-
 /// The whole lines that the stream has at hand, or else the next one.
-fn whole_lines(stream: &mut impl BufRead) -> io::Result<Option<Block>> {
+fn whole_lines(stream: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
     let buffer = stream.fill_buf()?;
-    let mut block = buffer[..memchr::memrchr(b'\n', buffer).map_or(0, |at| at + 1)].to_vec();
-    stream.consume(block.len());
-    if block.is_empty() {
-        stream.take(limits::LINE as u64 + 1).read_until(b'\n', &mut block)?;
+    let mut text = buffer[..memchr::memrchr(b'\n', buffer).map_or(0, |at| at + 1)].to_vec();
+    stream.consume(text.len());
+    if text.is_empty() {
+        stream.take(limits::LINE as u64 + 1).read_until(b'\n', &mut text)?;
     }
-    Ok((!block.is_empty()).then(|| Block::new(block)))
+    Ok((!text.is_empty()).then_some(text))
 }
 
-/// A carriage return on its own ends a line too.
-fn split_at_returns(
-    line: &[u8],
-    may_have_returns: bool,
-    number: &mut u64,
-    visit: &mut impl FnMut(Line) -> Result<()>,
-) -> Result<()> {
-    let mut rest = line.trim_ascii_end();
-    loop {
-        *number += 1;
-        let end = if may_have_returns { memchr::memchr(b'\r', rest) } else { None };
-        let text = rest[..end.unwrap_or(rest.len())].trim_ascii_end();
-        // Files that were joined with `cat` keep their byte-order marks.
-        let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
-        let is_ended = end.is_some() || matches!(line.last(), Some(b'\n' | b'\r'));
-        visit(Line { text, number: *number, is_ended })
-            .map_err(|fault| fault.within(format!("line {number}")))?;
-        let Some(end) = end else { return Ok(()) };
-        rest = &rest[end + 1..];
+/// Gives where each line's text lies, and whether it is ended. A carriage return on its own ends a line too.
+fn split(text: &[u8], mut visit: impl FnMut(Range<usize>, bool)) {
+    const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+    let (has_returns, mut start) = (memchr::memchr(b'\r', text).is_some(), 0);
+    let unended = (!text.ends_with(b"\n")).then_some(text.len());
+    for next in memchr::memchr_iter(b'\n', text).map(|at| at + 1).chain(unended) {
+        let last = start + text[start..next].trim_ascii_end().len();
+        loop {
+            let end = if has_returns { memchr::memchr(b'\r', &text[start..last]) } else { None };
+            let line = text[start..end.map_or(last, |end| start + end)].trim_ascii_end();
+            // Files that were joined with `cat` keep their byte-order marks.
+            let mark = if line.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+            let is_ended = end.is_some() || matches!(text[next - 1], b'\n' | b'\r');
+            visit(start + mark..start + line.len(), is_ended);
+            let Some(end) = end else { break };
+            start += end + 1;
+        }
+        start = next;
     }
 }
 
