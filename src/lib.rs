@@ -109,6 +109,7 @@ pub fn generate(options: &Options) -> Result<Outcome, Error> {
     let inputs = options.profiles.iter().chain(&options.notes).chain(&baselines);
     let mut inputs: Vec<PathBuf> = inputs.cloned().collect();
     destination.check(&side_outputs, &inputs)?;
+    render::prepare();
     let notes = options.notes.as_deref().map(read::read_text).transpose()?;
     let (baseline, work) = Baseline::load(baselines, &query, options, &mut inputs)?;
 

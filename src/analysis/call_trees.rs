@@ -13,7 +13,7 @@ use rustc_hash::FxBuildHasher;
 use super::calls::Calls;
 use super::count_once::Cost;
 use super::groups::heaviest_first;
-use crate::profile::{FunctionId, Id, LibraryId, StackId};
+use crate::profile::{FunctionId, Id, LibraryId, StackId, Table};
 
 /// A branch that a tree has no room for is not called small from this share of the profile on.
 const NOT_SMALL: f64 = 0.02;
@@ -111,8 +111,16 @@ impl Calls {
         if kind != WholeTree::BottomUp {
             return self.grow(Growth::Callees, self.roots(), None, limits);
         }
-        let leaves = self.leaves(0..self.weighted.tree.len());
-        self.grow(Growth::BottomUp, leaves, None, limits)
+        let leaves = self.leaves(0..self.weighted.tree.len()).into_iter().enumerate();
+        let branches = leaves.map(|(rank, (function, weight))| {
+            // A branch that cannot be admitted is only summed.
+            let can_grow = rank < limits.nodes && weight.abs() >= limits.least_weight;
+            let calls = if can_grow { self.weighted.of_function(function) } else { &[] };
+            let leaves = calls.iter().filter(|&&call| self.weighted.own[call] != 0.0);
+            let cursors = leaves.map(|&call| Cursor { origin: call, at: call }).collect();
+            Branch { function, cursors, cost: Cost { own: 0.0, total: weight } }
+        });
+        self.grow(Growth::BottomUp, branches.collect(), None, limits)
     }
 
     /// Every path in it is a path of the profile.
@@ -121,10 +129,19 @@ impl Calls {
         self.grow(Growth::Callees, self.roots(), None, limits)
     }
 
-    /// The self weight of some nodes, by function.
-    fn leaves(&self, nodes: impl Iterator<Item = usize>) -> Vec<Branch> {
-        let leaves = nodes.map(StackId::new).filter(|&call| self.weighted.own[call] != 0.0);
-        self.branches(Growth::BottomUp, leaves.map(|call| Cursor { origin: call, at: call }))
+    /// The self weight of some nodes by function, the heaviest first.
+    fn leaves(&self, nodes: impl Iterator<Item = usize>) -> Vec<(FunctionId, f64)> {
+        let mut places = Table::filled(None, self.weighted.function_count());
+        let mut sums = Vec::new();
+        for call in nodes.map(StackId::new).filter(|&call| self.weighted.own[call] != 0.0) {
+            let function = self.function(call);
+            let place = *places[function].get_or_insert_with(|| {
+                sums.push((function, 0.0));
+                sums.len() as u32 - 1
+            });
+            sums[place as usize].1 += self.weighted.own[call];
+        }
+        heaviest_first(sums, |&(_, weight)| weight)
     }
 
     fn kind_of(&self, function: FunctionId) -> NodeKind {
@@ -189,6 +206,11 @@ impl Calls {
             all
         });
         let functions = Vec::from_iter(cursors.iter().map(|cursor| self.function(cursor.at)));
+        if let [first, others @ ..] = &functions[..]
+            && others.iter().all(|other| other == first)
+        {
+            return vec![self.branch(growth, *first, cursors)];
+        }
         let mut sizes: IndexMap<FunctionId, usize, FxBuildHasher> = IndexMap::default();
         // A function has few neighbours that are called often. These spare them the hashing.
         let mut recent = [None; 64];
@@ -208,12 +230,13 @@ impl Calls {
         }));
         let mut grouped = Vec::from_iter(sizes.values().map(|&size| Vec::with_capacity(size)));
         cursors.into_iter().zip(groups).for_each(|(it, group)| grouped[group as usize].push(it));
-        let branches = sizes.into_keys().zip(grouped).map(|(function, mut cursors)| Branch {
-            function,
-            cost: self.cost(growth, &mut cursors),
-            cursors,
-        });
+        let groups = sizes.into_keys().zip(grouped);
+        let branches = groups.map(|(function, cursors)| self.branch(growth, function, cursors));
         heaviest_first(branches, |branch| branch.cost.total)
+    }
+
+    fn branch(&self, growth: Growth, function: FunctionId, mut cursors: Vec<Cursor>) -> Branch {
+        Branch { function, cost: self.cost(growth, &mut cursors), cursors }
     }
 
     fn cost(&self, growth: Growth, cursors: &mut [Cursor]) -> Cost {
@@ -311,13 +334,13 @@ impl Calls {
         if limits.named_leaves > 0 {
             let leaves = self.leaves(cursors().flat_map(|it| self.weighted.tree.subtree(it.at)));
             let (named, others) = leaves.split_at(leaves.len().min(limits.named_leaves));
-            nodes.extend(named.iter().map(|&Branch { function, cost, .. }| TreeNode {
+            nodes.extend(named.iter().map(|&(function, weight)| TreeNode {
                 depth: 1,
                 kind: self.kind_of(function),
-                cost: Cost { own: cost.total, ..cost },
+                cost: Cost { own: weight, total: weight },
             }));
             if !others.is_empty() {
-                let total = others.iter().map(|branch| branch.cost.total).sum();
+                let total = others.iter().map(|&(_, weight)| weight).sum();
                 nodes.push(TreeNode::folded(1, NodeKind::Remainder(others.len()), total));
             }
         }

@@ -76,6 +76,10 @@ impl<I: Id, K: Copy> WeightedTree<I, K> {
         Self { tree, own, total, by_function }
     }
 
+    pub fn function_count(&self) -> usize {
+        self.by_function.len()
+    }
+
     /// The function's nodes, in depth-first order.
     pub fn of_function(&self, function: FunctionId) -> &[I] {
         self.by_function.get(function)

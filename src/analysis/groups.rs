@@ -21,6 +21,10 @@ impl<G: Id, V: Copy> Groups<G, V> {
         Self { ends, values }
     }
 
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
     pub fn get(&self, group: G) -> &[V] {
         let start = group.index().checked_sub(1).map_or(0, |previous| self.ends.values()[previous]);
         &self.values[start as usize..self.ends[group] as usize]

@@ -15,6 +15,13 @@ impl Markup {
         Self(template.render().expect("templates only write to a string"))
     }
 
+    /// For a long one of about this size, which would otherwise be copied as it grows.
+    pub fn of_size(template: &impl Template, size: usize) -> Self {
+        let mut html = String::with_capacity(size);
+        template.render_into(&mut html).expect("templates only write to a string");
+        Self(html)
+    }
+
     /// The caller vouches that all text in `html` is escaped.
     pub fn trusted(html: String) -> Self {
         Self(html)

@@ -13,4 +13,4 @@ mod site;
 
 pub use links::{Links, Page};
 pub use markdown::markdown;
-pub use site::site;
+pub use site::{prepare, site};

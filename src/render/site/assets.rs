@@ -106,6 +106,14 @@ pub static STARTER: LazyLock<Asset> = LazyLock::new(|| script(modules!["inflate"
 /// Loads a folder's shared script.
 pub static LOADER: LazyLock<Asset> = LazyLock::new(|| script(modules!["loader"]));
 
+/// Makes the assets on another core, which mostly has nothing to do while a profile is read.
+pub fn prepare() {
+    rayon::spawn(|| {
+        LazyLock::force(&STYLE);
+        LazyLock::force(&PACKED_SCRIPT);
+    });
+}
+
 /// Browsers let a page on `file://` read its neighbours only as scripts.
 pub fn shared_script(model: &[Data]) -> String {
     let blocks = model.iter().map(|data| format!("{:?}:\"{}\",", data.id, data.text));

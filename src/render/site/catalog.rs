@@ -83,7 +83,7 @@ pub fn catalog(context: Context, samples: &PackedSamples) -> Data {
         json!({ "name": it.name, "numerator": it.numerator, "denominator": it.denominator, "isRate": it.is_rate })
     });
     let folding = &settings.folding;
-    let catalog = json!({
+    let mut catalog = json!({
         "columns": Vec::from_iter(samples.columns.iter().map(|it| (&it.name, it.count, it.has_fractions))),
         "canSelect": samples.records > 0,
         "stepMs": timeline.as_ref().map(|_| samples.step.millis()),
@@ -94,7 +94,6 @@ pub fn catalog(context: Context, samples: &PackedSamples) -> Data {
         "mainRowCount": analysis.functions.len(),
         "unlisted": unlisted,
         "firstRows": table::FIRST_ROWS,
-        "functions": functions(context, &rows, samples),
         "files": BTreeMap::from_iter(files.into_iter().map(|id| (id.index() + 1, file(context, id)))),
         "libraries": BTreeMap::from_iter(libraries),
         "threads": Vec::from_iter(threads),
@@ -112,6 +111,8 @@ pub fn catalog(context: Context, samples: &PackedSamples) -> Data {
             "mergeGenerics": folding.merge_generics,
         },
     });
+    // `json!` would copy it.
+    catalog["functions"] = functions(context, &rows, samples);
     Data::new(
         "catalog".to_owned(),
         [&crate::summary::to_json(&catalog)[..]].into_iter(),
@@ -209,28 +210,25 @@ fn functions(context: Context, rows: &[&FunctionRow], samples: &PackedSamples) -
     });
     let gaps = rows.iter().map(|row| context.row_of(row.id));
     let gaps = gaps.scan(0, |previous, row| Some(row - std::mem::replace(previous, row)));
-    json!({
-        "gap": Vec::from_iter(gaps),
-        "name": column(&|row| {
-            let name = profile.function_name(row.id);
-            json!(name[..name.floor_char_boundary(LONGEST_NAME)])
-        }),
-        "short": column(&|row| match context.short_name(row.id) {
-            short if short == profile.function_name(row.id) => json!(""),
-            short => json!(short),
-        }),
-        "page": column(&|row| json!(keys.of(row.id).unwrap_or_default())),
-        "file": column(&|row| json!(of(row).definition.source.map_or(0, |it| it.index() + 1))),
-        "line": column(&|row| json!(of(row).definition.line.unwrap_or(0))),
-        "column": column(&|row| json!(of(row).definition.column.unwrap_or(0))),
-        "library": column(&|row| json!(of(row).library.map_or(0, |it| it.index() + 1))),
-        "flags": column(&|row| json!(flags(row))),
-        "own": column(&|row| json!(row.cost.own)),
-        "total": column(&|row| json!(row.cost.total)),
-        "tiers": column(&tiers),
-        "generic": generic,
-        "generics": Vec::from_iter(generics),
-    })
+    let name = |row: &FunctionRow| profile.function_name(row.id);
+    let short = |row: &FunctionRow| Some(context.short_name(row.id)).filter(|&it| it != name(row));
+    let columns = [
+        ("gap", gaps.collect()),
+        ("name", column(&|row| json!(name(row)[..name(row).floor_char_boundary(LONGEST_NAME)]))),
+        ("short", column(&|row| json!(short(row).unwrap_or_default()))),
+        ("page", column(&|row| json!(keys.of(row.id).unwrap_or_default()))),
+        ("file", column(&|row| json!(of(row).definition.source.map_or(0, |it| it.index() + 1)))),
+        ("line", column(&|row| json!(of(row).definition.line.unwrap_or(0)))),
+        ("column", column(&|row| json!(of(row).definition.column.unwrap_or(0)))),
+        ("library", column(&|row| json!(of(row).library.map_or(0, |it| it.index() + 1)))),
+        ("flags", column(&|row| json!(flags(row)))),
+        ("own", column(&|row| json!(row.cost.own))),
+        ("total", column(&|row| json!(row.cost.total))),
+        ("tiers", column(&tiers)),
+        ("generic", generic.into()),
+        ("generics", json!(Vec::from_iter(generics))),
+    ];
+    Value::from_iter(columns)
 }
 
 fn file(context: Context, source: SourceId) -> Value {

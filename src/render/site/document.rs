@@ -17,6 +17,9 @@ use crate::report::{Report, overview};
 use crate::text::printable;
 
 pub const STYLESHEET: &str = "style.css";
+/// More than the markup around each part of a document, and around them all.
+const AROUND_PART: usize = 200;
+const AROUND_PARTS: usize = 10_000;
 /// A report of more pages is seldom near the aim.
 const FEW_PAGES: usize = 200;
 /// Data is compressed in pieces, on all cores. Deflate looks back only 32 KB, so little is lost.
@@ -135,7 +138,10 @@ pub fn document(context: Context, sections: &[Section], model: &[Data], packs: &
         packs,
         is_single_file,
     };
-    let html = Markup::of(&document).into_string();
+    let data = document.model.iter().copied().chain(packs).map(|data| &data.text);
+    let parts = sections.iter().map(|section| &section.body).chain(data);
+    let sizes = parts.chain([&document.style.text]).map(|part| part.as_str().len() + AROUND_PART);
+    let html = Markup::of_size(&document, sizes.sum::<usize>() + AROUND_PARTS).into_string();
     match printable(&html) {
         std::borrow::Cow::Owned(cleaned) => cleaned,
         std::borrow::Cow::Borrowed(_) => html,

@@ -8,6 +8,8 @@ mod single_file;
 
 use rayon::prelude::*;
 
+pub use self::assets::prepare;
+
 use self::document::{STYLESHEET, document};
 use super::context::Context;
 use super::links::Page;
