@@ -1,7 +1,7 @@
 //! What a report leaves out, in words.
 
 use super::model::Report;
-use super::plan::Plan;
+use super::plan::{FULL_PAGES, Plan};
 use crate::text::{counted, grouped, listed, percent, size};
 
 /// How many functions have no page, if any, and what the others cover.
@@ -29,7 +29,10 @@ pub fn compaction(plan: Plan, packed: usize) -> Option<String> {
         "lists cold functions’ instructions only around their samples",
     ];
     let views = if plan.is_compact { &views[..] } else { &[] };
-    let measures = Vec::from_iter(pages.as_deref().into_iter().chain(views.iter().copied()));
+    let brief = (plan.is_compact && plan.pages > FULL_PAGES)
+        .then(|| format!("leaves folded lines uncoloured after its first {FULL_PAGES} pages"));
+    let measures = pages.as_deref().into_iter().chain(views.iter().copied());
+    let measures = Vec::from_iter(measures.chain(brief.as_deref()));
     (!measures.is_empty()).then(|| {
         format!("This file {}. --plain makes a larger one that does not.", measures.join("; it "))
     })

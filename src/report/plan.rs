@@ -3,7 +3,7 @@
 //! A single file that would pass `AIM` is compact, which costs a reader with script almost nothing.
 //! Under a size limit, it gives up cold pages, then the finest charts and tree nodes, then cold rows of the table.
 
-use super::listing::FunctionListing;
+use super::listing::{FunctionListing, SymbolUse};
 use super::model::Report;
 use crate::analysis::{CallTree, Chart, Detail, FunctionRow, NodeKind};
 
@@ -13,6 +13,8 @@ pub const AIM: usize = 1_000_000;
 const COMPACT_NODES: usize = 60;
 /// In a compact file, a function with less of the profile lists only the instructions near its samples.
 const COLD_SHARE: f64 = 0.02;
+/// In a compact file, the pages after these are brief. Most of a long report's bytes would go to their cold code.
+pub const FULL_PAGES: usize = 100;
 /// These pages stay plain even if they take all the room.
 pub const HOTTEST_PAGES: usize = 2;
 /// These pages are not cold: rows go before they do.
@@ -24,6 +26,11 @@ const FEWEST_ROWS: usize = 20;
 const PACKED_PART: usize = 5;
 /// A line of source or an instruction takes about so many bytes.
 const ROW_SIZE: usize = 200;
+/// The most instructions that are listed whether or not they have samples.
+const MOST_OF_SYMBOL: usize = 5000;
+const MOST_OF_COLD_SYMBOL: usize = 150;
+const MOST_OF_LINE: usize = 60;
+const MOST_BRIEF: usize = 12;
 /// No limit trims a page below this.
 const FEWEST_PAGE_ROWS: usize = 400;
 
@@ -128,9 +135,27 @@ impl Plan {
         !self.is_compact || self.tree_nodes.min(self.rows_by_self) < COMPACT_NODES
     }
 
-    pub fn lists_whole_symbols(&self, report: &Report, detail: &Detail) -> bool {
-        self.whole_assembly
-            && (!self.is_compact || report.analysis.share(detail.cost.total).abs() >= COLD_SHARE)
+    /// Of a symbol with more of a function's instructions, only the sampled ones and their neighbours are listed.
+    pub fn most_of_symbol(&self, report: &Report, detail: &Detail, is_own: bool) -> usize {
+        let is_cold =
+            self.is_compact && report.analysis.share(detail.cost.total).abs() < COLD_SHARE;
+        if self.is_brief(report, detail) {
+            MOST_BRIEF
+        } else if is_own && self.whole_assembly && !is_cold {
+            MOST_OF_SYMBOL
+        } else {
+            MOST_OF_COLD_SYMBOL
+        }
+    }
+
+    /// Likewise for the instructions under a line of source.
+    pub fn most_of_line(&self, report: &Report, detail: &Detail) -> usize {
+        if self.is_brief(report, detail) { MOST_BRIEF } else { MOST_OF_LINE }
+    }
+
+    /// A brief page lists instructions only around its samples, and does not colour its folded lines.
+    pub fn is_brief(&self, report: &Report, detail: &Detail) -> bool {
+        self.is_compact && report.details.place(detail.function) >= Some(FULL_PAGES)
     }
 
     /// A frame of a flame graph takes half the room of a node of a tree.
@@ -161,8 +186,8 @@ impl Plan {
     }
 
     fn page_size(&self, report: &Report, detail: &Detail, listing: &FunctionListing) -> usize {
-        let most = if self.lists_whole_symbols(report, detail) { 5000 } else { 150 };
-        let symbols = listing.symbols.iter().map(|it| it.places.len().min(most));
+        let most = |used: &SymbolUse| self.most_of_symbol(report, detail, used.is_own);
+        let symbols = listing.symbols.iter().map(|it| it.places.len().min(most(it)));
         let lines = listing.files.iter().map(|file| file.lines().count());
         let paths = detail.paths.iter().map(|path| path.lines.len() + path.instructions.len() + 4);
         let charts = detail.charts.iter().map(|(_, chart)| self.chart_size(chart));

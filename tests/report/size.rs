@@ -109,33 +109,75 @@ fn a_huge_page_is_trimmed_and_leaves_room_for_the_others() {
     assert!(scratch.report(&["stacks.txt"]).page_text("huge").contains("step_2997("));
 }
 
-#[test]
+/// Assembles `long.s`, whose instructions take five bytes each, and writes `p.json` with a sample on each of these.
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-fn a_huge_symbol_keeps_its_hottest_instructions() {
+fn sample_instructions(scratch: &Scratch, samples: &[usize]) {
     const START: usize = 0x10000;
-    let scratch = Scratch::new();
-    let body = String::from_iter((0..3000).map(|index| format!("add ${}, %eax\n", 0x1000 + index)));
-    scratch.write("long.s", format!(".globl f\n.type f,@function\nf:\n{body}.size f,.-f\n"));
     let flags = format!("-shared -nostdlib -Wl,--section-start=.text={START:x} -o long.so long.s");
     let mut compiler = std::process::Command::new("cc");
     assert!(
         compiler.args(flags.split(' ')).current_dir(scratch.path("")).status().unwrap().success()
     );
-    // Each instruction takes five bytes and has a sample. The 2,000th has 100 more.
-    let rows = Vec::from_iter(0..3000);
-    let stacks = [&rows[..], &[2000; 100]].concat();
+    let rows = Vec::from_iter(0..=*samples.iter().max().unwrap());
     let thread = serde_json::json!({
         "stringArray": ["0x0"],
         "resourceTable": { "lib": [0] },
         "funcTable": { "name": [0], "resource": [0] },
-        "frameTable": { "func": vec![0; 3000], "address": Vec::from_iter(rows.iter().map(|row| START + row * 5)) },
-        "stackTable": { "frame": rows, "prefix": vec![Value::Null; 3000] },
-        "samples": { "stack": stacks, "timeDeltas": vec![1; stacks.len()] },
+        "frameTable": { "func": vec![0; rows.len()], "address": Vec::from_iter(rows.iter().map(|row| START + row * 5)) },
+        "stackTable": { "frame": rows, "prefix": vec![Value::Null; rows.len()] },
+        "samples": { "stack": samples, "timeDeltas": vec![1; samples.len()] },
     });
     let profile = serde_json::json!({
         "meta": { "preprocessedProfileVersion": 49 }, "libs": [{ "name": "long.so" }], "threads": [thread],
     });
     scratch.write("p.json", profile.to_string());
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn the_pages_after_the_first_hundred_list_instructions_only_near_their_samples() {
+    // 120 functions of 40 lines, with one instruction on each line.
+    let (scratch, mut code, mut samples) =
+        (Scratch::new(), ".file 1 \"long.c\"\n".to_owned(), vec![]);
+    scratch.write("long.c", String::from_iter((0..4800).map(|index| format!("return {index};\n"))));
+    for function in 0..120 {
+        let (name, first) = (format!("f{function}"), function * 40);
+        let line = |index| format!(".loc 1 {}\nadd ${}, %eax\n", index + 1, 0x1000 + index);
+        let body = String::from_iter((first..first + 40).map(line));
+        code += &format!(
+            ".globl {name}\n.type {name},@function\n{name}:\n{body}.size {name},.-{name}\n"
+        );
+        // The later a function, the fewer samples its 6th and 36th instructions have.
+        samples.extend([first + 5, first + 35].repeat(120 - function));
+    }
+    scratch.write("long.s", code);
+    sample_instructions(&scratch, &samples);
+    let compact = scratch.report(&["p.json", "--binaries", "."]);
+    let plain = scratch.report(&["p.json", "--binaries", ".", "--plain"]);
+    let pages = unpacked(&compact.html);
+    let listed = |html: &str, function: usize| {
+        let has =
+            |index: &usize| html.contains(&format!("eax, {:#x}", 0x1000 + function * 40 + index));
+        Vec::from_iter((0..40).filter(has))
+    };
+    assert_eq!(listed(&pages, 100), Vec::from_iter((1..=9).chain(31..=39)));
+    assert_eq!([listed(&pages, 99).len(), listed(&plain.html, 100).len()], [40, 40]);
+    // Its source is all there, and only the folded lines lack colours.
+    let is_coloured = |index: usize| pages.contains(&format!("<span class=\"n\">{index}</span>"));
+    assert_eq!([3980, 4005, 4020, 4035].map(is_coloured), [true, true, false, true]);
+    assert!(pages.contains("return 4020;"));
+    assert!(compact.json == plain.json);
+    assert_links_hold(&compact.html);
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn a_huge_symbol_keeps_its_hottest_instructions() {
+    let scratch = Scratch::new();
+    let body = String::from_iter((0..3000).map(|index| format!("add ${}, %eax\n", 0x1000 + index)));
+    scratch.write("long.s", format!(".globl f\n.type f,@function\nf:\n{body}.size f,.-f\n"));
+    // Each instruction has a sample. The 2,000th has 100 more.
+    sample_instructions(&scratch, &[Vec::from_iter(0..3000), vec![2000; 100]].concat());
     let report = scratch.report(&["p.json", "--binaries", ".", "--max-size", "300KB"]);
     let page = report.page_text("f");
     let lists = |index: usize| page.contains(&format!("eax, {:#x}", 0x1000 + index));

@@ -14,10 +14,7 @@ use crate::report::{
 };
 use crate::text::counted;
 
-/// Past these, only sampled instructions and their neighbours are listed.
-const MOST_OF_LINE: usize = 60;
-const MOST_INLINED: usize = 150;
-const MOST_OF_SYMBOL: usize = 5000;
+/// Listed on each side of a sampled instruction.
 const NEIGHBOURS: usize = 4;
 /// In a symbol longer than a screen, cold stretches of this length fold.
 const SHORTEST_FOLD: usize = 16;
@@ -153,13 +150,14 @@ impl<'a> MachineCode<'a> {
     }
 
     pub fn of_line(&self, code: &LineCode) -> Markup {
-        let mut blocks = Vec::new();
+        let Context { report, plan, .. } = self.context;
+        let (most, mut blocks) = (plan.most_of_line(report, self.detail), Vec::new());
         for (symbol, indexes) in code {
             let Some(lister) = self.listers.iter().find(|lister| lister.used.symbol == *symbol)
             else {
                 continue;
             };
-            let shown = lister.around_samples(indexes, MOST_OF_LINE / code.len());
+            let shown = lister.around_samples(indexes, most / code.len());
             let heading = (self.listers.len() > 1 || !lister.used.is_own)
                 .then(|| symbol_link(self.context, *symbol));
             blocks.push(Block { heading, gap: None, rows: lister.rows(&shown, false) });
@@ -185,14 +183,8 @@ impl<'a> SymbolRows<'a> {
             total: detail.cost.total,
         };
         let own = Vec::from_iter(used.places.indexes());
-        lister.listed = lister.around_samples(
-            &own,
-            if used.is_own && context.plan.lists_whole_symbols(context.report, detail) {
-                MOST_OF_SYMBOL
-            } else {
-                MOST_INLINED
-            },
-        );
+        let most = context.plan.most_of_symbol(context.report, detail, used.is_own);
+        lister.listed = lister.around_samples(&own, most);
         lister
     }
 

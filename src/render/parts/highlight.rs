@@ -72,9 +72,13 @@ impl<'a> Highlighter<'a> {
             "" | "h" | "tcc" | "inc" | "inl" | "def" | "cu" => "cpp",
             other => other,
         };
-        let syntax = SYNTAXES.find_syntax_by_extension(extension);
+        Self { syntax: SYNTAXES.find_syntax_by_extension(extension), ..Self::plain(context) }
+    }
+
+    /// One that gives no colours.
+    pub fn plain(context: Context<'a>) -> Self {
         Self {
-            syntax,
+            syntax: None,
             parsed: context.parsed_lines,
             latest: None,
             state: None,
@@ -144,8 +148,10 @@ impl<'a> Highlighter<'a> {
         let mut tokens = vec![(0, "")];
         let (parser, scopes) =
             self.state.get_or_insert_with(|| (ParseState::new(syntax), ScopeStack::new()));
-        for (at, change) in parser.parse_line(line, &SYNTAXES).unwrap_or_default() {
-            let _ = scopes.apply(&change);
+        let changes = parser.parse_line(line, &SYNTAXES).unwrap_or_default();
+        for at_one_place in changes.chunk_by(|a, b| a.0 == b.0) {
+            let at = at_one_place[0].0;
+            at_one_place.iter().for_each(|(_, change)| drop(scopes.apply(change)));
             let class_of = |scope: &Scope| {
                 CLASSES.iter().find(|(kind, _)| kind.is_prefix_of(*scope)).map(|&(_, class)| class)
             };

@@ -79,6 +79,7 @@ struct Rows<'a> {
     hottest: Option<Position>,
     /// The total of the hottest expression.
     hottest_column: f64,
+    is_brief: bool,
 }
 
 pub fn section(
@@ -90,7 +91,8 @@ pub fn section(
     let (cost, by_heat, hottest_column) =
         (detail.cost, detail.hottest_lines(), detail.hottest_column());
     let hottest = by_heat.first().map(|&(position, _)| position);
-    let rows = Rows { context, detail, listing, code, cost, hottest, hottest_column };
+    let is_brief = context.plan.is_brief(context.report, detail);
+    let rows = Rows { context, detail, listing, code, cost, hottest, hottest_column, is_brief };
     let mut files: Vec<_> = listing.files.iter().map(|file| rows.file(file)).collect();
     let nowhere = Position::default();
     if let Some(last) = files.last_mut()
@@ -127,15 +129,21 @@ impl<'a> Rows<'a> {
                     (&lines[..], Some(format!("{} without samples", counted(lines.len(), "line"))))
                 }
                 Block::LeftOut(count) => {
-                    highlighter = None;
                     (&[][..], Some(format!("{} left out", counted(*count as usize, "line"))))
                 }
             };
+            let is_coloured = !lines.is_empty() && (gap.is_none() || !self.is_brief);
+            if !is_coloured {
+                highlighter = None;
+            }
             let rows = lines.iter().map(|line| {
                 let code = (!line.excerpts.is_empty()).then(|| {
-                    let highlighter = highlighter.get_or_insert_with(|| {
-                        Highlighter::new(self.context, listing.source, self.detail.function)
-                    });
+                    let highlighter = match is_coloured {
+                        true => highlighter.get_or_insert_with(|| {
+                            Highlighter::new(self.context, listing.source, self.detail.function)
+                        }),
+                        false => &mut Highlighter::plain(self.context),
+                    };
                     highlighter.line(&line.excerpts, |mark| self.heat(mark))
                 });
                 self.line(line, code)
@@ -179,18 +187,19 @@ impl<'a> Rows<'a> {
     fn row(&self, position: Position) -> Row {
         let context = self.context;
         let mut row = Row {
-            instructions: self.listing.code.get(&position).map(|code| self.code.of_line(code)),
             is_hottest: self.hottest == Some(position),
             bailouts: jit::remarks(context, &self.detail.deopts, position),
             change: self.change_at(position),
             metrics: dimensions::cells(context, |it| it.line(self.detail.function, position).total),
             ..Row::default()
         };
-        if !row.metrics.as_str().is_empty() {
+        if !row.metrics.as_str().is_empty() || self.detail.lines.contains_key(&position) {
             row.key = Some(context.line_key(position));
         }
+        if row.key.is_some() || !self.is_brief {
+            row.instructions = self.listing.code.get(&position).map(|code| self.code.of_line(code));
+        }
         let Some(line) = self.detail.lines.get(&position) else { return row };
-        row.key = Some(context.line_key(position));
         row.gutter = context.gutter(line.cost);
         row.of_function = Share::new(line.cost.total / self.cost.total);
         row.of_profile = context.amount(line.cost.total).share.text;
