@@ -9,7 +9,7 @@ use super::allowance::Allowance;
 use super::fault::Result;
 use super::input::HEAD;
 use super::labels::labelled_frame;
-use super::lines::{for_each_prepared_line, head_lines, is_blank_or_comment, quote};
+use super::lines::{Line, for_each_batch, head_lines, in_line, is_blank_or_comment, quote};
 use super::skipped::Skipped;
 use super::{Job, limits};
 use crate::profile::{
@@ -59,24 +59,19 @@ pub fn read(job: Job) -> Result<Recording> {
     let mut stacks =
         Stacks { allowance: Allowance::new(job.input.size, job.profile), ..Stacks::default() };
     let mut skipped = Skipped::new("line");
-    let mut previous = Previous::default();
-    let prepare = |line: &[u8]| {
-        (!is_blank_or_comment(line)).then(|| {
-            let (stack, count) = split_line(line, is_differential)?;
-            let labels = stack.len() - stack.trim_ascii_start().len()..stack.len();
-            Ok(Row { shared: previous.replace(&line[labels.clone()]), labels, count })
-        })
+    let mut previous = Vec::new();
+    let add = |batch: &mut Batch, line: Line| match split_line(line.text, is_differential) {
+        _ if is_blank_or_comment(line.text) => {}
+        Ok((labels, count)) => {
+            batch.add(labels.trim_ascii_start(), count, line.number, &mut previous)
+        }
+        Err(fault) => skipped
+            .add(|| phrase!("line {} ({}) {}", line.number, Value::quote(quote(line.text)), fault)),
     };
-    for_each_prepared_line(job.input.text()?, prepare, |line, row| {
-        match row {
-            Some(Ok(Row { labels, shared, count })) => {
-                let stack = stacks.add(&line.text[labels], shared, job.profile)?;
-                thread.samples.push(stack, None, limits::checked_weight(count)?);
-            }
-            Some(Err::<_, &'static str>(fault)) => skipped.add(|| {
-                phrase!("line {} ({}) {}", line.number, Value::quote(quote(line.text)), fault)
-            }),
-            None => {}
+    for_each_batch(job.input.text()?, add, |Batch { tails, rows }| {
+        for Row { shared, tail, count, line } in rows {
+            let stack = stacks.add(shared, &tails[tail], job.profile).map_err(in_line(line))?;
+            thread.samples.push(stack, None, limits::checked_weight(count).map_err(in_line(line))?);
         }
         Ok(())
     })?;
@@ -122,32 +117,36 @@ fn split_count(line: &[u8]) -> Option<(&[u8], f64)> {
     Some((line[..start].trim_ascii_end(), digits.parse().ok()?))
 }
 
-/// A line that holds a stack.
-struct Row {
-    labels: Range<usize>,
-    /// How many bytes of the labels the previous row starts with too.
-    shared: usize,
-    count: f64,
+/// Most lines start as the one before them does, so only their tails are kept.
+#[derive(Default)]
+struct Batch {
+    tails: Vec<u8>,
+    rows: Vec<Row>,
 }
 
-/// The labels of the latest row.
-#[derive(Default)]
-struct Previous(Vec<u8>);
+struct Row {
+    /// The labels are so many bytes of the previous row's, and then the tail.
+    shared: usize,
+    tail: Range<usize>,
+    count: f64,
+    line: u64,
+}
 
-impl Previous {
-    /// Returns the length of the start that stays.
-    fn replace(&mut self, labels: &[u8]) -> usize {
-        let shared = shared_length(labels, &self.0);
-        self.0.truncate(shared);
-        self.0.extend_from_slice(&labels[shared..]);
-        shared
+impl Batch {
+    fn add(&mut self, labels: &[u8], count: f64, line: u64, previous: &mut Vec<u8>) {
+        let (shared, start) = (shared_length(labels, previous), self.tails.len());
+        previous.truncate(shared);
+        previous.extend_from_slice(&labels[shared..]);
+        self.tails.extend_from_slice(&labels[shared..]);
+        self.rows.push(Row { shared, tail: start..self.tails.len(), count, line });
     }
 }
 
 #[derive(Default)]
 struct Stacks {
     labels: IndexMap<Box<[u8]>, Label, FxBuildHasher>,
-    /// Most lines start as the one before them does, and that part is not looked at again.
+    /// The previous row's labels. What the next one shares with them is not looked at again.
+    text: Vec<u8>,
     path: Vec<Step>,
     allowance: Allowance,
 }
@@ -172,10 +171,13 @@ struct Step {
 impl Stacks {
     fn add(
         &mut self,
-        text: &[u8],
         shared: usize,
+        tail: &[u8],
         profile: &mut Profile,
     ) -> Result<Option<StackId>> {
+        let mut text = std::mem::take(&mut self.text);
+        text.truncate(shared);
+        text.extend_from_slice(tail);
         self.path.truncate(self.path.partition_point(|step| step.settled <= shared));
         let last = self.path.last();
         let mut stack = last.map(|step| step.stack);
@@ -206,6 +208,7 @@ impl Stacks {
             stack = Some(child);
         }
         self.allowance.spend(self.path.len(), profile)?;
+        self.text = text;
         Ok(stack)
     }
 
@@ -263,13 +266,16 @@ mod tests {
     fn a_line_reads_the_same_whatever_came_before_it() {
         let (mut random, mut profile) = (fastrand::Rng::with_seed(5), Profile::default());
         let fresh = || Stacks { allowance: Allowance::for_rows(0), ..Stacks::default() };
-        let (mut stacks, mut line, mut previous) = (fresh(), Vec::new(), Previous::default());
+        let (mut stacks, mut line, mut previous) = (fresh(), Vec::new(), Vec::new());
         for _ in 0..5000 {
             line.truncate(random.usize(line.len() / 2..=line.len()));
             let letters = if random.bool() { &b"ab;; []"[..] } else { b"ab;" };
             line.extend((0..random.usize(..200)).map(|_| letters[random.usize(..letters.len())]));
-            let alone = fresh().add(&line, 0, &mut profile).unwrap();
-            let after_others = stacks.add(&line, previous.replace(&line), &mut profile).unwrap();
+            let alone = fresh().add(0, &line, &mut profile).unwrap();
+            let mut batch = Batch::default();
+            batch.add(&line, 1.0, 1, &mut previous);
+            let after_others =
+                stacks.add(batch.rows[0].shared, &batch.tails, &mut profile).unwrap();
             assert_eq!(after_others, alone, "{}", line.escape_ascii());
         }
     }

@@ -1,10 +1,9 @@
 //! Streams a text format line by line.
 
-use std::io::{self, BufRead, Read};
-use std::ops::Range;
+use std::io::{BufRead, Read};
 use std::sync::mpsc;
 
-use super::fault::{Result, bail};
+use super::fault::{Fault, Result, bail};
 use super::input::HEAD;
 use super::limits;
 
@@ -23,77 +22,84 @@ pub fn for_each_line(
     stream: impl BufRead + Send,
     mut visit: impl FnMut(Line) -> Result<()>,
 ) -> Result<()> {
-    for_each_prepared_line(stream, |_| (), |line, ()| visit(line))
-}
-
-/// Like `for_each_line`. `prepare` sees each line's text first, on the core whose cache holds it.
-pub fn for_each_prepared_line<T: Send>(
-    mut stream: impl BufRead + Send,
-    mut prepare: impl FnMut(&[u8]) -> T + Send,
-    mut visit: impl FnMut(Line, T) -> Result<()>,
-) -> Result<()> {
-    std::thread::scope(|threads| {
-        let (queue, blocks) = mpsc::sync_channel(2);
-        threads.spawn(move || {
-            while let Some(text) = whole_lines(&mut stream).transpose() {
-                let is_last = !text.as_ref().is_ok_and(|text| text.len() <= limits::LINE);
-                let mut lines = Vec::new();
-                if let (Ok(text), false) = (&text, is_last) {
-                    split(text, |at, is_ended| {
-                        lines.push((prepare(&text[at.clone()]), at, is_ended))
-                    });
-                }
-                if queue.send((text, lines)).is_err() || is_last {
-                    break;
-                }
-            }
-        });
-        let mut number = 0u64;
-        for (text, lines) in blocks {
-            let text = text?;
-            if text.len() > limits::LINE {
-                let limit = limits::LINE >> 20;
-                bail!("line {} passes the limit on line length ({limit} MiB)", number + 1);
-            }
-            for (prepared, at, is_ended) in lines {
-                number += 1;
-                visit(Line { text: &text[at], number, is_ended }, prepared)
-                    .map_err(|fault| fault.within(format!("line {number}")))?;
-            }
-        }
-        Ok(())
+    let add = |(texts, lines): &mut (Vec<u8>, Vec<_>), line: Line| {
+        lines.push((texts.len()..texts.len() + line.text.len(), line.number, line.is_ended));
+        texts.extend_from_slice(line.text);
+    };
+    for_each_batch(stream, add, |(texts, lines)| {
+        lines.into_iter().try_for_each(|(at, number, is_ended)| {
+            visit(Line { text: &texts[at], number, is_ended }).map_err(in_line(number))
+        })
     })
 }
 
-/// The whole lines that the stream has at hand, or else the next one.
-fn whole_lines(stream: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
-    let buffer = stream.fill_buf()?;
-    let mut text = buffer[..memchr::memrchr(b'\n', buffer).map_or(0, |at| at + 1)].to_vec();
-    stream.consume(text.len());
-    if text.is_empty() {
-        stream.take(limits::LINE as u64 + 1).read_until(b'\n', &mut text)?;
-    }
-    Ok((!text.is_empty()).then_some(text))
+pub fn in_line(number: u64) -> impl FnOnce(Fault) -> Fault {
+    move |fault| fault.within(format!("line {number}"))
 }
 
-/// Gives where each line's text lies, and whether it is ended. A carriage return on its own ends a line too.
-fn split(text: &[u8], mut visit: impl FnMut(Range<usize>, bool)) {
-    const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+/// `add` puts what matters of each line into a batch, on the core that reads. Bytes are slow to pass
+/// from one core to another, so a format with long lines gains by passing few.
+pub fn for_each_batch<B: Default + Send>(
+    mut stream: impl BufRead + Send,
+    mut add: impl FnMut(&mut B, Line) + Send,
+    visit: impl FnMut(B) -> Result<()>,
+) -> Result<()> {
+    std::thread::scope(|threads| {
+        let (queue, batches) = mpsc::sync_channel(2);
+        let reader = threads.spawn(move || {
+            let mut number = 0;
+            loop {
+                let mut batch = B::default();
+                let has_read = read_lines(&mut stream, &mut number, |line| add(&mut batch, line))?;
+                // Sending fails only once `visit` has failed, which is the fault to report.
+                if !has_read || queue.send(batch).is_err() {
+                    return Ok(());
+                }
+            }
+        });
+        batches.into_iter().try_for_each(visit)?;
+        reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+/// Visits the whole lines that the stream has at hand, or else the next one. False at its end.
+fn read_lines(
+    stream: &mut impl BufRead,
+    number: &mut u64,
+    visit: impl FnMut(Line),
+) -> Result<bool> {
+    let buffer = stream.fill_buf()?;
+    if let Some(last) = memchr::memrchr(b'\n', buffer) {
+        split(&buffer[..=last], number, visit);
+        stream.consume(last + 1);
+        return Ok(true);
+    }
+    let mut text = Vec::new();
+    stream.take(limits::LINE as u64 + 1).read_until(b'\n', &mut text)?;
+    if text.len() > limits::LINE {
+        bail!("line {} passes the limit on line length ({} MiB)", *number + 1, limits::LINE >> 20);
+    }
+    split(&text, number, visit);
+    Ok(!text.is_empty())
+}
+
+/// A carriage return on its own ends a line too.
+fn split(text: &[u8], number: &mut u64, mut visit: impl FnMut(Line)) {
     let (has_returns, mut start) = (memchr::memchr(b'\r', text).is_some(), 0);
-    let unended = (!text.ends_with(b"\n")).then_some(text.len());
+    let unended = text.last().is_some_and(|&last| last != b'\n').then_some(text.len());
     for next in memchr::memchr_iter(b'\n', text).map(|at| at + 1).chain(unended) {
-        let last = start + text[start..next].trim_ascii_end().len();
+        let is_ended = matches!(text[next - 1], b'\n' | b'\r');
+        let mut rest = text[std::mem::replace(&mut start, next)..next].trim_ascii_end();
         loop {
-            let end = if has_returns { memchr::memchr(b'\r', &text[start..last]) } else { None };
-            let line = text[start..end.map_or(last, |end| start + end)].trim_ascii_end();
+            *number += 1;
+            let end = if has_returns { memchr::memchr(b'\r', rest) } else { None };
+            let text = rest[..end.unwrap_or(rest.len())].trim_ascii_end();
             // Files that were joined with `cat` keep their byte-order marks.
-            let mark = if line.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
-            let is_ended = end.is_some() || matches!(text[next - 1], b'\n' | b'\r');
-            visit(start + mark..start + line.len(), is_ended);
+            let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
+            visit(Line { text, number: *number, is_ended: is_ended || end.is_some() });
             let Some(end) = end else { break };
-            start += end + 1;
+            rest = &rest[end + 1..];
         }
-        start = next;
     }
 }
 
