@@ -224,6 +224,8 @@ impl Analysis<'_> {
         // A new place takes the next of `callees`: how many frames ago it first appeared, or 0 for now.
         let (mut places, mut callees) = (Column::new("places"), Column::new("callees"));
         let mut known_places: FxHashMap<(Option<FrameId>, FrameId), usize> = FxHashMap::default();
+        // A frame mostly has the caller that it had last, which spares the hashing.
+        let mut latest_places = self.profile.frames.map(|_| None);
         let mut seen_under = vec![0; self.profile.frames.len() + 1];
         let (mut frames, mut numbers) = (Vec::new(), self.profile.frames.map(|_| None));
         let (mut path, kept) = (Vec::new(), || tree.ids().filter(|&stack| is_kept[stack]));
@@ -235,7 +237,11 @@ impl Analysis<'_> {
             climbs.push(climb as u64);
             let caller = parent.map(|parent| tree.key(parent));
             let seen = &mut seen_under[id(caller) as usize];
-            let place = *known_places.entry((caller, frame)).or_insert(*seen);
+            let place = match latest_places[frame] {
+                Some((same, place)) if same == caller => place,
+                _ => *known_places.entry((caller, frame)).or_insert(*seen),
+            };
+            latest_places[frame] = Some((caller, place));
             places.push(place as u64);
             if place == *seen {
                 *seen += 1;

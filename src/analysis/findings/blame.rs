@@ -10,7 +10,8 @@ use crate::analysis::groups::heaviest_first;
 use crate::analysis::lines::row_of;
 use crate::analysis::stacks::Stacks;
 use crate::profile::{
-    FunctionId, FunctionKind, Language, Overhead, Owner, Position, Quantity, StackId, Table,
+    FrameId, FunctionId, FunctionKind, Language, Overhead, Owner, Position, Profile, Quantity,
+    StackId, Table,
 };
 
 /// A line or function with this share of the profile is hot, and so is a kind of overhead.
@@ -38,6 +39,14 @@ pub struct Charge {
     overhead: Option<Overhead>,
 }
 
+/// A charge before its frame is looked up, which is quicker to sum by.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct ChargedFrame {
+    frame: Option<FrameId>,
+    callee: Option<FunctionId>,
+    overhead: Option<Overhead>,
+}
+
 /// What the frames on the way to a stack have settled.
 #[derive(Clone, Copy, Default)]
 struct Path {
@@ -50,7 +59,7 @@ struct Path {
 pub struct Blame<'a> {
     analysis: &'a Analysis<'a>,
     paths: Table<StackId, Path>,
-    /// The weight of each distinct charge.
+    /// The weight of each frame's charges. Frames of one line have equal ones.
     charges: Vec<(Charge, f64)>,
 }
 
@@ -88,7 +97,7 @@ impl<'a> Blame<'a> {
         let claims = claims(stacks, analysis.total);
         let measures_work = analysis.unit.quantity != Quantity::Bytes;
         let mut paths: Table<StackId, Path> = Table::default();
-        let mut charges: FxHashMap<Charge, f64> = FxHashMap::default();
+        let mut charges: FxHashMap<ChargedFrame, f64> = FxHashMap::default();
         for node in stacks.tree.ids() {
             let above = stacks.tree.parent(node).map_or(Path::default(), |parent| paths[parent]);
             let function = stacks.function(node);
@@ -111,16 +120,18 @@ impl<'a> Blame<'a> {
             };
             paths.push(path);
             if stacks.own[node] != 0.0 {
-                *charges.entry(path.charge(stacks, node)).or_default() += stacks.own[node];
+                *charges.entry(path.charged_frame(stacks, node)).or_default() += stacks.own[node];
             }
         }
         let mut charges = Vec::from_iter(charges);
         charges.sort_unstable_by_key(|&(charge, _)| charge);
+        let charges =
+            charges.into_iter().map(|(it, weight)| (it.charge(profile), weight)).collect();
         Self { analysis, paths, charges }
     }
 
     pub fn charge(&self, stack: StackId) -> Charge {
-        self.paths[stack].charge(&self.analysis.stacks, stack)
+        self.paths[stack].charged_frame(&self.analysis.stacks, stack).charge(self.analysis.profile)
     }
 
     /// The weight of each key, the heaviest first.
@@ -209,17 +220,25 @@ impl<'a> Blame<'a> {
 
 impl Path {
     /// With no code of the program on the stack, the `leaf` answers for itself, unless it is overhead.
-    fn charge(self, stacks: &Stacks, leaf: StackId) -> Charge {
+    fn charged_frame(self, stacks: &Stacks, leaf: StackId) -> ChargedFrame {
         let Self { blamed, callee, overhead } = self;
         let runs = |&node: &StackId| !stacks.profile.classes[stacks.function(node)].is_interruption;
-        let leaf = stacks.tree.ancestry(leaf).take(2).find(runs).unwrap_or(leaf);
-        let line = blamed.or(overhead.is_none().then_some(leaf)).map(|node| {
-            let frame = stacks.frame(node);
+        let running = || stacks.tree.ancestry(leaf).take(2).find(runs).unwrap_or(leaf);
+        let node = blamed.or_else(|| overhead.is_none().then(running));
+        let frame = node.map(|node| stacks.tree.key(node));
+        ChargedFrame { frame, callee: blamed.and(callee), overhead }
+    }
+}
+
+impl ChargedFrame {
+    fn charge(self, profile: &Profile) -> Charge {
+        let line = self.frame.map(|frame| {
+            let frame = &profile.frames[frame];
             let position =
                 if frame.position_assumed { Position::default() } else { frame.position };
             (frame.function, row_of(position))
         });
-        Charge { line, callee: blamed.and(callee), overhead }
+        Charge { line, callee: self.callee, overhead: self.overhead }
     }
 }
 
