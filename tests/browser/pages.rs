@@ -97,6 +97,27 @@ fn a_reader_gets_to_the_assembly_with_script_and_without() {
 }
 
 #[test]
+fn tabs_indent_a_line_alike_whether_or_not_it_opens() {
+    let Some(mut browser) = Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    scratch.report(&with(&c_recursion(), &[]));
+    browser.open(&scratch.path("report.html"), "");
+    browser.click(".functions a", "hash_range");
+    browser.wait_until("shown('h1')[0]?.innerText === 'hash_range'");
+    let mut indents = |lines: &str| {
+        browser.eval(&format!(
+            r"[...new Set(shown('{lines} > code').map((code) => {{
+                code.innerHTML = '\t\t<i>x</i>';
+                return Math.round(code.lastChild.getBoundingClientRect().left);
+            }}))]"
+        ))
+    };
+    let plain = indents(".source > tbody > tr > td");
+    assert_eq!(plain.as_array().unwrap().len(), 1);
+    assert_eq!(indents(".source summary"), plain);
+}
+
+#[test]
 fn scopes_switch_and_bailouts_stand_at_their_lines() {
     let scratch = Scratch::new();
     let page = scratch.report(&with(&firefox_tiers(), &[])).function("restless")["page"]
