@@ -15,8 +15,9 @@ use support::browser::Browser;
 const RUNS: usize = 5;
 const PAUSE: Duration = Duration::from_millis(300);
 
-/// The page, the name and the action. Each ends when the next frame has been drawn.
-const INTERACTIONS: [(&str, &str, &str); 17] = [
+/// The page, the name and the action. Each builds on those before it on its page, and ends when
+/// the next frame has been drawn.
+const INTERACTIONS: &[(&str, &str, &str)] = &[
     ("index", "sort by self", "button('th button', 'Self').click()"),
     ("index", "sort by name", "button('th button', 'Function').click()"),
     ("index", "filter", "set('#filter', '12', 'input')"),
@@ -25,18 +26,38 @@ const INTERACTIONS: [(&str, &str, &str); 17] = [
     ("index", "thread", THREAD),
     ("index", "drop", "button('.functions tbody tr:nth-child(9) button', 'without').click()"),
     ("index", "fold", "button('.functions tbody tr:nth-child(9) button', 'fold').click()"),
+    ("index&sort=total", "narrow range", NARROW),
+    ("index&sort=total", "clear", CLEAR),
+    ("index&sort=total", "fold most", FOLD_MOST),
+    ("index&sort=total", "range, most folded", RANGE),
+    ("index&group=file", "range", RANGE),
+    ("index&group=file", "narrow range", NARROW),
     ("top-down", "range", RANGE),
     ("top-down", "thread", THREAD),
+    ("top-down", "narrow range", NARROW),
+    ("top-down", "fold most", FOLD_MOST),
+    ("top-down&search=function123", "range", RANGE),
     ("bottom-up", "range", RANGE),
     ("bottom-up", "thread", THREAD),
+    ("bottom-up", "zoom", "button('.tree li button', 'zoom').click()"),
+    ("bottom-up", "range, zoomed", "set('#range-from', '30000', 'change')"),
+    ("bottom-up&search=function123", "range", RANGE),
     ("flame-graph", "range", RANGE),
     ("flame-graph", "thread", THREAD),
+    ("flame-graph", "narrow range", NARROW),
+    ("flame-graph", "fold most", FOLD_MOST),
+    ("flame-graph&search=function123", "range", RANGE),
     ("function", "range", RANGE),
     ("function", "thread", THREAD),
-    ("function", "clear", "button('#selection button', 'Clear').click()"),
+    ("function", "narrow range", NARROW),
+    ("function", "clear", CLEAR),
 ];
 const RANGE: &str = "set('#range-from', '20000', 'change')";
+const NARROW: &str =
+    "document.querySelector('#range-from').value = 60000; set('#range-to', '60500', 'change')";
 const THREAD: &str = "document.querySelector('#thread-list input').click()";
+const FOLD_MOST: &str = "set('#hide-pattern', '^crate[1-7]', 'change')";
+const CLEAR: &str = "button('#selection button', 'Clear').click()";
 
 const HELPERS: &str = "
     const button = (selector, text) => [...document.querySelectorAll(selector)].find((b) => b.textContent === text);
@@ -64,9 +85,11 @@ const WATCH: &str = "(function watch() {
 /// A million samples on eight threads, which wander through 20,000 functions some 20 frames deep.
 fn profile() -> Value {
     const FUNCTIONS: usize = 20_000;
+    const FILES: usize = 1013;
     const SAMPLES: usize = 125_000;
     let names = (0..FUNCTIONS)
-        .map(|index| format!("crate{}::module{}::function{index}", index % 97, index % 1013));
+        .map(|index| format!("crate{}::module{}::function{index}", index % 97, index % FILES));
+    let files = (0..FILES).map(|index| format!("src/folder{}/module{index}.rs", index % 31));
     let (mut random, mut stacks) =
         (fastrand::Rng::with_seed(1), indexmap::IndexSet::<(Option<usize>, usize)>::new());
     let thread = |id: usize| {
@@ -91,11 +114,12 @@ fn profile() -> Value {
     let threads: Vec<Value> = (0..8).map(thread).collect();
     let (prefixes, frames): (Vec<_>, Vec<_>) = stacks.into_iter().unzip();
     let each: Vec<usize> = (0..FUNCTIONS).collect();
+    let file_names: Vec<usize> = each.iter().map(|index| FUNCTIONS + index % FILES).collect();
     json!({
         "meta": { "preprocessedProfileVersion": 60, "interval": 1 },
         "shared": {
-            "stringArray": names.collect::<Vec<_>>(),
-            "funcTable": { "name": each },
+            "stringArray": names.chain(files).collect::<Vec<_>>(),
+            "funcTable": { "name": each, "fileName": file_names },
             "frameTable": { "func": each },
             "stackTable": { "prefix": prefixes, "frame": frames },
         },
@@ -131,22 +155,22 @@ fn main() {
         let mut current = "index";
         for (&(page, _, action), [clock, processor]) in INTERACTIONS.iter().zip(&mut times[2..]) {
             if std::mem::replace(&mut current, page) != page {
-                assert!(browser.texts("#selection-parts button").len() > 2, "nothing was selected");
                 browser.go(if page == "function" { function } else { page });
                 std::thread::sleep(PAUSE);
             }
             let timed = format!(
                 "(async () => {{ {HELPERS} const start = performance.now(); {action}; await drawn(); const time = performance.now() - start; {WATCH_LATE} return time }})()"
             );
-            let before = processor_time(&mut browser);
+            let (address, before) = (browser.eval("location.hash"), processor_time(&mut browser));
             clock.push(support::number(&browser.eval(&timed)));
             processor.push(processor_time(&mut browser) - before);
             std::thread::sleep(PAUSE);
             assert_eq!(browser.eval("watcher.disconnect(), late"), json!([]), "{page}: {action}");
+            assert_ne!(browser.eval("location.hash"), address, "{page}: {action} did nothing");
         }
     }
     browser.assert_self_contained();
-    let names = INTERACTIONS.map(|(page, name, _)| format!("{page}: {name}"));
+    let names = INTERACTIONS.iter().map(|(page, name, _)| format!("{page}: {name}"));
     let names =
         ["index usable".to_owned(), "whole file loaded".to_owned()].into_iter().chain(names);
     for (name, mut times) in names.zip(times) {
@@ -155,7 +179,7 @@ fn main() {
         let processor = processor.get(RUNS / 2).map(|it| format!(", processor {it:>4.0} ms"));
         let (median, slowest) = (clock[RUNS / 2], clock[RUNS - 1]);
         let processor = processor.unwrap_or_default();
-        println!("{name:<24} median {median:>5.0} ms, slowest {slowest:>5.0} ms{processor}");
+        println!("{name:<40} median {median:>5.0} ms, slowest {slowest:>5.0} ms{processor}");
     }
 }
 
