@@ -3,9 +3,10 @@
 /** @import { Model, Tree } from "./model.js" */
 /** @import { Selection } from "./query.js" */
 import { heaviest, selfWeights, totalOf } from "./counts.js";
-import { cached, lazy } from "./cache.js";
+import { cached, lazy, remembering } from "./cache.js";
 import { FLAG } from "./model.js";
-import { nodesOf, stacksByFunction } from "./stacks.js";
+import { divided } from "./query.js";
+import { largest, leavesOf, nodesOf, stacksByFunction } from "./stacks.js";
 
 /**
  * @typedef {object} Branch All occurrences of one path of calls.
@@ -24,7 +25,8 @@ import { nodesOf, stacksByFunction } from "./stacks.js";
  * @typedef {object} Search
  * @property {Uint8Array} matches For each function.
  * @property {number} weight Of the samples with a match on their stack.
- * @property {() => Float64Array} below For each node, the weight with a match at or below it.
+ * @property {(node: number) => number} below The weight with a match at or below a node.
+ * @property {() => Float64Array} byLeaf For each function, its self weight with a match on the stack.
  * @property {() => Uint8Array} above For each node, whether there is a match at or above it.
  */
 
@@ -111,7 +113,7 @@ const callees = (selection, isInRun, all) => {
         return callees(selection, isInRun, below);
       }),
       nodes: () => nodes,
-      found: (/** @type {Search} */ search) => sumOf((node) => search.below()[node], nodes),
+      found: (/** @type {Search} */ search) => sumOf(search.below, nodes),
     };
   });
   return heaviestFirst(branches);
@@ -206,15 +208,19 @@ class Leaf {
 
   /** @param {Search} search */
   found(search) {
-    return this.open().found(search);
+    return search.byLeaf()[this.id];
   }
 }
 
 /** @typedef {{count: number, total: number}} Rest The siblings that are left out. */
 
-/** @type {(selection: Selection, most: number) => {branches: Branch[], rest: Rest}} The functions with most self weight. */
-export const bottomUp = (selection, most) => {
+/**
+ * The functions with most self weight, of those that lead to a match if there is a search.
+ * @type {(selection: Selection, most: number, found: Search | null) => {branches: Branch[], rest: Rest}}
+ */
+export const bottomUp = (selection, most, found) => {
   const own = selfWeights(selection, selection.tree.functionOf);
+  found?.byLeaf().forEach((weight, id) => weight || found.matches[id] || (own[id] = 0));
   const branches = heaviest(own, most).map((id) => new Leaf(selection, id, own[id]));
   for (const { id } of branches) own[id] = 0;
   const rest = { count: 0, total: 0 };
@@ -271,26 +277,51 @@ export const matchesOf = (model, text) =>
     Number(Boolean(it) && `${it.name}\n${it.short}`.toLowerCase().includes(text)),
   );
 
-/** @type {(selection: Selection, text: string) => Search} */
-export const search = ({ model, tree, total }, text) => {
-  const { parents, ends, frames, functionOf } = tree;
+/** @type {(model: Model, tree: Tree, text: string) => Pick<Search, "matches" | "above"> & {outermost: number[]}} */
+const findMatches = (model, { ends, frames, functionOf, owners }, text) => {
   const matches = matchesOf(model, text);
   /** @type {number[]} */
   const outermost = [];
   for (let node = 0; node < ends.length; node++) {
-    if (!matches[functionOf[frames[node]]]) continue;
+    if (!matches[functionOf[frames[node]]] || owners[node] !== node) continue;
     outermost.push(node);
     node = ends[node] - 1;
   }
-  const below = lazy(() => {
-    const weights = new Float64Array(ends.length);
-    for (const node of outermost) weights[node] = total(node);
-    for (let node = ends.length - 1; node >= 0; node--)
-      if (parents[node] >= 0) weights[parents[node]] += weights[node];
-    return weights;
-  });
   const above = lazy(() =>
     outermost.reduce((all, node) => all.fill(1, node, ends[node]), new Uint8Array(ends.length)),
   );
-  return { matches, weight: sumOf(total, outermost), below, above };
+  return { matches, outermost, above };
+};
+
+const latestMatches = remembering();
+
+/** @type {(sorted: number[], value: number) => number} How many are smaller. */
+const rankOf = (sorted, value) => {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (sorted[middle] < value) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+};
+
+/** @type {(selection: Selection, text: string) => Search} */
+export const search = ({ model, samples, tree, total, before }, text) => {
+  /** @type {ReturnType<typeof findMatches>} */
+  const { matches, outermost, above } = latestMatches([tree, text], () => findMatches(model, tree, text));
+  const sums = new Float64Array(outermost.length + 1);
+  outermost.forEach((node, at) => (sums[at + 1] = sums[at] + total(node)));
+  /** @param {number} node */
+  const below = (node) => sums[rankOf(outermost, tree.ends[node])] - sums[rankOf(outermost, node)];
+  const byLeaf = lazy(() => {
+    const [{ starts, factor }, leaves] = [samples, leavesOf(samples, tree)];
+    const weights = new Float64Array(largest(tree.functionOf) + 1);
+    for (const node of outermost) {
+      for (let record = starts[node]; record < starts[tree.ends[node]]; record++)
+        weights[tree.functionOf[leaves[record]]] += before[record + 1] - before[record];
+    }
+    return divided(weights, factor);
+  });
+  return { matches, weight: sums[outermost.length], below, above, byLeaf };
 };

@@ -6,7 +6,7 @@
 import { cached } from "./cache.js";
 import { FLAG } from "./model.js";
 import { divided, SELECTED } from "./query.js";
-import { foldedFunctions, largest, leavesOf, nodesOf, stacksByFunction } from "./stacks.js";
+import { largest, leavesOf, nodesOf, stacksByFunction } from "./stacks.js";
 
 /** @typedef {{own: number, total: number}} Cost */
 /** @typedef {{own: Float64Array, total: Float64Array}} Costs */
@@ -21,17 +21,10 @@ const LEAST_OF_HOTTEST = 0.01;
  * @param {Int32Array} keyOf For each frame.
  * @returns {Costs}
  */
-export function tallyAll(selection, keyOf) {
-  const [{ frames, ends }, own] = [selection.tree, selfWeights(selection, keyOf)];
-  const [total, nestedUntil] = [new Float64Array(own.length), new Int32Array(own.length)];
-  for (let node = 0; node < frames.length; node++) {
-    const key = keyOf[frames[node]];
-    if (node < nestedUntil[key]) continue;
-    nestedUntil[key] = ends[node];
-    total[key] += selection.total(node);
-  }
-  return { own, total };
-}
+export const tallyAll = (selection, keyOf) => ({
+  own: selfWeights(selection, keyOf),
+  total: totalWeights(selection, keyOf),
+});
 
 /** @type {(selection: Selection, keyOf: Int32Array) => Float64Array} Of each key, given for each frame. */
 export const selfWeights = ({ byLeaf }, keyOf) => {
@@ -76,22 +69,33 @@ export const totalOf = ({ tree, total }, nodes) => {
   return sum;
 };
 
-/** The records from which and up to which a function is on the stack, before folding. */
-const spansOf = cached((/** @type {Samples} */ { starts, tree: { frames, ends } }) =>
-  cached((/** @type {Int32Array} */ functionOf) => {
-    const [ids, from, to] = [0, 0, 0].map(() => new Int32Array(frames.length));
-    const nestedUntil = new Int32Array(largest(functionOf) + 1);
-    let count = 0;
-    for (let node = 0; node < frames.length; node++) {
-      const id = functionOf[frames[node]];
-      if (node < nestedUntil[id] || starts[node] === starts[ends[node]]) continue;
+/**
+ * The records from which and up to which each key is on the stack, which no selection changes.
+ * @type {(samples: Samples, tree: Tree, keyOf: Int32Array) => Record<"ids" | "from" | "to", Int32Array> & {foldedRoots: number[]}}
+ */
+const findSpans = ({ starts, tree: unfolded }, { frames, ends, owners }, keyOf) => {
+  const [ids, from, to] = [0, 0, 0].map(() => new Int32Array(frames.length));
+  const nestedUntil = new Int32Array(largest(keyOf) + 1);
+  const foldedRoots = [];
+  let count = 0;
+  for (let node = 0; node < frames.length; node++) {
+    if (owners[node] !== node) continue;
+    const id = keyOf[frames[node]];
+    if (ends[node] !== unfolded.ends[node]) foldedRoots.push(node);
+    else if (node >= nestedUntil[id]) {
       nestedUntil[id] = ends[node];
       ids[count] = id;
       from[count] = starts[node];
       to[count++] = starts[ends[node]];
     }
-    return { ids: ids.subarray(0, count), from, to };
-  }),
+  }
+  return { ids: ids.subarray(0, count), from, to, foldedRoots };
+};
+
+const spansOf = cached((/** @type {Samples} */ samples) =>
+  cached((/** @type {Tree} */ tree) =>
+    cached((/** @type {Int32Array} */ keyOf) => findSpans(samples, tree, keyOf)),
+  ),
 );
 
 /** @type {(spans: Record<"ids" | "from" | "to", Int32Array>, before: Float64Array, totals: Float64Array) => void} */
@@ -99,26 +103,30 @@ const addSpans = ({ ids, from, to }, before, totals) => {
   for (let span = 0; span < ids.length; span++) totals[ids[span]] += before[to[span]] - before[from[span]];
 };
 
+/** @type {(selection: Selection, keyOf: Int32Array) => Float64Array} Of each key, given for each frame. */
+const totalWeights = ({ samples, tree, before, own }, keyOf) => {
+  const [spans, sums] = [spansOf(samples)(tree)(keyOf), new Float64Array(largest(keyOf) + 1)];
+  addSpans(spans, before, sums);
+  const totals = divided(sums, samples.factor);
+  for (const root of spans.foldedRoots) totals[keyOf[tree.frames[root]]] += own(root);
+  return totals;
+};
+
 /** A node takes about so many times as long to add alone as in one pass over all. */
-const SLOWER_ALONE = 8;
+const SLOWER_ALONE = 40;
 
 /** A table needs few totals, so each is counted when it is asked for, until one pass for all is quicker. */
 export const functionCosts = cached((/** @type {Selection} */ selection) => {
-  const { samples, tree, before } = selection;
+  const { model, tree, scale } = selection;
   const own = selfWeights(selection, tree.functionOf);
   const totals = new Float64Array(own.length).fill(NaN);
-  let allowance = tree.ends.length / SLOWER_ALONE;
-  const countAll = () => {
-    addSpans(spansOf(samples)(tree.functionOf), before, totals.fill(0));
-    totals.set(divided(totals, samples.factor));
-    // Folding changes no total but those of the folded functions.
-    for (const id of foldedFunctions(tree)) totals[id] = totalOf(selection, nodesOf(tree, id));
-  };
+  // The whole report's totals rule out few functions for a small part of it.
+  let allowance = scale < model.metric.scale / 2 ? 0 : tree.ends.length / SLOWER_ALONE;
   /** @param {number} id */
   const total = (id) => {
     if (Number.isNaN(totals[id])) {
       const nodes = nodesOf(tree, id);
-      if ((allowance -= nodes.length) < 0) countAll();
+      if ((allowance -= nodes.length) < 0) totals.set(totalWeights(selection, tree.functionOf));
       else totals[id] = totalOf(selection, nodes);
     }
     return totals[id];

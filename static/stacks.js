@@ -49,13 +49,6 @@ export const nodesOfAny = (tree, ids) => {
   return parts.length > 1 ? nodes.sort() : nodes;
 };
 
-/** The functions that have a folded node. */
-export const foldedFunctions = cached((/** @type {Tree} */ { frames, functionOf, folds }) => {
-  const isFolded = new Uint8Array(functionOf.length);
-  for (let at = 0; at < folds.length; at++) isFolded[frames[folds[at]]] = 1;
-  return new Set(functionOf.filter((_, frame) => isFolded[frame]));
-});
-
 const leafColumns = cached((/** @type {Samples} */ { nodes, tree: { frames } }) => {
   const unfolded = new Int32Array(nodes.length);
   for (let record = 0; record < nodes.length; record++) unfolded[record] = frames[nodes[record]];

@@ -26,7 +26,8 @@ import { describeSearch, placeOf, zoomed, zoomTo } from "./tree.js";
 const ROW_PIXELS = 19;
 const CHARACTER_PIXELS = 6.8;
 const NARROWEST_PIXELS = 2;
-const NAMED_PIXELS = 20;
+/** A narrower frame would show one letter of its name. */
+const NAMED_PIXELS = 32;
 const MOST_FRAMES = 8000;
 const HELP = "Click a frame to zoom in, and click it again to open its page.";
 

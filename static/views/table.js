@@ -1,13 +1,13 @@
 // The table of functions, or of their files, folders or libraries. Only the rows on show are made.
 
-/** @import { Func, Model } from "../model.js" */
+/** @import { Func, Model, Samples } from "../model.js" */
 /** @import { Selection } from "../query.js" */
 /** @import { State } from "../state.js" */
 /** @import { App } from "./dom.js" */
 /** @import { Label } from "./row.js" */
 import { literal } from "../command.js";
 import { firstInOrder, functionCosts, functionTiers, tallyAll } from "../counts.js";
-import { cached } from "../cache.js";
+import { cached, remembering } from "../cache.js";
 import { counted, grouped, printable } from "../format.js";
 import { FLAG } from "../model.js";
 import { inEveryMetric, isEverything } from "../query.js";
@@ -118,6 +118,23 @@ const selectedFunctions = (selection) => {
   };
 };
 
+/** @type {(model: Model, samples: Samples, functionOf: Int32Array, group: string) => {keyOf: Int32Array, names: string[], texts: string[]}} With each frame's group. */
+const groupsOf = (model, samples, functionOf, group) => {
+  const [numbers, byPart] = [new Map([["", 0]]), new Map()];
+  /** @type {(part: number) => number} From a file or a library to its group. */
+  const numberOf = (part) => {
+    const path = group === "library" ? model.libraryName(part) : model.path(part);
+    const name = group === "folder" ? path.replace(/[^\\/]*$/, "") : path;
+    return numbers.get(name) ?? numbers.set(name, numbers.size).size - 1;
+  };
+  const keyOf = functionOf.map((id, frame) => {
+    const part = group === "library" ? samples.frames.library[frame] : model.functions[id].file;
+    return byPart.get(part) ?? byPart.set(part, numberOf(part)).get(part);
+  });
+  const names = [...numbers.keys()];
+  return { keyOf, names, texts: names.map((name) => name.toLowerCase() || LAST) };
+};
+
 /** @param {Model} model Done ahead of need, so that the first filter and sort are as quick as later ones. */
 export const preparations = (model) => [
   () => functionTexts(model)("search"),
@@ -127,6 +144,7 @@ export const preparations = (model) => [
 export class FunctionTable {
   /** @type {Row[]} */
   rows = [];
+  latestGroups = remembering();
 
   /**
    * @param {App} app
@@ -309,19 +327,10 @@ export class FunctionTable {
   groupRows = (selection, group) => {
     const { app } = this;
     const { model, tree, samples } = selection;
-    const [numbers, byPart] = [new Map([["", 0]]), new Map()];
-    /** @type {(part: number) => number} From a file or a library to its group. */
-    const numberOf = (part) => {
-      const path = group === "library" ? model.libraryName(part) : model.path(part);
-      const name = group === "folder" ? path.replace(/[^\\/]*$/, "") : path;
-      return numbers.get(name) ?? numbers.set(name, numbers.size).size - 1;
-    };
-    const keyOf = tree.functionOf.map((id, frame) => {
-      const part = group === "library" ? samples.frames.library[frame] : model.functions[id].file;
-      return byPart.get(part) ?? byPart.set(part, numberOf(part)).get(part);
-    });
-    const [costs, names] = [costsOf(tallyAll(selection, keyOf)), [...numbers.keys()]];
-    const texts = names.map((name) => name.toLowerCase() || LAST);
+    const { keyOf, names, texts } = this.latestGroups([tree.functionOf, group], () =>
+      groupsOf(model, samples, tree.functionOf, group),
+    );
+    const costs = costsOf(tallyAll(selection, keyOf));
     /** @param {string} name */
     const actions = (name) => {
       const pattern = `^${literal(name)}${group === "folder" ? "[^\\\\/]*" : ""}$`;

@@ -25,8 +25,10 @@ import {
 /** Siblings beyond these wait behind a button. */
 const FIRST_SIBLINGS = 50;
 const MOST_ROWS = 2500;
-/** A search opens the way to so many matches, the heaviest first. */
+/** A search opens the ways to matches, the heaviest first, until it has so many of them or of rows. */
 const OPENED_MATCHES = 25;
+const OPENED_ROWS = 200;
+const ROW_PIXELS = 24;
 /** Below this depth, an only child stands under its parent without an indent. */
 const STEEP = 16;
 const INDENT_PIXELS = 12;
@@ -45,6 +47,7 @@ const NO_REST = { count: 0, total: 0 };
  * @property {string} name Tells the trees of one page apart.
  * @property {number} whole What shares are shares of.
  * @property {boolean} hasSelf
+ * @property {boolean} [takesTurns] The rows below the window may follow a moment later.
  * @property {Rest} [rest] The roots that follow those given.
  * @property {(place: Place) => boolean} opens Unless the reader has decided.
  * @property {(place: Place) => boolean} [shows]
@@ -97,7 +100,8 @@ export function drawTree(app, roots, style) {
     asked[key] = count;
     app.show({});
   };
-  const list = create("ul", { role: "tree" });
+  const lists = [create("ul", { role: "none" }), create("ul", { role: "none" })];
+  let [list] = lists;
   /** @type {(indent: number, depth: number, total: number, own: number, ...content: (Node | string)[]) => HTMLElement} */
   const addRow = (indent, depth, total, own, ...content) => {
     const share = total / style.whole;
@@ -174,7 +178,22 @@ export function drawTree(app, roots, style) {
     queue(places, key, indent + Number(indent < STEEP || places.length > 1));
   };
   queue(roots.filter(style.shows ?? Boolean), "", 0, style.rest);
-  for (let rows = 0; pending.length && rows < MOST_ROWS; rows++) pending.pop()?.();
+  /** @param {number} count */
+  const addRows = (count) => {
+    for (let rows = 0; pending.length && rows < count; rows++) pending.pop()?.();
+  };
+  const toFoot = Math.ceil((scrollY + innerHeight) / ROW_PIXELS);
+  const first = style.takesTurns ? Math.min(toFoot, MOST_ROWS) : MOST_ROWS;
+  const end = create("div", {});
+  const addRest = () => {
+    [, list] = lists;
+    addRows(MOST_ROWS - first);
+    if (pending.length)
+      end.append(create("p", { className: "hint" }, "Close a branch or zoom in to see the rows that follow."));
+  };
+  addRows(first);
+  if (style.takesTurns && pending.length) app.turns.add([lists[1]], addRest);
+  else addRest();
   const heads = ["Total", "Share", ...(style.hasSelf ? ["Self"] : [])].map((text) =>
     create("span", {}, text),
   );
@@ -182,10 +201,8 @@ export function drawTree(app, roots, style) {
     "div",
     { className: `tree flat scroll${style.hasSelf ? " with-self" : ""}` },
     create("p", { className: "head" }, create("span", { className: "cells" }, ...heads), " Function"),
-    list,
-    pending.length
-      ? create("p", { className: "hint" }, "Close a branch or zoom in to see the rows that follow.")
-      : "",
+    create("div", { role: "tree" }, ...lists),
+    end,
   );
 }
 
@@ -245,19 +262,20 @@ export class TreePage {
     if (!selection) return;
     const { app, isTopDown } = this;
     const text = view.search?.trim().toLowerCase();
-    const most = text || view.zoom ? Infinity : app.memory.tree?.[""] || FIRST_SIBLINGS;
+    const found = text ? search(selection, text) : null;
+    const most = view.zoom ? Infinity : app.memory.tree?.[""] || FIRST_SIBLINGS;
     const { branches, rest } = isTopDown
       ? { branches: topDown(selection), rest: NO_REST }
-      : bottomUp(selection, most);
+      : bottomUp(selection, most, view.zoom ? null : found);
     const top = zoomed(app.model, branches, view.zoom);
     this.roots = top ? [top] : branches.map((branch) => placeOf(branch, null));
-    const found = text ? search(selection, text) : null;
     const [least, levels] = isTopDown ? [0.1, Infinity] : [0.2, 2];
     const whole = Math.abs(top?.branch.total ?? selection.scale);
     const tree = drawTree(app, this.roots, {
       name: "tree",
       whole: selection.scale,
       hasSelf: isTopDown,
+      takesTurns: app.model.isLarge && !this.reveals,
       rest,
       opens: ({ branch, depth }) =>
         Math.abs(branch.total) >= whole * least && depth < levels + (top?.depth ?? 0),
@@ -290,23 +308,23 @@ export class TreePage {
       place,
       weight: Math.abs(isMarked(place) ? place.branch.total : place.branch.found(found)),
     });
-    const open = new Set();
-    const waiting = this.roots
-      .map(weighed)
-      .filter((it) => it.weight)
-      .sort((a, b) => a.weight - b.weight)
-      .slice(-FIRST_SIBLINGS);
-    for (
-      let matches = 0, next;
-      matches < OPENED_MATCHES && open.size < MOST_ROWS / 4 && (next = waiting.pop());
-    ) {
-      const { place } = next;
-      if (isMarked(place)) matches++;
-      else {
-        open.add(place.key);
-        const children = place.branch.children().map((child) => weighed(placeOf(child, place)));
-        waiting.push(...children.filter((it) => it.weight).slice(0, FIRST_SIBLINGS));
-        waiting.sort((a, b) => a.weight - b.weight);
+    /** @param {Place[]} places The heaviest comes last. */
+    const leading = (places) =>
+      places
+        .map(weighed)
+        .filter((it) => it.weight)
+        .slice(0, FIRST_SIBLINGS)
+        .sort((a, b) => a.weight - b.weight);
+    const [open, waiting] = [new Set(), leading(this.roots)];
+    for (let matches = 0, rows = 0; matches < OPENED_MATCHES && rows < OPENED_ROWS; matches++) {
+      let place = waiting.sort((a, b) => a.weight - b.weight).pop()?.place;
+      while (place && !isMarked(place) && open.size < MOST_ROWS / 4) {
+        const parent = place;
+        const children = leading(parent.branch.children().map((child) => placeOf(child, parent)));
+        open.add(parent.key);
+        rows += children.length;
+        place = children.pop()?.place;
+        waiting.push(...children);
       }
     }
     /** @param {Place | null} place */
