@@ -75,7 +75,7 @@ export class FunctionPage {
   /** @param {Selection} selection */
   rehearse = (selection) => {
     const listing = this.listing(selection, NO_PATCHES);
-    for (const show of [showLines, showCalls, showStack]) show(listing);
+    for (const show of [showLines, showInstructions, showCalls, showStack]) show(listing);
   };
 
   /** @type {(selection: Selection, patches: Patches) => Listing} */

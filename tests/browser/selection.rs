@@ -455,6 +455,17 @@ fn a_large_profile_draws_what_is_in_sight_first_and_never_shows_an_old_figure() 
 }
 
 #[test]
+fn a_folded_root_s_file_keeps_only_the_stacks_that_have_no_other_frame() {
+    let Some(browser) = &mut Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    let profile = "main (app.py:1);sort (lib.py:9) 6\nmain (app.py:2) 3\nidle (app.py:7) 1\n";
+    scratch.write("p", profile).report(&["p"]);
+    browser.open(&scratch.path("report.html"), "#group=file&hide-matching=main");
+    let rows = "shown('.functions tbody tr').map(({ cells }) => [cells[4].firstChild.textContent, figure(cells[2])])";
+    assert_eq!(browser.eval(rows), json!([["lib.py", 6], ["app.py", 4]]));
+}
+
+#[test]
 fn a_hot_line_without_source_keeps_its_caller_s_code_under_a_selection() {
     let Some(browser) = &mut Browser::start(true) else { return };
     let scratch = Scratch::new();

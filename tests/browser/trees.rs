@@ -63,3 +63,44 @@ fn trees_and_the_flame_graph_search_zoom_and_reach_any_depth() {
     assert_eq!(browser.eval(widths), json!([100, 100, 86]));
     browser.assert_self_contained();
 }
+
+/// The total and the name in each row of the tree.
+const ROWS: &str = "shown('.tree li').map((row) => `${row.querySelector('b').textContent} ${row.querySelector('.cells ~ :is(a, span)').textContent}`)";
+
+#[test]
+fn a_search_shows_only_the_selected_and_unfolded_ways_to_a_match() {
+    let Some(browser) = &mut Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    let profile = "main;load;parse;copy 8\nmain;copy 4\nmain;draw;parse;fill 2\nmain;idle 1\n";
+    scratch.write("p", profile).report(&["p"]);
+    browser.open(&scratch.path("report.html"), "");
+    for (address, rows) in [
+        ("top-down", json!(["15 main", "8 load", "8 parse", "2 draw", "2 parse"])),
+        ("top-down&hide-matching=main|load", json!(["8 parse", "2 draw", "2 parse"])),
+        ("top-down&hide-matching=parse", json!([])),
+        ("bottom-up", json!(["12 copy", "8 parse", "2 fill", "2 parse"])),
+        ("bottom-up&hide-matching=fill", json!(["12 copy", "8 parse", "2 parse"])),
+        // `copy` has the largest total after `main`, and `parse` comes next.
+        ("bottom-up&drop=1", json!(["2 fill", "2 parse"])),
+    ] {
+        browser.go(&format!("#{address}&search=parse"));
+        assert_eq!(browser.eval(ROWS), rows, "{address}");
+    }
+}
+
+#[test]
+fn a_large_profile_s_tree_gets_the_rows_below_the_window_too() {
+    let Some(browser) = &mut Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    let deep = Vec::from_iter((0..100).map(|depth| format!("f{depth}"))).join(";");
+    let wide = (0..15_000)
+        .map(|it| format!("rest;g{};h{};a;b;c;d;e;f;g;h;i;j;k;l;m 1\n", it % 150, it / 150));
+    let profile = format!("{deep} 900000\n{}", String::from_iter(wide));
+    scratch.write("p", profile).report(&["p", "--pages", "0"]);
+    browser.open(&scratch.path("report.html"), "#top-down");
+    browser.eval("Object.assign(document.querySelector('#hide-pattern'), { value: '^f50$' }).dispatchEvent(new Event('change'))");
+    browser.settle();
+    let kept = (0..100).filter(|&depth| depth != 50).map(|depth| format!("900,000 f{depth}"));
+    assert_eq!(browser.eval(ROWS), json!(Vec::from_iter(kept.chain(["15,000 rest".to_owned()]))));
+    assert!(!browser.texts(".tree ul + ul li").is_empty(), "all rows were drawn at once");
+}
