@@ -192,8 +192,11 @@ export class Patches {
       const [className, title] = ["class", "title"].map((name) => element.getAttribute(name));
       this.originals.set(element, { children: [...element.childNodes], className, title });
     }
-    if (children) element.replaceChildren(...children);
-    for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+    // Most cells of a listing stay empty, and need not be laid out again.
+    const isSame = children?.length === 1 && children[0] === element.textContent && !element.firstElementChild;
+    if (children && !isSame) element.replaceChildren(...children);
+    for (const [name, value] of Object.entries(attributes))
+      if ((element.getAttribute(name) ?? "") !== value) element.setAttribute(name, value);
   }
 
   restore() {

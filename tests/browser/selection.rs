@@ -462,7 +462,8 @@ fn a_folded_root_s_file_keeps_only_the_stacks_that_have_no_other_frame() {
     scratch.write("p", profile).report(&["p"]);
     browser.open(&scratch.path("report.html"), "#group=file&hide-matching=main");
     let rows = "shown('.functions tbody tr').map(({ cells }) => [cells[4].firstChild.textContent, figure(cells[2])])";
-    assert_eq!(browser.eval(rows), json!([["lib.py", 6], ["app.py", 4]]));
+    let totals: Vec<(String, f64)> = read(browser, rows);
+    assert_eq!(totals, [("lib.py".to_owned(), 6.0), ("app.py".to_owned(), 4.0)]);
 }
 
 #[test]
