@@ -67,7 +67,9 @@ export class FunctionPage {
       showMetrics(listing, row, (metric) => costs[metric]?.[at ? "total" : "own"]),
     );
     showLines(listing);
-    showInstructions(listing);
+    // Asking where a closed line's instructions are would lay them out.
+    const assembly = all(page, "[data-code]:not(details:not([open]) *), [data-symbol]");
+    app.turns.add(assembly, () => showInstructions(listing));
     app.turns.add(all(page, ".callers, .callees"), () => showCalls(listing));
     app.turns.add(all(page, ".heaviest small, .heaviest + .stack"), () => showStack(listing));
   };
