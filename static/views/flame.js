@@ -43,6 +43,8 @@ export class FlameGraph {
   frames = [];
   /** @type {Box[]} The frames too narrow for a name. They are many, so each is a mere shape until it is pointed at. */
   slivers = [];
+  /** @type {Set<string>} The frames with a match in a callee that is too narrow to draw. */
+  hidingMatches = new Set();
   shapes = shape("svg", { "aria-hidden": "true", preserveAspectRatio: "none" });
   graph = create("div", { className: "flame", role: "group", ariaLabel: "Flame graph" }, this.shapes);
   reveals = false;
@@ -89,7 +91,8 @@ export class FlameGraph {
       const at = this.slivers.findIndex(
         ([place, left, width]) => place.depth === depth && across >= left && across < left + width,
       );
-      if (at >= 0) this.frame(...this.slivers.splice(at, 1)[0], 0, "");
+      const [sliver] = at < 0 ? [] : this.slivers.splice(at, 1);
+      if (sliver) this.frame(...sliver, 0, this.hidingMatches.has(sliver[0].key) ? "hiding" : "");
     };
     container.addEventListener("keydown", ({ key }) => key === "Escape" && app.show({ zoom: "" }));
     this.scale = app.model.catalog.metrics[0].scale;
@@ -116,7 +119,7 @@ export class FlameGraph {
     const text = view.search?.trim().toLowerCase();
     const found = text && counted ? search(counted, text) : null;
     const matches = found?.matches ?? (text ? matchesOf(app.model, text) : null);
-    const { graph } = this;
+    const { graph, hidingMatches } = this;
     const pixels = Math.min(innerWidth, 1400);
     /** @type {Box[]} */
     const pending = [];
@@ -135,7 +138,8 @@ export class FlameGraph {
       }
       pending.push(...pending.splice(first).reverse());
     };
-    const [whole, hidingMatches] = [Math.abs(top?.branch.total ?? this.scale), new Set()];
+    const whole = Math.abs(top?.branch.total ?? this.scale);
+    hidingMatches.clear();
     this.places.clear();
     this.slivers = [];
     const above = [];
@@ -151,7 +155,7 @@ export class FlameGraph {
       const [place, left, width] = next;
       queue(place.branch.children(), place, left, width, whole);
       const mark = matches?.[place.branch.id] ? "found" : hidingMatches.has(place.key) ? "hiding" : "";
-      if (mark || width * pixels >= NAMED_PIXELS) this.frame(place, left, width, pixels, mark);
+      if (mark === "found" || width * pixels >= NAMED_PIXELS) this.frame(place, left, width, pixels, mark);
       else this.slivers.push(next);
       depth = Math.max(depth, place.depth + 1);
     }
@@ -193,13 +197,18 @@ export class FlameGraph {
   /** @type {(depth: number, pixels: number) => void} */
   drawSlivers = (depth, pixels) => {
     const paths = new Map();
+    let underlines = "";
     for (const [place, left, width] of this.slivers) {
       const [colour, size] = [this.colourOf(place.branch), (width * pixels - 1).toFixed(1)];
-      const box = `M${(left * pixels).toFixed(1)} ${place.depth * ROW_PIXELS}h${size}v${ROW_PIXELS - 1}h-${size}z`;
-      paths.set(colour, (paths.get(colour) ?? "") + box);
+      const foot = `M${(left * pixels).toFixed(1)} ${(place.depth + 1) * ROW_PIXELS - 1}h${size}`;
+      paths.set(colour, `${paths.get(colour) ?? ""}${foot}v-${ROW_PIXELS - 1}h-${size}z`);
+      if (this.hidingMatches.has(place.key)) underlines += `${foot}v-3h-${size}z`;
     }
     this.shapes.setAttribute("viewBox", `0 0 ${pixels} ${depth * ROW_PIXELS}`);
-    this.shapes.replaceChildren(...[...paths].map(([fill, d]) => shape("path", { fill, d })));
+    this.shapes.replaceChildren(
+      ...[...paths].map(([fill, d]) => shape("path", { fill, d })),
+      shape("path", { class: "hiding", d: underlines }),
+    );
   };
 
   /** @type {(frame: HTMLAnchorElement, branch: Branch) => void} */

@@ -27,7 +27,7 @@ const FIRST_SIBLINGS = 50;
 const MOST_ROWS = 2500;
 /** A search opens the ways to matches, the heaviest first, until it has so many of them or of rows. */
 const OPENED_MATCHES = 25;
-const OPENED_ROWS = 200;
+const OPENED_ROWS = 100;
 const ROW_PIXELS = 24;
 /** Below this depth, an only child stands under its parent without an indent. */
 const STEEP = 16;
