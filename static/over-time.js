@@ -5,7 +5,7 @@
 import { remembering } from "./cache.js";
 import { heaviest, selfWeights } from "./counts.js";
 import { FLAG } from "./model.js";
-import { OUT_OF_RANGE, SELECTED } from "./query.js";
+import { SELECTED } from "./query.js";
 import { leavesOf, nodesOf } from "./stacks.js";
 
 /** @typedef {"nearest" | "self" | "total"} Scope */
@@ -23,7 +23,8 @@ const UNCLASSIFIED = { name: "everything else", colour: "c-none" };
 /** The sample is not drawn, but makes its thread one of the chart's. */
 const OUT_OF_SCOPE = -1;
 const ABSENT = -2;
-const MARKS = SELECTED + 1;
+/** Marks are read four at a time. */
+const FOUR_ONES = 0x01010101;
 
 /** @type {(selection: Selection, id: number, scope: Scope) => Subject} The series are tiers, and 0 is none. */
 export const functionSubject = ({ model, samples, tree }, id, scope) => {
@@ -65,9 +66,9 @@ export function overTime(selection, { legend, series }, buckets) {
   const seriesCount = Math.max(...legend.map((it) => it.number ?? 0)) + 1;
   /** @type {ReturnType<typeof bucketsOf>} */
   const { bucketOf, byThread } = latestBuckets([buckets, samples], () => bucketsOf(selection, buckets));
-  /** @type {{cells: Float64Array, counted: Uint8Array}} For each series and bucket the weight with each mark, and the marks that went into that. */
+  /** @type {{cells: Float64Array, counted: Uint8Array}} The weight in each series and bucket, and for each record 1 if it is in there. */
   const { cells, counted } = latestCells([series, bucketOf, seriesCount], () => ({
-    cells: new Float64Array(seriesCount * (count + 1) * MARKS),
+    cells: new Float64Array(seriesCount * (count + 1)),
     counted: new Uint8Array(marks.length),
   }));
   recount(samples.weights, marks, counted, series, bucketOf, count + 1, cells);
@@ -78,14 +79,10 @@ export function overTime(selection, { legend, series }, buckets) {
     (weights, thread) => isActive[thread] && weights.forEach((it, bucket) => (wholes[bucket] += it)),
   );
   const sums = new Float64Array(seriesCount);
-  const shares = Array.from(sums, (_, number) => {
-    const parts = wholes.map((whole, bucket) => {
-      const cell = (number * (count + 1) + bucket) * MARKS;
-      sums[number] += cells[cell + SELECTED];
-      return (cells[cell + OUT_OF_RANGE] + cells[cell + SELECTED]) / whole || 0;
-    });
-    return parts.subarray(0, count);
-  });
+  addSelected(samples.weights, marks, series, sums);
+  const shares = Array.from(sums, (_, number) =>
+    wholes.subarray(0, count).map((whole, bucket) => cells[number * (count + 1) + bucket] / whole || 0),
+  );
   return { shares, sums };
 }
 
@@ -107,24 +104,32 @@ const bucketsOf = ({ model, samples: { threads, steps, weights } }, { start, wid
 };
 
 /**
- * Moves the records whose marks have changed. The others are passed over four at a time.
+ * Adds and removes the records that have come and gone, which a range does to none.
  * @type {(weights: Float64Array, marks: Uint8Array, counted: Uint8Array, series: Int16Array, bucketOf: Uint16Array, count: number, cells: Float64Array) => void}
  */
 const recount = (weights, marks, counted, series, bucketOf, count, cells) => {
   const now = new Int32Array(marks.buffer, 0, marks.length >> 2);
   const then = new Int32Array(counted.buffer, 0, marks.length >> 2);
   for (let four = 0; four <= now.length; four++) {
-    if (four < now.length && now[four] === then[four]) continue;
+    if (four < now.length && ((now[four] | (now[four] >> 1)) & FOUR_ONES) === then[four]) continue;
     const end = Math.min(four * 4 + 4, marks.length);
     for (let record = four * 4; record < end; record++) {
-      if (series[record] < 0) continue;
-      const cell = (series[record] * count + bucketOf[record]) * MARKS;
-      const weight = Math.abs(weights[record]);
-      cells[cell + counted[record]] -= weight;
-      cells[cell + marks[record]] += weight;
+      const change = +(marks[record] > 0) - counted[record];
+      counted[record] += change;
+      if (series[record] >= 0) cells[series[record] * count + bucketOf[record]] += change * Math.abs(weights[record]);
     }
   }
-  counted.set(marks);
+};
+
+/** @type {(weights: Float64Array, marks: Uint8Array, series: Int16Array, sums: Float64Array) => void} */
+const addSelected = (weights, marks, series, sums) => {
+  const fours = new Int32Array(marks.buffer, 0, marks.length >> 2);
+  for (let four = 0; four <= fours.length; four++) {
+    if (four < fours.length && !(fours[four] & (FOUR_ONES * SELECTED))) continue;
+    const end = Math.min(four * 4 + 4, marks.length);
+    for (let record = four * 4; record < end; record++)
+      if (series[record] >= 0) sums[series[record]] += Math.abs(weights[record]) * (marks[record] >> 1);
+  }
 };
 
 /** @type {(threads: Int32Array, marks: Uint8Array, series: Int16Array, most: number, isActive: Uint8Array) => void} */

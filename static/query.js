@@ -45,7 +45,7 @@ export const isEverything = (query) => JSON.stringify(query) === JSON.stringify(
  * @property {Query} query
  * @property {Samples} samples
  * @property {Tree} tree The stacks after folding.
- * @property {Uint8Array} marks For each record `SELECTED`, `OUT_OF_RANGE` or 0.
+ * @property {Uint8Array} marks For each record `SELECTED`, or 1 if only the range keeps it out, or 0.
  * @property {Float64Array} before The selected weight before each record, times the samples' factor.
  * @property {Float64Array} byLeaf The self weight of each frame.
  * @property {(node: number) => number} own The weight that ends at a node.
@@ -54,8 +54,6 @@ export const isEverything = (query) => JSON.stringify(query) === JSON.stringify(
  * @property {number} scale The sum without signs, which shares are shares of.
  */
 
-/** Only the range keeps such a record out, so a chart still draws it. */
-export const OUT_OF_RANGE = 1;
 export const SELECTED = 2;
 
 const spaceOf = cached((/** @type {Samples} */ { nodes }) => ({
