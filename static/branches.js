@@ -2,11 +2,11 @@
 
 /** @import { Model, Tree } from "./model.js" */
 /** @import { Selection } from "./query.js" */
-import { heaviest, selfWeights, totalOf } from "./counts.js";
+import { addSampled, byKey, heaviest, selfWeights, totalOf } from "./counts.js";
 import { cached, lazy, remembering } from "./cache.js";
 import { FLAG } from "./model.js";
 import { divided } from "./query.js";
-import { largest, leavesOf, nodesOf, stacksByFunction } from "./stacks.js";
+import { leavesOf, nodesOf, stacksByFunction } from "./stacks.js";
 
 /**
  * @typedef {object} Branch All occurrences of one path of calls.
@@ -55,29 +55,17 @@ const unnamedRuns = cached((/** @type {Selection} */ { model, tree, total }) => 
 });
 
 /**
- * Groups occurrences by their function, or by the library in which their unnamed run starts.
- * @param {Selection} selection
- * @param {Uint8Array | null} isInRun
- * @param {number[]} nodes
- * @returns {{id: number, label: string, places: number[]}[]} With their places among the nodes.
+ * Occurrences are grouped by their function, or by the library in which their unnamed run starts.
+ * @type {(selection: Selection, isInRun: Uint8Array | null, node: number) => number} Negative for a run.
  */
-function byFunction({ model, tree }, isInRun, nodes) {
-  const groups = new Map();
-  nodes.forEach((node, place) => {
-    const id = tree.functionOf[tree.frames[node]];
-    const key = isInRun?.[node] ? -1 - model.functions[id].library : id;
-    if (!groups.has(key)) {
-      const library = key < -1 ? ` in ${model.libraryName(-1 - key)}` : "";
-      groups.set(key, {
-        id: Math.max(key, -1),
-        label: key < 0 ? `unnamed frames${library}` : "",
-        places: [],
-      });
-    }
-    groups.get(key).places.push(place);
-  });
-  return [...groups.values()];
-}
+const groupOf = ({ model, tree }, isInRun, node) => {
+  const id = tree.functionOf[tree.frames[node]];
+  return isInRun?.length && isInRun[node] ? -1 - model.functions[id].library : id;
+};
+
+/** @type {(model: Model, group: number) => string} */
+const labelOf = (model, group) =>
+  group >= 0 ? "" : `unnamed frames${group < -1 ? ` in ${model.libraryName(-1 - group)}` : ""}`;
 
 /** @type {(tree: Tree, first: number, end: number, into: number[]) => number[]} */
 const siblings = ({ ends, owners }, first, end, into) => {
@@ -85,38 +73,80 @@ const siblings = ({ ends, owners }, first, end, into) => {
   return into;
 };
 
-/** @type {(selection: Selection, isInRun: Uint8Array | null, all: number[]) => Branch[]} */
-const callees = (selection, isInRun, all) => {
-  const { tree, own, total, samples } = selection;
-  const sampled = samples.hasNegative ? all : all.filter((node) => total(node));
-  const branches = byFunction(selection, isInRun, sampled).map(({ id, label, places }) => {
-    const nodes = places.map((place) => sampled[place]);
-    const parts = [...nodes];
-    /** @type {number[]} */
-    const below = [];
-    const findChildren = () => {
-      for (const part of parts) {
-        for (const child of siblings(tree, part + 1, tree.ends[part], [])) {
-          (id < 0 && isInRun?.[child] ? parts : below).push(child);
-        }
-      }
-    };
-    // A run's self weight lies in all its frames.
-    if (id < 0) findChildren();
-    return {
-      id,
-      label,
-      own: sumOf(own, parts),
-      total: totalOf(selection, nodes.length > 1 ? Int32Array.from(nodes).sort() : nodes),
-      children: lazy(() => {
-        if (id >= 0) findChildren();
-        return callees(selection, isInRun, below);
-      }),
-      nodes: () => nodes,
-      found: (/** @type {Search} */ search) => sumOf(search.below, nodes),
-    };
-  });
-  return heaviestFirst(branches);
+/** A branch that leads away from the roots. A flame graph makes thousands, so it counts only what is asked for. */
+class Callee {
+  total = 0;
+  /** @type {number[]} In depth-first order. */
+  occurrences = [];
+  nestedUntil = 0;
+  /** @type {Branch[] | undefined} */
+  opened = undefined;
+
+  /**
+   * @param {Selection} selection
+   * @param {Uint8Array | null} isInRun
+   * @param {number} group
+   */
+  constructor(selection, isInRun, group) {
+    this.selection = selection;
+    this.isInRun = isInRun;
+    this.id = Math.max(group, -1);
+    this.label = labelOf(selection.model, group);
+  }
+
+  get own() {
+    return sumOf(this.selection.own, this.extent().parts);
+  }
+
+  /** The nodes that it stands for, which for a run are those of all its frames, and their children. */
+  extent() {
+    const { selection, isInRun, occurrences } = this;
+    const { tree } = selection;
+    const [parts, below] = [this.id < 0 ? [...occurrences] : occurrences, /** @type {number[]} */ ([])];
+    for (const part of parts) {
+      if (this.id >= 0) siblings(tree, part + 1, tree.ends[part], below);
+      else
+        for (const it of siblings(tree, part + 1, tree.ends[part], []))
+          (isInRun?.[it] ? parts : below).push(it);
+    }
+    return { parts, below };
+  }
+
+  children() {
+    return (this.opened ??= callees(this.selection, this.isInRun, this.extent().below));
+  }
+
+  nodes() {
+    return this.occurrences;
+  }
+
+  /** @param {Search} search */
+  found(search) {
+    return sumOf(search.below, this.occurrences);
+  }
+}
+
+/** @type {(nodes: number[]) => number[]} */
+const inOrder = (nodes) =>
+  nodes.every((node, at) => !at || nodes[at - 1] < node) ? nodes : [...Int32Array.from(nodes).sort()];
+
+/** @type {(selection: Selection, isInRun: Uint8Array | null, nodes: number[]) => Branch[]} */
+const callees = (selection, isInRun, nodes) => {
+  const { tree, total, samples } = selection;
+  /** @type {Map<number, Callee>} */
+  const branches = new Map();
+  for (const node of inOrder(nodes)) {
+    const weight = total(node);
+    if (!weight && !samples.hasNegative) continue;
+    const group = groupOf(selection, isInRun, node);
+    let branch = branches.get(group);
+    if (!branch) branches.set(group, (branch = new Callee(selection, isInRun, group)));
+    branch.occurrences.push(node);
+    if (node < branch.nestedUntil) continue;
+    branch.nestedUntil = tree.ends[node];
+    branch.total += weight;
+  }
+  return heaviestFirst([...branches.values()]);
 };
 
 /**
@@ -134,9 +164,22 @@ function callers(selection, isInRun, origins, reached, weigh) {
   for (let at = 0; isInRun && at < above.length; at++) {
     while (isInRun[above[at]] && isInRun[parents[above[at]]]) above[at] = parents[above[at]];
   }
-  const branches = byFunction(selection, isInRun, above).map(({ id, label, places }) => {
-    const [starts, nodes] = [going, above].map((all) => places.map((place) => all[place]));
-    return upwards(selection, isInRun, { id, label, total: weigh(starts) }, () => [starts, nodes], weigh);
+  /** @type {Map<number, number[][]>} */
+  const groups = new Map();
+  above.forEach((node, at) => {
+    const group = groupOf(selection, isInRun, node);
+    let occurrences = groups.get(group);
+    if (!occurrences) groups.set(group, (occurrences = [[], []]));
+    occurrences[0].push(going[at]);
+    occurrences[1].push(node);
+  });
+  const branches = [...groups].map(([group, occurrences]) => {
+    const head = {
+      id: Math.max(group, -1),
+      label: labelOf(selection.model, group),
+      total: weigh(occurrences[0]),
+    };
+    return upwards(selection, isInRun, head, () => occurrences, weigh);
   });
   // Only a bottom-up tree adds up, so only there is the rest worth a row.
   const rest = isInRun && going.length ? weigh(origins.filter((_, at) => parents[reached[at]] < 0)) : 0;
@@ -231,20 +274,23 @@ export const bottomUp = (selection, most, found) => {
   return { branches, rest };
 };
 
-/** @type {(selection: Selection, id: number) => {callers: Branch[], callees: Branch[]}} */
-export const neighbours = (selection, id) => {
-  const { tree, own, total } = selection;
-  const nodes = [...nodesOf(tree, id)].filter((node) => total(node) || own(node));
-  return {
-    callers: callers(selection, null, nodes, nodes, (origins) =>
-      totalOf(selection, Int32Array.from(origins).sort()),
-    ),
-    callees: callees(
-      selection,
-      null,
-      nodes.flatMap((node) => siblings(tree, node + 1, tree.ends[node], [])),
-    ),
-  };
+/** @type {(selection: Selection, id: number) => number[]} */
+const sampledNodesOf = ({ tree, own, total }, id) =>
+  [...nodesOf(tree, id)].filter((node) => total(node) || own(node));
+
+/** @type {(selection: Selection, id: number) => Branch[]} */
+export const callersOf = (selection, id) => {
+  const nodes = sampledNodesOf(selection, id);
+  return callers(selection, null, nodes, nodes, (origins) => totalOf(selection, inOrder(origins)));
+};
+
+/** @type {(selection: Selection, id: number) => Branch[]} */
+export const calleesOf = (selection, id) => {
+  const { tree } = selection;
+  /** @type {number[]} */
+  const below = [];
+  for (const node of sampledNodesOf(selection, id)) siblings(tree, node + 1, tree.ends[node], below);
+  return callees(selection, null, below);
 };
 
 /** @typedef {[depth: number, subject: number | string, total: number, colour: string, remark: string][]} Drawn */
@@ -295,7 +341,7 @@ const findMatches = (model, { ends, frames, functionOf, owners }, text) => {
 
 const latestMatches = remembering();
 
-/** @type {(sorted: number[], value: number) => number} How many are smaller. */
+/** @type {(sorted: ArrayLike<number>, value: number) => number} How many are smaller. */
 const rankOf = (sorted, value) => {
   let [low, high] = [0, sorted.length];
   while (low < high) {
@@ -315,13 +361,13 @@ export const search = ({ model, samples, tree, total, before }, text) => {
   /** @param {number} node */
   const below = (node) => sums[rankOf(outermost, tree.ends[node])] - sums[rankOf(outermost, node)];
   const byLeaf = lazy(() => {
-    const [{ starts, factor }, leaves] = [samples, leavesOf(samples, tree)];
-    const weights = new Float64Array(largest(tree.functionOf) + 1);
+    const [leaves, byFrame] = [leavesOf(samples, tree), new Float64Array(tree.functionOf.length)];
+    const { sampled } = samples;
     for (const node of outermost) {
-      for (let record = starts[node]; record < starts[tree.ends[node]]; record++)
-        weights[tree.functionOf[leaves[record]]] += before[record + 1] - before[record];
+      const [first, end] = [rankOf(sampled.nodes, node), rankOf(sampled.nodes, tree.ends[node])];
+      addSampled(sampled, before, leaves, first, end, byFrame);
     }
-    return divided(weights, factor);
+    return divided(byKey(byFrame, tree.functionOf), samples.factor);
   });
   return { matches, weight: sums[outermost.length], below, above, byLeaf };
 };

@@ -1,12 +1,12 @@
 // Every figure of a selection but those of trees. As src/analysis does, a total counts a sample
 // once, however often recursion repeats a function, line or instruction on its stack.
 
-/** @import { Model, Samples, Tree } from "./model.js" */
+/** @import { Model, Sampled, Samples, Tree } from "./model.js" */
 /** @import { Selection } from "./query.js" */
 import { cached } from "./cache.js";
 import { FLAG } from "./model.js";
 import { divided, SELECTED } from "./query.js";
-import { largest, leavesOf, nodesOf, stacksByFunction } from "./stacks.js";
+import { allNodesOf, largest, leavesOf, nodesOf, ofOwners, stacksByFunction } from "./stacks.js";
 
 /** @typedef {{own: number, total: number}} Cost */
 /** @typedef {{own: Float64Array, total: Float64Array}} Costs */
@@ -26,11 +26,35 @@ export const tallyAll = (selection, keyOf) => ({
   total: totalWeights(selection, keyOf),
 });
 
+/** @type {(selection: Selection, frameOf: Int32Array) => Float64Array} The weight of each frame, given the one that gets each sampled node's. */
+const frameWeights = ({ samples: { sampled, factor }, tree, before }, frameOf) => {
+  const weights = new Float64Array(tree.functionOf.length);
+  addSampled(sampled, before, frameOf, 0, frameOf.length, weights);
+  return divided(weights, factor);
+};
+
+/** @type {(sampled: Sampled, before: Float64Array, keyOf: Int32Array, first: number, end: number, sums: Float64Array) => void} Adds the weight of some sampled nodes to their keys. */
+export const addSampled = ({ starts }, before, keyOf, first, end, sums) => {
+  for (let at = first, sum = before[starts[first]]; at < end; at++) {
+    const next = before[starts[at + 1]];
+    sums[keyOf[at]] += next - sum;
+    sum = next;
+  }
+};
+
+/** The self weight of each frame. */
+const leafWeights = cached((/** @type {Selection} */ selection) =>
+  frameWeights(selection, leavesOf(selection.samples, selection.tree)),
+);
+
 /** @type {(selection: Selection, keyOf: Int32Array) => Float64Array} Of each key, given for each frame. */
-export const selfWeights = ({ byLeaf }, keyOf) => {
-  const own = new Float64Array(largest(keyOf) + 1);
-  for (let frame = 0; frame < byLeaf.length; frame++) own[keyOf[frame]] += byLeaf[frame];
-  return own;
+export const selfWeights = (selection, keyOf) => byKey(leafWeights(selection), keyOf);
+
+/** @type {(weights: Float64Array, keyOf: Int32Array) => Float64Array} Adds up the frames of each key. */
+export const byKey = (weights, keyOf) => {
+  const sums = new Float64Array(largest(keyOf) + 1);
+  for (let frame = 0; frame < weights.length; frame++) sums[keyOf[frame]] += weights[frame];
+  return sums;
 };
 
 /**
@@ -69,25 +93,37 @@ export const totalOf = ({ tree, total }, nodes) => {
   return sum;
 };
 
+/** @type {(selection: Selection, nodes: Iterable<number>) => Cost} Likewise. */
+export const costOf = (selection, nodes) => {
+  let own = 0;
+  for (const node of nodes) own += selection.own(node);
+  return { own, total: totalOf(selection, nodes) };
+};
+
 /**
  * The records from which and up to which each key is on the stack, which no selection changes.
  * @type {(samples: Samples, tree: Tree, keyOf: Int32Array) => Record<"ids" | "from" | "to", Int32Array> & {foldedRoots: number[]}}
  */
-const findSpans = ({ starts, tree: unfolded }, { frames, ends, owners }, keyOf) => {
+const findSpans = ({ starts, tree: { ends: wholeEnds } }, { frames, ends, owners }, keyOf) => {
   const [ids, from, to] = [0, 0, 0].map(() => new Int32Array(frames.length));
   const nestedUntil = new Int32Array(largest(keyOf) + 1);
   const foldedRoots = [];
   let count = 0;
+  // Arithmetic, because branches here would be unpredictable.
   for (let node = 0; node < frames.length; node++) {
-    if (owners[node] !== node) continue;
     const id = keyOf[frames[node]];
-    if (ends[node] !== unfolded.ends[node]) foldedRoots.push(node);
-    else if (node >= nestedUntil[id]) {
-      nestedUntil[id] = ends[node];
-      ids[count] = id;
-      from[count] = starts[node];
-      to[count++] = starts[ends[node]];
+    const end = ends[node];
+    const isShown = +(owners[node] === node);
+    if (isShown & +(end !== wholeEnds[node])) {
+      foldedRoots.push(node);
+      continue;
     }
+    const counts = isShown & +(node >= nestedUntil[id]);
+    nestedUntil[id] += (end - nestedUntil[id]) & -counts;
+    ids[count] = id;
+    from[count] = starts[node];
+    to[count] = starts[end];
+    count += counts;
   }
   return { ids: ids.subarray(0, count), from, to, foldedRoots };
 };
@@ -125,9 +161,9 @@ export const functionCosts = cached((/** @type {Selection} */ selection) => {
   /** @param {number} id */
   const total = (id) => {
     if (Number.isNaN(totals[id])) {
-      const nodes = nodesOf(tree, id);
-      if ((allowance -= nodes.length) < 0) totals.set(totalWeights(selection, tree.functionOf));
-      else totals[id] = totalOf(selection, nodes);
+      allowance -= allNodesOf(tree, id).length;
+      if (allowance < 0) totals.set(totalWeights(selection, tree.functionOf));
+      else totals[id] = totalOf(selection, nodesOf(tree, id));
     }
     return totals[id];
   };
@@ -141,37 +177,34 @@ export const functionCosts = cached((/** @type {Selection} */ selection) => {
 const byInnermost = (isWanted) => {
   const known = cached(() => /** @type {(Int32Array | null)[]} */ ([]));
   return cached((/** @type {Selection} */ selection) => {
-    const { tree, samples, byLeaf, query } = selection;
-    const keys = known(tree);
-    if (keys[query.metric] === undefined) {
-      const wanted = Uint8Array.from(tree.functionOf, (_, frame) =>
-        Number(Boolean(isWanted(selection, frame))),
-      );
-      keys[query.metric] = wanted.includes(0) && wanted.includes(1) ? innermost(samples, tree, wanted) : null;
+    const { tree, samples, query } = selection;
+    const byMetric = known(tree);
+    if (byMetric[query.metric] === undefined) {
+      const wanted = new Uint8Array(tree.functionOf.length);
+      for (let frame = 0; frame < wanted.length; frame++) wanted[frame] = isWanted(selection, frame) ? 1 : 0;
+      const isMixed = wanted.includes(0) && wanted.includes(1);
+      byMetric[query.metric] = isMixed ? ofOwners(samples, tree, innermost(tree, wanted)) : null;
     }
-    const keyOf = keys[query.metric];
-    return keyOf ? recordWeights(selection, keyOf, byLeaf.length) : byLeaf;
+    const frameOf = byMetric[query.metric];
+    return frameOf ? frameWeights(selection, frameOf) : leafWeights(selection);
   });
 };
 
-/** @type {(samples: Samples, tree: Tree, isWanted: Uint8Array) => Int32Array} A frame for each record. */
-const innermost = (samples, tree, isWanted) => {
-  const { parents, frames, owners } = tree;
-  const [found, keys] = [new Int32Array(frames.length), leavesOf(samples, tree).slice()];
-  for (let node = 0; node < found.length; node++)
-    found[node] = isWanted[frames[node]] ? frames[node] : parents[node] < 0 ? -1 : found[parents[node]];
-  for (let record = 0; record < keys.length; record++) {
-    const frame = found[owners[samples.nodes[record]]];
-    if (frame >= 0) keys[record] = frame;
+/** @type {(tree: Tree, isWanted: Uint8Array) => Int32Array} For each node the innermost such frame, or else its own. */
+const innermost = ({ parents, frames }, isWanted) => {
+  const found = frames.slice();
+  for (let node = 0; node < found.length; node++) {
+    const parent = parents[node];
+    if (!isWanted[frames[node]] && parent >= 0 && isWanted[found[parent]]) found[node] = found[parent];
   }
-  return keys;
+  return found;
 };
 
 /** @param {number} flag The self weight of each frame, but one with the flag has that of the others directly below it. */
 const nearestWith = (flag) => {
   const weigh = byInnermost(({ model, tree }, frame) => model.flags[tree.functionOf[frame]] & flag);
   return (/** @type {Selection} */ selection) =>
-    selection.model.hasAny(flag) ? weigh(selection) : selection.byLeaf;
+    selection.model.hasAny(flag) ? weigh(selection) : leafWeights(selection);
 };
 const [byNearest, byNearestTiered] = [FLAG.script, FLAG.tiered].map(nearestWith);
 
@@ -267,8 +300,8 @@ export const hottestLines = (selection) => {
       0,
     );
   const includesNative =
-    model.hasAny(FLAG.script) && inScripts(selection.byLeaf) < inScripts(byNearest(selection)) / 4;
-  const weights = includesNative ? byNearest(selection) : selection.byLeaf;
+    model.hasAny(FLAG.script) && inScripts(leafWeights(selection)) < inScripts(byNearest(selection)) / 4;
+  const weights = includesNative ? byNearest(selection) : leafWeights(selection);
   const [lineOf, byLine] = [linesOf(selection), new Float64Array(weights.length)];
   // A function without any recorded position stands for itself.
   const [unplaced, isPlaced] = [new Float64Array(model.flags.length), new Uint8Array(model.flags.length)];

@@ -5,6 +5,7 @@
 /** @import { Query } from "./query.js" */
 /** @import { State, View } from "./state.js" */
 /** @import { PageView } from "./views/dom.js" */
+/** @import { Focus } from "./views/pages.js" */
 import { whenLoaded } from "./inflate.js";
 import { loadModel } from "./model.js";
 import { EVERYTHING, isEverything, select } from "./query.js";
@@ -17,10 +18,18 @@ import { FlameGraph } from "./views/flame.js";
 import { FunctionPage } from "./views/function.js";
 import { MetricNames } from "./views/metrics.js";
 import { Overview } from "./views/overview.js";
-import { find, hrefTo, noteFocus, plainHref, present, restoreFocus, UNUSABLE } from "./views/pages.js";
+import { find, hrefTo, isStill, noteFocus, plainHref, present, restoreFocus } from "./views/pages.js";
 import { FunctionTable, preparations } from "./views/table.js";
-import { TreePage } from "./views/tree.js";
+import { TreePage } from "./views/tree-page.js";
 import { afterFrame, Turns } from "./views/turns.js";
+
+/** @type {(page: HTMLElement) => PageView} A class further out would have the browser search the whole file for these. */
+const wholeReportNotes = (page) => {
+  const notes = all(page, ".unselected, #changes h1, .markers");
+  return {
+    update: ({ query }) => notes.forEach((it) => it.classList.toggle("selecting", !isEverything(query))),
+  };
+};
 
 /** @type {(app: App, page: HTMLElement, id: number) => PageView[]} `id` is the page's function, or −1. */
 const viewsOf = (app, page, id) => {
@@ -35,6 +44,7 @@ const viewsOf = (app, page, id) => {
     ...(id < 0 ? [] : [new FunctionPage(app, page, id)]),
     ...all(page, "form.chart").map((form) => new Chart(app, form, id)),
     new MetricNames(app, page),
+    wholeReportNotes(page),
   ];
 };
 
@@ -56,16 +66,22 @@ class App {
   /** @type {(() => void) | null} Puts the latest change into the address. */
   unrecorded = null;
   href = hrefTo;
+  /** @type {Element | null} The table or chart that the pointer came to last. */
+  pointedAt = null;
 
   /** @param {Model} model */
   constructor(model) {
     this.model = model;
-    this.turns = new Turns(this.main, model.isLarge);
+    this.turns = new Turns(this.main);
     this.bar = model.catalog.canSelect ? new SelectionBar(this) : null;
     history.scrollRestoration = "manual";
     addEventListener("popstate", () => this.followAddress());
     for (const type of ["pointerover", "focusin", "click"])
       addEventListener(type, (event) => this.onLink(event));
+    addEventListener("pointerover", ({ target }) => {
+      if (target instanceof Element)
+        this.pointedAt = target.closest(".functions, .table-head, .columns, .panel, .chart, .lanes");
+    });
     let pending = 0;
     for (const type of ["scroll", "toggle"]) {
       const later = () => {
@@ -93,22 +109,20 @@ class App {
   /** @type {(state: State, isStep: boolean) => Promise<void>} */
   change = async (state, isStep) => {
     this.catchUp();
-    const place = isStep && !this.isTravelling ? this.place() : null;
+    const focused = document.activeElement;
+    const within = focused?.closest("#selection") ?? this.page;
+    const focus = noteFocus(within, focused);
+    const place = isStep && !this.isTravelling ? this.place(within === this.page ? focus : null) : null;
     this.state = state;
     this.unrecorded = () => {
       if (place) this.keep(place);
       this.record(isStep, history.state);
     };
     // A new address keeps a browser busy, which would hold up a slow frame further.
-    if (this.model.isLarge) afterFrame(this.catchUp);
+    if (this.turns.isSlow) afterFrame(this.catchUp);
     else this.catchUp();
-    const focused = document.activeElement;
-    const within = focused?.closest("#selection") ?? this.page;
-    const focus = focused?.matches("[data-control], a") ? noteFocus(within, focused) : null;
     // What the reader points at stays where it is, though the page above or below it changes size.
-    const held = this.page.querySelector(
-      ".functions:hover, .table-head:hover, .columns:hover, .panel:hover, .chart:hover, .lanes:hover",
-    );
+    const held = this.pointedAt?.matches(":hover") ? this.pointedAt : null;
     const top = held?.getBoundingClientRect().top ?? 0;
     if (scrollY) this.main.style.minHeight = `${scrollY + innerHeight}px`;
     this.main.ariaBusy = "true";
@@ -116,8 +130,7 @@ class App {
     this.main.ariaBusy = null;
     this.turns.drawInSight(() => held && scrollBy(0, held.getBoundingClientRect().top - top));
     // A control may have been made anew, have passed to another function with its row, or have gone out of use.
-    if (focus && (noteFocus(within, focused)?.name !== focus.name || focused?.matches(UNUSABLE)))
-      restoreFocus(within, focus);
+    if (focus && !isStill(focus, focused)) restoreFocus(within, focus);
   };
 
   catchUp = () => {
@@ -134,16 +147,16 @@ class App {
     }
   };
 
-  /** @param {Element | null} focused What Back and reload restore besides the state. */
-  place(focused = document.activeElement) {
+  /** @param {Focus | null} focus What Back and reload restore besides the state. */
+  place(focus) {
     const open = all(this.page, "details").flatMap((it, at) => (it.hasAttribute("open") ? [at] : []));
-    return { top: scrollY, open, focus: noteFocus(this.page, focused), memory: this.memory };
+    return { top: scrollY, open, focus, memory: this.memory };
   }
 
-  /** @param {Element} [focused] */
-  notePlace(focused) {
+  /** @param {Element | null} focused */
+  notePlace(focused = document.activeElement) {
     this.catchUp();
-    if (!this.isTravelling) this.keep(this.place(focused));
+    if (!this.isTravelling) this.keep(this.place(noteFocus(this.page, focused)));
   }
 
   /** @param {unknown} place */
@@ -229,9 +242,8 @@ class App {
       samples &&
       select(model, samples, visit.id < 0 ? state.query : { ...state.query, mergeGenerics: false });
     visit.view = state.view;
-    document.body.classList.toggle("selecting", !isEverything(state.query));
     document.body.classList.toggle("switched", state.query.metric > 0);
-    this.turns.forget();
+    this.turns.begin(model.isLarge || visit.views.some((view) => view.isSlow));
     this.bar?.update(state.query, selection);
     for (const view of visit.views) view.update(state, selection);
     return true;

@@ -100,7 +100,7 @@ export const FLAG = {
  * @property {Int32Array} parents −1 for a root.
  * @property {Int32Array} ends Where each node's descendants end.
  * @property {Int32Array} owners The node that has each one's self weight: itself, unless it is folded.
- * @property {Int32Array} folds The nodes that are folded.
+ * @property {boolean} isFolded Whether any node is.
  * @property {Int32Array} frames
  * @property {Int32Array} functionOf For each frame.
  */
@@ -119,12 +119,19 @@ export const FLAG = {
  * @property {Record<FrameColumn, Int32Array>} frames
  * @property {Int32Array} starts For each node its first record, and then their number.
  * @property {Int32Array} nodes For each record. Those that do not count follow, and have none.
+ * @property {Sampled} sampled
  * @property {Int16Array} series Its number in the timeline.
  * @property {Int32Array} threads
  * @property {Float64Array} steps
  * @property {Float64Array} weights Whole numbers, so that sums and their differences are exact.
  * @property {number} factor What they were multiplied by.
  * @property {boolean} hasNegative
+ */
+
+/**
+ * @typedef {object} Sampled The nodes that have records. There are often far fewer than of either.
+ * @property {Int32Array} nodes
+ * @property {Int32Array} starts For each its first record, and then their number.
  */
 
 const MANY_RECORDS = 200_000;
@@ -235,13 +242,17 @@ const unpackRecords = (columns, metric, factor) => {
   const [steps, weights] = [columns[`steps${metric}`], columns[`weights${metric}`]];
   const nodes = new Int32Array(sizes.reduce((sum, size) => sum + size, 0));
   const [series, starts] = [new Int16Array(nodes.length), new Int32Array(sizes.length + 1)];
-  for (let node = 0, record = 0, sampled = 0; node < sizes.length; node++) {
+  const sampledCount = sizes.reduce((count, size) => count + +(size > 0), 0);
+  const sampled = { nodes: new Int32Array(sampledCount), starts: new Int32Array(sampledCount + 1) };
+  for (let node = 0, record = 0, count = 0; node < sizes.length; node++) {
     for (let left = sizes[node]; left; left--, record++) {
       nodes[record] = node;
-      series[record] = ofSampled[sampled];
+      series[record] = ofSampled[count];
     }
-    if (sizes[node]) sampled++;
     starts[node + 1] = record;
+    if (!sizes[node]) continue;
+    sampled.nodes[count] = node;
+    sampled.starts[++count] = record;
   }
   for (let record = 1; record < steps.length; record++) {
     const isSameStack = record < nodes.length ? nodes[record] === nodes[record - 1] : record > nodes.length;
@@ -255,6 +266,7 @@ const unpackRecords = (columns, metric, factor) => {
     series,
     starts,
     nodes,
+    sampled,
     threads,
     steps,
     weights: size ? weights.map((it) => Math.sign(it) * Math.ceil(Math.abs(it) * stretch)) : weights,
@@ -283,7 +295,7 @@ const unpackTree = ({ climbs, places, callees, function: functionOf }) => {
     parents,
     ends: endsOf(parents),
     owners: parents.map((_, node) => node),
-    folds: new Int32Array(),
+    isFolded: false,
     frames,
     functionOf,
   };

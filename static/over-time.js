@@ -2,10 +2,9 @@
 
 /** @import { Series } from "./model.js" */
 /** @import { Selection } from "./query.js" */
-import { remembering } from "./cache.js";
+import { cached, remembering } from "./cache.js";
 import { heaviest, selfWeights } from "./counts.js";
 import { FLAG } from "./model.js";
-import { SELECTED } from "./query.js";
 import { leavesOf, nodesOf } from "./stacks.js";
 
 /** @typedef {"nearest" | "self" | "total"} Scope */
@@ -79,7 +78,7 @@ export function overTime(selection, { legend, series }, buckets) {
     (weights, thread) => isActive[thread] && weights.forEach((it, bucket) => (wholes[bucket] += it)),
   );
   const sums = new Float64Array(seriesCount);
-  addSelected(samples.weights, marks, series, sums);
+  addRuns(runsOf(series), series, selection.sizeBefore, sums);
   const shares = Array.from(sums, (_, number) =>
     wholes.subarray(0, count).map((whole, bucket) => cells[number * (count + 1) + bucket] / whole || 0),
   );
@@ -116,19 +115,29 @@ const recount = (weights, marks, counted, series, bucketOf, count, cells) => {
     for (let record = four * 4; record < end; record++) {
       const change = +(marks[record] > 0) - counted[record];
       counted[record] += change;
-      if (series[record] >= 0) cells[series[record] * count + bucketOf[record]] += change * Math.abs(weights[record]);
+      if (series[record] >= 0)
+        cells[series[record] * count + bucketOf[record]] += change * Math.abs(weights[record]);
     }
   }
 };
 
-/** @type {(weights: Float64Array, marks: Uint8Array, series: Int16Array, sums: Float64Array) => void} */
-const addSelected = (weights, marks, series, sums) => {
-  const fours = new Int32Array(marks.buffer, 0, marks.length >> 2);
-  for (let four = 0; four <= fours.length; four++) {
-    if (four < fours.length && !(fours[four] & (FOUR_ONES * SELECTED))) continue;
-    const end = Math.min(four * 4 + 4, marks.length);
-    for (let record = four * 4; record < end; record++)
-      if (series[record] >= 0) sums[series[record]] += Math.abs(weights[record]) * (marks[record] >> 1);
+/** Where each run of records of one series starts, and then their number. */
+const runsOf = cached((/** @type {Int16Array} */ series) => {
+  const starts = new Int32Array(series.length + 2);
+  let count = 1;
+  for (let record = 1; record < series.length; record++) {
+    starts[count] = record;
+    count += +(series[record] !== series[record - 1]);
+  }
+  starts[count] = series.length;
+  return starts.subarray(0, count + 1);
+});
+
+/** @type {(starts: Int32Array, series: Int16Array, before: Float64Array, sums: Float64Array) => void} */
+const addRuns = (starts, series, before, sums) => {
+  for (let run = 1; run < starts.length; run++) {
+    const first = starts[run - 1];
+    if (series[first] >= 0) sums[series[first]] += before[starts[run]] - before[first];
   }
 };
 
@@ -167,15 +176,17 @@ export const timelineSubject = (selection) => {
   }));
   const ofFrame = tree.functionOf.map((id) => legend.length + hottest.indexOf(id) + 1);
   const series = samples.series.slice();
-  renumberLeaves(leavesOf(samples, tree), isLeaf, ofFrame, series);
+  renumberLeaves(samples.sampled.starts, leavesOf(samples, tree), isLeaf, ofFrame, series);
   return {
     legend: [...legend.filter((it) => !it.isLeaf), ...named, { ...UNCLASSIFIED, number: legend.length }],
     series,
   };
 };
 
-/** @type {(leaves: Int32Array, isLeaf: Uint8Array, ofFrame: Int32Array, series: Int16Array) => void} */
-const renumberLeaves = (leaves, isLeaf, ofFrame, series) => {
-  for (let record = 0; record < series.length; record++)
-    if (isLeaf[series[record]]) series[record] = ofFrame[leaves[record]];
+/** @type {(starts: Int32Array, leaves: Int32Array, isLeaf: Uint8Array, ofFrame: Int32Array, series: Int16Array) => void} */
+const renumberLeaves = (starts, leaves, isLeaf, ofFrame, series) => {
+  for (let at = 0; at < leaves.length; at++) {
+    if (!isLeaf[series[starts[at]]]) continue;
+    for (let record = starts[at]; record < starts[at + 1]; record++) series[record] = ofFrame[leaves[at]];
+  }
 };

@@ -2,7 +2,7 @@
 
 /** @import { Model, Samples, Tree } from "./model.js" */
 import { cached, remembering } from "./cache.js";
-import { folded, instancesOf, leavesOf, nodesOfAny } from "./stacks.js";
+import { folded, instancesOf, nodesOfAny } from "./stacks.js";
 
 /**
  * @typedef {object} Query
@@ -47,7 +47,7 @@ export const isEverything = (query) => JSON.stringify(query) === JSON.stringify(
  * @property {Tree} tree The stacks after folding.
  * @property {Uint8Array} marks For each record `SELECTED`, or 1 if only the range keeps it out, or 0.
  * @property {Float64Array} before The selected weight before each record, times the samples' factor.
- * @property {Float64Array} byLeaf The self weight of each frame.
+ * @property {Float64Array} sizeBefore The same without signs.
  * @property {(node: number) => number} own The weight that ends at a node.
  * @property {(node: number) => number} total The weight that ends at or below it.
  * @property {number} sum
@@ -56,11 +56,12 @@ export const isEverything = (query) => JSON.stringify(query) === JSON.stringify(
 
 export const SELECTED = 2;
 
-const spaceOf = cached((/** @type {Samples} */ { nodes }) => ({
+const spaceOf = cached((/** @type {Samples} */ { nodes, hasNegative }) => ({
   selection: remembering(),
   misses: remembering(),
   marks: new Uint8Array(nodes.length),
   before: new Float64Array(nodes.length + 1),
+  sizeBefore: hasNegative ? new Float64Array(nodes.length + 1) : null,
 }));
 
 /**
@@ -80,9 +81,9 @@ export const select = (model, { byMetric }, query) => {
     for (const thread of query.threads ?? []) isChosen[thread] = 1;
     const edges = [query.from ?? 0, query.to ?? Infinity];
     const range = Float64Array.from(edges, (time) => Math.round(time / (model.catalog.stepMs ?? 1)));
-    const byLeaf = new Float64Array(tree.functionOf.length);
-    addSamples(samples, leavesOf(samples, tree), misses, isChosen, range, marks, before, byLeaf);
-    const sum = before[marks.length] / factor;
+    addSamples(samples, misses, isChosen, range, marks, before);
+    if (space.sizeBefore) addSizes(before, space.sizeBefore);
+    const sizeBefore = space.sizeBefore ?? before;
     return {
       model,
       query,
@@ -90,18 +91,19 @@ export const select = (model, { byMetric }, query) => {
       tree,
       marks,
       before,
-      byLeaf: divided(byLeaf, factor),
+      sizeBefore,
       ...nodeWeights(samples, tree, before),
-      sum,
-      scale: samples.hasNegative ? sizeOf(samples.weights, marks) / factor : sum,
+      sum: before[marks.length] / factor,
+      scale: sizeBefore[marks.length] / factor,
     };
   });
 };
 
 /** @type {(samples: Samples, tree: Tree, before: Float64Array) => Pick<Selection, "own" | "total">} */
-const nodeWeights = ({ starts, factor, tree: { ends } }, { owners, ends: foldedEnds }, before) => {
+const nodeWeights = ({ starts, factor, tree: { ends } }, { owners, ends: foldedEnds, isFolded }, before) => {
   /** @param {number} node */
   const own = (node) => {
+    if (!isFolded) return (before[starts[node + 1]] - before[starts[node]]) / factor;
     let sum = 0;
     for (let part = node; part < ends[node];) {
       const isOwn = owners[part] === node;
@@ -140,10 +142,10 @@ const missFacets = ({ catalog }, { combinations, combinationOf }, { facets }, mi
 
 /**
  * Each long loop is a function of its own, which lets the engine optimise it early.
- * @type {(samples: Samples, leaves: Int32Array, misses: Uint8Array, isChosen: Uint8Array,
- *   range: Float64Array, marks: Uint8Array, before: Float64Array, byLeaf: Float64Array) => void}
+ * @type {(samples: Samples, misses: Uint8Array, isChosen: Uint8Array,
+ *   range: Float64Array, marks: Uint8Array, before: Float64Array) => void}
  */
-const addSamples = ({ threads, steps, weights }, leaves, misses, isChosen, range, marks, before, byLeaf) => {
+const addSamples = ({ threads, steps, weights }, misses, isChosen, range, marks, before) => {
   const first = range[0];
   const end = range[1];
   for (let record = 0, sum = 0; record < marks.length; record++) {
@@ -151,19 +153,15 @@ const addSamples = ({ threads, steps, weights }, leaves, misses, isChosen, range
     // Arithmetic, because branches here would be unpredictable.
     const passes = isChosen[threads[record]] & ~misses[record];
     const counts = passes & +(step >= first) & +(step < end);
-    const weight = weights[record] * counts;
     marks[record] = passes + counts;
-    before[record + 1] = sum += weight;
-    byLeaf[leaves[record]] += weight;
+    before[record + 1] = sum += weights[record] * counts;
   }
 };
 
-/** @type {(weights: Float64Array, marks: Uint8Array) => number} */
-const sizeOf = (weights, marks) => {
-  let sum = 0;
-  for (let record = 0; record < marks.length; record++)
-    sum += Math.abs(weights[record]) * +(marks[record] === SELECTED);
-  return sum;
+/** @type {(before: Float64Array, sizeBefore: Float64Array) => void} */
+const addSizes = (before, sizeBefore) => {
+  for (let at = 1; at < before.length; at++)
+    sizeBefore[at] = sizeBefore[at - 1] + Math.abs(before[at] - before[at - 1]);
 };
 
 /** @type {(model: Model, samples: Samples, query: Query) => Uint8Array} For each record, 1 if its stack or its facets keep it out. */

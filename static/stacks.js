@@ -2,7 +2,7 @@
 
 /** @import { Model, Samples, Tree } from "./model.js" */
 /** @import { Query } from "./query.js" */
-import { cached, lazy, remembering } from "./cache.js";
+import { cached, remembering } from "./cache.js";
 import { FLAG } from "./model.js";
 
 export const largest = cached((/** @type {Int32Array} */ values) => {
@@ -25,12 +25,16 @@ const nodesByFunction = cached((/** @type {Int32Array} */ frames) =>
 
 const knownNodes = cached(() => /** @type {Int32Array[]} */ ([]));
 
-/** @type {(tree: Tree, id: number) => Int32Array} A function's nodes that are not folded, in depth-first order. */
-export const nodesOf = (tree, id) => {
-  const { frames, functionOf, owners, folds } = tree;
+/** @type {(tree: Tree, id: number) => Int32Array} A function's nodes, folded or not, in depth-first order. */
+export const allNodesOf = ({ frames, functionOf }, id) => {
   const { starts, nodes } = nodesByFunction(frames)(functionOf);
-  const all = nodes.subarray(starts[id] ?? 0, starts[id + 1] ?? 0);
-  return folds.length ? (knownNodes(tree)[id] ??= all.filter((node) => owners[node] === node)) : all;
+  return nodes.subarray(starts[id] ?? 0, starts[id + 1] ?? 0);
+};
+
+/** @type {(tree: Tree, id: number) => Int32Array} Those that are not folded. */
+export const nodesOf = (tree, id) => {
+  const [all, { owners, isFolded }] = [allNodesOf(tree, id), tree];
+  return isFolded ? (knownNodes(tree)[id] ??= all.filter((node) => owners[node] === node)) : all;
 };
 
 /** @type {(model: Model, id: number) => number[]} Those of a generic function, or else the function itself. */
@@ -49,31 +53,19 @@ export const nodesOfAny = (tree, ids) => {
   return parts.length > 1 ? nodes.sort() : nodes;
 };
 
-const leafColumns = cached((/** @type {Samples} */ { nodes, tree: { frames } }) => {
-  const unfolded = new Int32Array(nodes.length);
-  for (let record = 0; record < nodes.length; record++) unfolded[record] = frames[nodes[record]];
-  return { unfolded, copy: lazy(() => unfolded.slice()), latest: remembering() };
-});
-
-/** @type {(samples: Samples, tree: Tree) => Int32Array} For each record, the frame that has its self weight. */
-export const leavesOf = (samples, tree) => {
-  const [{ unfolded, copy, latest }, { starts }, { folds, frames, owners }] = [
-    leafColumns(samples),
-    samples,
-    tree,
-  ];
-  if (!folds.length) return unfolded;
-  return latest([tree], () => {
-    const leaves = copy();
-    leaves.set(unfolded);
-    for (let at = 0; at < folds.length; at++) {
-      const node = folds[at];
-      for (let record = starts[node]; record < starts[node + 1]; record++)
-        leaves[record] = frames[owners[node]];
-    }
-    return leaves;
-  });
+/** @type {(samples: Samples, tree: Tree, column: Int32Array) => Int32Array} For each sampled node, the value of the node that has its weight. */
+export const ofOwners = ({ sampled: { nodes } }, { owners }, column) => {
+  const values = new Int32Array(nodes.length);
+  for (let at = 0; at < nodes.length; at++) values[at] = column[owners[nodes[at]]];
+  return values;
 };
+
+const knownLeaves = cached((/** @type {Samples} */ samples) =>
+  cached((/** @type {Tree} */ tree) => ofOwners(samples, tree, tree.frames)),
+);
+
+/** @type {(samples: Samples, tree: Tree) => Int32Array} For each sampled node, the frame that has its self weight. */
+export const leavesOf = (samples, tree) => knownLeaves(samples)(tree);
 
 /** Links the nodes that have the same functions on their stacks: each to the first of them, and to the next or 0. */
 export const stacksByFunction = cached((/** @type {Tree} */ { ends, frames, functionOf }) => {
@@ -101,13 +93,12 @@ export const stacksByFunction = cached((/** @type {Tree} */ { ends, frames, func
 });
 
 const latestFolding = remembering();
-/** Each folding takes back the one before and reuses its columns, which is quicker than copying them. */
-const workingCopy = cached((/** @type {Tree} */ tree) => ({
-  ...tree,
-  parents: tree.parents.slice(),
-  ends: tree.ends.slice(),
-  owners: tree.owners.slice(),
-  folds: new Int32Array(tree.ends.length).subarray(0, 0),
+/** Each folding writes over the columns of the one before. */
+const foldedColumns = cached((/** @type {Tree} */ { ends: { length } }) => ({
+  parents: new Int32Array(length),
+  ends: new Int32Array(length),
+  owners: new Int32Array(length),
+  shownAt: new Int32Array(length + 1),
 }));
 const genericOf = remembering();
 
@@ -126,13 +117,10 @@ export const folded = (model, samples, query) => {
       : tree.functionOf;
     const hidden = mergeGenerics ? hide : hide.flatMap((id) => instancesOf(model, id));
     const kinds = kindsOfFrames(model, samples, functionOf, { ...query, hide: hidden });
-    const isByHand = !(hideMatching.length || myCode || noInline);
-    const candidates = isByHand ? nodesOfAny({ ...tree, functionOf }, hidden) : tree.owners;
-    const copy = workingCopy(tree);
-    unfoldNodes(tree, copy);
-    const room = new Int32Array(copy.folds.buffer);
-    copy.folds = room.subarray(0, foldNodes(tree, copy, kinds, candidates, room));
-    return copy.folds.length || mergeGenerics ? { ...copy, functionOf } : tree;
+    if (!kinds.some(Boolean)) return mergeGenerics ? { ...tree, functionOf } : tree;
+    const columns = foldedColumns(tree);
+    const isFolded = foldNodes(tree, columns, kinds);
+    return isFolded || mergeGenerics ? { ...tree, ...columns, isFolded, functionOf } : tree;
   });
 };
 
@@ -140,33 +128,29 @@ export const folded = (model, samples, query) => {
 const FOLDS = 1;
 const SCRIPT = 2;
 
-/** @type {(tree: Tree, copy: Tree, kinds: Uint8Array, candidates: Int32Array, folds: Int32Array) => number} Lists the folded nodes, and gives their number. */
-const foldNodes = ({ frames, parents: callers }, { parents, ends, owners }, kinds, candidates, folds) => {
-  let count = 0;
-  for (let at = 0, scriptUntil = 0; at < candidates.length; at++) {
-    const node = candidates[at];
+/**
+ * `shownAt` is for each node, counted from 1, the nearest at or above it that stays, or −1.
+ * @type {(tree: Tree, columns: ReturnType<typeof foldedColumns>, kinds: Uint8Array) => boolean} Whether any folds.
+ */
+const foldNodes = (tree, { parents, ends, owners, shownAt }, kinds) => {
+  const { frames, parents: callers, ends: wholeEnds } = tree;
+  let anyFolds = 0;
+  shownAt[0] = -1;
+  for (let node = 0, scriptUntil = 0, root = 0; node < frames.length; node++) {
     const kind = kinds[frames[node]];
-    if (kind === 0 && node >= scriptUntil) continue;
-    const end = ends[node];
+    const end = wholeEnds[node];
+    if (callers[node] < 0) root = node;
     if (kind & SCRIPT && node >= scriptUntil) scriptUntil = end;
-    if (kind === SCRIPT) continue;
-    for (let child = node + 1; child < end; child = ends[child]) parents[child] = parents[node];
-    ends[node] = node + 1;
+    // All bits or none, because a branch here would be unpredictable.
+    const folds = -((kind & FOLDS) | (+(kind === 0) & +(node < scriptUntil)));
+    const parent = (parents[node] = shownAt[callers[node] + 1]);
+    const shown = (shownAt[node + 1] = (parent & folds) | (node & ~folds));
+    ends[node] = ((node + 1) & folds) | (end & ~folds);
     // A folded root keeps the weight of the stacks that have no other frame left.
-    owners[node] = callers[node] < 0 ? node : owners[callers[node]];
-    folds[count++] = node;
+    owners[node] = shown + ((shown >> 31) & (root + 1));
+    anyFolds |= folds;
   }
-  return count;
-};
-
-/** @type {(tree: Tree, copy: Tree) => void} */
-const unfoldNodes = ({ ends }, copy) => {
-  for (let at = 0; at < copy.folds.length; at++) {
-    const node = copy.folds[at];
-    for (let child = node + 1; child < ends[node]; child = ends[child]) copy.parents[child] = node;
-    copy.ends[node] = ends[node];
-    copy.owners[node] = node;
-  }
+  return anyFolds !== 0;
 };
 
 /** @type {(model: Model, samples: Samples, functionOf: Int32Array, query: Query) => Uint8Array} */
@@ -177,17 +161,20 @@ const kindsOfFrames = (model, { frames }, functionOf, { hide, hideMatching, myCo
   const libraries = Object.keys(model.catalog.libraries).map(Number);
   const hidden = libraries.filter((library) => matches(model.libraryName(library)));
   const kinds = new Uint8Array(functionOf.length);
-  /** @type {boolean[]} */
-  const isMatched = patterns.length
-    ? model.functions.map((it) => matches(it.name) || matches(model.path(it.file)))
-    : [];
   const isHidden = new Uint8Array(model.functions.length);
+  /** @type {boolean[]} Many functions share a file. */
+  const byFile = [];
+  if (patterns.length) {
+    model.functions.forEach(({ name, file }, id) => {
+      isHidden[id] = +(matches(name) || (byFile[file] ??= matches(model.path(file))));
+    });
+  }
   for (const id of hide) isHidden[id] = 1;
   for (let frame = 0; frame < kinds.length; frame++) {
     const id = functionOf[frame];
     const folds =
       isHidden[id] ||
-      (patterns.length && (isMatched[id] || hidden.includes(frames.library[frame]))) ||
+      (hidden.length && hidden.includes(frames.library[frame])) ||
       (myCode && !(model.flags[id] & FLAG.program)) ||
       (noInline && frames.isInlined[frame]);
     kinds[frame] = (folds ? FOLDS : 0) | (myCode && model.flags[id] & FLAG.script ? SCRIPT : 0);

@@ -190,7 +190,7 @@ export class SelectionBar {
       button("Clear", () => this.app.select(EVERYTHING)),
     );
     this.parts.replaceChildren(...parts, isActive ? clear : "");
-    this.commandMenu.hidden = !isActive || !selection?.scale;
+    this.commandMenu.classList.toggle("idle", !isActive || !selection?.scale);
     this.command.textContent = isActive ? commandFor(this.app.model, query) : "";
   };
 

@@ -21,6 +21,7 @@ import { FLAG } from "../model.js";
 /**
  * @typedef {object} PageView
  * @property {(state: State) => boolean} [needsSamples] Even where nothing is selected.
+ * @property {boolean} [isSlow] It has much to draw, however few the samples.
  * @property {(selection: Selection) => void} [rehearse] Counts without showing anything.
  * @property {(state: State, selection: Selection | null) => void} update
  */
@@ -76,6 +77,11 @@ export const setText = (element, text) => {
   const node = element.firstChild;
   if (!node) element.append(text);
   else if (node.nodeValue !== text) node.nodeValue = text;
+};
+
+/** @type {(element: Element, className: string) => void} */
+export const setClass = (element, className) => {
+  if (element.className !== className) element.className = className;
 };
 
 /** @type {(label: string, onclick: () => void, title?: string) => HTMLButtonElement} */
@@ -193,7 +199,8 @@ export class Patches {
       this.originals.set(element, { children: [...element.childNodes], className, title });
     }
     // Most cells of a listing stay empty, and need not be laid out again.
-    const isSame = children?.length === 1 && children[0] === element.textContent && !element.firstElementChild;
+    const isSame =
+      children?.length === 1 && children[0] === element.textContent && !element.firstElementChild;
     if (children && !isSame) element.replaceChildren(...children);
     for (const [name, value] of Object.entries(attributes))
       if ((element.getAttribute(name) ?? "") !== value) element.setAttribute(name, value);

@@ -21,7 +21,8 @@ import {
   setText,
   shape,
 } from "./dom.js";
-import { describeSearch, placeOf, zoomed, zoomTo } from "./tree.js";
+import { describeSearch } from "./tree-page.js";
+import { placeOf, zoomed, zoomTo } from "./tree.js";
 
 const ROW_PIXELS = 19;
 const CHARACTER_PIXELS = 6.8;

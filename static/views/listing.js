@@ -3,7 +3,8 @@
 /** @import { Cost } from "../counts.js" */
 /** @import { Selection } from "../query.js" */
 /** @import { App, Patches } from "./dom.js" */
-import { tally, tallyAll, tiersUnder } from "../counts.js";
+import { cached, lazy } from "../cache.js";
+import { costOf, tally, tallyAll, tiersUnder, totalOf } from "../counts.js";
 import { percent } from "../format.js";
 import { inEveryMetric } from "../query.js";
 import { nodesOf } from "../stacks.js";
@@ -19,92 +20,126 @@ const HEAT_STEPS = [0.15, 0.5];
 const NOTHING = { own: 0, total: 0 };
 
 /**
- * @typedef {object} Listing
+ * @typedef {object} Listing A function under a selection, and where changes to a part of its page go.
  * @property {App} app
- * @property {HTMLElement} page
  * @property {Patches} patches
  * @property {Selection} selection
  * @property {number} id The function.
  * @property {Cost} cost
  */
 
-/** @param {Listing} listing */
-export function showLines(listing) {
-  const { app, page, patches, selection, id, cost } = listing;
-  const { model, tree } = selection;
-  const { file, line, column, isAssumed } = selection.samples.frames;
-  /** @param {number} node */
-  const lineOf = (node) => `${file[tree.frames[node]]}:${line[tree.frames[node]]}`;
-  const nodes = nodesOf(tree, id);
-  /** @type {Map<string, number[]>} */
-  const nodesByLine = new Map();
-  for (const node of nodes)
-    (nodesByLine.get(lineOf(node)) ?? nodesByLine.set(lineOf(node), []).get(lineOf(node)))?.push(node);
-  const lines = tally(selection, nodes, lineOf);
-  const columns = tally(
-    selection,
-    nodes,
-    (node) => `${lineOf(node)}:${isAssumed[tree.frames[node]] ? 0 : column[tree.frames[node]]}`,
-  );
-  const assumed = tally(
-    selection,
-    nodes.filter((node) => isAssumed[tree.frames[node]]),
-    lineOf,
-  );
-  const heats = [...lines].map(([key, { total }]) => ({
-    key,
-    heat: Math.abs(total - (assumed.get(key)?.total ?? 0)),
-  }));
-  const hottest = heats
-    .filter(({ key, heat }) => heat && !key.endsWith(":0"))
-    .sort((a, b) => b.heat - a.heat);
-  const hottestColumn = [...columns].reduce(
-    (most, [key, it]) => (key.endsWith(":0") ? most : Math.max(most, Math.abs(it.total))),
-    0,
-  );
+const knownLines = cached(() => /** @type {Map<string, number[]>[]} */ ([]));
 
-  const byMetric = inEveryMetric(selection).map((it) => it && tally(it, nodes, lineOf));
-  for (const row of all(page, "[data-line]")) {
-    const key = row.dataset.line ?? "";
-    const { own, total } = lines.get(key) ?? NOTHING;
-    const cells = row.children;
-    patches.set(row, null, { class: key === hottest[0]?.key ? "hottest" : "" });
-    showGutter(listing, row, { own, total });
-    showMetrics(listing, row, (metric) => byMetric[metric]?.get(key)?.total);
-    patches.set(cells[2], [total ? percent(total / cost.total) : ""], {
-      class: total ? barClass(total / cost.total) : "",
-    });
-    patches.set(cells[3], [total ? percent(total / selection.scale) : ""]);
-    patches.set(cells[4], [tierBar(model, tiersUnder(selection, nodesByLine.get(key) ?? []))]);
-    for (const calls of all(row, "[data-calls]"))
-      patches.set(calls, calleesOf(listing, nodesByLine.get(key) ?? []));
-    for (const label of all(row, "[data-assumed]")) {
-      const part = assumed.get(key)?.total ?? 0;
-      patches.set(
-        label,
-        [`position not recorded${part === total ? "" : ` for ${model.unit.amount(part)}`}`],
-        { class: part ? "label" : "gone" },
-      );
-    }
-    for (const mark of all(row, "mark")) {
-      const { own, total } = columns.get(`${key}:${mark.dataset.column}`) ?? NOTHING;
-      const level = total
-        ? 1 + HEAT_STEPS.filter((step) => Math.abs(total) >= step * hottestColumn).length
-        : 0;
-      const figures = `self ${model.unit.figure(own)}, total ${model.unit.amount(total)}, ${percent(total / cost.total)} of the function`;
-      patches.set(mark, null, { class: `h${level}`, title: `Column ${mark.dataset.column}: ${figures}` });
-    }
+/** @type {(selection: Selection, id: number) => Map<string, number[]>} A function's nodes by `file:line`. */
+const nodesByLine = ({ tree, samples: { frames } }, id) => {
+  if (knownLines(tree)[id]) return knownLines(tree)[id];
+  const lines = new Map();
+  for (const node of nodesOf(tree, id)) {
+    const key = `${frames.file[tree.frames[node]]}:${frames.line[tree.frames[node]]}`;
+    (lines.get(key) ?? lines.set(key, []).get(key)).push(node);
   }
-  const shortcuts = hottest.slice(0, SHORTCUTS).flatMap(({ key, heat }, at) => {
-    const [file, line] = key.split(":").map(Number);
-    return [
-      at ? " · " : "Hottest: ",
-      lineLink(app, id, file, line),
-      ` ${percent(heat / Math.abs(cost.total))}`,
-    ];
-  });
-  for (const paragraph of all(page, ".shortcuts")) patches.set(paragraph, shortcuts);
+  return (knownLines(tree)[id] = lines);
+};
+
+/** @type {(selection: Selection, nodes: number[]) => Map<number, Cost>} Column 0 is none. */
+const byColumn = (selection, nodes) => {
+  const [{ frames }, { column, isAssumed }] = [selection.tree, selection.samples.frames];
+  return tally(selection, nodes, (node) => (isAssumed[frames[node]] ? 0 : column[frames[node]]));
+};
+
+/** @type {(selection: Selection, nodes: number[]) => number} The weight of those without a recorded position. */
+const assumedOf = (selection, nodes) => {
+  const [{ frames }, { isAssumed }] = [selection.tree, selection.samples.frames];
+  return totalOf(
+    selection,
+    nodes.filter((node) => isAssumed[frames[node]]),
+  );
+};
+
+/** What all rows of a function's listings share. Each is counted when a row first needs it. */
+export class Counts {
+  /**
+   * @param {Selection} selection
+   * @param {number} id
+   */
+  constructor(selection, id) {
+    this.lines = nodesByLine(selection, id);
+    this.byMetric = inEveryMetric(selection);
+    this.hottest = lazy(() =>
+      [...this.lines]
+        .map(([key, nodes]) => ({
+          key,
+          heat: Math.abs(totalOf(selection, nodes) - assumedOf(selection, nodes)),
+        }))
+        .filter(({ key, heat }) => heat && !key.endsWith(":0"))
+        .sort((a, b) => b.heat - a.heat),
+    );
+    this.hottestColumn = lazy(() =>
+      [...this.lines.values()]
+        .flatMap((nodes) => [...byColumn(selection, nodes)])
+        .reduce((most, [column, { total }]) => (column ? Math.max(most, Math.abs(total)) : most), 0),
+    );
+    this.instructions = lazy(() =>
+      this.byMetric.map((it) => it && tallyAll(it, it.samples.frames.instruction)),
+    );
+  }
 }
+
+/** @type {(listing: Listing, counts: Counts, block: Element) => void} */
+export const showRows = (listing, counts, block) => {
+  for (const row of all(block, "[data-line]")) showLine(listing, counts, row);
+  for (const row of all(block, "[data-code]")) showInstruction(listing, counts, row);
+};
+
+/** @type {(listing: Listing, counts: Counts, row: HTMLElement) => void} */
+const showLine = (listing, counts, row) => {
+  const { patches, selection, cost } = listing;
+  const { model } = selection;
+  const key = row.dataset.line ?? "";
+  const nodes = counts.lines.get(key) ?? [];
+  const { own, total } = costOf(selection, nodes);
+  const cells = row.children;
+  patches.set(row, null, { class: key === counts.hottest()[0]?.key ? "hottest" : "" });
+  showGutter(listing, row, { own, total });
+  const { byMetric } = counts;
+  showMetrics(listing, row, (metric) => (byMetric[metric] ? totalOf(byMetric[metric], nodes) : undefined));
+  patches.set(cells[2], [total ? percent(total / cost.total) : ""], {
+    class: total ? barClass(total / cost.total) : "",
+  });
+  patches.set(cells[3], [total ? percent(total / selection.scale) : ""]);
+  if (model.catalog.tiers.length) patches.set(cells[4], [tierBar(model, tiersUnder(selection, nodes))]);
+  for (const calls of all(row, "[data-calls]")) patches.set(calls, calleesOf(listing, nodes));
+  for (const label of all(row, "[data-assumed]")) {
+    const part = assumedOf(selection, nodes);
+    patches.set(label, [`position not recorded${part === total ? "" : ` for ${model.unit.amount(part)}`}`], {
+      class: part ? "label" : "gone",
+    });
+  }
+  const columns = lazy(() => byColumn(selection, nodes));
+  for (const mark of all(row, "mark")) {
+    const { own, total } = columns().get(Number(mark.dataset.column)) ?? NOTHING;
+    const steps = HEAT_STEPS.filter((step) => Math.abs(total) >= step * counts.hottestColumn());
+    const figures = `self ${model.unit.figure(own)}, total ${model.unit.amount(total)}, ${percent(total / cost.total)} of the function`;
+    const title = `Column ${mark.dataset.column}: ${figures}`;
+    patches.set(mark, null, { class: `h${total ? 1 + steps.length : 0}`, title });
+  }
+};
+
+/** @type {(listing: Listing, counts: Counts, paragraph: Element) => void} */
+export const showShortcuts = ({ app, patches, id, cost }, counts, paragraph) => {
+  const shortcuts = counts
+    .hottest()
+    .slice(0, SHORTCUTS)
+    .flatMap(({ key, heat }, at) => {
+      const [file, line] = key.split(":").map(Number);
+      return [
+        at ? " · " : "Hottest: ",
+        lineLink(app, id, file, line),
+        ` ${percent(heat / Math.abs(cost.total))}`,
+      ];
+    });
+  patches.set(paragraph, shortcuts);
+};
 
 /** @type {(listing: Listing, nodes: number[]) => (Node | string)[]} */
 const calleesOf = ({ app, selection }, nodes) => {
@@ -124,26 +159,23 @@ const calleesOf = ({ app, selection }, nodes) => {
   return [...named, callees.length > NAMED_CALLEES ? ` and ${callees.length - NAMED_CALLEES} more` : ""];
 };
 
-/** @param {Listing} listing */
-export function showInstructions(listing) {
-  const { page, patches, selection, id, cost } = listing;
+/** @type {(listing: Listing, counts: Counts, row: HTMLElement) => void} */
+const showInstruction = (listing, counts, row) => {
+  const [byMetric, number] = [counts.instructions(), Number(row.dataset.code)];
+  const costs = byMetric[listing.selection.query.metric];
+  const [own = 0, total = 0] = [costs?.own[number], costs?.total[number]];
+  showGutter(listing, row, { own, total });
+  showMetrics(listing, row, (metric) => byMetric[metric]?.total[number]);
+  listing.patches.set(row.children[1], null, { class: total ? barClass(total / listing.cost.total) : "" });
+};
+
+/** @type {(listing: Listing, caption: HTMLElement) => void} */
+export const showSymbol = ({ patches, selection, id }, caption) => {
   const { model, tree, samples } = selection;
-  const rows = all(page, "[data-code]");
-  const byMetric = inEveryMetric(selection).map((it) =>
-    it && rows.length ? tallyAll(it, samples.frames.instruction) : null,
-  );
-  const costs = byMetric[selection.query.metric];
-  for (const row of rows) {
-    const [own = 0, total = 0] = [costs?.own, costs?.total].map((it) => it?.[Number(row.dataset.code)]);
-    showGutter(listing, row, { own, total });
-    showMetrics(listing, row, (metric) => byMetric[metric]?.total[Number(row.dataset.code)]);
-    patches.set(row.children[1], null, { class: total ? barClass(total / cost.total) : "" });
-  }
-  const symbols = tally(selection, nodesOf(tree, id), (node) => samples.frames.symbol[tree.frames[node]]);
-  for (const caption of all(page, "[data-symbol]")) {
-    patches.set(caption, [model.unit.amount(symbols.get(Number(caption.dataset.symbol))?.total ?? 0)]);
-  }
-}
+  const symbol = Number(caption.dataset.symbol);
+  const nodes = nodesOf(tree, id).filter((node) => samples.frames.symbol[tree.frames[node]] === symbol);
+  patches.set(caption, [model.unit.amount(totalOf(selection, nodes))]);
+};
 
 /** @type {(listing: Listing, row: Element, cost: Cost) => void} Nothing reads better than 0. */
 const showGutter = ({ app, patches }, row, { own, total }) =>

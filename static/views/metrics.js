@@ -21,6 +21,7 @@ export const figuresOf = (app, weights) => [
 
 /** @type {(view: {app: App, patches: Patches}, row: Element, weightIn: (metric: number) => number | undefined) => void} */
 export const showMetrics = ({ app, patches }, row, weightIn) => {
+  if (app.model.units.length < 2) return;
   const weights = app.model.units.map((_, metric) => weightIn(metric));
   const figures = figuresOf(app, weights);
   all(row, ":scope > .m").forEach((cell, at) => patches.set(cell, [figures[at]]));

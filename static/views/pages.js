@@ -25,6 +25,8 @@ export const find = async (anchor) => {
     if (owner) page = owner.matches(".page") ? owner : await unpack(owner);
     else if (/-[0-9a-f]{6}\b/.test(anchor)) page = document.getElementById("left-out") ?? first;
   }
+  // The last page so far may have arrived only in part.
+  if (!page.nextElementSibling) await whenLoaded();
   const target = document.getElementById(anchor);
   return {
     page,
@@ -63,6 +65,7 @@ export const present = ({ page, target }, notice) => {
   document.querySelector("[data-target]")?.removeAttribute("data-target");
   document.getElementById("notice")?.remove();
   document.body.classList.add("routed");
+  document.body.classList.remove("unrouted");
   page.classList.add("current");
   target?.setAttribute("data-target", "");
   target?.closest(".fold")?.querySelector(".gap details")?.setAttribute("open", "");
@@ -85,32 +88,36 @@ export function plainHref(link) {
   return { path, anchor: anchorOf(fragment) };
 }
 
-/** @typedef {{name: string, place: number, among: number}} Focus */
+/** @typedef {{name: string, isLink: boolean, place: number, among: number}} Focus */
 
-/** @type {(within: Element) => {controls: HTMLElement[], names: string[]}} */
-const controlsOf = (within) => {
-  const controls = all(within, "[data-control], a[href]");
-  return {
-    controls,
-    names: controls.map((it) => it.dataset.control ?? Object.values(plainHref(it)).join("#")),
-  };
+const UNUSABLE = "[hidden], :disabled";
+
+/** @param {Element} control */
+const nameOf = (control) =>
+  control.getAttribute("data-control") ?? Object.values(plainHref(control)).join("#");
+
+/** @type {(within: Element, isLink: boolean) => {controls: HTMLElement[], names: string[]}} A listing has thousands of links, so they are named only if one has the focus. */
+const controlsOf = (within, isLink) => {
+  const controls = all(within, isLink ? "[data-control], a[href]" : "[data-control]");
+  return { controls, names: controls.map(nameOf) };
 };
 
 /** @type {(within: Element, element: Element | null) => Focus | null} In a form that outlasts the element. */
 export const noteFocus = (within, element) => {
-  if (!element || !within.contains(element)) return null;
-  const { controls, names } = controlsOf(within);
+  if (!element?.matches("[data-control], a[href]") || !within.contains(element)) return null;
+  const [name, isLink] = [nameOf(element), !element.hasAttribute("data-control")];
+  const { controls, names } = controlsOf(within, isLink);
   const among = controls.findIndex((it) => it === element);
-  return among < 0
-    ? null
-    : { name: names[among], place: names.slice(0, among).filter((it) => it === names[among]).length, among };
+  return { name, isLink, place: names.slice(0, among).filter((it) => it === name).length, among };
 };
 
-export const UNUSABLE = "[hidden], :disabled";
+/** @type {(focus: Focus, element: Element | null) => boolean} Whether an element is the control that it was. */
+export const isStill = ({ name }, element) =>
+  Boolean(element?.isConnected && nameOf(element) === name && !element.matches(UNUSABLE));
 
 /** @type {(within: Element, focus: Focus) => void} If that control is gone, the nearest of its kind gets the focus. */
-export const restoreFocus = (within, { name, place, among }) => {
-  const { controls, names } = controlsOf(within);
+export const restoreFocus = (within, { name, isLink, place, among }) => {
+  const { controls, names } = controlsOf(within, isLink);
   /** @type {(isWanted: (name: string) => boolean) => number[]} */
   const placesOf = (isWanted) =>
     [...names.keys()].filter((at) => isWanted(names[at]) && !controls[at].matches(UNUSABLE));

@@ -2,7 +2,7 @@
 
 /** @import { App } from "./dom.js" */
 import { percent } from "../format.js";
-import { barClass, create, named, rowActions, selectors, setText } from "./dom.js";
+import { barClass, create, named, rowActions, selectors, setClass, setText } from "./dom.js";
 import { figuresOf } from "./metrics.js";
 
 /**
@@ -47,10 +47,9 @@ export class Row {
   showFigures = (weights, scale, tiers, metrics) => {
     const { cells } = this;
     weights.forEach((weight, at) => {
-      const [bar, className] = [cells[at * 2 + 1], barClass(weight / scale)];
       setText(cells[at * 2], this.app.model.unit.figure(weight));
-      setText(bar, percent(weight / scale));
-      if (bar.className !== className) bar.className = className;
+      setText(cells[at * 2 + 1], percent(weight / scale));
+      setClass(cells[at * 2 + 1], barClass(weight / scale));
     });
     if (tiers || cells[5].firstElementChild) cells[5].replaceChildren(tiers);
     metrics.forEach((figure, at) => setText(cells[8 + at], figure));

@@ -1,58 +1,94 @@
-// Under a large profile, what is in sight is drawn first, and the rest once that is on screen.
+// Where drawing is slow, what is in sight is drawn first, and the rest in steps once that is on screen.
 
-/** @param {Element} element */
-const isInSight = (element) => {
-  const { top, bottom } = element.getBoundingClientRect();
-  return bottom > 0 && top < innerHeight;
-};
+/** @typedef {{parts: Element[], draw: () => void}} Turn `draw` changes nothing but the parts. */
+
+/** The time for script in one step. The browser needs several times as long to lay out what that changed. */
+const STEP_MS = 6;
 
 /** @param {() => void} step */
 export const afterFrame = (step) => requestAnimationFrame(() => setTimeout(step, 10));
 
-export class Turns {
-  /** @type {{parts: Element[], draw: () => void}[]} */
-  waiting = [];
+/** @param {Turn} turn How far above and below the window its nearest parts are. `above` is negative in sight. */
+const placed = (turn) => {
+  let [above, below] = [Infinity, Infinity];
+  for (const part of turn.parts) {
+    const { top, bottom, width } = part.getBoundingClientRect();
+    if (!width && top === bottom) continue;
+    if (top < innerHeight) above = Math.min(above, -bottom);
+    else below = Math.min(below, top - innerHeight);
+  }
+  return { turn, above, below };
+};
 
-  /**
-   * @param {HTMLElement} main
-   * @param {boolean} isLarge
-   */
-  constructor(main, isLarge) {
+export class Turns {
+  /** @type {Set<Turn>} The nearest to the window first. */
+  waiting = new Set();
+  isSlow = false;
+
+  /** @param {HTMLElement} main */
+  constructor(main) {
     this.main = main;
-    this.isLarge = isLarge;
     for (const type of ["copy", "beforeprint"]) addEventListener(type, () => this.drawAll());
+    for (const type of ["scroll", "resize", "toggle"])
+      addEventListener(type, () => this.waiting.size && this.uncover(), { capture: true, passive: true });
   }
 
-  /** @type {(parts: Element[], draw: () => void) => void} `draw` changes nothing but these parts. */
-  add = (parts, draw) => {
-    if (this.isLarge) this.waiting.push({ parts, draw });
-    else draw();
-  };
-
-  /** For when the page is drawn anew. */
-  forget() {
-    this.waiting = [];
+  /** @param {boolean} isSlow For when the page is drawn anew. */
+  begin(isSlow) {
+    this.isSlow = isSlow;
+    this.waiting = new Set();
     this.main.style.clipPath = "";
   }
 
+  /** @type {(parts: Element[], draw: () => void) => void} */
+  add = (parts, draw) => {
+    if (this.isSlow) this.waiting.add({ parts, draw });
+    else draw();
+  };
+
+  /** @param {Turn} turn */
+  take(turn) {
+    this.waiting.delete(turn);
+    turn.draw();
+  }
+
   drawAll() {
-    const { waiting } = this;
-    this.forget();
-    for (const { draw } of waiting) draw();
+    for (const turn of this.waiting) this.take(turn);
+    this.main.style.clipPath = "";
   }
 
   /** @param {() => void} settle Runs before each look, since drawing may move things. */
   drawInSight(settle) {
+    this.uncover(settle);
+    const { waiting } = this;
+    const step = () => {
+      if (waiting !== this.waiting || !waiting.size) return;
+      const end = performance.now() + STEP_MS;
+      for (const turn of waiting) if (performance.now() < end) this.take(turn);
+      this.uncover();
+      afterFrame(step);
+    };
+    afterFrame(step);
+  }
+
+  /** Draws what is in sight, and shows the page as far around it as it is drawn. */
+  uncover(settle = () => {}) {
     settle();
-    const due = new Set(this.waiting.filter(({ parts }) => parts.some(isInSight)));
-    const waiting = (this.waiting = this.waiting.filter((turn) => !due.has(turn)));
-    for (const { draw } of due) draw();
-    if (due.size) this.drawInSight(settle);
-    else if (waiting.length) {
-      // Whoever scrolls meanwhile must not see old figures. Hiding each part would take as long as drawing it.
-      const { top, bottom } = this.main.getBoundingClientRect();
-      this.main.style.clipPath = `inset(${-top}px -100vw ${bottom - innerHeight}px)`;
-      afterFrame(() => this.waiting === waiting && this.drawAll());
-    }
+    const { waiting, main } = this;
+    const places = [...waiting].map(placed);
+    const due = places.filter(({ above }) => above < 0);
+    for (const { turn } of due) this.take(turn);
+    if (due.length) return void this.uncover(settle);
+    waiting.clear();
+    for (const { turn } of places.sort(
+      (a, b) => Math.min(a.above, a.below) - Math.min(b.above, b.below) || 0,
+    ))
+      waiting.add(turn);
+    if (!waiting.size) return void (main.style.clipPath = "");
+    // Whoever scrolls meanwhile must not see old figures. Hiding each part would take as long as drawing it.
+    const { top, bottom } = main.getBoundingClientRect();
+    const head = places.reduce((most, it) => Math.max(most, -it.above - top), 0);
+    const foot = places.reduce((most, it) => Math.max(most, bottom - innerHeight - it.below), 0);
+    main.style.clipPath = `inset(${Math.ceil(head)}px -100vw ${Math.ceil(foot)}px)`;
   }
 }

@@ -79,6 +79,9 @@ fn a_reader_gets_to_the_assembly_with_script_and_without() {
             browser.click("nav a", "Top down");
             browser.wait_until("shown('h1')[0]?.innerText === 'Top down' && shown('.tree a').some((a) => a.innerText === 'multiply')");
             browser.settle();
+            browser.hover((0.0, 0.0));
+            let underlined = "shown('nav a').filter((tab, _, [first]) => getComputedStyle(tab).borderBottomColor !== getComputedStyle(first).borderBottomColor).map((tab) => tab.innerText).join()";
+            assert_eq!(browser.eval(underlined), "Top down");
             browser.click(".tree summary, .twist", "");
             assert!(!browser.texts(".tree a").contains(&"multiply".to_owned()));
             browser.click("nav a", "Flame graph");

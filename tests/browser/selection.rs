@@ -455,6 +455,60 @@ fn a_large_profile_draws_what_is_in_sight_first_and_never_shows_an_old_figure() 
 }
 
 #[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn a_long_listing_follows_in_turns_and_keeps_its_columns() {
+    use crate::support::interpreter;
+
+    let Some(browser) = &mut Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    interpreter::write(&scratch, 400, 20_000);
+    let whole = scratch.report(interpreter::ARGUMENTS);
+    let page = whole.function("interpret")["page"].as_str().unwrap();
+    browser.open(&scratch.path("report.html"), page);
+    let markup = "shown('.long, .columns').map((it) => it.innerText).join()";
+    let unselected = browser.eval(markup);
+    // The places at which the second cells of a listing's rows end, and its code starts.
+    let edges = "shown('.long').map((table) => new Set([...table.querySelectorAll(':scope > * > tr')]
+        .map(({ cells }) => `${cells[1].getBoundingClientRect().right} ${cells[table.matches('.asm') ? 4 : 6].getBoundingClientRect().left}`)).size)";
+    assert_eq!(read::<Vec<usize>>(browser, edges), [1, 1]);
+
+    // The lines that can be seen in the first frame after a selection, and in that after a jump.
+    let glimpses = "(async () => {
+        const main = document.querySelector('main');
+        const glimpse = async () => {
+            await new Promise(requestAnimationFrame);
+            const [head = 0, , foot = 0] = main.style.clipPath.match(/[\\d.]+/g) ?? [];
+            const { top, bottom } = main.getBoundingClientRect();
+            const rows = shown('[data-line]').filter((row) => row.getBoundingClientRect().bottom > top + Number(head) + 1 && row.getBoundingClientRect().top < bottom - foot - 1);
+            return rows.map(({ cells }) => [figure(cells[5]), figure(cells[1])]);
+        };
+        Object.assign(document.querySelector('#range-from'), { value: 15000 }).dispatchEvent(new Event('change'));
+        while (main.ariaBusy) await new Promise(requestAnimationFrame);
+        const first = await glimpse();
+        shown('[data-line]')[350].scrollIntoView();
+        return [first, await glimpse()];
+    })()";
+    let [first, second]: [Vec<(u64, f64)>; 2] = read(browser, glimpses);
+    browser.settle();
+    let expected = rerun(browser, &scratch);
+    assert!((1..300).contains(&first.len()), "{} lines were drawn at once", first.len());
+    assert!(second.iter().any(|&(line, _)| line == 355), "{second:?}");
+    let lines = expected.lines("interpret");
+    for (line, total) in first.into_iter().chain(second) {
+        assert_eq!(total, lines.get(&line).map_or(0.0, |it| it.1), "line {line}");
+    }
+    check_function(browser, &expected, expected.function("interpret"));
+    assert_eq!(read::<Vec<usize>>(browser, edges), [1, 1]);
+
+    browser.click("#selection button", "Clear");
+    browser.settle();
+    assert!(browser.eval(markup) == unselected);
+    browser.resize(390, 700);
+    assert_eq!(browser.eval("document.documentElement.scrollWidth <= innerWidth"), true);
+    browser.assert_self_contained();
+}
+
+#[test]
 fn a_folded_root_s_file_keeps_only_the_stacks_that_have_no_other_frame() {
     let Some(browser) = &mut Browser::start(true) else { return };
     let scratch = Scratch::new();

@@ -89,6 +89,25 @@ fn a_search_shows_only_the_selected_and_unfolded_ways_to_a_match() {
 }
 
 #[test]
+fn a_row_that_passes_to_another_function_links_and_acts_for_that_one() {
+    let Some(browser) = &mut Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    let report = scratch.write("p", "main;load;parse 8\nmain;draw 4\nmain;idle 2\n").report(&["p"]);
+    browser.open(&scratch.path("report.html"), "#top-down");
+    let act = |browser: &mut Browser, action: &str| {
+        browser.click(".tree li:nth-child(2) b", "");
+        browser.click(".tree li:nth-child(2) button", action);
+        browser.eval(ROWS)
+    };
+    assert_eq!(act(browser, "fold"), json!(["14 main", "8 parse", "4 draw", "2 idle"]));
+    assert_eq!(browser.texts(".tree .twist").len(), 1);
+    assert_eq!(act(browser, "without"), json!(["6 main", "4 draw", "2 idle"]));
+    let href = browser.eval("shown('.tree li a')[1].getAttribute('href').split('&')[0]");
+    assert_eq!(href, report.function("draw")["page"]);
+    assert_eq!(act(browser, "zoom"), json!(["4 draw"]));
+}
+
+#[test]
 fn a_large_profile_s_tree_gets_the_rows_below_the_window_too() {
     let Some(browser) = &mut Browser::start(true) else { return };
     let scratch = Scratch::new();

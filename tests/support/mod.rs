@@ -6,6 +6,7 @@
 pub mod browser;
 mod chromium;
 mod firefox;
+pub mod interpreter;
 pub mod sketch;
 
 use std::collections::BTreeMap;

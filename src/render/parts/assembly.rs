@@ -4,6 +4,7 @@ use askama::Template;
 
 use super::dimensions;
 use super::jumps::{self, Jump};
+use super::long_listing;
 use crate::analysis::{Cost, Detail};
 use crate::profile::{Id, SymbolId, file_name};
 use crate::render::context::{Context, Gutter, Link, Share};
@@ -46,17 +47,12 @@ struct InstructionTable<'a> {
     /// Whether this is a whole symbol, with a head, anchors and drawn jumps.
     is_whole: bool,
     metric_heads: Markup,
-    blocks: Vec<Block<'a>>,
+    /// Each with its symbol, where one line has code in several.
+    blocks: Vec<(Option<Markup>, Block<'a>)>,
+    classes: String,
 }
 
-#[derive(Default)]
-struct Block<'a> {
-    /// The symbol, where one line has code in several.
-    heading: Option<Markup>,
-    /// What stands in for instructions that are folded or left out.
-    gap: Option<String>,
-    rows: Vec<Row<'a>>,
-}
+type Block<'a> = long_listing::Block<Row<'a>>;
 
 struct Row<'a> {
     id: Option<String>,
@@ -122,6 +118,7 @@ impl<'a> MachineCode<'a> {
         let profile = context.report.profile;
         let symbols = self.listers.iter().map(|lister| {
             let (used, symbol) = (lister.used, profile.symbols[lister.used.symbol]);
+            let (blocks, classes) = long_listing::split(context, lister.in_address_order());
             SymbolView {
                 number: used.symbol.index() + 1,
                 name: symbol_link(context, used.symbol),
@@ -133,7 +130,8 @@ impl<'a> MachineCode<'a> {
                 table: Markup::of(&InstructionTable {
                     is_whole: true,
                     metric_heads: dimensions::heads(&context),
-                    blocks: lister.in_address_order(),
+                    blocks: blocks.into_iter().map(|block| (None, block)).collect(),
+                    classes,
                 }),
             }
         });
@@ -160,14 +158,17 @@ impl<'a> MachineCode<'a> {
             let shown = lister.around_samples(indexes, most / code.len());
             let heading = (self.listers.len() > 1 || !lister.used.is_own)
                 .then(|| symbol_link(self.context, *symbol));
-            blocks.push(Block { heading, gap: None, rows: lister.rows(&shown, false) });
+            blocks.push((heading, Block { gap: None, rows: lister.rows(&shown, false) }));
             let rest = indexes.len() - shown.len();
-            blocks.extend((rest > 0).then(|| Block {
-                gap: Some(format!("and {} {}", counted(rest, "instruction"), lister.coldness())),
-                ..Block::default()
-            }));
+            let gap = || format!("and {} {}", counted(rest, "instruction"), lister.coldness());
+            blocks.extend((rest > 0).then(|| (None, Block { gap: Some(gap()), rows: Vec::new() })));
         }
-        Markup::of(&InstructionTable { is_whole: false, metric_heads: Markup::default(), blocks })
+        Markup::of(&InstructionTable {
+            is_whole: false,
+            metric_heads: Markup::default(),
+            blocks,
+            classes: String::new(),
+        })
     }
 }
 
@@ -232,7 +233,7 @@ impl<'a> SymbolRows<'a> {
             };
             (count > 0).then(|| Block {
                 gap: Some(format!("{} {what}", counted(count, "instruction"))),
-                ..Block::default()
+                rows: Vec::new(),
             })
         };
         for run in listed.chunk_by(|a, b| a + 1 == *b && is_warm(a) == is_warm(b)) {
@@ -241,11 +242,7 @@ impl<'a> SymbolRows<'a> {
             let folds = !is_warm(&run[0]) && run.len() >= SHORTEST_FOLD;
             let gap =
                 folds.then(|| format!("{} {}", counted(run.len(), "instruction"), self.coldness()));
-            blocks.push(Block {
-                heading: None,
-                gap,
-                rows: rows.by_ref().take(run.len()).collect(),
-            });
+            blocks.push(Block { gap, rows: rows.by_ref().take(run.len()).collect() });
         }
         blocks.extend(next.and_then(|next| {
             left_out(if self.used.is_own { self.instructions.len() - next } else { 0 })

@@ -13,6 +13,7 @@ pub mod highlight;
 pub mod history;
 pub mod jit;
 mod jumps;
+pub mod long_listing;
 pub mod notes;
 pub mod source;
 pub mod table;

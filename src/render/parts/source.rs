@@ -5,7 +5,7 @@ use askama::Template;
 use super::assembly::MachineCode;
 use super::changes::{self, ShiftView};
 use super::highlight::{Heat, Highlighter};
-use super::{dimensions, jit};
+use super::{dimensions, jit, long_listing};
 use crate::analysis::{Cost, Detail};
 use crate::profile::{Function, FunctionKind, Position};
 use crate::render::context::{Context, Gutter, Share};
@@ -37,13 +37,10 @@ struct FileView {
     provenance: Result<String, String>,
     doubts: Vec<String>,
     blocks: Vec<BlockView>,
+    classes: String,
 }
 
-struct BlockView {
-    /// What stands in for lines that are folded or left out.
-    gap: Option<String>,
-    rows: Vec<Row>,
-}
+type BlockView = long_listing::Block<Row>;
 
 #[derive(Default)]
 struct Row {
@@ -150,7 +147,8 @@ impl<'a> Rows<'a> {
             });
             BlockView { gap, rows: rows.collect() }
         });
-        let (blocks, words) = (blocks.collect(), |phrase| self.context.words(phrase));
+        let (blocks, classes) = long_listing::split(self.context, blocks.collect());
+        let words = |phrase| self.context.words(phrase);
         FileView {
             path: listing
                 .source
@@ -158,6 +156,7 @@ impl<'a> Rows<'a> {
             provenance: listing.provenance.as_ref().map(words).map_err(words),
             doubts: listing.doubts.iter().map(words).collect(),
             blocks,
+            classes,
         }
     }
 

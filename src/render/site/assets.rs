@@ -12,6 +12,7 @@ use crate::render::links::Page;
 use crate::render::markup::Markup;
 use crate::render::pages::VIEWS;
 use crate::render::palette;
+use crate::render::parts::long_listing::MOST_DIGITS;
 
 const STYLES: &[&str] = &[
     include_str!("../../../static/colours.css"),
@@ -56,9 +57,12 @@ const MODULES: &[(&str, &str)] = modules![
     "views/row",
     "views/table",
     "views/overview",
+    "views/tree-row",
     "views/tree",
+    "views/tree-page",
     "views/flame",
     "views/listing",
+    "views/calls",
     "views/function",
     "views/time-scale",
     "views/strip",
@@ -83,6 +87,9 @@ pub static STYLE: LazyLock<Asset> = LazyLock::new(|| {
     for percent in 0..=100 {
         let _ = write!(css, ".p{percent}{{--p:{percent}%}}");
     }
+    for digits in 1..=MOST_DIGITS {
+        let _ = write!(css, ".d{digits}{{--digits:{digits}}}");
+    }
     for colour in palette::all() {
         let _ = write!(css, ".{}{{--colour:{colour}}}", colour.class);
     }
@@ -90,7 +97,8 @@ pub static STYLE: LazyLock<Asset> = LazyLock::new(|| {
         if let (Page::View(name), Page::View(tab)) = (view.page, view.under.unwrap_or(view.page)) {
             let _ = write!(
                 css,
-                ".single:not(.routed):has(>main>#{name}:target) .to-{tab}{{--tab:var(--accent)}}"
+                ".unrouted:has(>main>#{name}:target){{--to-{tab}:var(--accent)}}\
+                 .unrouted .to-{tab}{{--tab:var(--to-{tab})}}"
             );
         }
     }
