@@ -9,15 +9,19 @@ mod support;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use support::Scratch;
 use support::browser::Browser;
+use support::{Scratch, interpreter};
 
 const RUNS: usize = 5;
+const LISTING_LINES: usize = 2000;
 const PAUSE: Duration = Duration::from_millis(300);
 
 /// The page, the name and the action. Each builds on those before it on its page, and ends when
-/// the next frame has been drawn.
-const INTERACTIONS: &[(&str, &str, &str)] = &[
+/// the next frame has been drawn. `function` is the page with most self weight, and what follows
+/// a `/` is scrolled to.
+type Interaction = (&'static str, &'static str, &'static str);
+
+const OF_MANY_FUNCTIONS: &[Interaction] = &[
     ("index", "sort by self", "button('th button', 'Self').click()"),
     ("index", "sort by name", "button('th button', 'Function').click()"),
     ("index", "filter", "set('#filter', '12', 'input')"),
@@ -51,6 +55,19 @@ const INTERACTIONS: &[(&str, &str, &str)] = &[
     ("function", "thread", THREAD),
     ("function", "narrow range", NARROW),
     ("function", "clear", CLEAR),
+];
+const OF_A_LONG_LISTING: &[Interaction] = &[
+    ("function", "range", RANGE),
+    ("function", "thread", THREAD),
+    ("function", "clear", CLEAR),
+    ("function/.source", "range", RANGE),
+    ("function/.source", "narrow range", NARROW),
+    ("function/.source", "clear", CLEAR),
+    ("function/.scroll > .asm", "range", RANGE),
+    ("function/.scroll > .asm", "narrow range", NARROW),
+    ("function/.callers", "range", RANGE),
+    ("function/.callers", "thread", THREAD),
+    ("function/.callers", "clear", CLEAR),
 ];
 const RANGE: &str = "set('#range-from', '20000', 'change')";
 const NARROW: &str =
@@ -129,7 +146,15 @@ fn profile() -> Value {
 
 fn main() {
     let scratch = Scratch::new();
-    let report = scratch.write("profile.json", profile().to_string()).report(&["profile.json"]);
+    scratch.write("profile.json", profile().to_string());
+    measure(&scratch, &["profile.json"], OF_MANY_FUNCTIONS);
+    println!("\nOne function of {LISTING_LINES} lines:");
+    interpreter::write(&scratch, LISTING_LINES, 500_000);
+    measure(&scratch, interpreter::ARGUMENTS, OF_A_LONG_LISTING);
+}
+
+fn measure(scratch: &Scratch, arguments: &[&str], interactions: &[Interaction]) {
+    let report = scratch.report(arguments);
     println!(
         "{} samples, {} functions, {} bytes",
         report.total(),
@@ -143,7 +168,7 @@ fn main() {
     let by_self = |a: &&Value, b: &&Value| support::cost(a).0.total_cmp(&support::cost(b).0);
     let function =
         &report.functions().iter().max_by(by_self).unwrap()["page"].as_str().unwrap()[1..];
-    let mut times = vec![[Vec::new(), Vec::new()]; INTERACTIONS.len() + 2];
+    let mut times = vec![[Vec::new(), Vec::new()]; interactions.len() + 2];
     for _ in 0..RUNS {
         browser.open(&scratch.path("report.html"), "");
         browser.wait_until("window.usable");
@@ -153,9 +178,13 @@ fn main() {
         // A reader looks at the page first, while it unpacks its samples.
         std::thread::sleep(Duration::from_secs(2));
         let mut current = "index";
-        for (&(page, _, action), [clock, processor]) in INTERACTIONS.iter().zip(&mut times[2..]) {
+        for (&(page, _, action), [clock, processor]) in interactions.iter().zip(&mut times[2..]) {
             if std::mem::replace(&mut current, page) != page {
-                browser.go(if page == "function" { function } else { page });
+                let (anchor, part) = page.split_once('/').unwrap_or((page, ""));
+                browser.go(if anchor == "function" { function } else { anchor });
+                if !part.is_empty() {
+                    browser.eval(&format!("shown('{part}')[0].scrollIntoView()"));
+                }
                 std::thread::sleep(PAUSE);
             }
             let timed = format!(
@@ -165,12 +194,13 @@ fn main() {
             clock.push(support::number(&browser.eval(&timed)));
             processor.push(processor_time(&mut browser) - before);
             std::thread::sleep(PAUSE);
+            browser.settle();
             assert_eq!(browser.eval("watcher.disconnect(), late"), json!([]), "{page}: {action}");
             assert_ne!(browser.eval("location.hash"), address, "{page}: {action} did nothing");
         }
     }
     browser.assert_self_contained();
-    let names = INTERACTIONS.iter().map(|(page, name, _)| format!("{page}: {name}"));
+    let names = interactions.iter().map(|(page, name, _)| format!("{page}: {name}"));
     let names =
         ["index usable".to_owned(), "whole file loaded".to_owned()].into_iter().chain(names);
     for (name, mut times) in names.zip(times) {

@@ -6,7 +6,7 @@ import { calleesOf, callersOf } from "../branches.js";
 import { heaviestStack, tally } from "../counts.js";
 import { counted, percent, printable } from "../format.js";
 import { FLAG } from "../model.js";
-import { create, functionLink, lineLink, NO_PATCHES, one } from "./dom.js";
+import { create, functionLink, lineLink, one } from "./dom.js";
 import { placeOf, TreeView } from "./tree.js";
 
 /** A longer stack loses its middle, as in render/parts/calls.rs. */
@@ -16,7 +16,7 @@ const STACK_FRAMES = 40;
 const trees = new WeakMap();
 
 /** @type {(listing: Listing, column: HTMLElement) => void} */
-export const showCalls = ({ app, patches, selection, id, cost }, column) => {
+export const showCalls = ({ app, patches, selection, id, cost, room }, column) => {
   const { tree, samples } = selection;
   /** @param {Place} place */
   const isRecursion = ({ branch, parent }) => {
@@ -45,7 +45,6 @@ export const showCalls = ({ app, patches, selection, id, cost }, column) => {
       isRecursion(place) ? create("em", {}, " recursion") : "",
     ];
   };
-  const isInTurns = app.turns.isSlow && patches !== NO_PATCHES;
   const view = trees.get(column) ?? new TreeView(app, !isCallers);
   trees.set(column, view);
   view.draw(
@@ -53,7 +52,7 @@ export const showCalls = ({ app, patches, selection, id, cost }, column) => {
     {
       name: column.className,
       whole: cost.total,
-      room: isInTurns ? innerHeight - column.getBoundingClientRect().top : Infinity,
+      room,
       opens: ({ branch, depth }) => Math.abs(branch.total / cost.total) >= 0.25 && depth < 3,
       ends: isRecursion,
       describe,

@@ -73,8 +73,8 @@ export class FunctionPage {
         ? "This function has no samples in the selection."
         : "This function is folded into its callers, or has none of the samples that this file holds.";
     for (const { elements, patches, show } of this.parts)
-      app.turns.add(elements.map(outside), () =>
-        show({ app, patches, selection, id, cost }, counts, ...elements),
+      app.turns.add(elements.map(outside), (room) =>
+        show({ app, patches, selection, id, cost, room }, counts, ...elements),
       );
   };
 
@@ -83,7 +83,7 @@ export class FunctionPage {
     const { app, id } = this;
     const [cost, counts] = [costOf(selection, nodesOf(selection.tree, id)), new Counts(selection, id)];
     for (const { elements, show } of this.parts)
-      show({ app, patches: NO_PATCHES, selection, id, cost }, counts, ...elements);
+      show({ app, patches: NO_PATCHES, selection, id, cost, room: Infinity }, counts, ...elements);
   };
 }
 

@@ -26,6 +26,7 @@ const NOTHING = { own: 0, total: 0 };
  * @property {Selection} selection
  * @property {number} id The function.
  * @property {Cost} cost
+ * @property {number} room The pixels from the part's head to the foot of the window.
  */
 
 const knownLines = cached(() => /** @type {Map<string, number[]>[]} */ ([]));

@@ -1,6 +1,10 @@
 // Where drawing is slow, what is in sight is drawn first, and the rest in steps once that is on screen.
 
-/** @typedef {{parts: Element[], draw: () => void}} Turn `draw` changes nothing but the parts. */
+/**
+ * @typedef {object} Turn
+ * @property {Element[]} parts
+ * @property {(room: number) => void} draw Changes nothing but the parts. Of their pixels, the first `room` are due now.
+ */
 
 /** The time for script in one step. The browser needs several times as long to lay out what that changed. */
 const STEP_MS = 6;
@@ -10,14 +14,15 @@ export const afterFrame = (step) => requestAnimationFrame(() => setTimeout(step,
 
 /** @param {Turn} turn How far above and below the window its nearest parts are. `above` is negative in sight. */
 const placed = (turn) => {
-  let [above, below] = [Infinity, Infinity];
+  let [above, below, room] = [Infinity, Infinity, 0];
   for (const part of turn.parts) {
     const { top, bottom, width } = part.getBoundingClientRect();
     if (!width && top === bottom) continue;
+    room = Math.max(room, innerHeight - top);
     if (top < innerHeight) above = Math.min(above, -bottom);
     else below = Math.min(below, top - innerHeight);
   }
-  return { turn, above, below };
+  return { turn, above, below, room };
 };
 
 export class Turns {
@@ -40,16 +45,16 @@ export class Turns {
     this.main.style.clipPath = "";
   }
 
-  /** @type {(parts: Element[], draw: () => void) => void} */
+  /** @type {(parts: Element[], draw: Turn["draw"]) => void} */
   add = (parts, draw) => {
     if (this.isSlow) this.waiting.add({ parts, draw });
-    else draw();
+    else draw(Infinity);
   };
 
   /** @param {Turn} turn */
-  take(turn) {
+  take(turn, room = Infinity) {
     this.waiting.delete(turn);
-    turn.draw();
+    turn.draw(room);
   }
 
   drawAll() {
@@ -77,7 +82,7 @@ export class Turns {
     const { waiting, main } = this;
     const places = [...waiting].map(placed);
     const due = places.filter(({ above }) => above < 0);
-    for (const { turn } of due) this.take(turn);
+    for (const { turn, room } of due) this.take(turn, room);
     if (due.length) return void this.uncover(settle);
     waiting.clear();
     for (const { turn } of places.sort(
