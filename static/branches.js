@@ -127,7 +127,7 @@ class Callee {
 }
 
 /** @type {(nodes: number[]) => number[]} */
-const inOrder = (nodes) =>
+export const inOrder = (nodes) =>
   nodes.every((node, at) => !at || nodes[at - 1] < node) ? nodes : [...Int32Array.from(nodes).sort()];
 
 /** @type {(selection: Selection, isInRun: Uint8Array | null, nodes: number[]) => Branch[]} */
@@ -152,27 +152,30 @@ const callees = (selection, isInRun, nodes) => {
 /**
  * @param {Selection} selection
  * @param {Uint8Array | null} isInRun
- * @param {number[]} origins Where each occurrence started.
- * @param {number[]} reached
+ * @param {ArrayLike<number>} origins Where each occurrence started.
+ * @param {ArrayLike<number>} reached
  * @param {(origins: number[]) => number} weigh
  * @returns {Branch[]}
  */
 function callers(selection, isInRun, origins, reached, weigh) {
   const { parents } = selection.tree;
-  const going = origins.filter((_, at) => parents[reached[at]] >= 0);
-  const above = reached.map((node) => parents[node]).filter((node) => node >= 0);
-  for (let at = 0; isInRun && at < above.length; at++) {
-    while (isInRun[above[at]] && isInRun[parents[above[at]]]) above[at] = parents[above[at]];
-  }
   /** @type {Map<number, number[][]>} */
   const groups = new Map();
-  above.forEach((node, at) => {
+  /** @type {number[]} */
+  const ended = [];
+  for (let at = 0; at < reached.length; at++) {
+    let node = parents[reached[at]];
+    if (node < 0) {
+      ended.push(origins[at]);
+      continue;
+    }
+    while (isInRun?.length && isInRun[node] && isInRun[parents[node]]) node = parents[node];
     const group = groupOf(selection, isInRun, node);
     let occurrences = groups.get(group);
     if (!occurrences) groups.set(group, (occurrences = [[], []]));
-    occurrences[0].push(going[at]);
+    occurrences[0].push(origins[at]);
     occurrences[1].push(node);
-  });
+  }
   const branches = [...groups].map(([group, occurrences]) => {
     const head = {
       id: Math.max(group, -1),
@@ -182,7 +185,7 @@ function callers(selection, isInRun, origins, reached, weigh) {
     return upwards(selection, isInRun, head, () => occurrences, weigh);
   });
   // Only a bottom-up tree adds up, so only there is the rest worth a row.
-  const rest = isInRun && going.length ? weigh(origins.filter((_, at) => parents[reached[at]] < 0)) : 0;
+  const rest = isInRun && groups.size ? weigh(ended) : 0;
   const end = { id: -1, label: "no caller recorded", total: rest };
   return [
     ...heaviestFirst(branches),
@@ -274,13 +277,9 @@ export const bottomUp = (selection, most, found) => {
   return { branches, rest };
 };
 
-/** @type {(selection: Selection, id: number) => number[]} */
-const sampledNodesOf = ({ tree, own, total }, id) =>
-  [...nodesOf(tree, id)].filter((node) => total(node) || own(node));
-
 /** @type {(selection: Selection, id: number) => Branch[]} */
 export const callersOf = (selection, id) => {
-  const nodes = sampledNodesOf(selection, id);
+  const nodes = nodesOf(selection.tree, id);
   return callers(selection, null, nodes, nodes, (origins) => totalOf(selection, inOrder(origins)));
 };
 
@@ -289,7 +288,7 @@ export const calleesOf = (selection, id) => {
   const { tree } = selection;
   /** @type {number[]} */
   const below = [];
-  for (const node of sampledNodesOf(selection, id)) siblings(tree, node + 1, tree.ends[node], below);
+  for (const node of nodesOf(tree, id)) siblings(tree, node + 1, tree.ends[node], below);
   return callees(selection, null, below);
 };
 

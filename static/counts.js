@@ -61,31 +61,34 @@ export const byKey = (weights, keyOf) => {
  * The cost of each key over some nodes, given in depth-first order.
  * @template K
  * @param {Selection} selection
- * @param {Iterable<number>} nodes
+ * @param {ArrayLike<number>} nodes
  * @param {(node: number) => K} keyOf
  * @returns {Map<K, Cost>}
  */
 export function tally({ tree, own, total }, nodes, keyOf) {
   const costs = new Map();
-  for (const node of nodes) {
-    const [self, all] = [own(node), total(node)];
+  for (let at = 0; at < nodes.length; at++) {
+    const node = nodes[at];
+    const self = own(node);
+    const all = total(node);
     if (!self && !all) continue;
     const key = keyOf(node);
-    const cost = costs.get(key) ?? { own: 0, total: 0, nestedUntil: 0 };
+    let cost = costs.get(key);
+    if (!cost) costs.set(key, (cost = { own: 0, total: 0, nestedUntil: 0 }));
     cost.own += self;
     if (node >= cost.nestedUntil) {
       cost.nestedUntil = tree.ends[node];
       cost.total += all;
     }
-    costs.set(key, cost);
   }
   return costs;
 }
 
-/** @type {(selection: Selection, nodes: Iterable<number>) => number} With each sample once. They are in depth-first order. */
+/** @type {(selection: Selection, nodes: ArrayLike<number>) => number} With each sample once. They are in depth-first order. */
 export const totalOf = ({ tree, total }, nodes) => {
-  let [sum, nestedUntil] = [0, 0];
-  for (const node of nodes) {
+  let sum = 0;
+  for (let at = 0, nestedUntil = 0; at < nodes.length; at++) {
+    const node = nodes[at];
     if (node < nestedUntil) continue;
     nestedUntil = tree.ends[node];
     sum += total(node);
@@ -93,11 +96,25 @@ export const totalOf = ({ tree, total }, nodes) => {
   return sum;
 };
 
-/** @type {(selection: Selection, nodes: Iterable<number>) => Cost} Likewise. */
+/** @type {(selection: Selection, nodes: ArrayLike<number>) => Cost} Likewise. */
 export const costOf = (selection, nodes) => {
   let own = 0;
-  for (const node of nodes) own += selection.own(node);
+  for (let at = 0; at < nodes.length; at++) own += selection.own(nodes[at]);
   return { own, total: totalOf(selection, nodes) };
+};
+
+/** @type {(selection: Selection, nodes: ArrayLike<number>, keyOf: Int32Array) => Float64Array} Likewise for each key, given for each frame. */
+export const totalsOf = ({ tree: { frames, ends }, total }, nodes, keyOf) => {
+  const totals = new Float64Array(largest(keyOf) + 1);
+  const nestedUntil = new Int32Array(totals.length);
+  for (let at = 0; at < nodes.length; at++) {
+    const node = nodes[at];
+    const key = keyOf[frames[node]];
+    if (node < nestedUntil[key]) continue;
+    nestedUntil[key] = ends[node];
+    totals[key] += total(node);
+  }
+  return totals;
 };
 
 /**
@@ -277,7 +294,7 @@ export const facetWeights = (selection) => {
 const knownLines = new WeakMap();
 
 /** @type {(selection: Selection) => Int32Array} For each frame, the first one of the same function and line. */
-const linesOf = ({ tree: { functionOf }, samples: { frames } }) => {
+export const linesOf = ({ tree: { functionOf }, samples: { frames } }) => {
   const firsts = new Map();
   const lines =
     knownLines.get(functionOf) ??

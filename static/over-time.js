@@ -5,6 +5,7 @@
 import { cached, remembering } from "./cache.js";
 import { heaviest, selfWeights } from "./counts.js";
 import { FLAG } from "./model.js";
+import { BATCH } from "./query.js";
 import { leavesOf, nodesOf } from "./stacks.js";
 
 /** @typedef {"nearest" | "self" | "total"} Scope */
@@ -70,7 +71,8 @@ export function overTime(selection, { legend, series }, buckets) {
     cells: new Float64Array(seriesCount * (count + 1)),
     counted: new Uint8Array(marks.length),
   }));
-  recount(samples.weights, marks, counted, series, bucketOf, count + 1, cells);
+  for (let start = 0; start < marks.length; start += BATCH)
+    recount(samples.weights, marks, counted, series, bucketOf, count + 1, cells, start);
   const isActive = new Uint8Array(model.threadCount);
   findActive(samples.threads, marks, series, query.threads?.length ?? model.catalog.threads.length, isActive);
   const wholes = new Float64Array(count + 1);
@@ -103,17 +105,18 @@ const bucketsOf = ({ model, samples: { threads, steps, weights } }, { start, wid
 };
 
 /**
- * Adds and removes the records that have come and gone, which a range does to none.
- * @type {(weights: Float64Array, marks: Uint8Array, counted: Uint8Array, series: Int16Array, bucketOf: Uint16Array, count: number, cells: Float64Array) => void}
+ * Adds and removes the records of a batch that have come and gone, which a range does to none.
+ * @type {(weights: Float64Array, marks: Uint8Array, counted: Uint8Array, series: Int16Array, bucketOf: Uint16Array, count: number, cells: Float64Array, start: number) => void}
  */
-const recount = (weights, marks, counted, series, bucketOf, count, cells) => {
+const recount = (weights, marks, counted, series, bucketOf, count, cells, start) => {
   const now = new Int32Array(marks.buffer, 0, marks.length >> 2);
   const then = new Int32Array(counted.buffer, 0, marks.length >> 2);
-  for (let four = 0; four <= now.length; four++) {
+  const stop = Math.min(start + BATCH, marks.length);
+  for (let four = start >> 2; four * 4 < stop; four++) {
     if (four < now.length && ((now[four] | (now[four] >> 1)) & FOUR_ONES) === then[four]) continue;
-    const end = Math.min(four * 4 + 4, marks.length);
+    const end = Math.min(four * 4 + 4, stop);
     for (let record = four * 4; record < end; record++) {
-      const change = +(marks[record] > 0) - counted[record];
+      const change = ((marks[record] + 1) >> 1) - counted[record];
       counted[record] += change;
       if (series[record] >= 0)
         cells[series[record] * count + bucketOf[record]] += change * Math.abs(weights[record]);

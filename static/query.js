@@ -81,7 +81,8 @@ export const select = (model, { byMetric }, query) => {
     for (const thread of query.threads ?? []) isChosen[thread] = 1;
     const edges = [query.from ?? 0, query.to ?? Infinity];
     const range = Float64Array.from(edges, (time) => Math.round(time / (model.catalog.stepMs ?? 1)));
-    addSamples(samples, misses, isChosen, range, marks, before);
+    for (let start = 0; start < marks.length; start += BATCH)
+      addSamples(samples, misses, isChosen, range, marks, before, start);
     if (space.sizeBefore) addSizes(before, space.sizeBefore);
     const sizeBefore = space.sizeBefore ?? before;
     return {
@@ -140,15 +141,19 @@ const missFacets = ({ catalog }, { combinations, combinationOf }, { facets }, mi
   misses.fill(1, combinationOf.length);
 };
 
+/** The engine keeps fast code for a function that is called often, but not for one that merely runs long. */
+export const BATCH = 4096;
+
 /**
- * Each long loop is a function of its own, which lets the engine optimise it early.
+ * One batch of records.
  * @type {(samples: Samples, misses: Uint8Array, isChosen: Uint8Array,
- *   range: Float64Array, marks: Uint8Array, before: Float64Array) => void}
+ *   range: Float64Array, marks: Uint8Array, before: Float64Array, start: number) => void}
  */
-const addSamples = ({ threads, steps, weights }, misses, isChosen, range, marks, before) => {
+const addSamples = ({ threads, steps, weights }, misses, isChosen, range, marks, before, start) => {
   const first = range[0];
   const end = range[1];
-  for (let record = 0, sum = 0; record < marks.length; record++) {
+  const stop = Math.min(start + BATCH, marks.length);
+  for (let record = start, sum = before[start]; record < stop; record++) {
     const step = steps[record];
     // Arithmetic, because branches here would be unpredictable.
     const passes = isChosen[threads[record]] & ~misses[record];

@@ -119,7 +119,10 @@ export const folded = (model, samples, query) => {
     const kinds = kindsOfFrames(model, samples, functionOf, { ...query, hide: hidden });
     if (!kinds.some(Boolean)) return mergeGenerics ? { ...tree, functionOf } : tree;
     const columns = foldedColumns(tree);
-    const isFolded = foldNodes(tree, columns, kinds);
+    const isFolded =
+      hideMatching.length || myCode || noInline
+        ? foldNodes(tree, columns, kinds)
+        : foldFew(tree, columns, nodesOfAny({ ...tree, functionOf }, hidden));
     return isFolded || mergeGenerics ? { ...tree, ...columns, isFolded, functionOf } : tree;
   });
 };
@@ -151,6 +154,20 @@ const foldNodes = (tree, { parents, ends, owners, shownAt }, kinds) => {
     anyFolds |= folds;
   }
   return anyFolds !== 0;
+};
+
+/** @type {(tree: Tree, columns: ReturnType<typeof foldedColumns>, nodes: Int32Array) => boolean} The same without a look at every node. */
+const foldFew = (tree, { parents, ends, owners }, nodes) => {
+  parents.set(tree.parents);
+  ends.set(tree.ends);
+  owners.set(tree.owners);
+  for (let at = 0; at < nodes.length; at++) {
+    const node = nodes[at];
+    for (let child = node + 1; child < ends[node]; child = ends[child]) parents[child] = parents[node];
+    ends[node] = node + 1;
+    if (tree.parents[node] >= 0) owners[node] = owners[tree.parents[node]];
+  }
+  return nodes.length > 0;
 };
 
 /** @type {(model: Model, samples: Samples, functionOf: Int32Array, query: Query) => Uint8Array} */

@@ -1,13 +1,12 @@
 // A function's callers, its callees and its heaviest stack, under a selection.
 
 /** @import { Listing } from "./listing.js" */
-/** @import { Place } from "./tree.js" */
-import { calleesOf, callersOf } from "../branches.js";
+import { calleesOf, callersOf, inOrder } from "../branches.js";
 import { heaviestStack, tally } from "../counts.js";
 import { counted, percent, printable } from "../format.js";
 import { FLAG } from "../model.js";
 import { create, functionLink, lineLink, one } from "./dom.js";
-import { placeOf, TreeView } from "./tree.js";
+import { Place, TreeView } from "./tree.js";
 
 /** A longer stack loses its middle, as in render/parts/calls.rs. */
 const STACK_FRAMES = 40;
@@ -25,7 +24,8 @@ export const showCalls = ({ app, patches, selection, id, cost, room }, column) =
   };
   /** @type {(nodes: number[]) => [number, number]} The file and line with most weight among some nodes. */
   const busiestLine = (nodes) => {
-    const frames = tally(selection, Int32Array.from(nodes).sort(), (node) => tree.frames[node]);
+    const distinct = nodes.filter((node, at) => node !== nodes[at - 1]);
+    const frames = tally(selection, inOrder(distinct), (node) => tree.frames[node]);
     const placed = [...frames].filter(([frame]) => samples.frames.line[frame]);
     const [frame] = placed.sort((a, b) => Math.abs(b[1].total) - Math.abs(a[1].total))[0] ?? [-1];
     return [samples.frames.file[frame] ?? 0, samples.frames.line[frame] ?? 0];
@@ -48,7 +48,7 @@ export const showCalls = ({ app, patches, selection, id, cost, room }, column) =
   const view = trees.get(column) ?? new TreeView(app, !isCallers);
   trees.set(column, view);
   view.draw(
-    branches.map((branch) => placeOf(branch, null)),
+    branches.map((branch) => new Place(branch, null)),
     {
       name: column.className,
       whole: cost.total,

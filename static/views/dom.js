@@ -183,33 +183,52 @@ export function revealFound(view) {
   });
 }
 
+/** @type {(element: Element) => string | null} Null if it holds more than text. */
+const plainText = ({ firstChild }) =>
+  firstChild ? (firstChild.nextSibling ? null : firstChild.nodeValue) : "";
+
 /** Changes to a page's own markup, which can be taken back when nothing is selected any more. */
 export class Patches {
-  /** @type {Map<Element, {children: Node[], className: string | null, title: string | null}>} */
+  /** @type {Map<Element, {content: Node[] | string, class: string | null, title: string | null}>} */
   originals = new Map();
 
   /**
    * @param {Element} element
    * @param {(Node | string)[] | null} children Null leaves them.
-   * @param {{class?: string, title?: string}} attributes
+   * @param {{class?: string, title?: string}} [attributes]
    */
-  set(element, children, attributes = {}) {
-    if (!this.originals.has(element)) {
-      const [className, title] = ["class", "title"].map((name) => element.getAttribute(name));
-      this.originals.set(element, { children: [...element.childNodes], className, title });
-    }
+  set(element, children, attributes) {
+    const text = plainText(element);
+    const only = children?.length === 1 ? children[0] : undefined;
     // Most cells of a listing stay empty, and need not be laid out again.
-    const isSame =
-      children?.length === 1 && children[0] === element.textContent && !element.firstElementChild;
-    if (children && !isSame) element.replaceChildren(...children);
-    for (const [name, value] of Object.entries(attributes))
-      if ((element.getAttribute(name) ?? "") !== value) element.setAttribute(name, value);
+    if (children && only !== text) {
+      this.note(element, text);
+      if (typeof only === "string" && only && text) setText(element, only);
+      else element.replaceChildren(...children);
+    }
+    for (const [name, value] of attributes ? Object.entries(attributes) : []) {
+      if ((element.getAttribute(name) ?? "") === value) continue;
+      this.note(element, text);
+      element.setAttribute(name, value);
+    }
   }
 
+  /** @type {(element: Element, text: string | null) => void} */
+  note = (element, text) => {
+    if (this.originals.has(element)) return;
+    const content = text ?? [...element.childNodes];
+    this.originals.set(element, {
+      content,
+      class: element.getAttribute("class"),
+      title: element.getAttribute("title"),
+    });
+  };
+
   restore() {
-    for (const [element, { children, className, title }] of this.originals) {
-      if (element.firstChild !== (children[0] ?? null)) element.replaceChildren(...children);
-      for (const [name, value] of Object.entries({ class: className, title })) {
+    for (const [element, { content, ...attributes }] of this.originals) {
+      if (typeof content === "string") element.textContent = content;
+      else if (element.firstChild !== content[0]) element.replaceChildren(...content);
+      for (const [name, value] of Object.entries(attributes)) {
         if (value === null) element.removeAttribute(name);
         else element.setAttribute(name, value);
       }

@@ -4,7 +4,6 @@
 /** @import { Selection } from "../query.js" */
 /** @import { State } from "../state.js" */
 /** @import { App } from "./dom.js" */
-/** @import { Place } from "./tree.js" */
 import { drawnTree, matchesOf, search, topDown } from "../branches.js";
 import { percent, printable } from "../format.js";
 import { FLAG } from "../model.js";
@@ -22,20 +21,22 @@ import {
   shape,
 } from "./dom.js";
 import { describeSearch } from "./tree-page.js";
-import { placeOf, zoomed, zoomTo } from "./tree.js";
+import { Place, zoomed, zoomTo } from "./tree.js";
 
 const ROW_PIXELS = 19;
 const CHARACTER_PIXELS = 6.8;
 const NARROWEST_PIXELS = 2;
 /** A narrower frame would show one letter of its name. */
 const NAMED_PIXELS = 32;
+/** Whole numbers are much quicker to write into a path. */
+const STEPS_PER_PIXEL = 10;
 const MOST_FRAMES = 8000;
 const HELP = "Click a frame to zoom in, and click it again to open its page.";
 
 /** A name's outermost module, unless only a closure or arguments follow it. As `tail` in names.rs. */
 const OUTER_MODULE = /^\w+::(?!\{|<…)/;
 
-/** @typedef {[place: Place, left: number, width: number]} Box In shares of the graph's width. */
+/** @typedef {{place: Place, left: number, width: number}} Box In shares of the graph's width. */
 
 export class FlameGraph {
   /** @type {Map<EventTarget | null, Place>} */
@@ -44,7 +45,7 @@ export class FlameGraph {
   frames = [];
   /** @type {Box[]} The frames too narrow for a name. They are many, so each is a mere shape until it is pointed at. */
   slivers = [];
-  /** @type {Set<string>} The frames with a match in a callee that is too narrow to draw. */
+  /** @type {Set<Place>} The frames with a match in a callee that is too narrow to draw. */
   hidingMatches = new Set();
   shapes = shape("svg", { "aria-hidden": "true", preserveAspectRatio: "none" });
   graph = create("div", { className: "flame", role: "group", ariaLabel: "Flame graph" }, this.shapes);
@@ -90,10 +91,17 @@ export class FlameGraph {
         Math.floor((event.clientY - box.top) / ROW_PIXELS),
       ];
       const at = this.slivers.findIndex(
-        ([place, left, width]) => place.depth === depth && across >= left && across < left + width,
+        ({ place, left, width }) => place.depth === depth && across >= left && across < left + width,
       );
       const [sliver] = at < 0 ? [] : this.slivers.splice(at, 1);
-      if (sliver) this.frame(...sliver, 0, this.hidingMatches.has(sliver[0].key) ? "hiding" : "");
+      if (sliver)
+        this.frame(
+          sliver.place,
+          sliver.left,
+          sliver.width,
+          0,
+          this.hidingMatches.has(sliver.place) ? "hiding" : "",
+        );
     };
     container.addEventListener("keydown", ({ key }) => key === "Escape" && app.show({ zoom: "" }));
     this.scale = app.model.catalog.metrics[0].scale;
@@ -126,18 +134,19 @@ export class FlameGraph {
     const pending = [];
     /** @type {(branches: Branch[], parent: Place | null, left: number, room: number, whole: number) => void} */
     const queue = (branches, parent, left, room, whole) => {
-      const first = pending.length;
+      const boxes = [];
       for (const branch of branches) {
         const width = Math.min(Math.abs(branch.total) / whole, room);
         if (width * pixels < NARROWEST_PIXELS) {
           // What is too narrow to draw still shows that it holds a match.
-          if (found && parent && (matches?.[branch.id] || branch.found(found))) hidingMatches.add(parent.key);
+          if (found && parent && (matches?.[branch.id] || branch.found(found))) hidingMatches.add(parent);
           continue;
         }
-        pending.push([placeOf(branch, parent), left, width]);
-        [left, room] = [left + width, room - width];
+        boxes.push({ place: new Place(branch, parent), left, width });
+        left += width;
+        room -= width;
       }
-      pending.push(...pending.splice(first).reverse());
+      for (let at = boxes.length - 1; at >= 0; at--) pending.push(boxes[at]);
     };
     const whole = Math.abs(top?.branch.total ?? this.scale);
     hidingMatches.clear();
@@ -146,16 +155,16 @@ export class FlameGraph {
     const above = [];
     for (let place = top?.parent; place; place = place.parent) above.push(place);
     for (const place of above.reverse()) this.frame(place, 0, 1, pixels, "above");
-    if (top) pending.push([top, 0, 1]);
+    if (top) pending.push({ place: top, left: 0, width: 1 });
     else queue(roots, null, 0, 1, whole);
     let depth = 0;
     for (
       let next;
       this.places.size + this.slivers.length < MOST_FRAMES + above.length && (next = pending.pop());
     ) {
-      const [place, left, width] = next;
+      const { place, left, width } = next;
       queue(place.branch.children(), place, left, width, whole);
-      const mark = matches?.[place.branch.id] ? "found" : hidingMatches.has(place.key) ? "hiding" : "";
+      const mark = matches?.[place.branch.id] ? "found" : hidingMatches.has(place) ? "hiding" : "";
       if (mark === "found" || width * pixels >= NAMED_PIXELS) this.frame(place, left, width, pixels, mark);
       else this.slivers.push(next);
       depth = Math.max(depth, place.depth + 1);
@@ -199,13 +208,14 @@ export class FlameGraph {
   drawSlivers = (depth, pixels) => {
     const paths = new Map();
     let underlines = "";
-    for (const [place, left, width] of this.slivers) {
-      const [colour, size] = [this.colourOf(place.branch), (width * pixels - 1).toFixed(1)];
-      const foot = `M${(left * pixels).toFixed(1)} ${(place.depth + 1) * ROW_PIXELS - 1}h${size}`;
+    for (const { place, left, width } of this.slivers) {
+      const colour = this.colourOf(place.branch);
+      const size = Math.round((width * pixels - 1) * STEPS_PER_PIXEL);
+      const foot = `M${Math.round(left * pixels * STEPS_PER_PIXEL)} ${(place.depth + 1) * ROW_PIXELS - 1}h${size}`;
       paths.set(colour, `${paths.get(colour) ?? ""}${foot}v-${ROW_PIXELS - 1}h-${size}z`);
-      if (this.hidingMatches.has(place.key)) underlines += `${foot}v-3h-${size}z`;
+      if (this.hidingMatches.has(place)) underlines += `${foot}v-3h-${size}z`;
     }
-    this.shapes.setAttribute("viewBox", `0 0 ${pixels} ${depth * ROW_PIXELS}`);
+    this.shapes.setAttribute("viewBox", `0 0 ${pixels * STEPS_PER_PIXEL} ${depth * ROW_PIXELS}`);
     this.shapes.replaceChildren(
       ...[...paths].map(([fill, d]) => shape("path", { fill, d })),
       shape("path", { class: "hiding", d: underlines }),

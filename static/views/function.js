@@ -47,7 +47,7 @@ export class FunctionPage {
         patches.set(head, ["of selection"]),
       ),
       ...each(".scroll > :is(.source, .asm) > tbody", showRows),
-      ...each("[data-symbol]", (listing, _, caption) => showSymbol(listing, caption)),
+      ...each("[data-symbol]", showSymbol),
       ...each(".callers, .callees", (listing, _, column) => showCalls(listing, column)),
       part(all(page, ".heaviest small, .heaviest + .stack"), (listing, _, caption, list) =>
         showStack(listing, caption, list),

@@ -4,7 +4,7 @@
 /** @import { Selection } from "../query.js" */
 /** @import { App, Patches } from "./dom.js" */
 import { cached, lazy } from "../cache.js";
-import { costOf, tally, tallyAll, tiersUnder, totalOf } from "../counts.js";
+import { costOf, heaviest, linesOf, tally, tallyAll, tiersUnder, totalOf, totalsOf } from "../counts.js";
 import { percent } from "../format.js";
 import { inEveryMetric } from "../query.js";
 import { nodesOf } from "../stacks.js";
@@ -29,17 +29,26 @@ const NOTHING = { own: 0, total: 0 };
  * @property {number} room The pixels from the part's head to the foot of the window.
  */
 
-const knownLines = cached(() => /** @type {Map<string, number[]>[]} */ ([]));
+/** @typedef {{byLine: Map<string, number[]>, assumed: number[]}} Lines Nodes by `file:line`, and those without a recorded position. */
 
-/** @type {(selection: Selection, id: number) => Map<string, number[]>} A function's nodes by `file:line`. */
-const nodesByLine = ({ tree, samples: { frames } }, id) => {
-  if (knownLines(tree)[id]) return knownLines(tree)[id];
-  const lines = new Map();
+const knownLines = cached(() => /** @type {Lines[]} */ ([]));
+
+/** @type {(selection: Selection, frame: number) => string} As a row's `data-line` has it. */
+const lineKey = ({ samples: { frames } }, frame) => `${frames.file[frame]}:${frames.line[frame]}`;
+
+/** @type {(selection: Selection, id: number) => Lines} */
+const findLines = (selection, id) => {
+  const [{ tree, samples }, lineOf] = [selection, linesOf(selection)];
+  const [byFrame, assumed] = [new Map(), /** @type {number[]} */ ([])];
   for (const node of nodesOf(tree, id)) {
-    const key = `${frames.file[tree.frames[node]]}:${frames.line[tree.frames[node]]}`;
-    (lines.get(key) ?? lines.set(key, []).get(key)).push(node);
+    const first = lineOf[tree.frames[node]];
+    (byFrame.get(first) ?? byFrame.set(first, []).get(first)).push(node);
+    if (samples.frames.isAssumed[tree.frames[node]]) assumed.push(node);
   }
-  return (knownLines(tree)[id] = lines);
+  return {
+    byLine: new Map([...byFrame].map(([frame, nodes]) => [lineKey(selection, frame), nodes])),
+    assumed,
+  };
 };
 
 /** @type {(selection: Selection, nodes: number[]) => Map<number, Cost>} Column 0 is none. */
@@ -64,17 +73,22 @@ export class Counts {
    * @param {number} id
    */
   constructor(selection, id) {
-    this.lines = nodesByLine(selection, id);
+    const { tree, samples } = selection;
+    const { byLine, assumed } = (knownLines(tree)[id] ??= findLines(selection, id));
+    this.lines = byLine;
     this.byMetric = inEveryMetric(selection);
-    this.hottest = lazy(() =>
-      [...this.lines]
-        .map(([key, nodes]) => ({
-          key,
-          heat: Math.abs(totalOf(selection, nodes) - assumedOf(selection, nodes)),
-        }))
-        .filter(({ key, heat }) => heat && !key.endsWith(":0"))
-        .sort((a, b) => b.heat - a.heat),
-    );
+    this.hottest = lazy(() => {
+      const [heats, unplaced] = [nodesOf(tree, id), assumed].map((it) =>
+        totalsOf(selection, it, linesOf(selection)),
+      );
+      for (let frame = 0; frame < heats.length; frame++)
+        heats[frame] = samples.frames.line[frame] ? Math.abs(heats[frame] - unplaced[frame]) : 0;
+      return heaviest(heats, SHORTCUTS).map((frame) => ({
+        key: lineKey(selection, frame),
+        heat: heats[frame],
+      }));
+    });
+    this.symbols = lazy(() => totalsOf(selection, nodesOf(tree, id), samples.frames.symbol));
     this.hottestColumn = lazy(() =>
       [...this.lines.values()]
         .flatMap((nodes) => [...byColumn(selection, nodes)])
@@ -128,17 +142,14 @@ const showLine = (listing, counts, row) => {
 
 /** @type {(listing: Listing, counts: Counts, paragraph: Element) => void} */
 export const showShortcuts = ({ app, patches, id, cost }, counts, paragraph) => {
-  const shortcuts = counts
-    .hottest()
-    .slice(0, SHORTCUTS)
-    .flatMap(({ key, heat }, at) => {
-      const [file, line] = key.split(":").map(Number);
-      return [
-        at ? " · " : "Hottest: ",
-        lineLink(app, id, file, line),
-        ` ${percent(heat / Math.abs(cost.total))}`,
-      ];
-    });
+  const shortcuts = counts.hottest().flatMap(({ key, heat }, at) => {
+    const [file, line] = key.split(":").map(Number);
+    return [
+      at ? " · " : "Hottest: ",
+      lineLink(app, id, file, line),
+      ` ${percent(heat / Math.abs(cost.total))}`,
+    ];
+  });
   patches.set(paragraph, shortcuts);
 };
 
@@ -170,13 +181,9 @@ const showInstruction = (listing, counts, row) => {
   listing.patches.set(row.children[1], null, { class: total ? barClass(total / listing.cost.total) : "" });
 };
 
-/** @type {(listing: Listing, caption: HTMLElement) => void} */
-export const showSymbol = ({ patches, selection, id }, caption) => {
-  const { model, tree, samples } = selection;
-  const symbol = Number(caption.dataset.symbol);
-  const nodes = nodesOf(tree, id).filter((node) => samples.frames.symbol[tree.frames[node]] === symbol);
-  patches.set(caption, [model.unit.amount(totalOf(selection, nodes))]);
-};
+/** @type {(listing: Listing, counts: Counts, caption: HTMLElement) => void} */
+export const showSymbol = ({ app, patches }, counts, caption) =>
+  patches.set(caption, [app.model.unit.amount(counts.symbols()[Number(caption.dataset.symbol)] ?? 0)]);
 
 /** @type {(listing: Listing, row: Element, cost: Cost) => void} Nothing reads better than 0. */
 const showGutter = ({ app, patches }, row, { own, total }) =>

@@ -4,11 +4,11 @@
 /** @import { Selection } from "../query.js" */
 /** @import { State } from "../state.js" */
 /** @import { App } from "./dom.js" */
-/** @import { Place, TreeStyle } from "./tree.js" */
+/** @import { TreeStyle } from "./tree.js" */
 import { bottomUp, search, topDown } from "../branches.js";
 import { percent } from "../format.js";
 import { button, create, named, one, revealFound, searchField } from "./dom.js";
-import { FIRST_SIBLINGS, MOST_ROWS, NO_REST, placeOf, TreeView, zoomed, zoomTo } from "./tree.js";
+import { FIRST_SIBLINGS, MOST_ROWS, NO_REST, Place, TreeView, zoomed, zoomTo } from "./tree.js";
 
 /** A search opens the ways to matches, the heaviest first, until it has so many of them or of rows. */
 const OPENED_MATCHES = 25;
@@ -58,7 +58,7 @@ export class TreePage {
       Math.abs(place.branch.children()[0].total) >= Math.abs(place.branch.own)
     ) {
       asked[place.key] ||= FIRST_SIBLINGS;
-      place = placeOf(place.branch.children()[0], place);
+      place = new Place(place.branch.children()[0], place);
     }
     this.heaviest = place?.key;
     this.reveals = true;
@@ -76,7 +76,7 @@ export class TreePage {
       ? { branches: topDown(selection), rest: NO_REST }
       : bottomUp(selection, most, view.zoom ? null : found);
     const top = zoomed(app.model, branches, view.zoom);
-    this.roots = top ? [top] : branches.map((branch) => placeOf(branch, null));
+    this.roots = top ? [top] : branches.map((branch) => new Place(branch, null));
     const [least, levels] = isTopDown ? [0.1, Infinity] : [0.2, 2];
     const whole = Math.abs(top?.branch.total ?? selection.scale);
     this.tree.draw(this.roots, {
@@ -120,7 +120,7 @@ export class TreePage {
       let place = waiting.sort((a, b) => a.weight - b.weight).pop()?.place;
       while (place && !isMarked(place) && open.size < MOST_ROWS / 4) {
         const parent = place;
-        const children = leading(parent.branch.children().map((child) => placeOf(child, parent)));
+        const children = leading(parent.branch.children().map((child) => new Place(child, parent)));
         open.add(parent.key);
         rows += children.length;
         place = children.pop()?.place;

@@ -17,14 +17,6 @@ const STEEP = 16;
 export const NO_REST = { count: 0, total: 0 };
 
 /**
- * @typedef {object} Place A branch, and where it is in a tree.
- * @property {Branch} branch
- * @property {Place | null} parent
- * @property {string} key Stays the same when the selection changes.
- * @property {number} depth
- */
-
-/**
  * @typedef {object} TreeStyle
  * @property {string} name Tells the trees of one page apart.
  * @property {number} whole What shares are shares of.
@@ -38,13 +30,37 @@ export const NO_REST = { count: 0, total: 0 };
  * @property {(place: Place) => void} [zoom] With it, rows have buttons.
  */
 
-/** @type {(branch: Branch, parent: Place | null) => Place} */
-export const placeOf = (branch, parent) => ({
-  branch,
-  parent,
-  key: parent || branch.id < 0 ? hashOf(`${parent?.key} ${branch.id} ${branch.label}`) : `f${branch.id}`,
-  depth: parent ? parent.depth + 1 : 0,
-});
+/** A branch, and where it is in a tree. */
+export class Place {
+  knownKey = "";
+
+  /**
+   * @param {Branch} branch
+   * @param {Place | null} parent
+   */
+  constructor(branch, parent) {
+    this.branch = branch;
+    this.parent = parent;
+    /** @type {number} */
+    this.depth = parent ? parent.depth + 1 : 0;
+  }
+
+  /** @returns {string} It stays the same when the selection changes. Most frames of a flame graph never need one. */
+  get key() {
+    /** @type {Place[]} */
+    const unknown = [];
+    for (let place = /** @type {Place | null} */ (this); place && !place.knownKey; place = place.parent)
+      unknown.push(place);
+    for (const place of unknown.reverse()) {
+      const { parent, branch } = place;
+      place.knownKey =
+        parent || branch.id < 0
+          ? hashOf(`${parent?.knownKey} ${branch.id} ${branch.label}`)
+          : `f${branch.id}`;
+    }
+    return this.knownKey;
+  }
+}
 
 /** @type {(model: Model, place: Place | null) => string} The way to a place, as the address holds it. */
 export const zoomTo = (model, place) => {
@@ -61,7 +77,7 @@ export const zoomed = (model, roots, zoom) => {
     /** @type {Branch | undefined} */
     const next = (place ? place.branch.children() : roots).find((it) => stepOf(model, it) === step);
     if (!next) break;
-    place = placeOf(next, place);
+    place = new Place(next, place);
   }
   return place;
 };
@@ -152,7 +168,7 @@ export class TreeView {
       if (!isOpen) return;
       const places = branch
         .children()
-        .map((child) => placeOf(child, place))
+        .map((child) => new Place(child, place))
         .filter(style.shows ?? Boolean);
       queue(places, key, indent + Number(indent < STEEP || places.length > 1));
     };
