@@ -1,6 +1,6 @@
 // Call trees of a selection, which grow as far as a view looks. As analysis/call_trees.rs does.
 
-/** @import { Model, Tree } from "./model.js" */
+/** @import { Model, Sampled, Tree } from "./model.js" */
 /** @import { Selection } from "./query.js" */
 import { addSampled, byKey, heaviest, selfWeights, totalOf } from "./counts.js";
 import { cached, lazy, remembering } from "./cache.js";
@@ -322,8 +322,8 @@ export const matchesOf = (model, text) =>
     Number(Boolean(it) && `${it.name}\n${it.short}`.toLowerCase().includes(text)),
   );
 
-/** @type {(model: Model, tree: Tree, text: string) => Pick<Search, "matches" | "above"> & {outermost: number[]}} */
-const findMatches = (model, { ends, frames, functionOf, owners }, text) => {
+/** @type {(model: Model, sampled: Sampled, tree: Tree, text: string) => Pick<Search, "matches" | "above"> & {outermost: number[], bounds: () => number[]}} */
+const findMatches = (model, sampled, { ends, frames, functionOf, owners }, text) => {
   const matches = matchesOf(model, text);
   /** @type {number[]} */
   const outermost = [];
@@ -335,7 +335,11 @@ const findMatches = (model, { ends, frames, functionOf, owners }, text) => {
   const above = lazy(() =>
     outermost.reduce((all, node) => all.fill(1, node, ends[node]), new Uint8Array(ends.length)),
   );
-  return { matches, outermost, above };
+  // Where the sampled nodes under each start and end.
+  const bounds = lazy(() =>
+    outermost.flatMap((node) => [rankOf(sampled.nodes, node), rankOf(sampled.nodes, ends[node])]),
+  );
+  return { matches, outermost, above, bounds };
 };
 
 const latestMatches = remembering();
@@ -354,18 +358,18 @@ const rankOf = (sorted, value) => {
 /** @type {(selection: Selection, text: string) => Search} */
 export const search = ({ model, samples, tree, total, before }, text) => {
   /** @type {ReturnType<typeof findMatches>} */
-  const { matches, outermost, above } = latestMatches([tree, text], () => findMatches(model, tree, text));
+  const { matches, outermost, above, bounds } = latestMatches([samples.sampled, tree, text], () =>
+    findMatches(model, samples.sampled, tree, text),
+  );
   const sums = new Float64Array(outermost.length + 1);
   outermost.forEach((node, at) => (sums[at + 1] = sums[at] + total(node)));
   /** @param {number} node */
   const below = (node) => sums[rankOf(outermost, tree.ends[node])] - sums[rankOf(outermost, node)];
   const byLeaf = lazy(() => {
     const [leaves, byFrame] = [leavesOf(samples, tree), new Float64Array(tree.functionOf.length)];
-    const { sampled } = samples;
-    for (const node of outermost) {
-      const [first, end] = [rankOf(sampled.nodes, node), rankOf(sampled.nodes, tree.ends[node])];
-      addSampled(sampled, before, leaves, first, end, byFrame);
-    }
+    const edges = bounds();
+    for (let at = 0; at < edges.length; at += 2)
+      addSampled(samples.sampled, before, leaves, edges[at], edges[at + 1], byFrame);
     return divided(byKey(byFrame, tree.functionOf), samples.factor);
   });
   return { matches, weight: sums[outermost.length], below, above, byLeaf };

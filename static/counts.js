@@ -156,8 +156,24 @@ const addSpans = ({ ids, from, to }, before, totals) => {
   for (let span = 0; span < ids.length; span++) totals[ids[span]] += before[to[span]] - before[from[span]];
 };
 
+/** Below this share of the report, it is quicker to pass over the stacks that are not selected. */
+const SPARSE = 0.02;
+
+/** The unfolded nodes with a selected sample at or below them. */
+const selectedNodes = cached((/** @type {Selection} */ { samples, tree: { owners }, sizeBefore }) => {
+  const [{ starts }, { ends }] = [samples, samples.tree];
+  const nodes = [];
+  for (let node = 0; node < ends.length; node++) {
+    if (sizeBefore[starts[node]] === sizeBefore[starts[ends[node]]]) node = ends[node] - 1;
+    else if (owners[node] === node) nodes.push(node);
+  }
+  return nodes;
+});
+
 /** @type {(selection: Selection, keyOf: Int32Array) => Float64Array} Of each key, given for each frame. */
-const totalWeights = ({ samples, tree, before, own }, keyOf) => {
+const totalWeights = (selection, keyOf) => {
+  const { model, samples, tree, before, own, scale } = selection;
+  if (scale < model.metric.scale * SPARSE) return totalsOf(selection, selectedNodes(selection), keyOf);
   const [spans, sums] = [spansOf(samples)(tree)(keyOf), new Float64Array(largest(keyOf) + 1)];
   addSpans(spans, before, sums);
   const totals = divided(sums, samples.factor);

@@ -239,6 +239,20 @@ fn random_selections_agree_with_the_command_line_across_a_folder() {
     check_random_selections(&mut browser, &c_recursion(), "site", 2);
 }
 
+#[test]
+fn a_sliver_of_the_recording_agrees_with_the_command_line() {
+    let Some(browser) = &mut Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    let whole = scratch.report(&with(&firefox_tiers(), &[]));
+    browser.open(&scratch.path("report.html"), "");
+    for folding in ["", "&my-code=1", "&hide=0,3"] {
+        browser.go(&format!("#range=2300..2340&rows=9999&wrappers=shown{folding}"));
+        let expected = rerun(browser, &scratch);
+        assert!((1.0..whole.total() / 50.0).contains(&expected.total()), "{}", expected.total());
+        check_table(browser, &expected);
+    }
+}
+
 /// Ten samples on each of two threads. The first has two reflows, and the second none.
 fn with_markers() -> String {
     let thread = |tid: u32, markers: Value| {

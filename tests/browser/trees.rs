@@ -57,6 +57,15 @@ fn trees_and_the_flame_graph_search_zoom_and_reach_any_depth() {
     browser.drag(Pointer::Mouse, point, point);
     assert_eq!(browser.texts("div.flame a"), ["main", "thin"]);
 
+    // A match too narrow to draw underlines its caller, with or without a name.
+    let profile = "main;wide 9888\nmain;wide;speck 1\nmain;thin 110\nmain;thin;speck 1\n";
+    scratch.write("r", profile).report(&["r"]);
+    browser.open(&file, "#flame-graph&search=speck");
+    assert_eq!(browser.texts("div.flame a.hiding"), ["wide"]);
+    let [left, _, width, _] = browser.locate("div.flame", "");
+    let [start, _, length, _] = browser.locate("div.flame path.hiding", "");
+    assert!(((start - left) / width - 0.989).abs() < 0.002 && length > 5.0, "{start} {length}");
+
     scratch.write("q", "main;parse 10\nmain;render 90\n").report(&["p", "--baseline", "q"]);
     browser.open(&file, "#changes");
     browser.click(".flame a", "render");
