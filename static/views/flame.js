@@ -17,6 +17,7 @@ import {
   revealFound,
   searchField,
   selectors,
+  setClass,
   setText,
   shape,
 } from "./dom.js";
@@ -28,6 +29,8 @@ const CHARACTER_PIXELS = 6.8;
 const NARROWEST_PIXELS = 2;
 /** A narrower frame would show one letter of its name. */
 const NAMED_PIXELS = 32;
+/** A browser takes long to cut a name, so the many frames with room for fewer get theirs cut. */
+const FEW_LETTERS = 10;
 /** Whole numbers are much quicker to write into a path. */
 const STEPS_PER_PIXEL = 10;
 const MOST_FRAMES = 8000;
@@ -231,24 +234,31 @@ export class FlameGraph {
 
   /** @type {(place: Place, left: number, width: number, pixels: number, mark: string) => void} Draws the next. */
   frame = (place, left, width, pixels, mark) => {
-    const frame = (this.frames[this.places.size] ??= this.graph.appendChild(document.createElement("a")));
+    const used = this.frames[this.places.size];
+    const frame = used ?? document.createElement("a");
     const isNamed = width * pixels >= NAMED_PIXELS;
-    for (const name of ["title", ...(isNamed ? ["tabindex"] : ["href", "data-control"])])
+    for (const name of used
+      ? ["title", "aria-label", ...(isNamed ? ["tabindex"] : ["href", "data-control"])]
+      : [])
       frame.removeAttribute(name);
     if (isNamed) {
       this.link(frame, place.branch);
       let name = this.nameOf(place.branch);
       while (name.length > (width * pixels) / CHARACTER_PIXELS && OUTER_MODULE.test(name))
         name = name.replace(OUTER_MODULE, "");
-      setText(frame, name);
-      frame.dataset.control = `frame ${place.key}`;
+      const room = Math.floor((width * pixels) / CHARACTER_PIXELS) - 1;
+      const isCut = room < FEW_LETTERS && name.length > room + 1;
+      setText(frame, isCut ? `${[...name].slice(0, room - 1).join("")}…` : name);
+      if (isCut) frame.ariaLabel = name;
+      frame.setAttribute("data-control", `frame ${place.key}`);
     } else {
       frame.tabIndex = -1;
       if (frame.firstChild) frame.replaceChildren();
     }
-    frame.className = mark;
+    setClass(frame, mark);
     const colour = this.colourOf(place.branch);
     frame.style.cssText = `left:${left * 100}%;width:${width * 100}%;top:${place.depth * ROW_PIXELS}px;background-color:${colour}`;
+    if (!used) this.frames.push(this.graph.appendChild(frame));
     this.places.set(frame, place);
   };
 }
