@@ -95,7 +95,7 @@ class Callee {
   }
 
   get own() {
-    return sumOf(this.selection.own, this.extent().parts);
+    return sumOf(this.selection.own, this.id < 0 ? this.extent().parts : this.occurrences);
   }
 
   /** The nodes that it stands for, which for a run are those of all its frames, and their children. */

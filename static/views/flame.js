@@ -8,20 +8,17 @@ import { drawnTree, matchesOf, search, topDown } from "../branches.js";
 import { percent, printable } from "../format.js";
 import { FLAG } from "../model.js";
 import {
-  button,
   create,
   functionLink,
   hrefOf,
-  named,
   one,
   revealFound,
-  searchField,
   selectors,
   setClass,
   setText,
   shape,
 } from "./dom.js";
-import { describeSearch } from "./tree-page.js";
+import { describeSearch, TreeToolbar } from "./tree-toolbar.js";
 import { Place, zoomed, zoomTo } from "./tree.js";
 
 const ROW_PIXELS = 19;
@@ -63,17 +60,8 @@ export class FlameGraph {
     const data = container.querySelector("script")?.text;
     this.drawn = data ? drawnTree(JSON.parse(data)) : null;
     this.container = container;
-    this.field = searchField("Highlight by name", (text) => {
-      this.reveals = true;
-      app.show({ search: text });
-    });
-    this.zoomOut = named(
-      "zoom-out",
-      button("Zoom out", () => app.show({ zoom: "" })),
-    );
-    this.status = create("output", { className: "hint" });
-    this.toolbar = create("div", { className: "toolbar sticky" }, this.field, this.zoomOut, this.status);
-    container.prepend(this.toolbar);
+    this.toolbar = new TreeToolbar(app, "Highlight by name", () => (this.reveals = true));
+    container.prepend(this.toolbar.element);
     container.addEventListener("click", (event) => {
       const place = this.places.get(event.target);
       if (!place || place.key === this.top?.key || event.ctrlKey || event.metaKey || event.shiftKey) return;
@@ -179,8 +167,6 @@ export class FlameGraph {
     if (this.reveals) revealFound(graph);
     this.reveals = false;
 
-    if (this.field.value !== (view.search ?? "")) this.field.value = view.search ?? "";
-    this.zoomOut.disabled = !view.zoom;
     const id = top?.branch.id ?? -1;
     const subject = top
       ? [id < 0 ? this.nameOf(top.branch) : functionLink(app, id), `: ${this.figures(top.branch)} `]
@@ -190,7 +176,8 @@ export class FlameGraph {
       : matches
         ? `Matching frames cover ${percent(covered(roots, matches) / this.scale)} of the graph`
         : "";
-    this.status.replaceChildren(
+    this.toolbar.show(
+      view,
       ...subject,
       ...(counted && id >= 0 ? selectors(app, () => id, "zoomed") : []),
       share || (top ? "" : this.scale ? HELP : "No sample is selected."),
@@ -237,10 +224,8 @@ export class FlameGraph {
     const used = this.frames[this.places.size];
     const frame = used ?? document.createElement("a");
     const isNamed = width * pixels >= NAMED_PIXELS;
-    for (const name of used
-      ? ["title", "aria-label", ...(isNamed ? ["tabindex"] : ["href", "data-control"])]
-      : [])
-      frame.removeAttribute(name);
+    const stale = ["title", "aria-label", ...(isNamed ? ["tabindex"] : ["href", "data-control"])];
+    if (used) for (const name of stale) frame.removeAttribute(name);
     if (isNamed) {
       this.link(frame, place.branch);
       let name = this.nameOf(place.branch);

@@ -123,7 +123,7 @@ const showLine = (listing, counts, row) => {
   });
   patches.set(cells[3], [total ? percent(total / selection.scale) : ""]);
   if (model.catalog.tiers.length) patches.set(cells[4], [tierBar(model, tiersUnder(selection, nodes))]);
-  for (const calls of all(row, "[data-calls]")) patches.set(calls, calleesOf(listing, nodes));
+  for (const calls of all(row, "[data-calls]")) patches.set(calls, describeCallees(listing, nodes));
   for (const label of all(row, "[data-assumed]")) {
     const part = assumedOf(selection, nodes);
     patches.set(label, [`position not recorded${part === total ? "" : ` for ${model.unit.amount(part)}`}`], {
@@ -154,7 +154,7 @@ export const showShortcuts = ({ app, patches, id, cost }, counts, paragraph) => 
 };
 
 /** @type {(listing: Listing, nodes: number[]) => (Node | string)[]} */
-const calleesOf = ({ app, selection }, nodes) => {
+const describeCallees = ({ app, selection }, nodes) => {
   const { ends, frames, functionOf } = selection.tree;
   const children = [];
   for (const node of nodes)

@@ -6,17 +6,13 @@
 /** @import { App } from "./dom.js" */
 /** @import { TreeStyle } from "./tree.js" */
 import { bottomUp, search, topDown } from "../branches.js";
-import { percent } from "../format.js";
-import { button, create, named, one, revealFound, searchField } from "./dom.js";
+import { button, one, revealFound } from "./dom.js";
+import { describeSearch, TreeToolbar } from "./tree-toolbar.js";
 import { FIRST_SIBLINGS, MOST_ROWS, NO_REST, Place, TreeView, zoomed, zoomTo } from "./tree.js";
 
 /** A search opens the ways to matches, the heaviest first, until it has so many of them or of rows. */
 const OPENED_MATCHES = 25;
 const OPENED_ROWS = 100;
-
-/** @type {(found: Search | null, selection: Selection) => string} */
-export const describeSearch = (found, { model, scale }) =>
-  found ? `Matches are in ${model.unit.amount(found.weight)}, ${percent(found.weight / scale)}` : "";
 
 export class TreePage {
   reveals = false;
@@ -30,22 +26,15 @@ export class TreePage {
     this.isTopDown = page.id === "top-down";
     this.plain = one(page, ".tree");
     this.tree = new TreeView(app, this.isTopDown);
-    this.field = searchField("Search by name", (text) => {
-      app.memory.tree = {};
-      this.reveals = true;
-      app.show({ search: text });
-    });
-    this.zoomOut = named(
-      "zoom-out",
-      button("Zoom out", () => app.show({ zoom: "" })),
-    );
-    this.status = create("output", { className: "hint" });
     /** @type {Place[]} */
     this.roots = [];
+    const beforeSearch = () => {
+      app.memory.tree = {};
+      this.reveals = true;
+    };
     const heaviest = button("Open the heaviest path", () => this.openHeaviest());
-    this.plain.before(
-      create("div", { className: "toolbar sticky" }, this.field, heaviest, this.zoomOut, this.status),
-    );
+    this.toolbar = new TreeToolbar(app, "Search by name", beforeSearch, heaviest);
+    this.plain.before(this.toolbar.element);
   }
 
   needsSamples = () => true;
@@ -94,9 +83,7 @@ export class TreePage {
     if (this.reveals) revealFound(this.tree.element);
     this.reveals = false;
     this.heaviest = undefined;
-    if (this.field.value !== (view.search ?? "")) this.field.value = view.search ?? "";
-    this.zoomOut.disabled = !view.zoom;
-    this.status.textContent = selection.scale ? describeSearch(found, selection) : "No sample is selected.";
+    this.toolbar.show(view, selection.scale ? describeSearch(found, selection) : "No sample is selected.");
   };
 
   /** @type {(found: Search) => Partial<TreeStyle>} Only the ways to matches show, and the heaviest are open. */

@@ -59,6 +59,7 @@ const MODULES: &[(&str, &str)] = modules![
     "views/overview",
     "views/tree-row",
     "views/tree",
+    "views/tree-toolbar",
     "views/tree-page",
     "views/flame",
     "views/listing",
