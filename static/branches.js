@@ -2,11 +2,12 @@
 
 /** @import { Model, Sampled, Tree } from "./model.js" */
 /** @import { Selection } from "./query.js" */
-import { addSampled, byKey, heaviest, selfWeights, totalOf } from "./counts.js";
+import { addSampled, byKey, heaviest, ownOf, selfWeights } from "./counts.js";
 import { cached, lazy, remembering } from "./cache.js";
 import { FLAG } from "./model.js";
 import { divided } from "./query.js";
 import { leavesOf, nodesOf, stacksByFunction } from "./stacks.js";
+import { siblingStretches } from "./stretches.js";
 
 /**
  * @typedef {object} Branch All occurrences of one path of calls.
@@ -34,19 +35,17 @@ import { leavesOf, nodesOf, stacksByFunction } from "./stacks.js";
 const heaviestFirst = (branches) =>
   branches.filter((it) => it.total || it.own).sort((a, b) => Math.abs(b.total) - Math.abs(a.total));
 
-/** @type {(weigh: (node: number) => number, nodes: number[]) => number} */
-const sumOf = (weigh, nodes) => nodes.reduce((sum, node) => sum + weigh(node), 0);
-
 const NO_RUNS = new Uint8Array();
 
 /** For each node, whether it is unnamed and has samples of the program's code below it. */
-const unnamedRuns = cached((/** @type {Selection} */ { model, tree, total }) => {
+const unnamedRuns = cached((/** @type {Selection} */ selection) => {
+  const { model, tree } = selection;
   if (!model.hasAny(FLAG.unnamed)) return NO_RUNS;
   const isInRun = new Uint8Array(tree.ends.length);
   const { firsts } = stacksByFunction(tree);
   for (let node = isInRun.length - 1, nextOwn = Infinity; node >= 0; node--) {
     const flags = model.flags[tree.functionOf[tree.frames[node]]];
-    if (flags & FLAG.program && total(node)) nextOwn = node;
+    if (flags & FLAG.program && selection.total(node)) nextOwn = node;
     else if (flags & FLAG.unnamed && nextOwn < tree.ends[node]) isInRun[firsts[node]] = 1;
   }
   // Stacks that differ only in their lines fold alike.
@@ -95,7 +94,7 @@ class Callee {
   }
 
   get own() {
-    return sumOf(this.selection.own, this.id < 0 ? this.extent().parts : this.occurrences);
+    return ownOf(this.selection, this.id < 0 ? this.extent().parts : this.occurrences);
   }
 
   /** The nodes that it stands for, which for a run are those of all its frames, and their children. */
@@ -116,13 +115,19 @@ class Callee {
     return (this.opened ??= callees(this.selection, this.isInRun, this.extent().below));
   }
 
+  hasChildren() {
+    const { selection } = this;
+    if (selection.samples.hasNegative) return this.children().length > 0;
+    return this.extent().below.some((node) => selection.total(node));
+  }
+
   nodes() {
     return this.occurrences;
   }
 
   /** @param {Search} search */
   found(search) {
-    return sumOf(search.below, this.occurrences);
+    return this.occurrences.reduce((sum, node) => sum + search.below(node), 0);
   }
 }
 
@@ -132,11 +137,11 @@ export const inOrder = (nodes) =>
 
 /** @type {(selection: Selection, isInRun: Uint8Array | null, nodes: number[]) => Branch[]} */
 const callees = (selection, isInRun, nodes) => {
-  const { tree, total, samples } = selection;
+  const { tree, samples } = selection;
   /** @type {Map<number, Callee>} */
   const branches = new Map();
   for (const node of inOrder(nodes)) {
-    const weight = total(node);
+    const weight = selection.total(node);
     if (!weight && !samples.hasNegative) continue;
     const group = groupOf(selection, isInRun, node);
     let branch = branches.get(group);
@@ -235,7 +240,7 @@ class Leaf {
     const { selection } = this;
     const leaves = [...nodesOf(selection.tree, this.id).filter((node) => selection.own(node))];
     /** @param {number[]} origins */
-    const weigh = (origins) => sumOf(selection.own, origins);
+    const weigh = (origins) => ownOf(selection, origins);
     return (this.opened = upwards(selection, unnamedRuns(selection), this, () => [leaves, leaves], weigh));
   }
 
@@ -244,8 +249,9 @@ class Leaf {
   }
 
   hasChildren() {
-    const { tree, own } = this.selection;
-    return nodesOf(tree, this.id).some((node) => own(node) && tree.parents[node] >= 0);
+    const { selection } = this;
+    const { tree } = selection;
+    return nodesOf(tree, this.id).some((node) => selection.own(node) && tree.parents[node] >= 0);
   }
 
   nodes() {
@@ -277,20 +283,35 @@ export const bottomUp = (selection, most, found) => {
   return { branches, rest };
 };
 
-/** @type {(selection: Selection, id: number) => Branch[]} */
-export const callersOf = (selection, id) => {
-  const nodes = nodesOf(selection.tree, id);
-  return callers(selection, null, nodes, nodes, (origins) => totalOf(selection, inOrder(origins)));
-};
-
-/** @type {(selection: Selection, id: number) => Branch[]} */
-export const calleesOf = (selection, id) => {
-  const { tree } = selection;
+/** @type {(tree: Tree, id: number) => {calls: Map<number, number>, below: number[]}} The stretches of a function's nodes that have one caller each, and its nodes' children. */
+const findNeighbours = (tree, id) => {
   /** @type {number[]} */
   const below = [];
   for (const node of nodesOf(tree, id)) siblings(tree, node + 1, tree.ends[node], below);
-  return callees(selection, null, below);
+  return { calls: siblingStretches(tree, nodesOf(tree, id)), below: inOrder(below) };
 };
+
+const knownNeighbours = cached(() => /** @type {ReturnType<typeof findNeighbours>[]} */ ([]));
+
+/** @type {typeof findNeighbours} */
+const neighboursOf = (tree, id) => (knownNeighbours(tree)[id] ??= findNeighbours(tree, id));
+
+/** @type {(selection: Selection, id: number) => Branch[]} */
+export const callersOf = (selection, id) => {
+  const { calls } = neighboursOf(selection.tree, id);
+  /** @param {number[]} firsts A call inside another counts with that one. */
+  const weigh = (firsts) => {
+    let [sum, nestedUntil] = [0, 0];
+    for (const first of firsts)
+      if (first >= nestedUntil) sum += selection.between(first, (nestedUntil = calls.get(first) ?? first));
+    return sum;
+  };
+  const firsts = [...calls.keys()];
+  return callers(selection, null, firsts, firsts, weigh);
+};
+
+/** @type {(selection: Selection, id: number) => Branch[]} */
+export const calleesOf = (selection, id) => callees(selection, null, neighboursOf(selection.tree, id).below);
 
 /** @typedef {[depth: number, subject: number | string, total: number, colour: string, remark: string][]} Drawn */
 
@@ -356,13 +377,14 @@ const rankOf = (sorted, value) => {
 };
 
 /** @type {(selection: Selection, text: string) => Search} */
-export const search = ({ model, samples, tree, total, before }, text) => {
+export const search = (selection, text) => {
+  const { model, samples, tree, before } = selection;
   /** @type {ReturnType<typeof findMatches>} */
   const { matches, outermost, above, bounds } = latestMatches([samples.sampled, tree, text], () =>
     findMatches(model, samples.sampled, tree, text),
   );
   const sums = new Float64Array(outermost.length + 1);
-  outermost.forEach((node, at) => (sums[at + 1] = sums[at] + total(node)));
+  outermost.forEach((node, at) => (sums[at + 1] = sums[at] + selection.total(node)));
   /** @param {number} node */
   const below = (node) => sums[rankOf(outermost, tree.ends[node])] - sums[rankOf(outermost, node)];
   const byLeaf = lazy(() => {

@@ -5,7 +5,7 @@
 /** @import { Selection } from "./query.js" */
 import { cached } from "./cache.js";
 import { FLAG } from "./model.js";
-import { divided, SELECTED } from "./query.js";
+import { divided } from "./query.js";
 import { allNodesOf, largest, leavesOf, nodesOf, ofOwners, stacksByFunction } from "./stacks.js";
 
 /** @typedef {{own: number, total: number}} Cost */
@@ -65,46 +65,44 @@ export const byKey = (weights, keyOf) => {
  * @param {(node: number) => K} keyOf
  * @returns {Map<K, Cost>}
  */
-export function tally({ tree, own, total }, nodes, keyOf) {
+export function tally(selection, nodes, keyOf) {
   const costs = new Map();
   for (let at = 0; at < nodes.length; at++) {
     const node = nodes[at];
-    const self = own(node);
-    const all = total(node);
+    const self = selection.own(node);
+    const all = selection.total(node);
     if (!self && !all) continue;
     const key = keyOf(node);
     let cost = costs.get(key);
     if (!cost) costs.set(key, (cost = { own: 0, total: 0, nestedUntil: 0 }));
     cost.own += self;
     if (node >= cost.nestedUntil) {
-      cost.nestedUntil = tree.ends[node];
+      cost.nestedUntil = selection.tree.ends[node];
       cost.total += all;
     }
   }
   return costs;
 }
 
+/** @type {(selection: Selection, nodes: number[]) => number} */
+export const ownOf = (selection, nodes) => nodes.reduce((sum, node) => sum + selection.own(node), 0);
+
 /** @type {(selection: Selection, nodes: ArrayLike<number>) => number} With each sample once. They are in depth-first order. */
-export const totalOf = ({ tree, total }, nodes) => {
+const totalOf = (selection, nodes) => {
+  const { ends } = selection.tree;
   let sum = 0;
   for (let at = 0, nestedUntil = 0; at < nodes.length; at++) {
     const node = nodes[at];
     if (node < nestedUntil) continue;
-    nestedUntil = tree.ends[node];
-    sum += total(node);
+    nestedUntil = ends[node];
+    sum += selection.total(node);
   }
   return sum;
 };
 
-/** @type {(selection: Selection, nodes: ArrayLike<number>) => Cost} Likewise. */
-export const costOf = (selection, nodes) => {
-  let own = 0;
-  for (let at = 0; at < nodes.length; at++) own += selection.own(nodes[at]);
-  return { own, total: totalOf(selection, nodes) };
-};
-
 /** @type {(selection: Selection, nodes: ArrayLike<number>, keyOf: Int32Array) => Float64Array} Likewise for each key, given for each frame. */
-export const totalsOf = ({ tree: { frames, ends }, total }, nodes, keyOf) => {
+const totalsOf = (selection, nodes, keyOf) => {
+  const { frames, ends } = selection.tree;
   const totals = new Float64Array(largest(keyOf) + 1);
   const nestedUntil = new Int32Array(totals.length);
   for (let at = 0; at < nodes.length; at++) {
@@ -112,7 +110,7 @@ export const totalsOf = ({ tree: { frames, ends }, total }, nodes, keyOf) => {
     const key = keyOf[frames[node]];
     if (node < nestedUntil[key]) continue;
     nestedUntil[key] = ends[node];
-    totals[key] += total(node);
+    totals[key] += selection.total(node);
   }
   return totals;
 };
@@ -172,12 +170,12 @@ const selectedNodes = cached((/** @type {Selection} */ { samples, tree: { owners
 
 /** @type {(selection: Selection, keyOf: Int32Array) => Float64Array} Of each key, given for each frame. */
 const totalWeights = (selection, keyOf) => {
-  const { model, samples, tree, before, own, scale } = selection;
+  const { model, samples, tree, before, scale } = selection;
   if (scale < model.metric.scale * SPARSE) return totalsOf(selection, selectedNodes(selection), keyOf);
   const [spans, sums] = [spansOf(samples)(tree)(keyOf), new Float64Array(largest(keyOf) + 1)];
   addSpans(spans, before, sums);
   const totals = divided(sums, samples.factor);
-  for (const root of spans.foldedRoots) totals[keyOf[tree.frames[root]]] += own(root);
+  for (const root of spans.foldedRoots) totals[keyOf[tree.frames[root]]] += selection.own(root);
   return totals;
 };
 
@@ -196,7 +194,7 @@ export const functionCosts = cached((/** @type {Selection} */ selection) => {
     if (Number.isNaN(totals[id])) {
       allowance -= allNodesOf(tree, id).length;
       if (allowance < 0) totals.set(totalWeights(selection, tree.functionOf));
-      else totals[id] = totalOf(selection, nodesOf(tree, id));
+      else totals[id] = totalOf(selection, allNodesOf(tree, id));
     }
     return totals[id];
   };
@@ -261,15 +259,16 @@ export const functionTiers = cached((/** @type {Selection} */ selection) => {
  * The weight at or below some nodes, by the tier of the innermost of them.
  * @type {(selection: Selection, nodes: number[]) => number[]}
  */
-export const tiersUnder = ({ model, samples, tree, total }, nodes) => {
+export const tiersUnder = (selection, nodes) => {
+  const { model, samples, tree } = selection;
   const weights = [0, ...model.catalog.tiers.map(() => 0)];
   /** @type {number[]} */
   const enclosing = [];
   for (const node of nodes) {
     while (enclosing.length && tree.ends[enclosing[enclosing.length - 1]] <= node) enclosing.pop();
     if (enclosing.length)
-      weights[samples.frames.tier[tree.frames[enclosing[enclosing.length - 1]]]] -= total(node);
-    weights[samples.frames.tier[tree.frames[node]]] += total(node);
+      weights[samples.frames.tier[tree.frames[enclosing[enclosing.length - 1]]]] -= selection.total(node);
+    weights[samples.frames.tier[tree.frames[node]]] += selection.total(node);
     enclosing.push(node);
   }
   return weights.slice(1);
@@ -288,10 +287,10 @@ export const categoryWeights = (selection) => {
 };
 
 /** @type {(selection: Selection, keyOf: Int32Array, count: number) => Float64Array} The selected weight of each key, given for each record. */
-export const recordWeights = ({ samples: { weights, factor }, marks }, keyOf, count) => {
+export const recordWeights = ({ samples: { factor }, before }, keyOf, count) => {
   const sums = new Float64Array(count);
-  for (let record = 0; record < Math.min(marks.length, keyOf.length); record++)
-    sums[keyOf[record]] += weights[record] * +(marks[record] === SELECTED);
+  for (let record = 0; record < Math.min(before.length - 1, keyOf.length); record++)
+    sums[keyOf[record]] += before[record + 1] - before[record];
   return divided(sums, factor);
 };
 
@@ -382,29 +381,30 @@ const quotedFrames = cached((/** @type {Model} */ { catalog }) =>
  * @type {(selection: Selection, hot: HotLine) => HotLine | null}
  */
 export const quotedCaller = (selection, { id, file, line }) => {
-  const { model, tree, own } = selection;
+  const { model, tree } = selection;
   const { frames } = selection.samples;
   const [isQuoted, lineOf] = [quotedFrames(model)(frames), linesOf(selection)];
   if (!isQuoted.includes(1)) return null;
   /** @param {number} frame */
   const isHot = (frame) => !line || (frames.file[frame] === file && frames.line[frame] === line);
-  const leaves = nodesOf(tree, id).filter((node) => isHot(tree.frames[node]) && own(node));
+  const leaves = nodesOf(tree, id).filter((node) => isHot(tree.frames[node]) && selection.own(node));
   /** @type {(node: number, isWanted: (frame: number) => unknown) => number} A frame, or −1. */
   const above = (node, isWanted) => {
     while (node >= 0 && !isWanted(tree.frames[node])) node = tree.parents[node];
     return node < 0 ? -1 : lineOf[tree.frames[node]];
   };
   const weights = new Float64Array(lineOf.length + 1);
-  for (const leaf of leaves) weights[above(leaf, (frame) => isQuoted[frame]) + 1] += own(leaf);
+  for (const leaf of leaves) weights[above(leaf, (frame) => isQuoted[frame]) + 1] += selection.own(leaf);
   const [caller = -1] = heaviest(weights.subarray(1), 1);
   if (caller < 0) return null;
   const under = leaves.filter((leaf) => above(leaf, (frame) => lineOf[frame] === caller) >= 0);
-  const weight = under.reduce((sum, leaf) => sum + own(leaf), 0);
+  const weight = under.reduce((sum, leaf) => sum + selection.own(leaf), 0);
   return { id: tree.functionOf[caller], file: frames.file[caller], line: frames.line[caller], weight };
 };
 
 /** @type {(selection: Selection, id: number) => {stack: number[], weight: number}} The heaviest stack through a function, from its root. */
-export const heaviestStack = ({ tree, own }, id) => {
+export const heaviestStack = (selection, id) => {
+  const { tree } = selection;
   const { parents, ends, frames, functionOf } = tree;
   // Stacks that differ only in their lines are one, which the first of them stands for.
   const { firsts, nexts } = stacksByFunction(tree);
@@ -414,8 +414,8 @@ export const heaviestStack = ({ tree, own }, id) => {
   for (const entry of nodesOf(tree, id)) {
     for (let node = Math.max(entry, done); node < ends[entry]; node++) {
       if (firsts[node] !== node) continue;
-      let sum = own(node);
-      for (let other = nexts[node]; other; other = nexts[other]) sum += own(other);
+      let sum = selection.own(node);
+      for (let other = nexts[node]; other; other = nexts[other]) sum += selection.own(other);
       if (Math.abs(sum) <= Math.abs(weight)) continue;
       leaf = node;
       weight = sum;

@@ -48,6 +48,21 @@ const viewsOf = (app, page, id) => {
   ];
 };
 
+/**
+ * @typedef {object} Visit A page that was shown.
+ * @property {PageView[]} views
+ * @property {number} id Its function, or −1.
+ * @property {HTMLElement[]} sections Those that open, as they were before a selection replaced any.
+ * @property {View} view
+ * @property {{}} memory
+ */
+
+/** @type {(app: App, page: HTMLElement) => Visit} */
+const firstVisit = (app, page) => {
+  const id = Number(page.querySelector(":scope > [data-function]")?.getAttribute("data-function") ?? -1);
+  return { views: viewsOf(app, page, id), id, sections: all(page, "details"), view: {}, memory: {} };
+};
+
 /** Back takes back these parts of a view, as it does a selection. */
 const STEPS = /** @type {const} */ (["zoom", "group"]);
 
@@ -56,7 +71,7 @@ class App {
   state = { anchor: "", query: EVERYTHING, view: {} };
   /** @type {Record<string, any>} */
   memory = {};
-  /** @type {Map<HTMLElement, {views: PageView[], id: number, view: View, memory: {}}>} The pages that were shown. */
+  /** @type {Map<HTMLElement, Visit>} */
   visited = new Map();
   main = one(document, "main");
   page = one(document, ".page");
@@ -149,7 +164,8 @@ class App {
 
   /** @param {Focus | null} focus What Back and reload restore besides the state. */
   place(focus) {
-    const open = all(this.page, "details").flatMap((it, at) => (it.hasAttribute("open") ? [at] : []));
+    const sections = this.visited.get(this.page)?.sections ?? [];
+    const open = [...sections.keys()].filter((at) => sections[at].hasAttribute("open"));
     return { top: scrollY, open, focus, memory: this.memory };
   }
 
@@ -203,8 +219,7 @@ class App {
       isMissing ? `The link leads to “${state.anchor}”, which this report leaves out.` : "",
       ignored.length ? `This report cannot follow a part of the link: ${ignored.join(", ")}.` : "",
     ];
-    const id = Number(page.querySelector(":scope > [data-function]")?.getAttribute("data-function") ?? -1);
-    const visit = this.visited.get(page) ?? { views: viewsOf(this, page, id), id, view: {}, memory: {} };
+    const visit = this.visited.get(page) ?? firstVisit(this, page);
     this.visited.set((this.page = page), visit);
     this.memory = visit.memory = place?.memory ?? visit.memory;
     this.state = { view: visit.view, ...state };
@@ -214,7 +229,7 @@ class App {
     this.turns.drawAll();
     this.main.style.minHeight = "";
     if (place) {
-      all(page, "details").forEach((it, at) => it.toggleAttribute("open", place.open.includes(at)));
+      visit.sections.forEach((it, at) => it.toggleAttribute("open", place.open.includes(at)));
       scrollTo(0, place.top);
       if (place.focus) restoreFocus(page, place.focus);
     } else if (journey > 1 || target) {

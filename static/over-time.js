@@ -23,8 +23,6 @@ const UNCLASSIFIED = { name: "everything else", colour: "c-none" };
 /** The sample is not drawn, but makes its thread one of the chart's. */
 const OUT_OF_SCOPE = -1;
 const ABSENT = -2;
-/** Marks are read four at a time. */
-const FOUR_ONES = 0x01010101;
 
 /** @type {(selection: Selection, id: number, scope: Scope) => Subject} The series are tiers, and 0 is none. */
 export const functionSubject = ({ model, samples, tree }, id, scope) => {
@@ -61,7 +59,7 @@ export const functionSubject = ({ model, samples, tree }, id, scope) => {
  * @returns {{shares: Float64Array[], sums: Float64Array}} For each series.
  */
 export function overTime(selection, { legend, series }, buckets) {
-  const { model, query, samples, marks } = selection;
+  const { model, query, samples, passes } = selection;
   const { count } = buckets;
   const seriesCount = Math.max(...legend.map((it) => it.number ?? 0)) + 1;
   /** @type {ReturnType<typeof bucketsOf>} */
@@ -69,12 +67,19 @@ export function overTime(selection, { legend, series }, buckets) {
   /** @type {{cells: Float64Array, counted: Uint8Array}} The weight in each series and bucket, and for each record 1 if it is in there. */
   const { cells, counted } = latestCells([series, bucketOf, seriesCount], () => ({
     cells: new Float64Array(seriesCount * (count + 1)),
-    counted: new Uint8Array(marks.length),
+    counted: new Uint8Array(passes.length),
   }));
-  for (let start = 0; start < marks.length; start += BATCH)
-    recount(samples.weights, marks, counted, series, bucketOf, count + 1, cells, start);
+  for (let start = 0; start < passes.length; start += BATCH)
+    recount(samples.weights, passes, counted, series, bucketOf, count + 1, cells, start);
+  counted.set(passes);
   const isActive = new Uint8Array(model.threadCount);
-  findActive(samples.threads, marks, series, query.threads?.length ?? model.catalog.threads.length, isActive);
+  findActive(
+    samples.threads,
+    passes,
+    series,
+    query.threads?.length ?? model.catalog.threads.length,
+    isActive,
+  );
   const wholes = new Float64Array(count + 1);
   byThread.forEach(
     (weights, thread) => isActive[thread] && weights.forEach((it, bucket) => (wholes[bucket] += it)),
@@ -105,19 +110,18 @@ const bucketsOf = ({ model, samples: { threads, steps, weights } }, { start, wid
 };
 
 /**
- * Adds and removes the records of a batch that have come and gone, which a range does to none.
- * @type {(weights: Float64Array, marks: Uint8Array, counted: Uint8Array, series: Int16Array, bucketOf: Uint16Array, count: number, cells: Float64Array, start: number) => void}
+ * Adds and removes the records of a batch that have come and gone. It compares four at a time.
+ * @type {(weights: Float64Array, passes: Uint8Array, counted: Uint8Array, series: Int16Array, bucketOf: Uint16Array, count: number, cells: Float64Array, start: number) => void}
  */
-const recount = (weights, marks, counted, series, bucketOf, count, cells, start) => {
-  const now = new Int32Array(marks.buffer, 0, marks.length >> 2);
-  const then = new Int32Array(counted.buffer, 0, marks.length >> 2);
-  const stop = Math.min(start + BATCH, marks.length);
+const recount = (weights, passes, counted, series, bucketOf, count, cells, start) => {
+  const now = new Int32Array(passes.buffer, 0, passes.length >> 2);
+  const then = new Int32Array(counted.buffer, 0, passes.length >> 2);
+  const stop = Math.min(start + BATCH, passes.length);
   for (let four = start >> 2; four * 4 < stop; four++) {
-    if (four < now.length && ((now[four] | (now[four] >> 1)) & FOUR_ONES) === then[four]) continue;
+    if (four < now.length && now[four] === then[four]) continue;
     const end = Math.min(four * 4 + 4, stop);
     for (let record = four * 4; record < end; record++) {
-      const change = ((marks[record] + 1) >> 1) - counted[record];
-      counted[record] += change;
+      const change = passes[record] - counted[record];
       if (series[record] >= 0)
         cells[series[record] * count + bucketOf[record]] += change * Math.abs(weights[record]);
     }
@@ -144,22 +148,22 @@ const addRuns = (starts, series, before, sums) => {
   }
 };
 
-/** @type {(threads: Int32Array, marks: Uint8Array, series: Int16Array, most: number, isActive: Uint8Array) => void} */
-const findActive = (threads, marks, series, most, isActive) => {
-  for (let record = 0, found = 0; record < marks.length && found < most; record++) {
-    if (series[record] === ABSENT || !marks[record] || isActive[threads[record]]) continue;
+/** @type {(threads: Int32Array, passes: Uint8Array, series: Int16Array, most: number, isActive: Uint8Array) => void} */
+const findActive = (threads, passes, series, most, isActive) => {
+  for (let record = 0, found = 0; record < passes.length && found < most; record++) {
+    if (series[record] === ABSENT || !passes[record] || isActive[threads[record]]) continue;
     isActive[threads[record]] = 1;
     found++;
   }
 };
 
 /** @type {(selection: Selection, subject: Subject, until: number) => {time: number, series: number}[]} A chart's samples up to a time. */
-export const samplesUntil = ({ model, samples, marks }, { series }, until) => {
+export const samplesUntil = ({ model, samples, passes }, { series }, until) => {
   const stepMs = model.catalog.stepMs ?? 1;
   const found = [];
   for (let record = 0; record < samples.nodes.length; record++) {
     const time = samples.steps[record] * stepMs;
-    if (time < until && series[record] >= 0 && marks[record]) found.push({ time, series: series[record] });
+    if (time < until && series[record] >= 0 && passes[record]) found.push({ time, series: series[record] });
   }
   return found;
 };

@@ -39,27 +39,74 @@ export const EVERYTHING = {
 /** @param {Query} query */
 export const isEverything = (query) => JSON.stringify(query) === JSON.stringify(EVERYTHING);
 
-/**
- * @typedef {object} Selection The answer to a query. Its weights hold until the next one is asked.
- * @property {Model} model
- * @property {Query} query
- * @property {Samples} samples
- * @property {Tree} tree The stacks after folding.
- * @property {Uint8Array} marks For each record `SELECTED`, or 1 if only the range keeps it out, or 0.
- * @property {Float64Array} before The selected weight before each record, times the samples' factor.
- * @property {Float64Array} sizeBefore The same without signs.
- * @property {(node: number) => number} own The weight that ends at a node.
- * @property {(node: number) => number} total The weight that ends at or below it.
- * @property {number} sum
- * @property {number} scale The sum without signs, which shares are shares of.
- */
+/** The answer to a query. Its weights hold until the next one is asked. */
+export class Selection {
+  /**
+   * @param {Model} model
+   * @param {Query} query
+   * @param {Samples} samples
+   * @param {Tree} tree The stacks after folding.
+   */
+  constructor(model, query, samples, tree) {
+    const { passes, before, sizeBefore } = spaceOf(samples);
+    this.model = model;
+    this.query = query;
+    this.samples = samples;
+    this.tree = tree;
+    /** For each record, 1 if nothing but the range can keep it out. */
+    this.passes = passes;
+    /** The selected weight before each record, times the samples' factor. */
+    this.before = before;
+    /** The same without signs. */
+    this.sizeBefore = sizeBefore ?? before;
+    this.sum = before[samples.nodes.length] / samples.factor;
+    /** The sum without signs, which shares are shares of. */
+    this.scale = this.sizeBefore[samples.nodes.length] / samples.factor;
+  }
 
-export const SELECTED = 2;
+  /**
+   * The weight that ends at some nodes, as if none were folded.
+   * @param {number} first
+   * @param {number} end
+   */
+  between(first, end) {
+    const { before, samples } = this;
+    return (before[samples.starts[end]] - before[samples.starts[first]]) / samples.factor;
+  }
+
+  /** @param {number} node The weight that ends at it. */
+  own(node) {
+    return this.tree.isFolded ? this.ownWithFolded(node) : this.between(node, node + 1);
+  }
+
+  /** @param {number} node The weight that ends at or below it. */
+  total(node) {
+    const { owners, ends } = this.tree;
+    const isWhole = owners[node] === node && ends[node] === this.samples.tree.ends[node];
+    return isWhole ? this.between(node, ends[node]) : this.ownWithFolded(node);
+  }
+
+  /** @param {number} node */
+  ownWithFolded(node) {
+    const { before, samples } = this;
+    const { starts } = samples;
+    const { owners } = this.tree;
+    const { ends } = samples.tree;
+    let sum = 0;
+    for (let part = node; part < ends[node];) {
+      const isOwn = owners[part] === node;
+      if (isOwn) sum += before[starts[part + 1]] - before[starts[part]];
+      part = isOwn ? part + 1 : ends[part];
+    }
+    return sum / samples.factor;
+  }
+}
 
 const spaceOf = cached((/** @type {Samples} */ { nodes, hasNegative }) => ({
   selection: remembering(),
   misses: remembering(),
-  marks: new Uint8Array(nodes.length),
+  passing: remembering(),
+  passes: new Uint8Array(nodes.length),
   before: new Float64Array(nodes.length + 1),
   sizeBefore: hasNegative ? new Float64Array(nodes.length + 1) : null,
 }));
@@ -73,52 +120,23 @@ export const select = (model, { byMetric }, query) => {
   const samples = byMetric[query.metric];
   const [space, tree] = [spaceOf(samples), folded(model, samples, query)];
   return space.selection([JSON.stringify(query), tree], () => {
-    const [{ marks, before }, { factor }, { focus, drop, noInline }] = [space, samples, query];
+    const [{ passes, before }, { focus, drop, noInline }] = [space, query];
     const misses = space.misses([`${focus}`, `${drop}`, `${query.facets}`, noInline], () =>
       findMisses(model, samples, query),
     );
-    const isChosen = new Uint8Array(model.threadCount).fill(query.threads ? 0 : 1);
-    for (const thread of query.threads ?? []) isChosen[thread] = 1;
+    space.passing([misses, `${query.threads}`], () => {
+      const isChosen = new Uint8Array(model.threadCount).fill(query.threads ? 0 : 1);
+      for (const thread of query.threads ?? []) isChosen[thread] = 1;
+      for (let start = 0; start < passes.length; start += BATCH)
+        markPassing(samples.threads, misses, isChosen, passes, start);
+    });
     const edges = [query.from ?? 0, query.to ?? Infinity];
     const range = Float64Array.from(edges, (time) => Math.round(time / (model.catalog.stepMs ?? 1)));
-    for (let start = 0; start < marks.length; start += BATCH)
-      addSamples(samples, misses, isChosen, range, marks, before, start);
+    for (let start = 0; start < passes.length; start += BATCH)
+      addSamples(samples, passes, range, before, start);
     if (space.sizeBefore) addSizes(before, space.sizeBefore);
-    const sizeBefore = space.sizeBefore ?? before;
-    return {
-      model,
-      query,
-      samples,
-      tree,
-      marks,
-      before,
-      sizeBefore,
-      ...nodeWeights(samples, tree, before),
-      sum: before[marks.length] / factor,
-      scale: sizeBefore[marks.length] / factor,
-    };
+    return new Selection(model, query, samples, tree);
   });
-};
-
-/** @type {(samples: Samples, tree: Tree, before: Float64Array) => Pick<Selection, "own" | "total">} */
-const nodeWeights = ({ starts, factor, tree: { ends } }, { owners, ends: foldedEnds, isFolded }, before) => {
-  /** @param {number} node */
-  const own = (node) => {
-    if (!isFolded) return (before[starts[node + 1]] - before[starts[node]]) / factor;
-    let sum = 0;
-    for (let part = node; part < ends[node];) {
-      const isOwn = owners[part] === node;
-      if (isOwn) sum += before[starts[part + 1]] - before[starts[part]];
-      part = isOwn ? part + 1 : ends[part];
-    }
-    return sum / factor;
-  };
-  /** @param {number} node */
-  const total = (node) =>
-    owners[node] === node && foldedEnds[node] === ends[node]
-      ? (before[starts[ends[node]]] - before[starts[node]]) / factor
-      : own(node);
-  return { own, total };
 };
 
 /** @type {(weights: Float64Array, factor: number) => Float64Array} */
@@ -144,22 +162,22 @@ const missFacets = ({ catalog }, { combinations, combinationOf }, { facets }, mi
 /** The engine keeps fast code for a function that is called often, but not for one that merely runs long. */
 export const BATCH = 4096;
 
-/**
- * One batch of records.
- * @type {(samples: Samples, misses: Uint8Array, isChosen: Uint8Array,
- *   range: Float64Array, marks: Uint8Array, before: Float64Array, start: number) => void}
- */
-const addSamples = ({ threads, steps, weights }, misses, isChosen, range, marks, before, start) => {
+/** @type {(threads: Int32Array, misses: Uint8Array, isChosen: Uint8Array, passes: Uint8Array, start: number) => void} One batch of records. */
+const markPassing = (threads, misses, isChosen, passes, start) => {
+  const stop = Math.min(start + BATCH, passes.length);
+  for (let record = start; record < stop; record++)
+    passes[record] = isChosen[threads[record]] & ~misses[record];
+};
+
+/** @type {(samples: Samples, passes: Uint8Array, range: Float64Array, before: Float64Array, start: number) => void} Likewise. */
+const addSamples = ({ steps, weights }, passes, range, before, start) => {
   const first = range[0];
   const end = range[1];
-  const stop = Math.min(start + BATCH, marks.length);
+  const stop = Math.min(start + BATCH, passes.length);
   for (let record = start, sum = before[start]; record < stop; record++) {
     const step = steps[record];
     // Arithmetic, because branches here would be unpredictable.
-    const passes = isChosen[threads[record]] & ~misses[record];
-    const counts = passes & +(step >= first) & +(step < end);
-    marks[record] = passes + counts;
-    before[record + 1] = sum += weights[record] * counts;
+    before[record + 1] = sum += weights[record] * (passes[record] & +(step >= first) & +(step < end));
   }
 };
 

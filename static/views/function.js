@@ -4,21 +4,24 @@
 /** @import { State } from "../state.js" */
 /** @import { App } from "./dom.js" */
 /** @import { Listing } from "./listing.js" */
-import { costOf } from "../counts.js";
 import { percent } from "../format.js";
+import { FunctionCounts } from "../function-counts.js";
 import { isEverything } from "../query.js";
 import { nodesOf } from "../stacks.js";
 import { showCalls, showStack } from "./calls.js";
 import { all, create, NO_PATCHES, one, Patches, selectors } from "./dom.js";
-import { Counts, showRows, showShortcuts, showSymbol } from "./listing.js";
+import { showRows, showShortcuts, showSymbol } from "./listing.js";
 import { showMetrics } from "./metrics.js";
 
 /**
  * @typedef {object} Part Of a page. It is drawn and restored in a turn of its own.
  * @property {HTMLElement[]} elements
  * @property {Patches} patches
- * @property {(listing: Listing, counts: Counts, ...elements: HTMLElement[]) => void} show
+ * @property {(listing: Listing, ...elements: HTMLElement[]) => void} show
  */
+
+/** Enough of a long listing for the engine to compile the code that draws it. */
+const REHEARSED_BLOCKS = 12;
 
 export class FunctionPage {
   /**
@@ -37,21 +40,20 @@ export class FunctionPage {
     this.isSlow = Boolean(page.querySelector(".long"));
     /** @type {(elements: HTMLElement[], show: Part["show"]) => Part} */
     const part = (elements, show) => ({ elements, show, patches: new Patches() });
-    /** @type {(selector: string, show: Part["show"]) => Part[]} */
-    const each = (selector, show) => all(page, selector).map((element) => part([element], show));
-    this.parts = [
+    /** @type {(selector: string, show: Part["show"]) => Part[][]} */
+    const each = (selector, show) => all(page, selector).map((element) => [part([element], show)]);
+    /** The parts of each stand below one another. */
+    this.columns = [
       ...each(".figures", showFigures),
       ...each(".beside tbody", showOtherMetrics),
       ...each(".shortcuts", showShortcuts),
-      ...each(".source > thead th:nth-child(4)", ({ patches }, _, head) =>
-        patches.set(head, ["of selection"]),
+      ...each(".source > thead th:nth-child(4)", ({ patches }, head) => patches.set(head, ["of selection"])),
+      ...all(page, ".scroll > :is(.source, .asm):has(> tbody)").map((table) =>
+        all(table, ":scope > tbody").map((block) => part([block], showRows)),
       ),
-      ...each(".scroll > :is(.source, .asm) > tbody", showRows),
       ...each("[data-symbol]", showSymbol),
-      ...each(".callers, .callees", (listing, _, column) => showCalls(listing, column)),
-      part(all(page, ".heaviest small, .heaviest + .stack"), (listing, _, caption, list) =>
-        showStack(listing, caption, list),
-      ),
+      ...each(".callers, .callees", showCalls),
+      [part(all(page, ".heaviest small, .heaviest + .stack"), showStack)],
     ];
   }
 
@@ -60,11 +62,15 @@ export class FunctionPage {
     const { app, id } = this;
     this.note.hidden = true;
     if (!selection || isEverything(query)) {
-      for (const { elements, patches } of this.parts)
-        if (patches.originals.size) app.turns.add(elements.map(outside), () => patches.restore());
+      for (const column of this.columns)
+        this.inTurns(
+          column.filter((it) => it.patches.originals.size),
+          (it) => it.patches.restore(),
+        );
       return;
     }
-    const [cost, counts] = [costOf(selection, nodesOf(selection.tree, id)), new Counts(selection, id)];
+    const counts = new FunctionCounts(selection, id);
+    const { cost } = counts;
     const isInstance = query.mergeGenerics && app.model.functions[id].generic !== id;
     this.note.hidden = cost.total !== 0 && !isInstance;
     this.note.textContent = cost.total
@@ -72,26 +78,33 @@ export class FunctionPage {
       : nodesOf(selection.tree, id).length
         ? "This function has no samples in the selection."
         : "This function is folded into its callers, or has none of the samples that this file holds.";
-    for (const { elements, patches, show } of this.parts)
-      app.turns.add(elements.map(outside), (room) =>
-        show({ app, patches, selection, id, cost, room }, counts, ...elements),
+    for (const column of this.columns)
+      this.inTurns(column, ({ elements, patches, show }, room) =>
+        show({ app, patches, selection, id, cost, counts, room }, ...elements),
       );
+  };
+
+  /** @type {(column: Part[], draw: (part: Part, room: number) => void) => void} */
+  inTurns = (column, draw) => {
+    // Asking where something in a closed section is would lay it out.
+    const closed = column[0]?.elements[0]?.closest("details:not([open])");
+    this.app.turns.addColumn(
+      column.map((part) => ({ parts: closed ? [closed] : part.elements, draw: (room) => draw(part, room) })),
+    );
   };
 
   /** @param {Selection} selection */
   rehearse = (selection) => {
     const { app, id } = this;
-    const [cost, counts] = [costOf(selection, nodesOf(selection.tree, id)), new Counts(selection, id)];
-    for (const { elements, show } of this.parts)
-      show({ app, patches: NO_PATCHES, selection, id, cost, room: Infinity }, counts, ...elements);
+    const counts = new FunctionCounts(selection, id);
+    const { cost } = counts;
+    for (const { elements, show } of this.columns.flatMap((it) => it.slice(0, REHEARSED_BLOCKS)))
+      show({ app, patches: NO_PATCHES, selection, id, cost, counts, room: Infinity }, ...elements);
   };
 }
 
-/** @param {HTMLElement} element Asking where something in a closed section is would lay it out. */
-const outside = (element) => element.closest("details:not([open])") ?? element;
-
 /** @type {Part["show"]} */
-const showFigures = ({ app, patches, selection, cost }, _, list) =>
+const showFigures = ({ app, patches, selection, cost }, list) =>
   all(list, "dd").forEach((figure, at) => {
     const weight = at ? cost.total : cost.own;
     patches.set(figure, [
@@ -101,8 +114,8 @@ const showFigures = ({ app, patches, selection, cost }, _, list) =>
   });
 
 /** @type {Part["show"]} */
-const showOtherMetrics = (listing, { byMetric }, table) => {
-  const costs = byMetric.map((it) => it && costOf(it, nodesOf(it.tree, listing.id)));
+const showOtherMetrics = (listing, table) => {
+  const costs = listing.counts.byMetric().map((it) => it && listing.counts.costIn(it));
   all(table, "tr").forEach((row, at) =>
     showMetrics(listing, row, (metric) => costs[metric]?.[at ? "total" : "own"]),
   );

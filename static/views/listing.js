@@ -1,19 +1,19 @@
 // The figures beside a function's source lines and instructions.
 
 /** @import { Cost } from "../counts.js" */
+/** @import { FunctionCounts } from "../function-counts.js" */
 /** @import { Selection } from "../query.js" */
 /** @import { App, Patches } from "./dom.js" */
-import { cached, lazy } from "../cache.js";
-import { costOf, heaviest, linesOf, tally, tallyAll, tiersUnder, totalOf, totalsOf } from "../counts.js";
+import { lazy } from "../cache.js";
+import { ownOf, tally, tiersUnder } from "../counts.js";
 import { percent } from "../format.js";
-import { inEveryMetric } from "../query.js";
-import { nodesOf } from "../stacks.js";
+import { byColumn } from "../function-counts.js";
+import { weightIn } from "../stretches.js";
 import { all, barClass, functionLink, lineLink, tierBar } from "./dom.js";
 import { showMetrics } from "./metrics.js";
 
 /** As in render/parts/source.rs. */
 const NAMED_CALLEES = 4;
-const SHORTCUTS = 5;
 const HEAT_STEPS = [0.15, 0.5];
 
 /** @type {Cost} */
@@ -26,98 +26,35 @@ const NOTHING = { own: 0, total: 0 };
  * @property {Selection} selection
  * @property {number} id The function.
  * @property {Cost} cost
+ * @property {FunctionCounts} counts
  * @property {number} room The pixels from the part's head to the foot of the window.
  */
 
-/** @typedef {{byLine: Map<string, number[]>, assumed: number[]}} Lines Nodes by `file:line`, and those without a recorded position. */
-
-const knownLines = cached(() => /** @type {Lines[]} */ ([]));
-
-/** @type {(selection: Selection, frame: number) => string} As a row's `data-line` has it. */
-const lineKey = ({ samples: { frames } }, frame) => `${frames.file[frame]}:${frames.line[frame]}`;
-
-/** @type {(selection: Selection, id: number) => Lines} */
-const findLines = (selection, id) => {
-  const [{ tree, samples }, lineOf] = [selection, linesOf(selection)];
-  const [byFrame, assumed] = [new Map(), /** @type {number[]} */ ([])];
-  for (const node of nodesOf(tree, id)) {
-    const first = lineOf[tree.frames[node]];
-    (byFrame.get(first) ?? byFrame.set(first, []).get(first)).push(node);
-    if (samples.frames.isAssumed[tree.frames[node]]) assumed.push(node);
-  }
-  return {
-    byLine: new Map([...byFrame].map(([frame, nodes]) => [lineKey(selection, frame), nodes])),
-    assumed,
-  };
+/** @type {(listing: Listing, block: Element) => void} */
+export const showRows = (listing, block) => {
+  for (const row of all(block, "[data-line]")) showLine(listing, row);
+  const closed = new Set(listing.room < Infinity ? all(block, ":scope details:not([open]) [data-code]") : []);
+  /** @param {HTMLElement} row */
+  const show = (row) => showInstruction(listing, row);
+  for (const row of all(block, "[data-code]")) if (!closed.has(row)) show(row);
+  if (closed.size) listing.app.turns.add([], () => closed.forEach(show));
 };
 
-/** @type {(selection: Selection, nodes: number[]) => Map<number, Cost>} Column 0 is none. */
-const byColumn = (selection, nodes) => {
-  const [{ frames }, { column, isAssumed }] = [selection.tree, selection.samples.frames];
-  return tally(selection, nodes, (node) => (isAssumed[frames[node]] ? 0 : column[frames[node]]));
-};
-
-/** @type {(selection: Selection, nodes: number[]) => number} The weight of those without a recorded position. */
-const assumedOf = (selection, nodes) => {
-  const [{ frames }, { isAssumed }] = [selection.tree, selection.samples.frames];
-  return totalOf(
-    selection,
-    nodes.filter((node) => isAssumed[frames[node]]),
-  );
-};
-
-/** What all rows of a function's listings share. Each is counted when a row first needs it. */
-export class Counts {
-  /**
-   * @param {Selection} selection
-   * @param {number} id
-   */
-  constructor(selection, id) {
-    const { tree, samples } = selection;
-    const { byLine, assumed } = (knownLines(tree)[id] ??= findLines(selection, id));
-    this.lines = byLine;
-    this.byMetric = inEveryMetric(selection);
-    this.hottest = lazy(() => {
-      const [heats, unplaced] = [nodesOf(tree, id), assumed].map((it) =>
-        totalsOf(selection, it, linesOf(selection)),
-      );
-      for (let frame = 0; frame < heats.length; frame++)
-        heats[frame] = samples.frames.line[frame] ? Math.abs(heats[frame] - unplaced[frame]) : 0;
-      return heaviest(heats, SHORTCUTS).map((frame) => ({
-        key: lineKey(selection, frame),
-        heat: heats[frame],
-      }));
-    });
-    this.symbols = lazy(() => totalsOf(selection, nodesOf(tree, id), samples.frames.symbol));
-    this.hottestColumn = lazy(() =>
-      [...this.lines.values()]
-        .flatMap((nodes) => [...byColumn(selection, nodes)])
-        .reduce((most, [column, { total }]) => (column ? Math.max(most, Math.abs(total)) : most), 0),
-    );
-    this.instructions = lazy(() =>
-      this.byMetric.map((it) => it && tallyAll(it, it.samples.frames.instruction)),
-    );
-  }
-}
-
-/** @type {(listing: Listing, counts: Counts, block: Element) => void} */
-export const showRows = (listing, counts, block) => {
-  for (const row of all(block, "[data-line]")) showLine(listing, counts, row);
-  for (const row of all(block, "[data-code]")) showInstruction(listing, counts, row);
-};
-
-/** @type {(listing: Listing, counts: Counts, row: HTMLElement) => void} */
-const showLine = (listing, counts, row) => {
-  const { patches, selection, cost } = listing;
+/** @type {(listing: Listing, row: HTMLElement) => void} */
+const showLine = (listing, row) => {
+  const { patches, selection, cost, counts } = listing;
   const { model } = selection;
   const key = row.dataset.line ?? "";
-  const nodes = counts.lines.get(key) ?? [];
-  const { own, total } = costOf(selection, nodes);
+  const line = counts.line(key);
+  const { nodes } = line;
+  const [own, total] = [ownOf(selection, nodes), weightIn(selection, line.total)];
   const cells = row.children;
   patches.set(row, null, { class: key === counts.hottest()[0]?.key ? "hottest" : "" });
   showGutter(listing, row, { own, total });
-  const { byMetric } = counts;
-  showMetrics(listing, row, (metric) => (byMetric[metric] ? totalOf(byMetric[metric], nodes) : undefined));
+  showMetrics(listing, row, (metric) => {
+    const other = counts.byMetric()[metric];
+    return other ? weightIn(other, line.total) : undefined;
+  });
   patches.set(cells[2], [total ? percent(total / cost.total) : ""], {
     class: total ? barClass(total / cost.total) : "",
   });
@@ -125,7 +62,7 @@ const showLine = (listing, counts, row) => {
   if (model.catalog.tiers.length) patches.set(cells[4], [tierBar(model, tiersUnder(selection, nodes))]);
   for (const calls of all(row, "[data-calls]")) patches.set(calls, describeCallees(listing, nodes));
   for (const label of all(row, "[data-assumed]")) {
-    const part = assumedOf(selection, nodes);
+    const part = weightIn(selection, line.assumed);
     patches.set(label, [`position not recorded${part === total ? "" : ` for ${model.unit.amount(part)}`}`], {
       class: part ? "label" : "gone",
     });
@@ -140,8 +77,8 @@ const showLine = (listing, counts, row) => {
   }
 };
 
-/** @type {(listing: Listing, counts: Counts, paragraph: Element) => void} */
-export const showShortcuts = ({ app, patches, id, cost }, counts, paragraph) => {
+/** @type {(listing: Listing, paragraph: Element) => void} */
+export const showShortcuts = ({ app, patches, id, cost, counts }, paragraph) => {
   const shortcuts = counts.hottest().flatMap(({ key, heat }, at) => {
     const [file, line] = key.split(":").map(Number);
     return [
@@ -171,9 +108,9 @@ const describeCallees = ({ app, selection }, nodes) => {
   return [...named, callees.length > NAMED_CALLEES ? ` and ${callees.length - NAMED_CALLEES} more` : ""];
 };
 
-/** @type {(listing: Listing, counts: Counts, row: HTMLElement) => void} */
-const showInstruction = (listing, counts, row) => {
-  const [byMetric, number] = [counts.instructions(), Number(row.dataset.code)];
+/** @type {(listing: Listing, row: HTMLElement) => void} */
+const showInstruction = (listing, row) => {
+  const [byMetric, number] = [listing.counts.instructions(), Number(row.dataset.code)];
   const costs = byMetric[listing.selection.query.metric];
   const [own = 0, total = 0] = [costs?.own[number], costs?.total[number]];
   showGutter(listing, row, { own, total });
@@ -181,9 +118,9 @@ const showInstruction = (listing, counts, row) => {
   listing.patches.set(row.children[1], null, { class: total ? barClass(total / listing.cost.total) : "" });
 };
 
-/** @type {(listing: Listing, counts: Counts, caption: HTMLElement) => void} */
-export const showSymbol = ({ app, patches }, counts, caption) =>
-  patches.set(caption, [app.model.unit.amount(counts.symbols()[Number(caption.dataset.symbol)] ?? 0)]);
+/** @type {(listing: Listing, caption: HTMLElement) => void} */
+export const showSymbol = ({ app, patches, counts }, caption) =>
+  patches.set(caption, [app.model.unit.amount(counts.inSymbol(Number(caption.dataset.symbol)))]);
 
 /** @type {(listing: Listing, row: Element, cost: Cost) => void} Nothing reads better than 0. */
 const showGutter = ({ app, patches }, row, { own, total }) =>
