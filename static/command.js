@@ -6,10 +6,22 @@ import { FLAG } from "./model.js";
 import { SWITCHES } from "./state.js";
 
 /** @param {string} text As a regular expression, in a form that survives being copied. */
-export const literal = (text) =>
+const literal = (text) =>
   text
     .replace(/[\\^$.|?*+()[\]{}]/g, "\\$&")
     .replace(/\p{Cc}/gu, (it) => `\\x${it.charCodeAt(0).toString(16).padStart(2, "0")}`);
+
+const ANY_FILE = "[^\\\\/]*";
+
+/** @type {(name: string, isFolder: boolean) => string} The pattern of one file, one library or a folder's files. */
+export const patternOfGroup = (name, isFolder) => `^${literal(name)}${isFolder ? ANY_FILE : ""}$`;
+
+/** @param {string} pattern The name that it was made from, or else the pattern itself. */
+export const groupOfPattern = (pattern) => {
+  const isFolder = pattern.endsWith(`${ANY_FILE}$`);
+  const name = pattern.slice(1, -1 - (isFolder ? ANY_FILE.length : 0)).replace(/\\(.)/g, "$1");
+  return name && patternOfGroup(name, isFolder) === pattern ? name : pattern;
+};
 
 /** @type {(model: Model, id: number, flag: string) => string} With its place, where the name alone would match more. */
 const patternOf = (model, id, flag) => {

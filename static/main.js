@@ -1,7 +1,7 @@
 // Connects the address, the model and the views. Every change goes through the state: a control
 // changes it, the address follows, and the page on screen is drawn from it.
 
-/** @import { Model } from "./model.js" */
+/** @import { Model, Samples } from "./model.js" */
 /** @import { Query } from "./query.js" */
 /** @import { State, View } from "./state.js" */
 /** @import { PageView } from "./views/dom.js" */
@@ -267,22 +267,25 @@ class App {
   /** @param {PageView[]} views Counts ahead of need and in steps, so that their first selection is as quick as the others. */
   async warmUp(views) {
     const { model, journeys } = this;
-    /** @param {Partial<Query>} change */
+    /** @param {(samples: Samples) => Partial<Query>} change */
     const rehearsal = (change) => async () => {
       const samples = await model.samples();
-      // The weights of a selection on screen must stay as they are.
-      const isIdle = isEverything(this.state.query) && !views.some((it) => it.needsSamples?.(this.state));
-      if (!isIdle || journeys !== this.journeys) return;
-      const selection = select(model, samples, { ...EVERYTHING, ...change });
+      if (!isEverything(this.state.query) || journeys !== this.journeys) return;
+      const selection = select(model, samples, { ...EVERYTHING, ...change(samples) });
       for (const view of views) view.rehearse?.(selection);
       this.bar?.rehearse(selection.query);
+      // The views on screen go on counting from their own weights.
+      if (views.some((it) => it.needsSamples?.(this.state))) select(model, samples, EVERYTHING);
     };
     const coldest = model.listed.slice(-1).map(({ id }) => id);
     const isIndex = this.page.id === "index";
+    /** @type {((samples: Samples) => Partial<Query>)[]} */
     const changes = [
-      ...(isIndex ? [{ threads: [] }, { hide: coldest }, { drop: coldest }] : []),
-      { threads: [0] },
-      { from: 1 },
+      ...(isIndex ? [{ threads: [] }, { hide: coldest }, { drop: coldest }] : []).map((it) => () => it),
+      () => ({ threads: [0] }),
+      // A narrow range is counted in a way of its own.
+      ({ lastStep }) => ({ to: (lastStep / 100) * (model.catalog.stepMs ?? 1) }),
+      () => ({ from: 1 }),
     ];
     await whenLoaded();
     for (const step of [

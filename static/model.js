@@ -123,6 +123,7 @@ export const FLAG = {
  * @property {Int16Array} series Its number in the timeline.
  * @property {Int32Array} threads
  * @property {Float64Array} steps
+ * @property {number} lastStep
  * @property {Float64Array} weights Whole numbers, so that sums and their differences are exact.
  * @property {number} factor What they were multiplied by.
  * @property {boolean} hasNegative
@@ -254,9 +255,11 @@ const unpackRecords = (columns, metric, factor) => {
     sampled.nodes[count] = node;
     sampled.starts[++count] = record;
   }
+  let lastStep = steps[0] ?? 0;
   for (let record = 1; record < steps.length; record++) {
     const isSameStack = record < nodes.length ? nodes[record] === nodes[record - 1] : record > nodes.length;
     if (isSameStack && threads[record] === threads[record - 1]) steps[record] += steps[record - 1];
+    lastStep = Math.max(lastStep, steps[record]);
   }
   // Fractions are scaled up until their sum nearly fills a double.
   const size = weights.every(Number.isInteger) ? 0 : weights.reduce((sum, it) => sum + Math.abs(it), 0);
@@ -269,6 +272,7 @@ const unpackRecords = (columns, metric, factor) => {
     sampled,
     threads,
     steps,
+    lastStep,
     weights: size ? weights.map((it) => Math.sign(it) * Math.ceil(Math.abs(it) * stretch)) : weights,
     factor: factor * stretch,
     hasNegative: weights.some((weight) => weight < 0),

@@ -2,7 +2,7 @@
 
 /** @import { Query, Selection } from "../query.js" */
 /** @import { App } from "./dom.js" */
-import { commandFor } from "../command.js";
+import { commandFor, groupOfPattern } from "../command.js";
 import { percent, printable } from "../format.js";
 import { EVERYTHING, isEverything } from "../query.js";
 import { isPattern } from "../state.js";
@@ -231,7 +231,10 @@ export class SelectionBar {
         parts.push([`${word} ${functions[id].short}`, { [kind]: query[kind].filter((it) => it !== id) }]);
     }
     for (const pattern of query.hideMatching) {
-      parts.push([`folding ${pattern}`, { hideMatching: query.hideMatching.filter((it) => it !== pattern) }]);
+      parts.push([
+        `folding ${groupOfPattern(pattern)}`,
+        { hideMatching: query.hideMatching.filter((it) => it !== pattern) },
+      ]);
     }
     for (const [name, label] of /** @type {const} */ ([
       ["myCode", "my code only"],

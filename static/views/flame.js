@@ -4,6 +4,7 @@
 /** @import { Selection } from "../query.js" */
 /** @import { State } from "../state.js" */
 /** @import { App } from "./dom.js" */
+/** @import { Place } from "./tree.js" */
 import { drawnTree, matchesOf, search, topDown } from "../branches.js";
 import { percent, printable } from "../format.js";
 import { FLAG } from "../model.js";
@@ -18,25 +19,21 @@ import {
   setText,
   shape,
 } from "./dom.js";
+import { Box, boxesOf, pathsOf, ROW_PIXELS, STEPS_PER_PIXEL } from "./flame-boxes.js";
 import { describeSearch, TreeToolbar } from "./tree-toolbar.js";
-import { Place, zoomed, zoomTo } from "./tree.js";
+import { zoomed, zoomTo } from "./tree.js";
 
-const ROW_PIXELS = 19;
 const CHARACTER_PIXELS = 6.8;
-const NARROWEST_PIXELS = 2;
 /** A narrower frame would show one letter of its name. */
 const NAMED_PIXELS = 32;
 /** A browser takes long to cut a name, so the many frames with room for fewer get theirs cut. */
 const FEW_LETTERS = 10;
-/** Whole numbers are much quicker to write into a path. */
-const STEPS_PER_PIXEL = 10;
-const MOST_FRAMES = 8000;
 const HELP = "Click a frame to zoom in, and click it again to open its page.";
 
 /** A name's outermost module, unless only a closure or arguments follow it. As `tail` in names.rs. */
 const OUTER_MODULE = /^\w+::(?!\{|<…)/;
 
-/** @typedef {{place: Place, left: number, width: number}} Box In shares of the graph's width. */
+const graphPixels = () => Math.min(innerWidth, 1400);
 
 export class FlameGraph {
   /** @type {Map<EventTarget | null, Place>} */
@@ -45,8 +42,6 @@ export class FlameGraph {
   frames = [];
   /** @type {Box[]} The frames too narrow for a name. They are many, so each is a mere shape until it is pointed at. */
   slivers = [];
-  /** @type {Set<Place>} The frames with a match in a callee that is too narrow to draw. */
-  hidingMatches = new Set();
   shapes = shape("svg", { "aria-hidden": "true", preserveAspectRatio: "none" });
   graph = create("div", { className: "flame", role: "group", ariaLabel: "Flame graph" }, this.shapes);
   reveals = false;
@@ -82,17 +77,10 @@ export class FlameGraph {
         Math.floor((event.clientY - box.top) / ROW_PIXELS),
       ];
       const at = this.slivers.findIndex(
-        ({ place, left, width }) => place.depth === depth && across >= left && across < left + width,
+        (it) => it.depth === depth && across >= it.left && across < it.left + it.width,
       );
       const [sliver] = at < 0 ? [] : this.slivers.splice(at, 1);
-      if (sliver)
-        this.frame(
-          sliver.place,
-          sliver.left,
-          sliver.width,
-          0,
-          this.hidingMatches.has(sliver.place) ? "hiding" : "",
-        );
+      if (sliver) this.frame(sliver, 0, sliver.hidesMatch ? "hiding" : "");
     };
     container.addEventListener("keydown", ({ key }) => key === "Escape" && app.show({ zoom: "" }));
     this.scale = app.model.catalog.metrics[0].scale;
@@ -100,6 +88,13 @@ export class FlameGraph {
   }
 
   needsSamples = () => !this.drawn;
+
+  /** @param {Selection} selection */
+  rehearse = (selection) => {
+    if (this.drawn) return;
+    const boxes = boxesOf(topDown(selection), null, selection.scale, graphPixels(), null);
+    pathsOf(boxes, graphPixels(), 0, this.colourOf);
+  };
 
   /** @param {Branch} branch */
   nameOf = ({ id, label }) => printable(id < 0 ? label : this.app.model.functions[id].short);
@@ -119,46 +114,26 @@ export class FlameGraph {
     const text = view.search?.trim().toLowerCase();
     const found = text && counted ? search(counted, text) : null;
     const matches = found?.matches ?? (text ? matchesOf(app.model, text) : null);
-    const { graph, hidingMatches } = this;
-    const pixels = Math.min(innerWidth, 1400);
-    /** @type {Box[]} */
-    const pending = [];
-    /** @type {(branches: Branch[], parent: Place | null, left: number, room: number, whole: number) => void} */
-    const queue = (branches, parent, left, room, whole) => {
-      const boxes = [];
-      for (const branch of branches) {
-        const width = Math.min(Math.abs(branch.total) / whole, room);
-        if (width * pixels < NARROWEST_PIXELS) {
-          // What is too narrow to draw still shows that it holds a match.
-          if (found && parent && (matches?.[branch.id] || branch.found(found))) hidingMatches.add(parent);
-          continue;
-        }
-        boxes.push({ place: new Place(branch, parent), left, width });
-        left += width;
-        room -= width;
-      }
-      for (let at = boxes.length - 1; at >= 0; at--) pending.push(boxes[at]);
-    };
-    const whole = Math.abs(top?.branch.total ?? this.scale);
-    hidingMatches.clear();
+    const [{ graph }, pixels] = [this, graphPixels()];
+    const boxes = boxesOf(
+      top ? [top.branch] : roots,
+      top?.parent ?? null,
+      Math.abs(top?.branch.total ?? this.scale),
+      pixels,
+      found && ((branch) => found.matches[branch.id] || branch.found(found)),
+    );
     this.places.clear();
     this.slivers = [];
     const above = [];
     for (let place = top?.parent; place; place = place.parent) above.push(place);
-    for (const place of above.reverse()) this.frame(place, 0, 1, pixels, "above");
-    if (top) pending.push({ place: top, left: 0, width: 1 });
-    else queue(roots, null, 0, 1, whole);
+    for (const { branch, parent } of above.reverse())
+      this.frame(new Box(branch, parent, 0, 1), pixels, "above");
     let depth = 0;
-    for (
-      let next;
-      this.places.size + this.slivers.length < MOST_FRAMES + above.length && (next = pending.pop());
-    ) {
-      const { place, left, width } = next;
-      queue(place.branch.children(), place, left, width, whole);
-      const mark = matches?.[place.branch.id] ? "found" : hidingMatches.has(place) ? "hiding" : "";
-      if (mark === "found" || width * pixels >= NAMED_PIXELS) this.frame(place, left, width, pixels, mark);
-      else this.slivers.push(next);
-      depth = Math.max(depth, place.depth + 1);
+    for (const box of boxes) {
+      const mark = matches?.[box.branch.id] ? "found" : box.hidesMatch ? "hiding" : "";
+      if (mark === "found" || box.width * pixels >= NAMED_PIXELS) this.frame(box, pixels, mark);
+      else this.slivers.push(box);
+      depth = Math.max(depth, box.depth + 1);
     }
     this.drawSlivers(depth, pixels);
     graph.style.height = `${depth * ROW_PIXELS}px`;
@@ -196,19 +171,12 @@ export class FlameGraph {
 
   /** @type {(depth: number, pixels: number) => void} */
   drawSlivers = (depth, pixels) => {
-    const paths = new Map();
-    let underlines = "";
-    for (const { place, left, width } of this.slivers) {
-      const colour = this.colourOf(place.branch);
-      const size = Math.round((width * pixels - 1) * STEPS_PER_PIXEL);
-      const foot = `M${Math.round(left * pixels * STEPS_PER_PIXEL)} ${(place.depth + 1) * ROW_PIXELS - 1}h${size}`;
-      paths.set(colour, `${paths.get(colour) ?? ""}${foot}v-${ROW_PIXELS - 1}h-${size}z`);
-      if (this.hidingMatches.has(place)) underlines += `${foot}v-3h-${size}z`;
-    }
+    const { fills, gaps, marks } = pathsOf(this.slivers, pixels, depth, this.colourOf);
     this.shapes.setAttribute("viewBox", `0 0 ${pixels * STEPS_PER_PIXEL} ${depth * ROW_PIXELS}`);
     this.shapes.replaceChildren(
-      ...[...paths].map(([fill, d]) => shape("path", { fill, d })),
-      shape("path", { class: "hiding", d: underlines }),
+      ...[...fills].map(([fill, d]) => shape("path", { fill, d })),
+      shape("path", { class: "gaps", d: gaps }),
+      shape("path", { class: "hiding", d: marks }),
     );
   };
 
@@ -219,32 +187,33 @@ export class FlameGraph {
     else frame.removeAttribute("href");
   };
 
-  /** @type {(place: Place, left: number, width: number, pixels: number, mark: string) => void} Draws the next. */
-  frame = (place, left, width, pixels, mark) => {
+  /** @type {(box: Box, pixels: number, mark: string) => void} Draws the next. */
+  frame = (box, pixels, mark) => {
+    const { branch, depth, left, width } = box;
     const used = this.frames[this.places.size];
     const frame = used ?? document.createElement("a");
     const isNamed = width * pixels >= NAMED_PIXELS;
     const stale = ["title", "aria-label", ...(isNamed ? ["tabindex"] : ["href", "data-control"])];
     if (used) for (const name of stale) frame.removeAttribute(name);
     if (isNamed) {
-      this.link(frame, place.branch);
-      let name = this.nameOf(place.branch);
+      this.link(frame, branch);
+      let name = this.nameOf(branch);
       while (name.length > (width * pixels) / CHARACTER_PIXELS && OUTER_MODULE.test(name))
         name = name.replace(OUTER_MODULE, "");
       const room = Math.floor((width * pixels) / CHARACTER_PIXELS) - 1;
       const isCut = room < FEW_LETTERS && name.length > room + 1;
       setText(frame, isCut ? `${[...name].slice(0, room - 1).join("")}…` : name);
       if (isCut) frame.ariaLabel = name;
-      frame.setAttribute("data-control", `frame ${place.key}`);
+      frame.setAttribute("data-control", `frame ${box.key}`);
     } else {
       frame.tabIndex = -1;
       if (frame.firstChild) frame.replaceChildren();
     }
     setClass(frame, mark);
-    const colour = this.colourOf(place.branch);
-    frame.style.cssText = `left:${left * 100}%;width:${width * 100}%;top:${place.depth * ROW_PIXELS}px;background-color:${colour}`;
+    const colour = this.colourOf(branch);
+    frame.style.cssText = `left:${left * 100}%;width:${width * 100}%;top:${depth * ROW_PIXELS}px;background-color:${colour}`;
     if (!used) this.frames.push(this.graph.appendChild(frame));
-    this.places.set(frame, place);
+    this.places.set(frame, box);
   };
 }
 

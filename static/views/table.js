@@ -5,7 +5,7 @@
 /** @import { State } from "../state.js" */
 /** @import { App } from "./dom.js" */
 /** @import { Label } from "./row.js" */
-import { literal } from "../command.js";
+import { patternOfGroup } from "../command.js";
 import { firstInOrder, functionCosts, functionTiers, tallyAll } from "../counts.js";
 import { cached, remembering } from "../cache.js";
 import { counted, grouped, printable } from "../format.js";
@@ -259,7 +259,6 @@ export class FunctionTable {
     });
     const remainder = isWhole && !words.length ? this.remainder() : "";
     if (remainder || this.foot.rows.length) this.foot.replaceChildren(remainder);
-    this.table.style.setProperty("--digits", `${model.unit.figure(model.metric.scale).length}`);
     this.table.classList.toggle("grouped", Boolean(group));
     const noun = GROUPS[/** @type {keyof GROUPS} */ (group)];
     setText(one(this.table, "[data-sort=name] button"), noun);
@@ -333,7 +332,7 @@ export class FunctionTable {
     const costs = costsOf(tallyAll(selection, keyOf));
     /** @param {string} name */
     const actions = (name) => {
-      const pattern = `^${literal(name)}${group === "folder" ? "[^\\\\/]*" : ""}$`;
+      const pattern = patternOfGroup(name, group === "folder");
       return [
         named(
           `list ${name}`,

@@ -113,7 +113,7 @@ fn the_keyboard_keeps_its_place_and_back_returns_to_the_totals() {
     browser.go("#index&group=folder");
     press(browser, ".functions button", "functions");
     assert_eq!(names(browser)[0], "f0");
-    browser.eval("history.back()");
+    browser.back();
     browser.wait_until("shown('.functions tbody tr')[0].cells[4].firstChild.textContent === 'd/'");
 
     browser.go("#top-down");

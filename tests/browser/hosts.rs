@@ -1,6 +1,9 @@
-//! Strict hosts, and profiles from strangers.
+//! Strict and slow hosts, and profiles from strangers.
 
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::json;
 use tiny_http::{Header, Response, Server};
@@ -99,6 +102,38 @@ fn with_all_css_blocked_a_report_is_still_readable() {
         "rgb(102, 120, 156)"
     );
     assert!(browser.texts("button, input[type=search]").is_empty());
+}
+
+/// Serves a page once on loopback, and stalls after so many bytes.
+fn serve_with_a_stall(html: String, cut: usize) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        let (mut stream, _) = listener.accept().unwrap();
+        BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
+        let (first, rest) = html.split_at(cut);
+        write!(stream, "HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n{first}").unwrap();
+        std::thread::sleep(Duration::from_secs(2));
+        stream.write_all(rest.as_bytes()).unwrap();
+    });
+    url
+}
+
+#[test]
+fn a_page_that_arrives_in_parts_follows_the_selection_whole() {
+    let Some(mut browser) = Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    let report = scratch.report(&with(&c_recursion(), &[]));
+    let page = report.function("hash_range")["page"].as_str().unwrap();
+    let address = format!("{page}&range=500..900");
+    let figures = "shown('.source, .asm, .columns').map((it) => it.innerText)";
+    browser.open(&scratch.path("report.html"), &address);
+    let wanted = browser.eval(figures);
+
+    let cut = report.html.find(&format!("id=\"{}-source\"", &page[1..])).unwrap();
+    browser.visit(&(serve_with_a_stall(report.html.clone(), cut) + &address));
+    browser.wait_until("shown('#selection.active').length && !shown('main')[0].ariaBusy");
+    assert_eq!(browser.eval(figures), wanted);
 }
 
 #[test]

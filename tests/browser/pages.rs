@@ -32,7 +32,7 @@ fn the_table_sorts_and_filters_and_keeps_both_in_the_url() {
         assert_eq!(names(&mut browser), ["pong", "ping", "hash_range"]);
         browser.click(".functions a", "ping");
         browser.wait_until("shown('h1')[0]?.innerText === 'ping'");
-        browser.eval("history.back()");
+        browser.back();
         browser.wait_until("shown('#filter')[0]?.value === 'MAIN.C ng'");
         assert_eq!(names(&mut browser), ["pong", "ping", "hash_range"]);
     }

@@ -535,6 +535,19 @@ fn a_folded_root_s_file_keeps_only_the_stacks_that_have_no_other_frame() {
 }
 
 #[test]
+fn a_folded_folder_is_named_as_the_table_names_it() {
+    let Some(browser) = &mut Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    let profile = "main (app/main.py:1);sort (lib/c++/sort.py:9) 6\nmain (app/main.py:2);log (app/main.py:7) 3\n";
+    scratch.write("p", profile).report(&["p"]);
+    browser.open(&scratch.path("report.html"), "#group=folder&hide-matching=^log|other$");
+    row_button(browser, 1, "fold");
+    let parts = browser.texts("#selection-parts button");
+    assert_eq!(parts, ["folding ^log|other$ ×", "folding lib/c++/ ×", "Clear"]);
+    assert_eq!(rerun(browser, &scratch).names(), ["main"]);
+}
+
+#[test]
 fn a_hot_line_without_source_keeps_its_caller_s_code_under_a_selection() {
     let Some(browser) = &mut Browser::start(true) else { return };
     let scratch = Scratch::new();

@@ -73,6 +73,39 @@ fn trees_and_the_flame_graph_search_zoom_and_reach_any_depth() {
     browser.assert_self_contained();
 }
 
+#[test]
+fn a_stack_of_narrow_frames_is_as_deep_and_as_wide_as_its_samples() {
+    let Some(browser) = &mut Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    scratch.write("p", "main;wide 98\nmain;a;b;c 1\nmain;a;b;c;d;e 1\n").report(&["p"]);
+    browser.open(&scratch.path("report.html"), "#flame-graph");
+    // For each row, what fills the middles of the last two hundredths.
+    let picture = "[0, 1, 2, 3, 4, 5].map((row) => [0.985, 0.995].map((across) => {
+        const [drawing] = shown('div.flame svg');
+        const point = Object.assign(drawing.createSVGPoint(), { x: drawing.viewBox.baseVal.width * across, y: row * 19 + 9 });
+        return [...drawing.children].some((path) => path.isPointInFill(point)) ? '#' : '.';
+    }).join(''))";
+    assert_eq!(browser.eval(picture), json!(["..", "##", "##", "##", "#.", "#."]));
+}
+
+#[test]
+fn long_figures_stay_inside_a_tree_s_columns() {
+    let scratch = Scratch::new();
+    scratch.write("p", "main;spin 888888888\nmain;rest 8\n").report(&["p"]);
+    let overflowing = "shown('.tree li b').filter((cell) => {
+        const text = document.createRange();
+        text.selectNodeContents(cell);
+        const end = cell.getBoundingClientRect().right - parseFloat(getComputedStyle(cell).paddingRight);
+        return text.getBoundingClientRect().right > end + 0.5;
+    }).map((cell) => cell.textContent)";
+    for with_script in [true, false] {
+        let Some(browser) = &mut Browser::start(with_script) else { return };
+        browser.open(&scratch.path("report.html"), "#top-down");
+        assert!(browser.texts(".tree li b").iter().any(|it| it == ">99.9%"));
+        assert_eq!(browser.eval(overflowing), json!([]));
+    }
+}
+
 /// The total and the name in each row of the tree.
 const ROWS: &str = "shown('.tree li').map((row) => `${row.querySelector('b').textContent} ${row.querySelector('.cells ~ :is(a, span)').textContent}`)";
 

@@ -162,8 +162,13 @@ impl Browser {
         self.settle();
     }
 
+    /// The page may be gone before it answers, so a caller waits for the one that it expects.
+    pub fn back(&mut self) {
+        let _ = self.try_eval("history.back()");
+    }
+
     pub fn settle(&mut self) {
-        // The tests' only server forbids script.
+        // A server may forbid script.
         if self.with_script && self.try_eval("location.protocol") != Ok(json!("http:")) {
             self.wait_until(IS_SETTLED);
         }

@@ -49,7 +49,7 @@ struct InstructionTable<'a> {
     metric_heads: Markup,
     /// Each with its symbol, where one line has code in several.
     blocks: Vec<(Option<Markup>, Block<'a>)>,
-    classes: String,
+    classes: &'static str,
 }
 
 type Block<'a> = long_listing::Block<Row<'a>>;
@@ -118,7 +118,7 @@ impl<'a> MachineCode<'a> {
         let profile = context.report.profile;
         let symbols = self.listers.iter().map(|lister| {
             let (used, symbol) = (lister.used, profile.symbols[lister.used.symbol]);
-            let (blocks, classes) = long_listing::split(context, lister.in_address_order());
+            let (blocks, classes) = long_listing::split(lister.in_address_order());
             SymbolView {
                 number: used.symbol.index() + 1,
                 name: symbol_link(context, used.symbol),
@@ -167,7 +167,7 @@ impl<'a> MachineCode<'a> {
             is_whole: false,
             metric_heads: Markup::default(),
             blocks,
-            classes: String::new(),
+            classes: "",
         })
     }
 }

@@ -37,7 +37,7 @@ struct FileView {
     provenance: Result<String, String>,
     doubts: Vec<String>,
     blocks: Vec<BlockView>,
-    classes: String,
+    classes: &'static str,
 }
 
 type BlockView = long_listing::Block<Row>;
@@ -147,7 +147,7 @@ impl<'a> Rows<'a> {
             });
             BlockView { gap, rows: rows.collect() }
         });
-        let (blocks, classes) = long_listing::split(self.context, blocks.collect());
+        let (blocks, classes) = long_listing::split(blocks.collect());
         let words = |phrase| self.context.words(phrase);
         FileView {
             path: listing

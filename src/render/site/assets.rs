@@ -12,7 +12,6 @@ use crate::render::links::Page;
 use crate::render::markup::Markup;
 use crate::render::pages::VIEWS;
 use crate::render::palette;
-use crate::render::parts::long_listing::MOST_DIGITS;
 
 const STYLES: &[&str] = &[
     include_str!("../../../static/colours.css"),
@@ -63,6 +62,7 @@ const MODULES: &[(&str, &str)] = modules![
     "views/tree",
     "views/tree-toolbar",
     "views/tree-page",
+    "views/flame-boxes",
     "views/flame",
     "views/listing",
     "views/calls",
@@ -73,6 +73,9 @@ const MODULES: &[(&str, &str)] = modules![
     "views/pages",
     "main",
 ];
+
+/// The stylesheet has a class for each length of figures up to this.
+pub const MOST_DIGITS: usize = 16;
 
 /// In a folder, the file with the model and the script for the pages of functions.
 pub const SHARED_SCRIPT: &str = "report.js";

@@ -47,6 +47,8 @@ struct Document<'a> {
     model: Vec<&'a Data>,
     packs: &'a [Data],
     is_single_file: bool,
+    /// Columns of figures leave room for so many characters.
+    digits: usize,
 }
 
 struct Tab {
@@ -137,6 +139,7 @@ pub fn document(context: Context, sections: &[Section], model: &[Data], packs: &
         model: model.iter().chain(view.map(|_| &*assets::PACKED_SCRIPT)).collect(),
         packs,
         is_single_file,
+        digits: digits(report).min(assets::MOST_DIGITS),
     };
     let data = document.model.iter().copied().chain(packs).map(|data| &data.text);
     let parts = sections.iter().map(|section| &section.body).chain(data);
@@ -146,4 +149,12 @@ pub fn document(context: Context, sections: &[Section], model: &[Data], packs: &
         std::borrow::Cow::Owned(cleaned) => cleaned,
         std::borrow::Cow::Borrowed(_) => html,
     }
+}
+
+/// The length of the longest figure under any selection, in any metric.
+fn digits(report: &Report) -> usize {
+    let metrics = report.metrics.iter().zip(&report.side_by_side.units);
+    let scales = metrics.map(|(it, units)| (it.scale, units));
+    let scales = scales.chain([(report.analysis.scale, &report.units)]);
+    scales.map(|(scale, units)| units.figure(scale).len()).max().unwrap_or(0)
 }
