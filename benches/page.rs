@@ -89,7 +89,8 @@ const WATCH_LATE: &str = "
     window.watcher = new MutationObserver((changes) => changes.forEach(({ target }) => {
         const element = target.closest ? target : target.parentElement;
         const { top, bottom } = element.getBoundingClientRect();
-        if (bottom > 0 && top < innerHeight && !element.matches('main')) late.push(element.outerHTML.slice(0, 80));
+        const isInSight = element.checkVisibility() && bottom > 0 && top < innerHeight;
+        if (isInSight && !element.matches('main')) late.push(element.outerHTML.slice(0, 80));
     }));
     watcher.observe(document.body, { subtree: true, childList: true, attributes: true, characterData: true });";
 
