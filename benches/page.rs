@@ -30,6 +30,17 @@ const OF_MANY_FUNCTIONS: &[Interaction] = &[
     ("index", "thread", THREAD),
     ("index", "drop", "button('.functions tbody tr:nth-child(9) button', 'without').click()"),
     ("index", "fold", "button('.functions tbody tr:nth-child(9) button', 'fold').click()"),
+    (
+        "index&sort=self",
+        "only",
+        "button('.functions tbody tr:nth-child(9) button', 'only').click()",
+    ),
+    (
+        "index&sort=total",
+        "only",
+        "button('.functions tbody tr:nth-child(9) button', 'only').click()",
+    ),
+    ("index&sort=total", "clear only", CLEAR),
     ("index&sort=total", "narrow range", NARROW),
     ("index&sort=total", "clear", CLEAR),
     ("index&sort=total", "fold most", FOLD_MOST),
@@ -38,12 +49,16 @@ const OF_MANY_FUNCTIONS: &[Interaction] = &[
     ("index&group=file", "narrow range", NARROW),
     ("top-down", "range", RANGE),
     ("top-down", "thread", THREAD),
+    ("top-down", "without", "button('#top-down li:nth-child(4) button', 'without').click()"),
+    ("top-down", "only", "button('#top-down li:nth-child(2) button', 'only').click()"),
     ("top-down", "narrow range", NARROW),
     ("top-down", "fold most", FOLD_MOST),
     ("top-down&search=function123", "range", RANGE),
     ("bottom-up", "range", RANGE),
     ("bottom-up", "thread", THREAD),
-    ("bottom-up", "zoom", "button('.tree li button', 'zoom').click()"),
+    ("bottom-up", "without", "button('#bottom-up li + li button', 'without').click()"),
+    ("bottom-up", "only", "button('#bottom-up li + li button', 'only').click()"),
+    ("bottom-up", "zoom", "button('#bottom-up li button', 'zoom').click()"),
     ("bottom-up", "range, zoomed", "set('#range-from', '30000', 'change')"),
     ("bottom-up&search=function123", "range", RANGE),
     ("flame-graph", "range", RANGE),
@@ -53,12 +68,15 @@ const OF_MANY_FUNCTIONS: &[Interaction] = &[
     ("flame-graph&search=function123", "range", RANGE),
     ("function", "range", RANGE),
     ("function", "thread", THREAD),
+    ("function", "only", ONLY),
     ("function", "narrow range", NARROW),
     ("function", "clear", CLEAR),
+    ("function", "without", WITHOUT),
 ];
 const OF_A_LONG_LISTING: &[Interaction] = &[
     ("function", "range", RANGE),
     ("function", "thread", THREAD),
+    ("function", "only", ONLY),
     ("function", "clear", CLEAR),
     ("function/.source", "range", RANGE),
     ("function/.source", "narrow range", NARROW),
@@ -73,6 +91,8 @@ const RANGE: &str = "set('#range-from', '20000', 'change')";
 const NARROW: &str =
     "document.querySelector('#range-from').value = 60000; set('#range-to', '60500', 'change')";
 const THREAD: &str = "document.querySelector('#thread-list input').click()";
+const ONLY: &str = "button('.selectors button', 'only').click()";
+const WITHOUT: &str = "button('.selectors button', 'without').click()";
 const FOLD_MOST: &str = "set('#hide-pattern', '^crate[1-7]', 'change')";
 const CLEAR: &str = "button('#selection button', 'Clear').click()";
 

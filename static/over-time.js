@@ -64,14 +64,12 @@ export function overTime(selection, { legend, series }, buckets) {
   const seriesCount = Math.max(...legend.map((it) => it.number ?? 0)) + 1;
   /** @type {ReturnType<typeof bucketsOf>} */
   const { bucketOf, byThread } = latestBuckets([buckets, samples], () => bucketsOf(selection, buckets));
-  /** @type {{cells: Float64Array, counted: Uint8Array}} The weight in each series and bucket, and for each record 1 if it is in there. */
-  const { cells, counted } = latestCells([series, bucketOf, seriesCount], () => ({
-    cells: new Float64Array(seriesCount * (count + 1)),
-    counted: new Uint8Array(passes.length),
-  }));
-  for (let start = 0; start < passes.length; start += BATCH)
-    recount(samples.weights, passes, counted, series, bucketOf, count + 1, cells, start);
-  counted.set(passes);
+  /** @type {Cells} */
+  const known = latestCells(
+    [series, bucketOf, seriesCount],
+    () => new Cells(series, bucketOf, seriesCount, count + 1),
+  );
+  const cells = known.weightsFor(selection);
   const isActive = new Uint8Array(model.threadCount);
   findActive(
     samples.threads,
@@ -108,6 +106,46 @@ const bucketsOf = ({ model, samples: { threads, steps, weights } }, { start, wid
   }
   return { bucketOf, byThread };
 };
+
+/** The weight in each series and bucket. It starts from the latest count, or from none or all records if that is quicker. */
+class Cells {
+  /** @type {Float64Array | undefined} */
+  ofAll = undefined;
+  passCount = 0;
+
+  /**
+   * @param {Int16Array} series
+   * @param {Uint16Array} bucketOf
+   * @param {number} seriesCount
+   * @param {number} bucketCount
+   */
+  constructor(series, bucketOf, seriesCount, bucketCount) {
+    this.series = series;
+    this.bucketOf = bucketOf;
+    this.bucketCount = bucketCount;
+    this.weights = new Float64Array(seriesCount * bucketCount);
+    /** For each record, 1 if it is in the weights. */
+    this.counted = new Uint8Array(series.length);
+  }
+
+  /** @param {Selection} selection */
+  weightsFor({ samples, passes, passCount }) {
+    const { series, bucketOf, bucketCount, weights, counted } = this;
+    if (passCount < this.passCount / 2) {
+      weights.fill(0);
+      counted.fill(0);
+    } else if (this.ofAll && passCount > (this.passCount + passes.length) / 2) {
+      weights.set(this.ofAll);
+      counted.fill(1);
+    }
+    for (let start = 0; start < passes.length; start += BATCH)
+      recount(samples.weights, passes, counted, series, bucketOf, bucketCount, weights, start);
+    counted.set(passes);
+    this.passCount = passCount;
+    if (passCount === passes.length) this.ofAll ??= weights.slice();
+    return weights;
+  }
+}
 
 /**
  * Adds and removes the records of a batch that have come and gone. It compares four at a time.

@@ -46,8 +46,9 @@ export class Selection {
    * @param {Query} query
    * @param {Samples} samples
    * @param {Tree} tree The stacks after folding.
+   * @param {number} passCount How many records have a 1 in `passes`.
    */
-  constructor(model, query, samples, tree) {
+  constructor(model, query, samples, tree, passCount) {
     const { passes, before, sizeBefore } = spaceOf(samples);
     this.model = model;
     this.query = query;
@@ -55,6 +56,7 @@ export class Selection {
     this.tree = tree;
     /** For each record, 1 if nothing but the range can keep it out. */
     this.passes = passes;
+    this.passCount = passCount;
     /** The selected weight before each record, times the samples' factor. */
     this.before = before;
     /** The same without signs. */
@@ -124,18 +126,20 @@ export const select = (model, { byMetric }, query) => {
     const misses = space.misses([`${focus}`, `${drop}`, `${query.facets}`, noInline], () =>
       findMisses(model, samples, query),
     );
-    space.passing([misses, `${query.threads}`], () => {
+    const passCount = space.passing([misses, `${query.threads}`], () => {
       const isChosen = new Uint8Array(model.threadCount).fill(query.threads ? 0 : 1);
       for (const thread of query.threads ?? []) isChosen[thread] = 1;
+      let count = 0;
       for (let start = 0; start < passes.length; start += BATCH)
-        markPassing(samples.threads, misses, isChosen, passes, start);
+        count += markPassing(samples.threads, misses, isChosen, passes, start);
+      return count;
     });
     const edges = [query.from ?? 0, query.to ?? Infinity];
     const range = Float64Array.from(edges, (time) => Math.round(time / (model.catalog.stepMs ?? 1)));
     for (let start = 0; start < passes.length; start += BATCH)
       addSamples(samples, passes, range, before, start);
     if (space.sizeBefore) addSizes(before, space.sizeBefore);
-    return new Selection(model, query, samples, tree);
+    return new Selection(model, query, samples, tree, passCount);
   });
 };
 
@@ -162,14 +166,16 @@ const missFacets = ({ catalog }, { combinations, combinationOf }, { facets }, mi
 /** The engine keeps fast code for a function that is called often, but not for one that merely runs long. */
 export const BATCH = 4096;
 
-/** @type {(threads: Int32Array, misses: Uint8Array, isChosen: Uint8Array, passes: Uint8Array, start: number) => void} One batch of records. */
+/** @type {(threads: Int32Array, misses: Uint8Array, isChosen: Uint8Array, passes: Uint8Array, start: number) => number} How many pass in one batch of records. */
 const markPassing = (threads, misses, isChosen, passes, start) => {
   const stop = Math.min(start + BATCH, passes.length);
+  let count = 0;
   for (let record = start; record < stop; record++)
-    passes[record] = isChosen[threads[record]] & ~misses[record];
+    count += passes[record] = isChosen[threads[record]] & ~misses[record];
+  return count;
 };
 
-/** @type {(samples: Samples, passes: Uint8Array, range: Float64Array, before: Float64Array, start: number) => void} Likewise. */
+/** @type {(samples: Samples, passes: Uint8Array, range: Float64Array, before: Float64Array, start: number) => void} One batch of records. */
 const addSamples = ({ steps, weights }, passes, range, before, start) => {
   const first = range[0];
   const end = range[1];

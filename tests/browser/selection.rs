@@ -253,6 +253,30 @@ fn a_sliver_of_the_recording_agrees_with_the_command_line() {
     }
 }
 
+#[test]
+fn a_timeline_shows_a_selection_the_same_whatever_was_selected_before() {
+    let Some(browser) = &mut Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    let profile =
+        sketch("400x main > big \n 60x main > small \n 300x main > big > inner \n 40x main > tiny");
+    scratch.write("p.json", profile.to_string()).report(&["p.json"]);
+    let bars = |browser: &mut Browser| -> Vec<String> {
+        read(browser, "shown('.timeline path.counted').map((it) => it.getAttribute('d'))")
+    };
+    // By their totals: main, big, inner, small, tiny.
+    let selections = ["#focus=3", "#drop=4", "#drop=3", "#focus=2", "#drop=2"];
+    browser.open(&scratch.path("report.html"), "#range=1..700");
+    let in_turn = selections.map(|selection| {
+        browser.go(selection);
+        bars(browser)
+    });
+    assert_eq!(in_turn.each_ref().map(Vec::len), [1, 3, 3, 1, 3]);
+    for (selection, shown) in selections.iter().zip(in_turn) {
+        browser.open(&scratch.path("report.html"), selection);
+        assert_eq!(bars(browser), shown, "{selection}");
+    }
+}
+
 /// Ten samples on each of two threads. The first has two reflows, and the second none.
 fn with_markers() -> String {
     let thread = |tid: u32, markers: Value| {
