@@ -109,10 +109,15 @@ impl Calls {
         let limits = Limits::of(kind, scale);
         let limits = Limits { nodes: limits.nodes.min(most), ..limits };
         if kind != WholeTree::BottomUp {
-            return self.grow(Growth::Callees, self.roots(), None, limits);
+            let roots = self.roots();
+            // A flame graph could not draw narrower frames.
+            let heaviest = roots.first().filter(|_| kind == WholeTree::TopDown);
+            let limits = limits.admitting(heaviest.map(|root| root.cost.total));
+            return self.grow(Growth::Callees, roots, None, limits);
         }
-        let leaves = self.leaves(0..self.weighted.tree.len()).into_iter().enumerate();
-        let branches = leaves.map(|(rank, (function, weight))| {
+        let leaves = self.leaves(0..self.weighted.tree.len());
+        let limits = limits.admitting(leaves.first().map(|&(_, weight)| weight));
+        let branches = leaves.into_iter().enumerate().map(|(rank, (function, weight))| {
             // A branch that cannot be admitted is only summed.
             let can_grow = rank < limits.nodes && weight.abs() >= limits.least_weight;
             let calls = if can_grow { self.weighted.of_function(function) } else { &[] };
@@ -363,6 +368,12 @@ impl Limits {
         };
         let (least_weight, heavy) = (scale / parts, scale * NOT_SMALL);
         Self { nodes, depth, least_weight, stops_at_recursion: false, heavy, named_leaves }
+    }
+
+    /// In a flat profile every root is small. Those of half the heaviest one's weight still get rows.
+    fn admitting(self, heaviest_root: Option<f64>) -> Self {
+        let half = heaviest_root.map_or(f64::INFINITY, |weight| weight.abs() / 2.0);
+        Self { least_weight: self.least_weight.min(half), ..self }
     }
 }
 

@@ -34,6 +34,16 @@ fn small_nodes_fold_into_a_remainder() {
 }
 
 #[test]
+fn the_trees_of_a_flat_profile_name_its_heaviest_functions() {
+    let cold = String::from_iter((0..4000).map(|number| format!("1x cold{number} weighs 4\n")));
+    let report = drawn(&format!("1x first weighs 7\n 1x tiny\n {cold}"), &[]);
+    for (page, first) in [("top-down", "7 <0.1% 7 first 4"), ("bottom-up", "7 <0.1% first 4")] {
+        let tree = text_of(report.section(page));
+        assert!(tree.contains(first) && !tree.contains("tiny"), "{tree}");
+    }
+}
+
+#[test]
 fn a_page_names_callers_callees_and_paths() {
     let report = drawn(DRAWING, &[]);
     let alloc = report.page_text("alloc");
