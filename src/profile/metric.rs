@@ -15,6 +15,8 @@ pub struct Metric {
     /// The time between samples that was asked for.
     pub interval: Option<Time>,
     pub counting: Counting,
+    /// The weights count every event, as callgrind's do, so a repetition gives the same figures.
+    pub is_exact: bool,
     /// Why the samples have no times, if they have none.
     pub timeless: Option<String>,
     /// One of the merged files that does not have it, so that its sums would be too low.

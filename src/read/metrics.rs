@@ -105,6 +105,7 @@ pub fn merge(
             intervals_differ |= id == MetricId::main() && known.unit.counts_samples();
         }
         known.counting = known.counting.merged(more.counting);
+        known.is_exact &= more.is_exact;
         known.timeless = known.timeless.take().or(more.timeless.clone());
     }
     for ((_, metric), partner) in next.metrics().zip(&mut partners).filter(|it| it.1.is_none()) {
