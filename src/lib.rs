@@ -100,6 +100,16 @@ use crate::side::{Baseline, Side};
 /// The first call that meets a binary wraps the process's panic hook, so that a parser's panic on a
 /// corrupt file is silent. All other panics reach the hook as before.
 pub fn generate(options: &Options) -> Result<Outcome, Error> {
+    write_report(options).map_err(|error| match error {
+        // A CI job's log is published as widely as its report.
+        Error::Input { path, cause } if !options.verbatim => {
+            Error::Input { path, cause: redact::message(&cause) }
+        }
+        other => other,
+    })
+}
+
+fn write_report(options: &Options) -> Result<Outcome, Error> {
     options.check()?;
     let query = Query::new(options)?;
     let destination = output::Destination::new(options)?;
@@ -118,7 +128,8 @@ pub fn generate(options: &Options) -> Result<Outcome, Error> {
     let earlier = baseline.as_ref().map(|baseline| &baseline.summary);
     let side = Side::new(read::read(&reading, &locator)?, &locator, earlier, options);
     let Side { profile, binaries, sources, redactor, .. } = &side;
-    let settings = Settings::new(options, notes.as_deref(), destination.is_folder, redactor);
+    let settings =
+        Settings::new(options, &side.flags, notes.as_deref(), destination.is_folder, redactor);
     options.report_progress(Progress::Analysing);
     let analysis = analysis::analyse(profile, &query)?;
     options.report_progress(Progress::Listing);
@@ -132,8 +143,7 @@ pub fn generate(options: &Options) -> Result<Outcome, Error> {
         report.add_comparison(comparison);
     }
     if let (Some(summary), Some(folder)) = (&mut summary, &options.history) {
-        let (history, skipped) =
-            side::read_history(folder, summary, redactor, options, &mut inputs)?;
+        let (history, skipped) = side::read_history(folder, summary, &side, options, &mut inputs)?;
         report.add_history(summary, history, skipped);
     }
     inputs.extend(side.files_read());

@@ -59,7 +59,10 @@ pub fn of_baseline(baseline: &Summary, current: &Summary) -> Vec<Diagnostic> {
     let mut said = std::collections::BTreeSet::new();
     own.retain(|then| said.insert(&then.text));
     let repeated = own.into_iter().take(MOST_WARNINGS).map(|then| {
-        let problem = phrase!("In the baseline: {}", Value::quote(abridged(&then.text, 1000)));
+        let problem = phrase!(
+            "In the baseline: {}",
+            Value::Sentence(abridged(&then.text, 1000).into_owned())
+        );
         Diagnostic { share: then.share, ..Diagnostic::new(DiagnosticKind::Baseline, problem) }
     });
     repeated.collect()

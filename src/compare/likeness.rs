@@ -41,7 +41,7 @@ pub fn other_selection(other: &Summary, current: &Summary) -> Option<Phrase> {
     let [then, now] = [other.selection.as_ref()?, current.selection.as_ref()?].map(binding_flags);
     let words = |flags: Vec<String>| match flags.is_empty() {
         true => Value::from("no selection"),
-        false => Value::quote(flags.join(" ")),
+        false => Value::Sentence(flags.join(" ")),
     };
     (then != now)
         .then(|| phrase!("was made with {}, but this report with {}", words(then), words(now)))

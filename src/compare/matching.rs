@@ -116,7 +116,7 @@ pub fn pair_addresses_too(
     current.iter().zip(pairs).map(pair).collect()
 }
 
-/// Pairs of namesakes: those with the same folders first, then those whose lines read the same,
+/// Pairs of namesakes: those with the same folders and query first, then those whose lines read the same,
 /// then those with the same place among the namesakes, then the nearest.
 fn likeliest_first(
     new: &[usize],
@@ -129,6 +129,9 @@ fn likeliest_first(
         indexes.sort_by_key(|&index| (functions[index].line, functions[index].column));
         indexes
     };
+    fn query(function: &Function) -> Option<&str> {
+        Some(function.file.as_deref()?.split_once('?')?.1)
+    }
     let (new, old) = (in_order(new, current), in_order(old, baseline));
     if new.len() * old.len() > MOST_PAIRS {
         return new.into_iter().zip(old).collect();
@@ -147,6 +150,7 @@ fn likeliest_first(
         let distance = (distance(now.line, then.line), distance(now.column, then.column));
         (
             std::cmp::Reverse(shared_folders),
+            query(now) != query(then),
             !same_text,
             distance != (0, 0),
             new.len() != old.len() || a != b,

@@ -123,9 +123,12 @@ pub struct Options {
     /// List no machine code
     #[arg(long, help_heading = PRIVACY)]
     pub no_assembly: bool,
-    /// Remove home folders, user and host names, command-line arguments, URL queries and credentials
+    /// Remove home folders and user and host names, and replace markers' text and labels' values
     #[arg(long, help_heading = PRIVACY)]
     pub redact_paths: bool,
+    /// Keep the credentials, queries and fragments of URLs, and the arguments of commands
+    #[arg(long, help_heading = PRIVACY)]
+    pub verbatim: bool,
 
     /// Make this one of the profile's metrics (events, sample types) the main one
     #[arg(long, value_name = "NAME", help_heading = flags::SELECTION)]
@@ -210,6 +213,7 @@ impl Options {
                 self.fail_on_regression.is_some_and(|points| !(0.0..=100.0).contains(&points)),
                 "--fail-on-regression takes percentage points from 0 to 100",
             ),
+            (self.verbatim && self.redact_paths, "--verbatim keeps what --redact-paths removes"),
             (self.report_url.is_some() && self.markdown.is_none(), "--report-url needs --markdown"),
             (
                 self.report_url.as_ref().is_some_and(|url| {

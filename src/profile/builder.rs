@@ -9,6 +9,13 @@ pub const ANONYMOUS: &str = "(anonymous)";
 /// The name of the code that a script runs outside any function.
 pub const TOP_LEVEL: &str = "(top level)";
 
+/// Whether this is some runtime's name for the code of a file that lies outside any function.
+pub fn is_top_level(name: &str) -> bool {
+    let names =
+        [TOP_LEVEL, "(module)", "(global)", "<module>", "<main>", "<top (required)>", "{main}"];
+    names.contains(&name) || name.starts_with("<class:") || name.starts_with("<module:")
+}
+
 impl Profile {
     pub fn add_library(&mut self, mut library: Library) -> LibraryId {
         let meaningful = |id: &String| id.bytes().any(|digit| digit != b'0');

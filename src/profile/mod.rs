@@ -25,7 +25,7 @@ mod tree;
 
 use std::sync::Arc;
 
-pub use builder::{ANONYMOUS, TOP_LEVEL};
+pub use builder::{ANONYMOUS, TOP_LEVEL, is_top_level};
 pub use class::{CodeClass, Language, Owner, is_c_runtime, starts_threads};
 pub use code::*;
 pub use counting::Counting;
@@ -75,7 +75,7 @@ pub struct Profile {
     pub markers: Vec<MarkerTrack>,
     /// Each distinct combination of labels that a sample has.
     pub label_sets: Pool<LabelSetId, Vec<Label>, Vec<Label>>,
-    /// Each thread's name and its process's as they were recorded. Empty unless they were redacted.
+    /// Each thread's name and its process's as they were recorded. Empty until they are redacted.
     pub recorded_thread_names: Table<ThreadId, [String; 2]>,
     /// Stands in for the stack of a sample that has none, where such a sample must count. `None` if all have one.
     pub no_stack: Option<StackId>,

@@ -34,6 +34,8 @@ pub enum Value {
     Name(String),
     /// What another program or a library said, which may hold anything.
     Quote(String),
+    /// What stillframe itself said earlier, as in a baseline's warning.
+    Sentence(String),
     /// Worded as `a, b and 3 more`, naming at most this many.
     List(Vec<Value>, usize),
 }

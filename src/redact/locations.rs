@@ -1,11 +1,11 @@
-//! Takes home folders, hosts, credentials and queries out of paths and URLs.
+//! Takes home folders and hosts out of paths and URLs.
 
 use std::sync::LazyLock;
 
-use percent_encoding::percent_decode_str;
 use regex::{Captures, Regex};
 
 use super::identities::{HOME, Identities, pattern};
+use super::urls::decoded;
 
 /// In URLs of these schemes, what follows the slashes is not a host.
 const LOCAL_SCHEMES: [&str; 10] = [
@@ -29,20 +29,6 @@ static BARE_HOST: LazyLock<Regex> = LazyLock::new(|| {
         r"(^|[\s(])(?:(//|\\\\(?:\?\\UNC\\)?|git:|hg:|s3:)[^/\\\s?.:][^/\\\s]*([/\\])|[\w.-]+@[\w.-]+(:[/~]))",
     )
 });
-/// The start of a query, a fragment or a parameter, which can hold anything up to the end.
-static QUERY: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?s)((?:://|[/\\][^?#\\]|^[\w.-]+\.\w+)[^?#;]*)(?:\?.*|[#;][^/]*=.*)|(://[^?#]*)#.*")
-});
-/// Some profilers make a frame of each process's command line.
-static PROCESS_FRAME: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?s)^(process \d+:\s*"\S+)\s.*"#));
-/// URLs that hold the script itself, and not its location.
-static INLINE_URL: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?s)\b(data:[\w/+.-]*)[;,].*|\b(javascript:).+"));
-
-pub fn without_inline_content(text: &str) -> String {
-    INLINE_URL.replace(text, "$1$2…").into_owned()
-}
 
 /// A text that is one path or URL.
 pub fn path(path: &str, identities: &Identities) -> String {
@@ -57,7 +43,7 @@ pub fn within(text: &str, identities: &Identities) -> String {
         return text.to_owned();
     }
     in_any_encoding(text, &|text| {
-        let text = without_private_parts(&PROCESS_FRAME.replace(text, "$1"), identities);
+        let text = without_private_parts(text, identities);
         let words = text.split_inclusive(' ');
         words.map(|it| if is_located(it) { identities.remove(it) } else { it.to_owned() }).collect()
     })
@@ -65,24 +51,17 @@ pub fn within(text: &str, identities: &Identities) -> String {
 
 /// Cleans the text after percent-decoding it. If there was nothing to remove, it stays encoded.
 fn in_any_encoding(text: &str, clean: &dyn Fn(&str) -> String) -> String {
-    // A URL inside a URL is encoded twice, and so on.
-    let decoded =
-        (0..4).fold(text.to_owned(), |it, _| percent_decode_str(&it).decode_utf8_lossy().into());
+    let decoded = decoded(text);
     let cleaned = clean(&decoded);
     if cleaned == decoded { text.to_owned() } else { cleaned }
 }
 
 fn without_private_parts(text: &str, identities: &Identities) -> String {
-    let text = without_inline_content(text);
-    let text = URL.replace_all(&text, |url: &Captures| {
+    let text = URL.replace_all(text, |url: &Captures| {
         let is_local = url[2].is_empty() || LOCAL_SCHEMES.contains(&&*url[1].to_lowercase());
         let host = if is_local { url[2].rsplit('@').next().unwrap_or_default() } else { "host" };
         format!("{}://{host}", &url[1])
     });
-    // Closing brackets and punctuation at the end belong to the text around the URL, not to its query.
-    let (text, closing) =
-        text.split_at(text.trim_end_matches([')', ']', '>', '.', ',', ' ', '\n']).len());
-    let text = QUERY.replace(text, "$1$2") + closing;
     without_homes(&BARE_HOST.replace_all(&text, "$1${2}host$3$4"), identities)
 }
 
@@ -102,6 +81,7 @@ pub fn without_homes(text: &str, identities: &Identities) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::redact::urls::without_secrets;
 
     #[test]
     fn every_spelling_loses_what_is_private_and_keeps_the_rest() {
@@ -134,16 +114,15 @@ mod tests {
         ];
         let identities = Identities::new(cases.iter().map(|case| case.0), [].into_iter());
         for (recorded, shown) in cases {
-            assert_eq!(path(recorded, &identities), shown);
+            assert_eq!(path(&without_secrets(recorded), &identities), shown);
         }
         for (recorded, shown) in [
             ("ann", "ann"),
             ("a::operator/(b)", "a::operator/(b)"),
             ("Load (https://in.example/?q=a b)", "Load (https://host/)"),
             ("{lambda at /home/ann/a.cc:3}", "{lambda at ~/a.cc:3}"),
-            ("process 12:\"python app.py key\"", "process 12:\"python"),
         ] {
-            assert_eq!(within(recorded, &identities), shown);
+            assert_eq!(within(&without_secrets(recorded), &identities), shown);
         }
     }
 }

@@ -1,43 +1,49 @@
-//! `--redact-paths`, and the part of `--no-source` that concerns names.
+//! Keeps private text out of every output.
 //!
-//! It works on values whose kind is known, before any sentence is made from them: on the profile
-//! before that is analysed, and on a phrase's values before they are worded.
+//! By default that is the secrets of URLs and the arguments of commands. `--redact-paths` adds
+//! users, hosts and free text, and `--no-source` the code in names.
+//!
+//! Redaction works on values whose kind is known, before any sentence is made from them: on the
+//! profile before that is analysed, and on a phrase's values before they are worded.
 
 mod commands;
+mod flags;
 mod identities;
 mod locations;
+mod profile;
+mod summary;
+mod urls;
 
+use std::borrow::Cow;
+
+use self::commands::Field;
 use self::identities::Identities;
-use crate::profile::{Phrase, Profile, Table, Value};
+use crate::options::Options;
+use crate::profile::{Phrase, Profile, Value};
 use crate::summary::Summary;
 use crate::text::worded;
 
-/// The default changes nothing.
-#[derive(Default)]
 pub struct Redactor {
+    hides_secrets: bool,
     /// Present if paths are redacted.
     identities: Option<Identities>,
     hides_source: bool,
 }
 
 impl Redactor {
-    pub fn new(
-        profile: &Profile,
-        baseline: Option<&Summary>,
-        hides_paths: bool,
-        hides_source: bool,
-    ) -> Self {
+    /// The `baseline` tells of further users and hosts.
+    pub fn new(profile: &Profile, baseline: Option<&Summary>, options: &Options) -> Self {
         let libraries = profile.libraries.iter().flat_map(|(_, it)| [&*it.path, &*it.debug_path]);
         let earlier = baseline.into_iter().flat_map(|summary| &summary.functions);
         let earlier = earlier.flat_map(|it| it.file.as_deref().into_iter().chain([&*it.name]));
         let threads = profile.threads.values().iter().flat_map(|it| [&*it.name, &*it.process]);
         let recording = &profile.recording;
         let described = [&recording.product, &recording.platform].into_iter().flatten();
-        let identities = hides_paths.then(|| {
+        let identities = options.redact_paths.then(|| {
             let texts = profile.strings.all().chain(libraries).chain(earlier);
             Identities::new(texts, threads.chain(described.map(String::as_str)))
         });
-        Self { identities, hides_source }
+        Self { hides_secrets: !options.verbatim, identities, hides_source: options.no_source }
     }
 
     pub fn hides_paths(&self) -> bool {
@@ -46,48 +52,76 @@ impl Redactor {
 
     /// One path or URL.
     pub fn path(&self, path: &str) -> String {
-        let path = self.without_code(path);
+        let path = self.without_secrets(path, Some(Field::Path));
         match &self.identities {
             Some(identities) => locations::path(&path, identities),
-            None => path,
+            None => path.into_owned(),
         }
     }
 
     /// A name or a message, which may hold paths and URLs.
     pub fn name(&self, name: &str) -> String {
-        let name = self.without_code(name);
-        match &self.identities {
-            Some(identities) => locations::within(&name, identities),
-            None => name,
+        self.field(name, Field::Name)
+    }
+
+    /// Text in which a user or host can stand anywhere, such as a file's name or a revision.
+    pub fn description(&self, text: &str) -> String {
+        self.without_identities(self.within(&self.without_secrets(text, None)))
+    }
+
+    /// A title. Unlike in a name, a URL here ends at the next space.
+    pub fn title(&self, text: &str) -> String {
+        let homeless = self.identities.as_ref().map(|it| locations::without_homes(text, it));
+        by_word(homeless.as_deref().unwrap_or(text), |word| {
+            self.within(&self.without_secrets(word, None))
+        })
+    }
+
+    /// The author wrote the notes for publication, so by default their links keep their queries.
+    pub fn notes(&self, text: &str) -> String {
+        match self.hides_paths() {
+            true => self.title(text),
+            false => self.link(text),
         }
     }
 
-    /// Text in which a user or host can stand anywhere, such as a file's name or a pattern.
-    pub fn description(&self, text: &str) -> String {
-        let text = self.name(text);
+    /// A URL that must still lead to the same place.
+    pub fn link(&self, url: &str) -> String {
+        if self.hides_secrets { urls::without_credentials(url) } else { url.to_owned() }
+    }
+
+    fn field(&self, text: &str, field: Field) -> String {
+        self.within(&self.without_secrets(text, Some(field)))
+    }
+
+    /// Without a `field`, the text is known to be no command.
+    fn without_secrets<'a>(&self, text: &'a str, field: Option<Field>) -> Cow<'a, str> {
+        let mut text = Cow::Borrowed(text);
+        let mut apply = |step: &dyn Fn(&str) -> Cow<str>| {
+            if let Cow::Owned(changed) = step(&text) {
+                text = changed.into();
+            }
+        };
+        if self.hides_secrets {
+            field.inspect(|&field| apply(&|text| commands::without_arguments(text, field)));
+            apply(&urls::without_secrets);
+        }
+        if self.hides_source {
+            apply(&commands::without_code);
+            apply(&urls::without_scripts);
+        }
+        text
+    }
+
+    fn within(&self, text: &str) -> String {
+        match &self.identities {
+            Some(identities) => locations::within(text, identities),
+            None => text.to_owned(),
+        }
+    }
+
+    fn without_identities(&self, text: String) -> String {
         self.identities.as_ref().map(|identities| identities.remove(&text)).unwrap_or(text)
-    }
-
-    /// A title or notes. Unlike in a name, a URL here ends at the next space.
-    pub fn prose(&self, text: &str) -> String {
-        let Some(identities) = &self.identities else { return text.to_owned() };
-        let text = locations::without_homes(text, identities);
-        text.split_inclusive(char::is_whitespace)
-            .map(|it| locations::within(it, identities))
-            .collect()
-    }
-
-    /// The name of a thread or a process, which can be a whole command line.
-    fn command(&self, command: &str) -> String {
-        let command = self.without_code(command);
-        let Some(identities) = &self.identities else { return command };
-        self.description(commands::without_arguments(&locations::without_homes(
-            &command, identities,
-        )))
-    }
-
-    fn without_code(&self, text: &str) -> String {
-        if self.hides_source { commands::without_code(text) } else { text.to_owned() }
     }
 
     pub fn words(&self, phrase: &Phrase) -> String {
@@ -104,63 +138,27 @@ impl Redactor {
             Value::Path(path) => Value::Path(self.path(path)),
             Value::Name(name) => Value::Name(self.name(name)),
             // Nothing can redact a finished sentence with certainty.
-            Value::Quote(_) if self.hides_paths() => "[withheld by --redact-paths]".into(),
+            Value::Quote(_) | Value::Sentence(_) if self.hides_paths() => {
+                "[withheld by --redact-paths]".into()
+            }
             Value::Quote(text) => Value::Quote(self.name(text)),
+            Value::Sentence(text) if self.hides_secrets => Value::Sentence(message(text)),
             Value::List(items, most) => Value::list(items.iter().map(|it| self.value(it)), *most),
             Value::Host(_) if self.hides_paths() => "HOST".into(),
-            Value::Host(_)
-            | Value::Duration(_)
-            | Value::Ordinal(_)
-            | Value::Number(_)
-            | Value::Counted(..)
-            | Value::Share(_) => value.clone(),
+            _ => value.clone(),
         }
     }
+}
 
-    pub fn profile(&self, profile: &mut Profile) {
-        if !self.hides_paths() && !self.hides_source {
-            return;
-        }
-        let mut is_path = Table::filled(false, profile.strings.all().count());
-        profile.sources.iter().for_each(|(_, source)| is_path[source.path] = true);
-        profile.strings.rewrite(|id, it| if is_path[id] { self.path(it) } else { self.name(it) });
-        for id in profile.libraries.ids() {
-            profile.libraries[id].name = self.path(&profile.libraries[id].name);
-        }
-        for thread in profile.threads.values_mut() {
-            let names = [&mut thread.name, &mut thread.process];
-            profile
-                .recorded_thread_names
-                .push(names.map(|it| std::mem::replace(it, self.command(it))));
-        }
-        let recording = &mut profile.recording;
-        recording.product = recording.product.as_deref().map(|product| match &self.identities {
-            Some(identities) => {
-                self.description(&commands::program(&locations::without_homes(product, identities)))
-            }
-            None => self.without_code(product),
-        });
-        for metric in recording.metrics_mut() {
-            let name = self.name(&metric.name);
-            metric.recorded_name = Some(std::mem::replace(&mut metric.name, name));
-            metric.unit.name = self.name(&metric.unit.name);
-        }
-        recording.platform = recording.platform.as_deref().map(|it| self.description(it));
-    }
+/// One of stillframe's own sentences that may quote a profile. Its flags are no command's arguments.
+pub fn message(text: &str) -> String {
+    commands::without_process_arguments(&by_word(text, |it| urls::without_secrets(it).into_owned()))
+}
 
-    /// Redacts the names and paths of an earlier summary. Its warnings are left to `words`, which
-    /// meets them as a `Value::Quote`.
-    pub fn summary(&self, summary: &mut Summary) {
-        if !self.hides_paths() && !self.hides_source {
-            return;
-        }
-        let patterns = summary.selection.iter_mut().flat_map(|it| it.values_mut().flatten());
-        patterns.chain(&mut summary.revision).for_each(|text| *text = self.description(text));
-        for function in &mut summary.functions {
-            function.name = self.name(&function.name);
-            let lines = function.detail.lines.iter_mut().flat_map(|line| &mut line.file);
-            let paths = function.file.iter_mut().chain(&mut function.library).chain(lines);
-            paths.for_each(|path| *path = self.path(path));
-        }
-    }
+fn by_word(text: &str, change: impl Fn(&str) -> String) -> String {
+    let words = text.split_inclusive(char::is_whitespace).map(|spaced| {
+        let word = spaced.trim_end().trim_end_matches(['.', ',']);
+        change(word) + &spaced[word.len()..]
+    });
+    words.collect()
 }

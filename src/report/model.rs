@@ -6,7 +6,7 @@ use super::diagnostics;
 use super::file_names::FileNames;
 use super::keys::PageKeys;
 use super::libraries::{self, LibraryStatus};
-use super::listing::{Inputs, ListedInstruction, Listings};
+use super::listing::{Inputs, ListedInstruction, Listings, Quotes};
 use super::names::ShortNames;
 use super::plan;
 use super::ranking::{self, Details};
@@ -61,7 +61,8 @@ impl<'a> Report<'a> {
         redactor: &'a Redactor,
     ) -> Self {
         let profile = analysis.profile;
-        let inputs = Inputs { profile, analysis, binaries, sources, settings };
+        let quotes = &Quotes::new(profile, binaries, sources, settings.quotes_source);
+        let inputs = Inputs { profile, analysis, binaries, sources, quotes, settings };
         let paged = ranking::paged(analysis, settings.pages);
         let metrics = analysis.metric_costs(&paged);
         let pages = || {

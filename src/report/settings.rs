@@ -38,8 +38,10 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The `flags` are redacted already.
     pub fn new(
         options: &Options,
+        flags: &[Flag],
         notes: Option<&str>,
         is_folder: bool,
         redactor: &Redactor,
@@ -48,13 +50,10 @@ impl Settings {
             redactor.description(&path.file_name().unwrap_or(path.as_os_str()).to_string_lossy())
         };
         let names = Vec::from_iter(options.profiles.iter().map(name));
-        let mut flags = options.flags();
-        // The others say where things lie on the author's machine.
-        flags.retain(|flag| flag.selects || flag.value.is_none() || !redactor.hides_paths());
         let words = |flag: &Flag| match &flag.value {
             Some(value) => {
                 let joint = if value.starts_with('-') { '=' } else { ' ' };
-                format!("--{}{joint}{}", flag.name, quote(&redactor.description(value)))
+                format!("--{}{joint}{}", flag.name, quote(value))
             }
             None => format!("--{}", flag.name),
         };
@@ -83,8 +82,8 @@ impl Settings {
         let command = profiles.chain([output.to_owned()]).chain(repeated.map(words));
         let inputs = names.iter().map(|name| if name == "-" { "standard input" } else { name });
         Self {
-            title: options.title.as_deref().map(|title| redactor.prose(title)),
-            notes: notes.map(|notes| redactor.prose(notes)),
+            title: options.title.as_deref().map(|title| redactor.title(title)),
+            notes: notes.map(|notes| redactor.notes(notes)),
             inputs: listed(&Vec::from_iter(inputs), 3),
             runs: options.runs.then_some(options.profiles.len()),
             has_pages: true,
@@ -94,11 +93,15 @@ impl Settings {
             links_assets: options.linked_assets,
             quotes_source: !options.no_source,
             lists_assembly: !options.no_assembly,
-            report_url: options.report_url.clone(),
+            report_url: options.report_url.as_deref().map(|url| redactor.link(url)),
             selection: Vec::from_iter(flags.iter().filter(|it| it.selects).map(words)).join(" "),
             command: format!("stillframe {}", Vec::from_iter(command).join(" ")),
             range: options.range,
-            threads: options.threads.iter().map(|it| redactor.description(it)).collect(),
+            threads: flags
+                .iter()
+                .filter(|it| it.name == "thread")
+                .flat_map(|it| it.value.clone())
+                .collect(),
             metric: flags.iter().find(|flag| ["event", "weight"].contains(&&*flag.name)).map(words),
             folding: options.folding.clone(),
         }

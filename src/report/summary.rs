@@ -162,9 +162,12 @@ impl Report<'_> {
     }
 
     fn detail(&self, detail: &Detail, listing: &FunctionListing) -> summary::Detail {
-        let is_trusted = listing.files.iter().all(|file| file.doubts.is_empty());
+        let lines = listing.files.iter().flat_map(|file| file.lines());
+        let quoted =
+            BTreeSet::from_iter(lines.filter(|it| !it.excerpts.is_empty()).map(|it| it.position));
         let text_hash = |position: Position| {
-            let listed = listing.files.iter().find(|file| file.source == position.source)?;
+            let listed = listing.files.iter().find(|file| file.source == position.source);
+            let listed = listed.filter(|_| quoted.contains(&position))?;
             listed.file.as_ref()?.text.line_hash(position.line?)
         };
         let lines = detail.lines.iter().map(|(&position, line)| summary::Line {
@@ -173,7 +176,7 @@ impl Report<'_> {
             own: line.cost.own,
             total: line.cost.total,
             runs: Default::default(),
-            text_hash: if is_trusted { text_hash(position) } else { None },
+            text_hash: text_hash(position),
             metrics: Default::default(),
             position_not_recorded: (line.assumed != 0.0).then_some(line.assumed),
             columns: (line.columns.iter())
@@ -201,7 +204,7 @@ impl Report<'_> {
         let is_hot = self.analysis.share(detail.cost.total).abs() >= HOT;
         summary::Detail {
             deopts: deopts.collect(),
-            source: if is_hot && is_trusted { self.source(detail, listing) } else { Vec::new() },
+            source: if is_hot { self.source(detail, listing) } else { Vec::new() },
             hot_instructions: if is_hot { self.hot_instructions(listing) } else { Vec::new() },
             lines: lines.collect(),
             callers: detail.callers.iter().filter_map(call).collect(),

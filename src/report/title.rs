@@ -8,24 +8,8 @@ use crate::text::{abridged, listed};
 
 /// Programs that mostly run other ones.
 const LAUNCHERS: [&str; 18] = [
-    "perf record",
-    "sh",
-    "bash",
-    "dash",
-    "zsh",
-    "env",
-    "timeout",
-    "time",
-    "nice",
-    "taskset",
-    "numactl",
-    "sudo",
-    "unshare",
-    "sleep",
-    "make",
-    "cargo",
-    "npm",
-    "npx",
+    "perf", "sh", "bash", "dash", "zsh", "env", "timeout", "time", "nice", "taskset", "numactl",
+    "sudo", "unshare", "sleep", "make", "cargo", "npm", "npx",
 ];
 /// A process or script with less of the profile does not name it.
 const NOTABLE: f64 = 0.1;

@@ -61,7 +61,7 @@ impl Baseline {
         if let Some(path) = earlier.profiles.iter().find(is_profile) {
             let side = Side::new(merged, &locator, None, &earlier);
             let analysis = analyse(&side.profile, query).map_err(|it| Error::input(path, it))?;
-            let settings = Settings::new(&earlier, None, true, &side.redactor);
+            let settings = Settings::new(&earlier, &side.flags, None, true, &side.redactor);
             let settings = Settings { has_pages: false, ..settings };
             let report =
                 Report::new(&analysis, &side.binaries, &side.sources, &settings, &side.redactor);
@@ -127,7 +127,7 @@ impl Baseline {
                 function.detail.hot_instructions.clear();
             }
         }
-        redactor.summary(&mut self.summary);
+        redactor.summary(&mut self.summary, profile);
         let gates =
             Gates { slowdown: options.fail_on_slowdown, regression: options.fail_on_regression };
         let comparison = compare::compare(current, &self.summary, gates);

@@ -4,13 +4,12 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::folder;
+use super::{Side, folder};
 use crate::compare::{History, Revision, Tracker};
 use crate::error::Error;
 use crate::options::Options;
 use crate::profile::{Diagnostic, DiagnosticKind, Phrase, Value, phrase};
 use crate::read::read_text;
-use crate::redact::Redactor;
 use crate::summary::Summary;
 
 /// After so many skipped files, the others are named in one warning without their causes.
@@ -22,7 +21,7 @@ const MOST_NAMES: usize = 20;
 pub fn read_history(
     path: &Path,
     current: &Summary,
-    redactor: &Redactor,
+    side: &Side,
     options: &Options,
     inputs: &mut Vec<PathBuf>,
 ) -> Result<(History, Vec<Diagnostic>), Error> {
@@ -32,7 +31,7 @@ pub fn read_history(
         files.retain(|file| file.canonicalize().ok().as_ref() != Some(&json));
     }
     let tracker = Tracker::new(current);
-    let read: Vec<_> = files.par_iter().map(|file| revision(file, &tracker, redactor)).collect();
+    let read: Vec<_> = files.par_iter().map(|file| revision(file, &tracker, side)).collect();
     let (mut revisions, mut skipped) = (Vec::new(), Vec::new());
     for (file, result) in files.iter().zip(read) {
         match result {
@@ -49,7 +48,7 @@ pub fn read_history(
     Ok((tracker.finish(revisions), warnings(skipped)))
 }
 
-fn revision(file: &Path, tracker: &Tracker, redactor: &Redactor) -> Result<Revision, Phrase> {
+fn revision(file: &Path, tracker: &Tracker, side: &Side) -> Result<Revision, Phrase> {
     if !file.is_file() {
         return Err("it is not a regular file".into());
     }
@@ -58,7 +57,7 @@ fn revision(file: &Path, tracker: &Tracker, redactor: &Redactor) -> Result<Revis
         other => other.to_string(),
     });
     let summary = json.and_then(|json| Summary::outline_from_json(&json));
-    let mut summary = summary.map_err(|cause| match redactor.hides_paths() {
+    let mut summary = summary.map_err(|cause| match side.redactor.hides_paths() {
         // A parser's message can quote anything in the file.
         true => "it cannot be read as a summary".into(),
         false => phrase!("{}", Value::quote(crate::text::abridged(&cause, 300))),
@@ -66,7 +65,7 @@ fn revision(file: &Path, tracker: &Tracker, redactor: &Redactor) -> Result<Revis
     summary
         .revision
         .get_or_insert_with(|| file.file_stem().unwrap_or_default().display().to_string());
-    redactor.summary(&mut summary);
+    side.redactor.summary(&mut summary, &side.profile);
     let name = summary.revision.take().unwrap_or_default();
     tracker.revision(&summary, name).map_err(|why| phrase!("it {}", why))
 }

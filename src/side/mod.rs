@@ -12,6 +12,7 @@ pub use history::read_history;
 
 use crate::binary::{Binaries, Locator, Search};
 use crate::options::Options;
+use crate::options::flags::Flag;
 use crate::profile::{Profile, Quantity, Time};
 use crate::read::{Merged, Part};
 use crate::redact::Redactor;
@@ -26,6 +27,8 @@ pub struct Side {
     pub binaries: Binaries,
     pub sources: Sources,
     pub redactor: Redactor,
+    /// Those that a report repeats, redacted.
+    pub flags: Vec<Flag>,
     /// One for each run.
     runs: Vec<Part>,
 }
@@ -43,10 +46,11 @@ impl Side {
             Part { threads: profile.threads.len(), interval: profile.recording.metric.interval };
         let sources = Sources::new(locator.options);
         let binaries = resolve(&mut profile, locator, &sources, &options.folding);
-        let redactor = Redactor::new(&profile, baseline, options.redact_paths, options.no_source);
+        let redactor = Redactor::new(&profile, baseline, options);
         redactor.profile(&mut profile);
         let runs = if options.runs { parts } else { vec![whole] };
-        Self { profile, binaries, sources, redactor, runs }
+        let flags = redactor.flags(options.flags(), &profile);
+        Self { profile, binaries, sources, redactor, flags, runs }
     }
 
     /// The figures of this side's report, with what a later comparison needs. `work` is empty, or
@@ -68,9 +72,8 @@ impl Side {
             };
         }
         let mut selection = Selection::new();
-        for flag in options.flags().into_iter().filter(|flag| flag.selects) {
-            let value = flag.value.map(|value| self.redactor.description(&value));
-            selection.entry(flag.name).or_default().extend(value);
+        for flag in self.flags.iter().filter(|flag| flag.selects) {
+            selection.entry(flag.name.clone()).or_default().extend(flag.value.clone());
         }
         summary.selection = Some(selection);
         summary.revision = options.revision.as_deref().map(|it| self.redactor.description(it));

@@ -1,11 +1,12 @@
 //! Source text cut into lines, and the way between columns and bytes.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 
+use super::Language;
 use crate::guard::contain::lock;
 use crate::text::hex;
 
@@ -14,8 +15,12 @@ pub const WIDEST_PADDING: u32 = 1 << 24;
 /// through megabytes.
 const CHECKPOINT_BYTES: usize = 256;
 
+/// JavaScript ends a line at these too, even inside a string.
+const SEPARATORS: [char; 2] = ['\u{2028}', '\u{2029}'];
+
 pub struct SourceText {
-    /// With every line end as `\n`.
+    pub language: Language,
+    /// With CRLF as `\n`.
     text: String,
     line_starts: Vec<usize>,
     /// Byte offsets, each with the UTF-16 units before it. Empty if the text is ASCII.
@@ -27,16 +32,21 @@ pub struct SourceText {
 }
 
 impl SourceText {
-    pub fn new(text: &str, line_offset: u32, column_offset: u32) -> Self {
+    pub fn new(text: &str, language: Language, line_offset: u32, column_offset: u32) -> Self {
         // Padding keeps the columns of the page valid on an inline script's first line.
         let padding = " ".repeat(column_offset.min(WIDEST_PADDING) as usize);
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let text = padding + &text.replace("\r\n", "\n").replace('\r', "\n");
-        let ends = memchr::memchr_iter(b'\n', text.as_bytes())
-            .map(|at| at + 1)
-            .filter(|&at| at < text.len());
-        let line_starts = std::iter::once(0).chain(ends).collect();
+        let lone = if language.ends_lines_at_carriage_returns() { "\n" } else { " " };
+        let text = padding + &text.replace("\r\n", "\n").replace('\r', lone);
+        let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
+        let mut line_starts = Vec::from_iter(std::iter::once(0).chain(ends));
+        if language == Language::JavaScript && !text.is_ascii() {
+            line_starts.extend(text.match_indices(SEPARATORS).map(|(at, it)| at + it.len()));
+            line_starts.sort_unstable();
+        }
+        line_starts.pop_if(|&mut start| start == text.len() && start > 0);
         Self {
+            language,
             checkpoints: checkpoints(&text),
             text,
             line_starts,
@@ -54,9 +64,22 @@ impl SourceText {
     }
 
     pub fn line(&self, number: u32) -> Option<&str> {
+        Some(&self.text[self.bytes_of(number)?])
+    }
+
+    /// Where in `all` a line lies, without what ends it.
+    pub fn bytes_of(&self, number: u32) -> Option<Range<usize>> {
         let index = number.checked_sub(self.first_line)? as usize;
-        let end = self.line_starts.get(index + 1).copied().unwrap_or(self.text.len());
-        Some(self.text[*self.line_starts.get(index)?..end].trim_end_matches('\n'))
+        let start = *self.line_starts.get(index)?;
+        let line =
+            &self.text[start..self.line_starts.get(index + 1).copied().unwrap_or(self.text.len())];
+        let line = line.strip_suffix('\n').or(line.strip_suffix(SEPARATORS)).unwrap_or(line);
+        Some(start..start + line.len())
+    }
+
+    /// The line of an offset in `all`.
+    pub fn line_at(&self, offset: usize) -> u32 {
+        self.first_line + self.line_starts.partition_point(|&start| start <= offset) as u32 - 1
     }
 
     /// Identifies a line's text without quoting it. Indentation does not count.
@@ -122,7 +145,8 @@ fn checkpoints(text: &str) -> Vec<(usize, usize)> {
 #[derive(Clone, Copy)]
 pub struct SourceLine<'a> {
     pub text: &'a str,
-    start: usize,
+    /// Its offset in the whole text.
+    pub start: usize,
     file: &'a SourceText,
 }
 
@@ -148,7 +172,7 @@ mod tests {
         let mut line =
             || String::from_iter((0..700).map(|_| ['a', 'é', '語', '😀'][random.usize(..4)]));
         let lines = [line(), "plain".to_owned(), line()];
-        let text = SourceText::new(&lines.join("\n"), 0, 0);
+        let text = SourceText::new(&lines.join("\n"), Language::Unknown, 0, 0);
         for (number, line) in (1..).zip(&lines) {
             let found = text.source_line(number).unwrap();
             for at in line.char_indices().map(|(at, _)| at).chain([line.len()]) {

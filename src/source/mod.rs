@@ -1,10 +1,13 @@
 //! Finds, decodes and checks the source text that a profile refers to.
 
 mod checksum;
+pub mod fit;
 mod hosts;
+mod language;
 mod lines;
 mod locate;
 mod map;
+pub mod outline;
 mod package;
 mod recorded_path;
 mod remote;
@@ -23,21 +26,34 @@ use std::time::SystemTime;
 use rustc_hash::FxHashMap;
 
 pub use checksum::Checksum;
+pub use language::Language;
 pub use lines::{SourceLine, SourceText};
 pub use map::{Original, SourceMap};
 pub use package::{Package, names_no_file};
 
 use self::locate::FileFinder;
+use self::outline::Outline;
 use self::remote::Remote;
 use crate::files::paths;
 use crate::guard::contain::lock;
 use crate::options::InputOptions;
-use crate::profile::{Profile, SourceId};
+use crate::profile::{Phrase, Profile, Script, SourceId};
 
 pub struct SourceFile {
     pub text: SourceText,
     pub origin: Origin,
     pub fidelity: Fidelity,
+    outline: OnceLock<Outline>,
+}
+
+impl SourceFile {
+    fn new(text: SourceText, origin: Origin, fidelity: Fidelity) -> Self {
+        Self { text, origin, fidelity, outline: OnceLock::new() }
+    }
+
+    pub fn outline(&self) -> &Outline {
+        self.outline.get_or_init(|| Outline::of(&self.text))
+    }
 }
 
 /// Whether the text is the one that was compiled.
@@ -109,6 +125,10 @@ pub enum Missing {
     /// `--no-source` was given.
     Withheld,
     Unreadable(PathBuf, String),
+    /// The file is not the one that ran, for this reason.
+    Contradicted(Phrase),
+    /// The file seems right, but one function cannot be found in it, for this reason.
+    Unplaced(Phrase),
     /// The file is published, but no flag allows asking its host.
     Unfetched {
         unknown_host: Option<String>,
@@ -179,10 +199,14 @@ impl Sources {
                 self.reserve_padding(source.script.column_offset).map_err(|cause| {
                     Missing::Unreadable(profile.recorded_path(id).into(), cause)
                 })?;
-                let text =
-                    SourceText::new(text, source.script.line_offset, source.script.column_offset);
-                let (origin, fidelity) = (Origin::Embedded, Fidelity::Unverified);
-                return Ok(Arc::new(SourceFile { text, origin, fidelity }));
+                // Only JavaScript's engines and source maps embed text without naming its kind.
+                let language = match Language::of(profile.recorded_path(id), text) {
+                    Language::Unknown => Language::JavaScript,
+                    language => language,
+                };
+                let Script { line_offset, column_offset, .. } = source.script;
+                let text = SourceText::new(text, language, line_offset, column_offset);
+                return Ok(Arc::new(SourceFile::new(text, Origin::Embedded, Fidelity::Unverified)));
             }
             self.read(profile.recorded_path(id), source.in_debug_info, &expected()).map(Arc::new)
         });
@@ -206,7 +230,8 @@ impl Sources {
     ) -> Result<SourceFile, Missing> {
         let open = |path: PathBuf, route| {
             let bytes = self.read_bytes(&path)?;
-            let text = SourceText::new(&text::decode(&bytes), 0, 0);
+            let text = text::decode(&bytes);
+            let text = SourceText::new(&text, Language::of(recorded, &text), 0, 0);
             let fidelity = match expected.fidelity(&bytes) {
                 // A copy elsewhere has the time of its checkout, which tells nothing.
                 Fidelity::Unverified
@@ -218,7 +243,7 @@ impl Sources {
                 }
                 fidelity => fidelity,
             };
-            Ok(SourceFile { text, origin: Origin::Disk { path, route }, fidelity })
+            Ok(SourceFile::new(text, Origin::Disk { path, route }, fidelity))
         };
         let local = self
             .finder

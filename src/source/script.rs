@@ -76,7 +76,13 @@ pub fn function_fits(text: &str, at: usize, name: &str) -> bool {
                 && (["async", "class", "function", "static", "constructor"].contains(&word)
                     || rest[word.len()..].trim_start().starts_with(['(', '=', '{'])))
     };
-    if !(starts_function(at) || starts_function(at + 1)) {
+    // JavaScriptCore gives an async function a second frame, at the brace of its body.
+    let starts_body = || {
+        let before = &text[text.floor_char_boundary(at.saturating_sub(REACH))..at];
+        let statement = before.rsplit(['{', '}', ';']).next().unwrap_or(before);
+        text[at..].starts_with('{') && statement.contains("async")
+    };
+    if !(starts_function(at) || starts_function(at + 1) || starts_body()) {
         return false;
     }
     // Only a declared name is certain; engines infer the others in ways of their own.
@@ -91,7 +97,7 @@ pub fn function_fits(text: &str, at: usize, name: &str) -> bool {
 pub fn function_end(text: &str, at: usize) -> usize {
     let bytes = text.as_bytes();
     let (mut at, mut depth, mut previous) = (at, 0usize, b'(');
-    let mut is_expression = false;
+    let (mut is_expression, mut is_type) = (false, false);
     while let Some(&byte) = bytes.get(at) {
         let next = bytes.get(at + 1).copied();
         let skip_to = |from: usize, end: &str| {
@@ -107,9 +113,13 @@ pub fn function_end(text: &str, at: usize) -> usize {
             b'=' if depth == 0 && next == Some(b'>') => {
                 is_expression = !text[at + 2..].trim_start().starts_with('{')
             }
-            b'(' | b'[' | b'{' => depth += 1,
+            b'(' | b'[' | b'{' => {
+                // TypeScript's `run(): { size: number } {`.
+                is_type = if depth == 0 { b":<|&".contains(&previous) } else { is_type };
+                depth += 1;
+            }
             b')' | b']' | b'}' | b',' | b';' if depth == 0 => return at,
-            b'}' if depth == 1 && !is_expression => return at + 1,
+            b'}' if depth == 1 && !is_expression && !is_type => return at + 1,
             b')' | b']' | b'}' => depth -= 1,
             _ => {}
         }

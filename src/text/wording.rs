@@ -18,9 +18,11 @@ fn value(value: &Value) -> String {
         Value::Share(share) => percent(*share),
         Value::Duration(millis) => duration(*millis),
         Value::Ordinal(number) => number.to_string(),
-        Value::Host(text) | Value::Path(text) | Value::Name(text) | Value::Quote(text) => {
-            text.clone()
-        }
+        Value::Host(text)
+        | Value::Path(text)
+        | Value::Name(text)
+        | Value::Quote(text)
+        | Value::Sentence(text) => text.clone(),
         Value::List(items, most) => listed(&Vec::from_iter(items.iter().map(self::value)), *most),
     }
 }

@@ -233,7 +233,7 @@ fn hermes_gives_functions_files_and_lines() {
         "5": {"name": "[GC Young Gen]", "category": "Metadata", "parent": 4},
     });
     let trace = hermes(frames, &[1, 3, 3, 4, 5, 77]);
-    let report = report_of(&trace, &["--thread", "mqt_js"]);
+    let report = report_of(&trace, &["--thread", "mqt_js", "--verbatim"]);
     assert_eq!(report.lines("main"), [(3, (0.0, 4.0))].into());
     assert_eq!(report.lines("grind"), [(11, (2.0, 2.0)), (12, (1.0, 2.0))].into());
     assert_eq!(

@@ -252,7 +252,7 @@ fn debuginfod_supplies_the_executable_that_a_debug_file_lacks() {
 
 #[test]
 fn sources_are_fetched_from_hosts_that_the_user_added() {
-    let text = b"int first;\nint fetched_line;\n";
+    let text = b"/* In C and in Rust. */\nfn work() { fetched_line; }\n";
     let mut package = tar::Builder::new(Vec::new());
     let mut header = tar::Header::new_gnu();
     header.set_size(text.len() as u64);

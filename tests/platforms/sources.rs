@@ -2,7 +2,7 @@
 
 use crate::answers::{Answers, bin, bytes, source};
 use crate::support::sketch::sketch;
-use crate::support::{Report, Scratch};
+use crate::support::{Report, Scratch, work_in};
 
 /// A folder with `p.json`, whose function `work` is sampled on line 2 of the recorded file.
 pub fn profile_in(recorded: &str) -> Scratch {
@@ -32,7 +32,7 @@ fn checksums_tell_verified_from_changed() {
         assert!(report.page_text("hash_range").contains("work.c verified, read from"), "{name}");
         let changed = report.page_text("mix");
         assert!(
-            changed.contains("mix.h changed since the build, read from") && changed.contains("31u"),
+            changed.contains("it has changed since the build") && !report.html.contains("31u"),
             "{changed}"
         );
         assert!(report.warns("mix.h does not seem to be the version that ran: its checksum"));
@@ -94,7 +94,8 @@ fn paths_of_other_machines_lead_to_the_right_file() {
         ("runtime/own.go", ".go/src/runtime/own.go", "own.go", "--title=t"),
     ] {
         let scratch = profile_in(recorded);
-        scratch.write(right, "\nthe_right_file\n").write(wrong, "\nthe_wrong_file\n");
+        let text = |body| format!("\n{}\n", work_in(right, body));
+        scratch.write(right, text("the_right_file")).write(wrong, text("the_wrong_file"));
         let manifest = ".home/.rustup/toolchains/new/lib/rustlib/multirust-channel-manifest.toml";
         scratch.write(manifest, "[pkg.rustc]\nversion = \"1.90.0 (123456789 2025-09-14)\"\n");
         let mut command = scratch.command(&["p.json", flags, "-o", "r.html"]);
@@ -113,7 +114,9 @@ fn any_encoding_and_line_end_keeps_text_and_line_numbers() {
     let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| {
         text.encode_utf16().flat_map(order).collect::<Vec<_>>()
     };
-    let text = |comment: &str, end: &str| format!("int a;{end}int b; // {comment}{end}int c;{end}");
+    let text = |comment: &str, end: &str| {
+        format!("int work() {{{end}int b; // {comment}{end}int c; }}{end}")
+    };
     let (french, japanese, russian) =
         ("déjà vu, très vite", "ここで合計を計算します", "здесь считается сумма значений");
     for (comment, bytes) in [

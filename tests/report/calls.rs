@@ -152,7 +152,7 @@ fn a_cut_tree_reaches_the_hot_functions_through_unnamed_frames() {
 fn a_hot_line_says_how_much_of_it_lies_under_the_caller_that_is_quoted() {
     let scratch = Scratch::new();
     let profile =
-        "main (main.py:1);sort (missing.py:5) 7\nmain (main.py:2);sort (missing.py:5) 3\n";
+        "<module> (main.py:1);sort (missing.py:5) 7\n<module> (main.py:2);sort (missing.py:5) 3\n";
     let report = scratch.write("p", profile).write("main.py", "first()\nsecond()\n").report(&["p"]);
     let index = text_of(report.section("index"));
     assert!(index.contains("10 100% 7 of them under main.py:1: first()"), "{index}");

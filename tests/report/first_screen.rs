@@ -52,9 +52,12 @@ fn a_line_without_source_stands_under_the_programs_own_code() {
     let scratch = Scratch::new();
     let [own, library] = ["app.py", "site-packages/lib.py"].map(|name| scratch.path(name));
     let stack = format!("run ({}:1);helper ({}:1);native 5", own.display(), library.display());
-    scratch.write("app.py", "mine()").write("site-packages/lib.py", "theirs()").write("p", stack);
+    scratch
+        .write("app.py", "def run(): mine()")
+        .write("site-packages/lib.py", "def helper(): theirs()")
+        .write("p", stack);
     let index = text_of(scratch.report(&["p"]).section("index"));
-    assert!(index.contains("under app.py:1: mine() native"), "{index}");
+    assert!(index.contains("under app.py:1: def run(): mine() native"), "{index}");
 }
 
 #[test]

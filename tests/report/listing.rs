@@ -1,8 +1,10 @@
 use crate::support::sketch::sketch;
-use crate::support::{Run, Scratch, c_recursion, text_of, with};
+use crate::support::{Run, Scratch, c_recursion, text_of, with, work_in};
 
-fn numbered(lines: usize) -> String {
-    (1..=lines).map(|number| format!("int line_{number};\n")).collect()
+/// A function that fills a file.
+fn numbered(name: &str, lines: usize) -> String {
+    let body = String::from_iter((2..lines).map(|number| format!("int line_{number};\n")));
+    format!("int {name}() {{\n{body}}}")
 }
 
 #[test]
@@ -10,13 +12,13 @@ fn cold_stretches_fold_and_distant_lines_are_not_embedded() {
     let scratch = Scratch::new();
     scratch
         .write("p", sketch("1x work:10\n 1x work:30\n 1x work:400").to_string())
-        .write("main.c", numbered(500));
+        .write("main.c", numbered("work", 500));
     let report = scratch.report(&["p"]);
     let page = report.page_text("work");
     assert!(page.contains("13 int line_13; 13 lines without samples 14 int line_14;"), "{page}");
     assert!(page.contains("33 int line_33; 363 lines left out 397 int line_397;"), "{page}");
-    assert!(!report.html.contains("line_200") && !report.html.contains("line_6;"));
-    assert!(report.stderr.contains("quoting 34 lines of 1 source file"), "{}", report.stderr);
+    assert!(!report.html.contains("line_200") && !report.html.contains("line_450"));
+    assert!(report.stderr.contains("quoting 41 lines of 1 source file"), "{}", report.stderr);
 }
 
 #[test]
@@ -33,7 +35,7 @@ fn many_languages_are_highlighted() {
         let scratch = Scratch::new();
         scratch
             .write("p", sketch("1x work:1").to_string().replace("main.c", file))
-            .write(file, code);
+            .write(file, work_in(file, code));
         assert!(
             scratch
                 .report(&["p"])
@@ -49,7 +51,7 @@ fn a_hot_line_without_source_shows_the_line_that_leads_to_it() {
     let scratch = Scratch::new();
     scratch
         .write("p", sketch("1x main:2 > library@ion:9").to_string())
-        .write("main.c", numbered(3));
+        .write("main.c", numbered("main", 3));
     assert!(
         text_of(scratch.report(&["p"]).section("index"))
             .contains("under main.c:2: int line_2; library app.js:9")
@@ -78,7 +80,7 @@ fn notes_are_markdown_without_html_or_script_links() {
 fn a_long_listing_starts_with_links_to_its_hottest_lines() {
     let report = |drawing| {
         let profile = sketch(drawing).to_string();
-        let source = "step();\n".repeat(40);
+        let source = numbered("run", 40);
         Scratch::new().write("p", profile).write("main.c", source).report(&["p"])
     };
     let long = report("1x run:5\n 1x run:15\n 6x run:25\n 2x run:35").page_text("run");
@@ -107,7 +109,7 @@ fn the_standard_libraries_of_python_and_cpp_are_quoted() {
         "include/c++/99/vector",
         "include/key",
     ] {
-        prefix.write(name, "the_quoted_word");
+        prefix.write(name, work_in(name, "the_quoted_word"));
     }
     let quotes = |path: &str| {
         let profile = sketch("1x work:1").to_string();

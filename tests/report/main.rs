@@ -3,6 +3,16 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+// The suite of formats uses more of these builders.
+#[allow(dead_code)]
+#[path = "../formats/jfr_file.rs"]
+mod jfr_file;
+#[allow(dead_code)]
+#[path = "../formats/perf_file.rs"]
+mod perf_file;
+#[path = "../formats/pprof_file.rs"]
+mod pprof_file;
+
 mod bad_input;
 mod calls;
 mod charts;
@@ -22,6 +32,8 @@ mod node;
 mod output;
 mod privacy;
 mod properties;
+mod quoting;
+mod secrets;
 mod selection;
 mod size;
 mod source_maps;

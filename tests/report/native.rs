@@ -32,7 +32,19 @@ fn a_function_that_exists_only_inlined_is_listed_in_each_host() {
 
 #[test]
 fn the_file_is_small_and_always_the_same() {
-    let [first, second] = [0, 1].map(|_| Scratch::new().report(&with(&c_recursion(), &[])));
+    // This machine's C library may be the recorded one, whose code would be listed too.
+    let mut arguments = c_recursion();
+    let packed = std::fs::File::open(std::mem::replace(&mut arguments[0], "p".into())).unwrap();
+    let mut profile: serde_json::Value =
+        serde_json::from_reader(flate2::read::GzDecoder::new(packed)).unwrap();
+    for library in profile["libs"].as_array_mut().unwrap() {
+        if library["path"].as_str().unwrap().contains("/lib/x86_64-linux-gnu/") {
+            *library =
+                serde_json::json!({ "name": library["name"], "path": "/gone", "codeId": "01" });
+        }
+    }
+    let report = |_| Scratch::new().write("p", profile.to_string()).report(&with(&arguments, &[]));
+    let [first, second] = [0, 1].map(report);
     assert!(first.html.len() < 400_000, "{} bytes", first.html.len());
     assert!(first.html == second.html && first.json == second.json);
 }

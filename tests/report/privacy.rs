@@ -1,15 +1,7 @@
 use serde_json::json;
 
 use crate::support::sketch::sketch;
-use crate::support::{Scratch, c_recursion, text_of, unpacked, with};
-
-/// All that a run writes, with the compressed pages unpacked.
-fn everything(scratch: &Scratch, arguments: &[&str]) -> String {
-    let report = scratch.report(&[arguments, &["--markdown", "summary.md"]].concat());
-    let pages = report.html.clone() + &unpacked(&report.html);
-    [text_of(&pages), pages, report.json.to_string(), scratch.read("summary.md"), report.stderr]
-        .join("\n")
-}
+use crate::support::{Scratch, c_recursion, everything, with};
 
 #[test]
 fn source_and_assembly_can_be_withheld_from_every_output() {
@@ -45,11 +37,11 @@ fn redaction_holds_for_every_output() {
     scratch
         .write("alice.json", &profile)
         .write("old.json", profile.replace("work", "/home/alice/vanished"))
-        .write("home/alice/main.c", "int a;\nint b;");
+        .write("home/alice/main.c", "int work() {\nint b; }");
     let arguments =
         ["alice.json", "--sources", "home/alice", "--baseline", "old.json", "--max-size", "420KB"];
     let secrets = ["alice", "hunter2", "buildbox", "intranet", "bob:", "Carol", "Jones"];
-    let plain = everything(&scratch, &arguments);
+    let plain = everything(&scratch, &[&arguments[..], &["--verbatim"]].concat());
     secrets.iter().for_each(|secret| assert!(plain.contains(secret), "{secret}"));
     let redacted = everything(&scratch, &[&arguments[..], &["--redact-paths"]].concat());
     assert!(redacted.contains("data-pack=\""));
@@ -85,9 +77,9 @@ fn a_warning_is_worded_from_redacted_values() {
     scratch
         .write("now", scripts(&[("f", "https://intranet/"), ("g", "/static/a.js?token=hunter2")]));
     scratch.write("then", scripts(&[("f", "https://staging/")]));
-    scratch.run(&["then", "--json", "then.json"]);
+    scratch.run(&["then", "--json", "then.json", "--verbatim"]);
     let arguments = ["now", "--baseline", "then.json"];
-    let [plain, redacted] = [&[][..], &["--redact-paths"]]
+    let [plain, redacted] = [&["--verbatim"][..], &["--redact-paths"]]
         .map(|flag| everything(&scratch, &[&arguments, flag].concat()));
     assert!(plain.contains("In the baseline: No source for staging"));
     for secret in ["intranet", "hunter2", "staging"] {
@@ -117,5 +109,6 @@ fn source_text_does_not_travel_in_names_or_urls() {
         ]),
     );
     assert!(everything(&scratch, &["p"]).contains("hunter2"));
-    assert!(!everything(&scratch, &["p", "--no-source"]).contains("hunter2"));
+    assert!(!everything(&scratch, &["p"]).contains("hunter2()"));
+    assert!(!everything(&scratch, &["p", "--no-source", "--verbatim"]).contains("hunter2"));
 }

@@ -139,7 +139,12 @@ fn the_pages_after_the_first_hundred_list_instructions_only_near_their_samples()
     // 120 functions of 40 lines, with one instruction on each line.
     let (scratch, mut code, mut samples) =
         (Scratch::new(), ".file 1 \"long.c\"\n".to_owned(), vec![]);
-    scratch.write("long.c", String::from_iter((0..4800).map(|index| format!("return {index};\n"))));
+    let source = (0..4800).map(|index| match index % 40 {
+        0 => format!("int f{}() {{\n", index / 40),
+        39 => "}\n".to_owned(),
+        _ => format!("return {index};\n"),
+    });
+    scratch.write("long.c", String::from_iter(source));
     for function in 0..120 {
         let (name, first) = (format!("f{function}"), function * 40);
         let line = |index| format!(".loc 1 {}\nadd ${}, %eax\n", index + 1, 0x1000 + index);

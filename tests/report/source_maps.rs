@@ -40,7 +40,7 @@ fn assert_mapped(report: &Report, name: &str) {
     let page = report.page_text(name);
     assert!(
         page.contains("return value * 2;")
-            && page.contains("Generated as a at https://example.org/out/app.js?v=1:1:11"),
+            && page.contains("Generated as a at https://example.org/out/app.js:1:11"),
         "{page}"
     );
 }

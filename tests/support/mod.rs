@@ -288,3 +288,39 @@ pub fn unpacked(html: &str) -> String {
     }
     pages
 }
+
+/// A function `work` on one line, in the language of the file.
+pub fn work_in(file: &str, body: &str) -> String {
+    match file.rsplit('.').next() {
+        Some("py") => format!("def work(): {body}"),
+        Some("rs") => format!("fn work() {{ {body} }}"),
+        Some("go") => format!("func work() {{ {body} }}"),
+        Some("js" | "ts") => format!("function work() {{ {body} }}"),
+        _ => format!("int work() {{ {body} }}"),
+    }
+}
+
+/// All that a run writes and prints, with everything that is compressed unpacked.
+pub fn everything(scratch: &Scratch, arguments: &[&str]) -> String {
+    let names = ["all.html", "all.json", "all.md"];
+    names.iter().for_each(|name| _ = std::fs::remove_file(scratch.path(name)));
+    let outputs = ["-o", names[0], "--json", names[1], "--markdown", names[2]];
+    let run = scratch.run(&[arguments, &outputs].concat());
+    assert!([0, 1].contains(&run.status), "{}", run.stderr);
+    let [html, json, markdown] =
+        names.map(|it| std::fs::read_to_string(scratch.path(it)).unwrap_or_default());
+    let blocks = html.split(|c: char| !c.is_ascii_alphanumeric() && !"+/=".contains(c));
+    let inflated = blocks.filter(|it| it.len() >= 40).filter_map(|block| {
+        let deflated =
+            base64::Engine::decode(&base64::engine::general_purpose::STANDARD, block).ok()?;
+        let mut bytes = Vec::new();
+        std::io::Read::read_to_end(
+            &mut flate2::read::DeflateDecoder::new(&deflated[..]),
+            &mut bytes,
+        )
+        .ok()?;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
+    });
+    let pages = html.clone() + &String::from_iter(inflated);
+    [text_of(&pages), pages, json, markdown, run.stderr].join("\n")
+}

@@ -50,12 +50,15 @@ pub fn code(text: &str) -> String {
 /// A sentence that may hold the user's names and paths. Those words become code spans, since no
 /// escape keeps a host from turning `@name` or `#12` into a link.
 pub fn prose(text: &str) -> String {
+    // Hosts link what starts with `www.`, and GitHub also `GH-12`, wherever in a word it stands.
+    static LINKED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i)www\.|\bgh-\d").expect("a valid pattern"));
     let is_plain = |word: &str| {
         word.chars().all(|c| {
             c.is_alphanumeric()
                 || ".,;%()+-−'’→≈".contains(c)
                 || (c == ':' && word.ends_with(c) && !word.starts_with(c))
-        }) && !word.starts_with("www.")
+        }) && !LINKED.is_match(word)
     };
     let is_bound =
         |word: &str| matches!(word.trim_matches(['(', ')', ',', ';']), "<0.1%" | ">99.9%");

@@ -35,7 +35,6 @@ struct SourceSection<'a> {
 struct FileView {
     path: Option<String>,
     provenance: Result<String, String>,
-    doubts: Vec<String>,
     blocks: Vec<BlockView>,
     classes: &'static str,
 }
@@ -154,7 +153,6 @@ impl<'a> Rows<'a> {
                 .source
                 .map(|source| abridged(profile.source_path(source), 300).into_owned()),
             provenance: listing.provenance.as_ref().map(words).map_err(words),
-            doubts: listing.doubts.iter().map(words).collect(),
             blocks,
             classes,
         }

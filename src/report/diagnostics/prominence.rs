@@ -37,8 +37,9 @@ impl Report<'_> {
                 let named = libraries.filter(|it| is_about(&profile.libraries[it.id].name));
                 analysis.share(named.map(|it| it.cost.own.abs()).sum()) >= LEADING_LIBRARY
             }
-            DiagnosticKind::ChangedSource => (self.listings.first_screen())
-                .filter_map(|code| code.line.source)
+            DiagnosticKind::ChangedSource => (self.listings.first_screen().map(|code| code.line))
+                .chain(analysis.hot_lines.lines.iter().map(|line| line.position))
+                .filter_map(|line| line.source)
                 .any(|source| is_about(self.file_name(source))),
             _ => diagnostic.share.is_none_or(|share| share >= NOTABLE),
         }

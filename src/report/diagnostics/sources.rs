@@ -1,6 +1,6 @@
 //! Source files that are missing, or are not the version that ran.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexSet;
 
@@ -8,9 +8,9 @@ use super::wording::{lacking, some_of};
 use crate::profile::DiagnosticKind::{ChangedSource, NoSource};
 use crate::profile::{Diagnostic, Phrase, SourceId, Value, phrase};
 use crate::report::file_names::FileNames;
-use crate::report::listing::{Inputs, Listings, doubt};
+use crate::report::listing::{Inputs, Listings};
 use crate::report::ranking::Details;
-use crate::source::{Missing, names_no_file};
+use crate::source::{Fidelity, Missing, names_no_file};
 
 pub fn check(
     inputs: Inputs,
@@ -18,14 +18,12 @@ pub fn check(
     listings: &Listings,
     files: &FileNames,
 ) -> Vec<Diagnostic> {
-    let Inputs { profile, analysis, .. } = inputs;
+    let Inputs { profile, analysis, quotes, .. } = inputs;
     let mut missing: BTreeMap<SourceId, (f64, &Phrase)> = BTreeMap::new();
-    let mut doubts: BTreeMap<SourceId, Phrase> = BTreeMap::new();
+    let mut listed = BTreeSet::new();
     for (detail, function) in details.all.iter().zip(&listings.functions) {
         for (source, file) in function.files.iter().filter_map(|file| Some((file.source?, file))) {
-            if let Some(doubt) = file.doubts.first() {
-                doubts.entry(source).or_insert_with(|| doubt.clone());
-            }
+            listed.insert(source);
             if let Err(why) = &file.provenance {
                 let lines = detail.lines.iter().filter(|(line, _)| line.source == Some(source));
                 missing.entry(source).or_insert((0.0, why)).0 +=
@@ -33,17 +31,31 @@ pub fn check(
             }
         }
     }
-    for source in listings.first_screen().filter_map(|code| code.line.source) {
-        let doubt = inputs.load(source).ok().and_then(|file| doubt(file.fidelity));
-        doubts.extend(doubt.map(|doubt| (source, doubt.into())));
-    }
+    listed.extend(analysis.hot_lines.lines.iter().filter_map(|line| line.position.source));
+    listed.extend(listings.first_screen().filter_map(|code| code.line.source));
     let path = |source| Value::path(profile.source_path(source));
     let about =
         |kind, source, problem| Diagnostic::new(kind, problem).about([files.of(profile, source)]);
-    let doubts = doubts.into_iter().map(|(source, doubt)| {
-        let problem =
-            phrase!("{} does not seem to be the version that ran: {}.", path(source), doubt);
-        about(ChangedSource, source, problem)
+    let doubts = listed.into_iter().filter_map(|source| match quotes.file(source) {
+        Err(Missing::Contradicted(why)) => {
+            let problem = phrase!(
+                "{} does not seem to be the version that ran: {}. It is not quoted.",
+                path(source),
+                why
+            );
+            Some(
+                about(ChangedSource, source, problem)
+                    .with_remedy("Give the right one with --sources DIR."),
+            )
+        }
+        Ok(file) if file.fidelity == Fidelity::Newer => {
+            let problem = phrase!(
+                "{} may not be the version that ran: it was saved after the binary was built.",
+                path(source)
+            );
+            Some(about(ChangedSource, source, problem))
+        }
+        _ => None,
     });
     let mut found = some_of(doubts.collect(), "other files also seem to differ from what ran.");
 
@@ -52,8 +64,9 @@ pub fn check(
     let (mut troubled, mut forbidden, mut of_rust, mut others) = (vec![], vec![], vec![], vec![]);
     for (source, (own, why)) in missing {
         let recorded = profile.source_path(source);
-        match inputs.load(source) {
+        match quotes.file(source) {
             _ if names_no_file(recorded) => {}
+            Ok(_) | Err(Missing::Contradicted(_)) => {}
             Err(Missing::Forbidden) => forbidden.push(source),
             Err(cause @ (Missing::NotFound | Missing::Unfetched { .. })) => {
                 let is_fetchable = matches!(cause, Missing::Unfetched { unknown_host: None });

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::analysis::Cost;
-use crate::source::{SourceLine, script};
+use crate::source::fit::Extent;
+use crate::source::{Language, SourceFile, SourceLine, script};
 
 /// A longer line is minified or generated, and is shown as windows around its hot columns.
 const LONGEST_LINE: usize = 400;
@@ -30,29 +31,93 @@ pub struct Mark {
     pub cost: Cost,
 }
 
+/// The part of a line that may be quoted.
+pub(super) struct Part<'a> {
+    source: SourceLine<'a>,
+    bytes: Range<usize>,
+}
+
+impl<'a> Part<'a> {
+    /// A script's line may hold other functions and statements besides the sampled `columns`.
+    pub fn of(
+        file: &'a SourceFile,
+        extent: &Extent,
+        number: u32,
+        columns: impl Iterator<Item = u32>,
+    ) -> Option<Self> {
+        let source = file.text.source_line(number).filter(|_| extent.contains(number))?;
+        let (start, length) = (source.start, source.text.len());
+        let code = file.outline().code(start..start + length);
+        let offsets = Vec::from_iter(columns.filter_map(|column| source.offset(column)));
+        let own = extent.bytes.as_ref().filter(|_| extent.body_at(number).is_some());
+        let mut bytes = match (own, offsets.first().zip(offsets.last())) {
+            (Some(own), _) => {
+                own.start.saturating_sub(start).min(length)..(own.end - start).min(length)
+            }
+            _ if file.text.language != Language::JavaScript => 0..length,
+            (None, Some((&first, &last))) => {
+                statement(code, first).start..statement(code, last).end
+            }
+            (None, None) if length > LONGEST_LINE => return None,
+            (None, None) => 0..length,
+        };
+        // Brackets and comments around it give nothing away.
+        let is_code = |part: &str| part.contains(|c: char| c.is_ascii_alphanumeric() || c == '"');
+        if !is_code(&code[..bytes.start]) {
+            bytes.start = 0;
+        }
+        if !is_code(&code[bytes.end..]) {
+            bytes.end = length;
+        }
+        Some(Self { source, bytes })
+    }
+
+    fn window(&self, at: usize) -> Range<usize> {
+        let window = window(self.source.text, at.clamp(self.bytes.start, self.bytes.end));
+        window.start.max(self.bytes.start)..window.end.min(self.bytes.end)
+    }
+}
+
+/// The statement around an offset in a line's code. The semicolons in the head of a loop end none.
+fn statement(code: &str, at: usize) -> Range<usize> {
+    let (mut start, mut depth) = (0, 0usize);
+    for (offset, byte) in code.bytes().enumerate() {
+        match byte {
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        let ends_block =
+            byte == b'}' && code[offset + 1..].trim_start().starts_with(char::is_alphabetic);
+        match depth == 0 && (byte == b';' || ends_block) {
+            true if offset >= at => return start..offset + 1,
+            true => start = offset + 1,
+            false => {}
+        }
+    }
+    start.min(at)..code.len()
+}
+
 impl Excerpt {
     /// A line for a list of lines: without its indentation, and at most one window.
-    pub(super) fn around(source: SourceLine, column: Option<u32>) -> Self {
-        let line = source.text;
-        let at = column.and_then(|column| source.offset(column)).unwrap_or(0);
-        let mut excerpt = Self::cut(
-            source,
-            if line.len() > BEFORE + AFTER { window(line, at) } else { 0..line.len() },
-            &[],
-        );
+    pub(super) fn around(part: Part, column: Option<u32>) -> Self {
+        let at = column.and_then(|column| part.source.offset(column)).unwrap_or(0);
+        let is_long = part.bytes.len() > BEFORE + AFTER;
+        let mut excerpt =
+            Self::cut(part.source, if is_long { part.window(at) } else { part.bytes }, &[]);
         excerpt.text = excerpt.text.trim().to_owned();
         excerpt
     }
 
     /// `start` is the column at which the function starts, if it does so on this line.
     pub(super) fn of_line(
-        source: SourceLine,
+        part: Part,
         columns: &BTreeMap<u32, Cost>,
         start: Option<u32>,
     ) -> Vec<Self> {
-        let (line, marks) = (source.text, marks(source, columns));
-        if line.len() <= LONGEST_LINE {
-            return vec![Self::cut(source, 0..line.len(), &marks)];
+        let (source, marks) = (part.source, marks(part.source, columns));
+        if part.bytes.len() <= LONGEST_LINE {
+            return vec![Self::cut(source, part.bytes, &marks)];
         }
         let mut hottest: Vec<&Mark> = marks.iter().collect();
         hottest.sort_by(|a, b| b.cost.total.abs().total_cmp(&a.cost.total.abs()));
@@ -64,7 +129,7 @@ impl Excerpt {
             centres.push(0);
         }
         let mut windows: Vec<Range<usize>> = Vec::new();
-        for next in centres.into_iter().map(|at| window(line, at)) {
+        for next in centres.into_iter().map(|at| part.window(at)) {
             match windows.last_mut() {
                 Some(last) if next.start <= last.end + BEFORE => last.end = next.end,
                 _ => windows.push(next),

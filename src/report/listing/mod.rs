@@ -4,6 +4,7 @@ mod assembly;
 mod excerpt;
 mod extent;
 mod loops;
+mod quotes;
 mod source;
 mod trim;
 
@@ -13,15 +14,17 @@ use rayon::prelude::*;
 
 pub use assembly::{Assembly, Callee, LineCode, ListedInstruction, Target};
 pub use excerpt::{Excerpt, Mark};
-pub use source::{Block, FileListing, Line, doubt};
+pub use quotes::Quotes;
+pub use source::{Block, FileListing, Line};
 
+use self::excerpt::Part;
 use super::libraries;
 use super::ranking::Details;
 use super::settings::Settings;
 use crate::analysis::{Analysis, Detail, Finding, HotLine};
 use crate::binary::Binaries;
-use crate::profile::{FunctionId, Phrase, Position, Profile, SourceId, SymbolId};
-use crate::source::{Expected, Loaded, Missing, Sources};
+use crate::profile::{FunctionId, Phrase, Position, Profile, SymbolId};
+use crate::source::Sources;
 
 pub struct Listings {
     /// In the order of the details.
@@ -74,30 +77,8 @@ pub struct Inputs<'a> {
     pub analysis: &'a Analysis<'a>,
     pub binaries: &'a Binaries,
     pub sources: &'a Sources,
+    pub quotes: &'a Quotes<'a>,
     pub settings: &'a Settings,
-}
-
-impl Inputs<'_> {
-    /// A source file, held against what the sampled binaries record about it. All quoted text comes through here.
-    pub fn load(&self, source: SourceId) -> Loaded {
-        if !self.settings.quotes_source {
-            return Err(Missing::Withheld);
-        }
-        self.sources.load_expected(self.profile, source, || {
-            let path = crate::files::paths::normalise(self.profile.recorded_path(source));
-            let mut expected = Expected::default();
-            for search in self.binaries.values() {
-                let Some(binary) = &search.binary else { continue };
-                let Some(file) = binary.compiled_file(&path) else { continue };
-                expected.checksums.extend(file.checksum);
-                expected.build_ids.extend(search.build_id.clone());
-                let written =
-                    binary.files.iter().filter_map(|file| crate::files::paths::modified(file));
-                expected.built = written.chain(expected.built).max();
-            }
-            expected
-        })
-    }
 }
 
 impl Listings {
@@ -129,15 +110,16 @@ fn hot_code(inputs: Inputs, hot: &HotLine) -> Option<HotCode> {
 }
 
 fn code_at(inputs: Inputs, (function, position): (FunctionId, Position)) -> Option<HotCode> {
-    let file = inputs.load(position.source?).ok()?;
-    let excerpt = Excerpt::around(file.text.source_line(position.line?)?, position.column);
+    let (file, extent) = inputs.quotes.of(function, position.source?).ok()?;
+    let line = Part::of(file, extent, position.line?, position.column.into_iter())?;
+    let excerpt = Excerpt::around(line, position.column);
     Some(HotCode { function, line: position.without_column(), excerpt })
 }
 
 fn function_listing(inputs: Inputs, assembly: &Assembly, detail: &Detail) -> FunctionListing {
     let symbols = assembly.uses(inputs, detail);
     let code = assembly::by_line(&symbols);
-    let files = source::list(inputs, detail, &code);
+    let files = source::list(inputs, detail);
     let Inputs { binaries, profile, settings, .. } = inputs;
     let no_assembly = match libraries::why_no_assembly(binaries, profile, detail) {
         Some(_) if !settings.lists_assembly => {

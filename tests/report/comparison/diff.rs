@@ -69,20 +69,20 @@ fn edits_are_marked_with_their_costs_and_the_guilty_line_is_named_everywhere() {
 #[test]
 fn the_baselines_lines_count_among_those_quoted() {
     let scratch = edited(&[]);
-    assert!(scratch.report(&["after"]).stderr.contains("quoting 8 lines of 1 source file"));
+    assert!(scratch.report(&["after"]).stderr.contains("quoting 7 lines of 1 source file"));
     // The diff adds the removed line, and the changed line as it was.
     let report = scratch.report(&COMPARE);
-    assert!(report.stderr.contains("quoting 10 lines of 1 source file"), "{}", report.stderr);
-    assert!(text_of(report.section("index")).contains("main.c 10 lines"));
+    assert!(report.stderr.contains("quoting 9 lines of 1 source file"), "{}", report.stderr);
+    assert!(text_of(report.section("index")).contains("main.c 9 lines"));
 }
 
 #[test]
 fn a_new_call_is_blamed_before_the_function_that_it_calls() {
+    let with_start =
+        |text: &str| text.to_owned() + &"\n".repeat(19 - text.lines().count()) + "int start() {}";
     let scratch = runs("500x sum:2 > start:20", "500x sum:3 > start:20\n 900x sum:6 > start:20");
-    scratch
-        .write("main.c", OLD.to_owned() + &"\n".repeat(20))
-        .run(&["before", "--json", "old.json"]);
-    let report = scratch.write("main.c", NEW.to_owned() + &"\n".repeat(20)).report(&COMPARE);
+    scratch.write("main.c", with_start(OLD)).run(&["before", "--json", "old.json"]);
+    let report = scratch.write("main.c", with_start(NEW)).report(&COMPARE);
     let cause = &report.json["comparison"]["causes"][0];
     assert_eq!([&cause["name"], &cause["kind"]], ["sum", "call"]);
     assert_eq!(cause["line"], 6);

@@ -3,17 +3,15 @@
 //! Samplers record a function's file and the line that it was executing, and many leave out its
 //! class. Only the source can then tell `Parser.run` from `Writer.run`.
 
-mod outline;
-
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use self::outline::{Outline, Scope};
 use super::rewrite::{frames_in_use, replace_functions};
 use crate::profile::{Function, FunctionId, FunctionKind, Position, Profile, SourceId};
-use crate::source::Sources;
+use crate::source::outline::{Definition, Kind};
+use crate::source::{SourceFile, Sources};
 
 /// The names of code that has no `def`.
 const EXPRESSIONS: [&str; 5] = ["<lambda>", "<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>"];
@@ -31,9 +29,9 @@ enum Definitions {
 pub fn find_definitions(profile: &mut Profile, sources: &Sources) {
     let found: Vec<_> = (sampled_lines(profile).into_par_iter())
         .filter_map(|(source, functions)| {
-            let outline = Outline::of(&sources.load(profile, source).ok()?.text);
+            let file = sources.load(profile, source).ok()?;
             let find = |(function, lines)| {
-                Some((function, definitions(&outline, profile.function_name(function), &lines)?))
+                Some((function, definitions(&file, profile.function_name(function), &lines)?))
             };
             Some(Vec::from_iter(functions.into_iter().filter_map(find)))
         })
@@ -85,21 +83,25 @@ fn sampled_lines(profile: &Profile) -> BTreeMap<SourceId, SampledLines> {
 }
 
 /// `None` if a line lies in no function of that name, as it does once the file has been edited.
-fn definitions(outline: &Outline, name: &str, lines: &BTreeSet<u32>) -> Option<Definitions> {
-    let bare = name.rsplit('.').next()?;
+fn definitions(file: &SourceFile, name: &str, lines: &BTreeSet<u32>) -> Option<Definitions> {
+    let (outline, bare) = (file.outline(), name.rsplit('.').next()?);
     if EXPRESSIONS.contains(&bare) {
         let word = if bare == "<lambda>" { "lambda" } else { "for" };
         let define = |&line| {
-            let statement = outline.statement_at(line).filter(|it| it.code.contains(word))?;
-            Some((line, name.to_owned(), *statement.lines.start()))
+            let statement = outline.statement_at(line);
+            let has_word =
+                statement.clone().filter_map(|it| file.text.line(it)).any(|it| it.contains(word));
+            has_word.then(|| (line, name.to_owned(), *statement.start()))
         };
         return lines.iter().map(define).collect::<Option<_>>().map(Definitions::Namesakes);
     }
-    let is_meant = |scope: &&Scope| name == bare || outline.qualified_name(scope) == name;
-    let candidates = Vec::from_iter(outline.scopes_named(bare).filter(is_meant));
+    let is_meant = |it: &&Definition| {
+        it.kind != Kind::Block && (name == bare || outline.qualified_name(it, bare) == name)
+    };
+    let candidates = Vec::from_iter(outline.named(bare).filter(is_meant));
     let define = |&line| {
         let scope = candidates.iter().rfind(|scope| scope.lines.contains(&line))?;
-        Some((line, outline.qualified_name(scope), scope.header))
+        Some((line, outline.qualified_name(scope, bare), scope.header))
     };
     let owners: Vec<_> = lines.iter().map(define).collect::<Option<_>>()?;
     Some(match candidates[..] {

@@ -1,0 +1,42 @@
+//! Redacts an earlier summary, which may have been written with other flags.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Redactor;
+use super::commands::Field;
+use super::profile::Use;
+use crate::profile::{Profile, is_top_level};
+use crate::summary::{Function, Summary};
+
+impl Redactor {
+    /// `profile` is the current one, redacted. The summary's warnings are left to `words`.
+    pub fn summary(&self, summary: &mut Summary, profile: &Profile) {
+        for (flag, values) in summary.selection.iter_mut().flatten() {
+            values.iter_mut().for_each(|value| *value = self.flag_value(flag, value, profile));
+        }
+        summary.revision = summary.revision.as_deref().map(|it| self.description(it));
+        summary.unit = self.name(&summary.unit);
+        let all = summary.functions.iter_mut().flat_map(texts);
+        let all = BTreeSet::from_iter(all.map(|(text, used)| (&**text, used)));
+        let all = Vec::from_iter(all);
+        let changes = self.distinct(&all).into_iter();
+        let changes =
+            BTreeMap::from_iter(changes.map(|(at, new)| ((all[at].0.to_owned(), all[at].1), new)));
+        for function in &mut summary.functions {
+            for (text, used) in texts(function).filter(|_| !changes.is_empty()) {
+                changes.get(&(text.clone(), used)).inspect(|new| text.clone_from(new));
+            }
+            // A summary may hold more of a script than its sampled statements.
+            if is_top_level(&function.name) {
+                let sampled = BTreeSet::from_iter(function.own_lines().map(|(number, _)| number));
+                function.detail.source.retain(|it| sampled.contains(&it.line));
+            }
+        }
+    }
+}
+
+fn texts(function: &mut Function) -> impl Iterator<Item = (&mut String, Use)> {
+    let lines = function.detail.lines.iter_mut().flat_map(|line| &mut line.file);
+    let paths = function.file.iter_mut().chain(&mut function.library).chain(lines);
+    paths.map(|path| (path, Use::Path)).chain([(&mut function.name, Use::Distinct(Field::Name))])
+}
