@@ -160,5 +160,6 @@ impl<'a> OtherMetric<'a> {
 }
 
 fn beside(profile: &Profile, main: MetricId) -> Vec<MetricId> {
-    offered_metrics(profile).into_iter().filter(|&id| id != main).collect()
+    let tells_more = |&id: &MetricId| id != main && !profile.recording[id].repeats_another;
+    offered_metrics(profile).into_iter().filter(tells_more).collect()
 }

@@ -89,6 +89,8 @@ pub enum FunctionKind {
     JavaScript,
     /// A method of any language that the JVM runs.
     Java,
+    /// A method that .NET's JIT compiled.
+    Dotnet,
     /// A function of any other language, or a label.
     Named,
     /// Like `Named`, but the line of its definition tells it from namesakes in its file.

@@ -1,4 +1,4 @@
-//! The names that JavaScript engines give to their functions and generated code.
+//! The names that engines give to their functions and generated code.
 
 use super::{FunctionId, Position, Profile, Strings, TOP_LEVEL, Tier};
 
@@ -146,6 +146,33 @@ impl<'a> JitName<'a> {
             other => Some(Tier::Other(strings.intern(other))),
         }
     }
+}
+
+/// A method and its tier, from the name that .NET gives to one compilation of it:
+/// `int64 [Mill] Acme.Mill::Grind(int32)[OptimizedTier1]`.
+pub fn dotnet_method<'a>(name: &'a str, strings: &mut Strings) -> Option<(&'a str, Tier)> {
+    let (method, tier) = name.strip_suffix(']')?.rsplit_once('[')?;
+    let is_word = tier.starts_with(|first: char| first.is_ascii_uppercase())
+        && tier.chars().all(|it| it.is_ascii_alphanumeric());
+    if !(is_word && method.ends_with(')') && method.contains("::") && method.contains("] ")) {
+        return None;
+    }
+    let tier = match tier {
+        "QuickJitted" | "InstrumentedTier" | "MinOptJitted" => Tier::Tier0,
+        "PreJIT" | "ReadyToRun" => Tier::ReadyToRun,
+        "InstrumentedTierOptimized" => Tier::InstrumentedTier1,
+        "OptimizedTier1OSR" => Tier::OsrTier1,
+        "OptimizedTier1" | "Optimized" => Tier::Tier1,
+        other => Tier::Other(strings.intern(other)),
+    };
+    Some((method, tier))
+}
+
+/// A function, from the name that `python -X perf` gives to its trampoline: `py::Sieve.sift:/app/mill.py`.
+pub fn python_function(name: &str) -> Option<ScriptPlace<'_>> {
+    let (name, url) = name.strip_prefix("py::")?.split_once(':')?;
+    // `py::detail::cast` is C++.
+    (!url.starts_with(':')).then_some(ScriptPlace { name, url, ..ScriptPlace::default() })
 }
 
 #[cfg(test)]

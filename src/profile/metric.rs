@@ -17,6 +17,8 @@ pub struct Metric {
     pub counting: Counting,
     /// The weights count every event, as callgrind's do, so a repetition gives the same figures.
     pub is_exact: bool,
+    /// Its weights are another metric's in another unit, so it counts only if it is asked for.
+    pub repeats_another: bool,
     /// Why the samples have no times, if they have none.
     pub timeless: Option<String>,
     /// One of the merged files that does not have it, so that its sums would be too low.

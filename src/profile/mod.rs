@@ -32,7 +32,7 @@ pub use counting::Counting;
 pub use diagnostic::{Diagnostic, DiagnosticKind};
 pub use frame_filter::FrameFilter;
 pub use java::java_file;
-pub use jit_name::{JitName, ScriptPlace, V8_PREFIXES};
+pub use jit_name::{JitName, ScriptPlace, V8_PREFIXES, dotnet_method, python_function};
 pub use marker::{Label, Marker, MarkerTrack};
 pub use metric::{Metric, Weights, event_name};
 pub use overhead::{EXTERNAL_CATEGORY, Overhead, PROFILER_CATEGORY};
@@ -110,7 +110,8 @@ impl Profile {
 
     /// Whether an engine runs the function, and moves it between tiers.
     pub fn has_tiers(&self, function: FunctionId) -> bool {
-        matches!(self.functions[function].kind, FunctionKind::JavaScript | FunctionKind::Java)
+        let kind = self.functions[function].kind;
+        matches!(kind, FunctionKind::JavaScript | FunctionKind::Java | FunctionKind::Dotnet)
     }
 
     /// The rows that a metric weighs on a thread.

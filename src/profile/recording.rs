@@ -36,7 +36,7 @@ pub struct Recording {
     pub has_inlined_lines: bool,
     /// The sampled thread itself writes the recorder's log.
     pub logs_while_running: bool,
-    /// stillframe walked the stacks itself, and has warned if they are cut.
+    /// The reader put the stacks together itself, and has warned if they are cut.
     pub is_unwound: bool,
     /// What else the reader of the report should know.
     pub notes: Vec<Phrase>,

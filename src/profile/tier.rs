@@ -1,4 +1,4 @@
-//! The JIT tiers of JavaScript engines and the JVM.
+//! The JIT tiers of JavaScript engines, the JVM and .NET.
 
 use super::{StringId, Strings};
 
@@ -10,6 +10,13 @@ pub enum Tier {
     Baseline,
     WasmBaseline,
     C1,
+    /// .NET's code that is not optimised, whether or not it counts branches and types for the next tier.
+    Tier0,
+    /// .NET's code that was compiled ahead of time, and that the JIT replaces where it is hot.
+    ReadyToRun,
+    InstrumentedTier1,
+    /// A loop that was compiled while its method ran in `Tier0`.
+    OsrTier1,
     Maglev,
     Dfg,
     Ion,
@@ -19,6 +26,7 @@ pub enum Tier {
     /// By C1 or by C2: the JDK's own recorder does not tell which.
     Compiled,
     C2,
+    Tier1,
     /// A tier that this program does not know, under the engine's name for it.
     Other(StringId),
 }
@@ -47,6 +55,11 @@ impl Tier {
             Self::WasmOptimized => "wasm-optimized",
             Self::C1 => "c1",
             Self::C2 => "c2",
+            Self::Tier0 => "tier-0",
+            Self::ReadyToRun => "ready-to-run",
+            Self::InstrumentedTier1 => "tier-1-instrumented",
+            Self::OsrTier1 => "tier-1-osr",
+            Self::Tier1 => "tier-1",
             Self::Compiled => "compiled",
             Self::Other(name) => &strings[name],
         }
@@ -55,8 +68,10 @@ impl Tier {
     pub fn level(self) -> Option<TierLevel> {
         match self {
             Self::Interpreter | Self::BaselineInterpreter => Some(TierLevel::Interpreted),
-            Self::Baseline | Self::WasmBaseline | Self::C1 => Some(TierLevel::Baseline),
-            Self::Other(_) => None,
+            Self::Baseline | Self::WasmBaseline | Self::C1 | Self::Tier0 => {
+                Some(TierLevel::Baseline)
+            }
+            Self::Other(_) | Self::ReadyToRun => None,
             _ => Some(TierLevel::Optimised),
         }
     }

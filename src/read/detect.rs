@@ -1,9 +1,14 @@
 //! Tells formats apart by their content, and hands each to its reader.
 
+use std::path::Path;
+
 use super::fault::{Result, bail};
 use super::input::Input;
 use super::json::{self, Outline};
-use super::{Job, chrome, firefox, folded, jfr, perf, pprof, speedscope, v8_log};
+use super::{
+    Job, aggregations, callgrind, chrome, firefox, folded, foreign, jfr, perf, pprof, speedscope,
+    v8_log,
+};
 use crate::profile::Recording;
 
 struct Format {
@@ -43,8 +48,16 @@ const FORMATS: &[Format] = &[
         reader: Reader::Json(&[], chrome::cpuprofile::recognises, chrome::cpuprofile::read),
     },
     Format {
+        name: ".heapprofile",
+        reader: Reader::Json(&[], chrome::heapprofile::recognises, chrome::heapprofile::read),
+    },
+    Format {
         name: "Chrome traces",
-        reader: Reader::Json(&[], chrome::trace::recognises_object, chrome::trace::read_object),
+        reader: Reader::Json(
+            &["viztracer_metadata"],
+            chrome::trace::recognises_object,
+            chrome::trace::read_object,
+        ),
     },
     Format {
         name: "Chrome traces",
@@ -60,11 +73,16 @@ const FORMATS: &[Format] = &[
         name: "gperftools' CPU profiles",
         reader: Reader::Binary(pprof::gperftools::recognises, pprof::gperftools::read),
     },
-    Format {
-        name: "pprof",
-        reader: Reader::Text(pprof::legacy::recognises, pprof::legacy::refuse),
-    },
     Format { name: "pprof", reader: Reader::Binary(pprof::recognises, pprof::read) },
+    Format { name: "Callgrind", reader: Reader::Text(callgrind::recognises, callgrind::read) },
+    Format {
+        name: "the stacks of bpftrace, bcc or DTrace",
+        reader: Reader::Text(aggregations::bpftrace::recognises, aggregations::bpftrace::read),
+    },
+    Format {
+        name: "the stacks of bpftrace, bcc or DTrace",
+        reader: Reader::Text(aggregations::blocks::recognises, aggregations::blocks::read),
+    },
     Format {
         name: "`perf script` text",
         reader: Reader::Text(perf::script::recognises, perf::script::read),
@@ -78,12 +96,15 @@ pub struct Detected {
     outline: Option<Outline>,
 }
 
-pub fn detect(input: &Input) -> Result<Detected> {
+pub fn detect(input: &Input, path: &Path) -> Result<Detected> {
     let (bytes, text) = (input.head()?, input.text_head()?);
     if text.trim_ascii().is_empty() {
         bail!("the file is empty");
     }
     let outline = json::starts_object(&text).then(|| outline(input)).transpose()?;
+    if let Some(refusal) = foreign::refusal(&text, outline.as_ref(), path) {
+        return Err(refusal);
+    }
     let format = FORMATS.iter().find(|format| match (&format.reader, &outline) {
         (Reader::Binary(recognises, _), None) => recognises(&bytes),
         (Reader::Text(recognises, _), None) => recognises(&text),

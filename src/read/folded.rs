@@ -6,9 +6,9 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::allowance::Allowance;
-use super::fault::Result;
+use super::fault::{Result, bail};
 use super::input::HEAD;
-use super::labels::labelled_frame;
+use super::labels::{labelled_frame, split_offset};
 use super::lines::{Line, for_each_batch, head_lines, in_line, is_blank_or_comment, quote};
 use super::skipped::Skipped;
 use super::{Job, limits};
@@ -21,19 +21,44 @@ use crate::text::decode_name;
 /// How far after a semicolon the bracket that encloses it may close.
 const BRACKET_REACH: usize = 256;
 
+/// There is no signature, and much text has lines that end in a number. So either the semicolons show
+/// stacks, or every line is a name and a count and nothing else.
 pub fn recognises(head: &[u8]) -> bool {
     /// So many lines at the start are enough to tell, whatever follows them.
     const FIRST_LINES: usize = 20;
     let is_text = !head.contains(&0);
     let lines: Vec<_> = head_lines(head).collect();
     let are_stacks = |lines: &[&[u8]]| {
-        let counted = lines.iter().filter(|line| split_count(line).is_some()).count();
-        counted > 0 && counted * 2 >= lines.len()
+        let stacks = Vec::from_iter(lines.iter().filter_map(|line| Some(split_count(line)?.0)));
+        let deep = stacks.iter().filter(|stack| is_deep(stack)).count();
+        let fitting = stacks.iter().filter(|stack| is_deep(stack) || is_name(stack)).count();
+        fitting > 0 && (fitting == lines.len() || (deep > 0 && fitting * 2 >= lines.len()))
     };
     // A deep stack does not end within the head.
     let is_one_deep_stack = lines.is_empty() && head.len() >= HEAD && head.contains(&b';');
     let first = &lines[..lines.len().min(FIRST_LINES)];
     is_text && (is_one_deep_stack || are_stacks(first) || are_stacks(&lines))
+}
+
+fn is_deep(stack: &[u8]) -> bool {
+    stack.contains(&b';') && stack.split(|&byte| byte == b';').take(2).any(is_name)
+}
+
+/// Tells a frame from the columns of a table, a line of a log and a sentence.
+fn is_name(label: &[u8]) -> bool {
+    let label = label.trim_ascii();
+    let words = || label.split(|&byte| byte == b' ');
+    let is_figure = |word: &[u8]| word.iter().all(|byte| b"0123456789.,:-+%/TZ[]".contains(byte));
+    let has_code_marks =
+        label.iter().any(|byte| b"(<[`".contains(byte)) || label.windows(3).any(|it| it == b" - ");
+    let is_in_columns = label.contains(&b'\t') || label.windows(3).any(|it| it == b"   ");
+    let starts_with_figure =
+        words().next().is_some_and(|word| is_figure(word) && word.iter().any(u8::is_ascii_digit));
+    !is_in_columns
+        && !starts_with_figure
+        && label.iter().any(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii())
+        && (has_code_marks
+            || (words().count() <= 3 && !label.ends_with(b":") && !label.ends_with(b"=")))
 }
 
 pub fn read(job: Job) -> Result<Recording> {
@@ -56,8 +81,8 @@ pub fn read(job: Job) -> Result<Recording> {
         recording.diagnostics.push(Diagnostic::new(DiagnosticKind::Recording, problem));
     }
     let mut thread = Thread { name: "All threads".to_owned(), ..Thread::default() };
-    let mut stacks =
-        Stacks { allowance: Allowance::new(job.input.size, job.profile), ..Stacks::default() };
+    let allowance = Allowance::new(job.input.size, job.profile);
+    let mut stacks = Stacks { allowance, has_offsets: has_offsets(&head), ..Stacks::default() };
     let mut skipped = Skipped::new("line");
     let mut previous = Vec::new();
     let add = |batch: &mut Batch, line: Line| match split_line(line.text, is_differential) {
@@ -75,7 +100,15 @@ pub fn read(job: Job) -> Result<Recording> {
         }
         Ok(())
     })?;
-    recording.diagnostics.extend(skipped.finish(thread.samples.len())?);
+    let skipped = skipped.finish(thread.samples.len())?;
+    if let Some(skipped) = skipped.as_ref().filter(|_| stacks.deepest <= 1) {
+        let cause = crate::text::worded(&skipped.problem);
+        bail!(
+            "no line has a stack of several frames, and not all fit folded stacks. {}",
+            cause.trim_end_matches('.')
+        );
+    }
+    recording.diagnostics.extend(skipped);
     job.profile.threads.push(thread);
     Ok(recording)
 }
@@ -88,6 +121,31 @@ fn austin_unit(head: &[u8]) -> Option<Unit> {
         b"memory" => Some(Unit::bytes()),
         _ => None,
     }
+}
+
+/// Whether frames are symbols with offsets. Other files call an address without a symbol after its
+/// program, as in `mill+0x1260`, but code never lies in a program's first page.
+fn has_offsets(head: &[u8]) -> bool {
+    const PAGE: u64 = 0x1000;
+    let stacks = head_lines(head).filter_map(split_count).map(|(stack, _)| stack);
+    let labels = stacks.flat_map(|stack| stack.split(|&byte| byte == b';'));
+    let (mut all, mut with_offset, mut has_small) = (0, 0, false);
+    for label in labels.map(decode_name) {
+        let offset = offset_into_symbol(&label).map(|(_, offset)| offset);
+        (all, with_offset) = (all + 1, with_offset + usize::from(offset.is_some()));
+        has_small |= offset.is_some_and(|offset| offset < PAGE);
+    }
+    has_small && with_offset * 10 >= all
+}
+
+fn offset_into_symbol(label: &str) -> Option<(&str, u64)> {
+    let is_library = |name: &str| {
+        let endings = [".so", ".dylib", ".dll", ".exe", ".node", "]"];
+        !name.contains(['`', '!'])
+            && (name.contains(".so.") || endings.iter().any(|end| name.ends_with(end)))
+    };
+    split_offset(label.strip_suffix("_[k]").unwrap_or(label))
+        .filter(|(symbol, _)| !is_library(symbol))
 }
 
 /// Names can end in a number too, as `Worker 1` does, but not at the end of every deep stack.
@@ -149,11 +207,14 @@ struct Stacks {
     text: Vec<u8>,
     path: Vec<Step>,
     allowance: Allowance,
+    has_offsets: bool,
+    /// The most frames in one stack.
+    deepest: usize,
 }
 
 struct Label {
     frame: FrameId,
-    /// The index of the label that followed it last, unless that has brackets. Mostly it follows
+    /// The index of the label that followed it last, unless what comes after that decides where it ends. Mostly it follows
     /// again, which spares a search and a hash.
     callee: Option<usize>,
 }
@@ -188,12 +249,12 @@ impl Stacks {
                 Some(found) => found,
                 None => {
                     let label = first_label(rest);
-                    let has_brackets = memchr::memchr(b'[', label).is_some();
-                    if has_brackets {
+                    let looks_ahead = memchr::memchr(b'[', label).is_some() || is_java_class(label);
+                    if looks_ahead {
                         settled = settled.max(next + label.len() + 1 + BRACKET_REACH);
                     }
                     let index = self.index_of(label.trim_ascii(), profile)?;
-                    if let (Some(caller), false) = (caller, has_brackets) {
+                    if let (Some(caller), false) = (caller, looks_ahead) {
                         self.labels[caller].callee = index;
                     }
                     (label.len(), index)
@@ -208,7 +269,7 @@ impl Stacks {
             stack = Some(child);
         }
         self.allowance.spend(self.path.len(), profile)?;
-        self.text = text;
+        (self.text, self.deepest) = (text, self.deepest.max(self.path.len()));
         Ok(stack)
     }
 
@@ -227,7 +288,14 @@ impl Stacks {
             return Ok(known);
         }
         limits::check_name(label)?;
-        let frame = labelled_frame(&decode_name(label), profile);
+        let text = decode_name(label);
+        let frame = match offset_into_symbol(&text).filter(|_| self.has_offsets) {
+            Some((symbol, _)) if text.ends_with("_[k]") => {
+                labelled_frame(&format!("{symbol}_[k]"), profile)
+            }
+            Some((symbol, _)) => labelled_frame(symbol, profile),
+            None => labelled_frame(&text, profile),
+        };
         let new = Label { frame: profile.add_frame(frame), callee: None };
         Ok(Some(self.labels.insert_full(label.into(), new).0))
     }
@@ -240,7 +308,12 @@ fn shared_length(one: &[u8], other: &[u8]) -> usize {
     start + one[start..].iter().zip(&other[start..]).take_while(|(a, b)| a == b).count()
 }
 
-/// Up to the first semicolon that is not inside a type such as `[u8; 2]`.
+/// perf-map-agent names a method after the JVM's signature of its class: `Lcom/acme/Mill;::run`.
+fn is_java_class(label: &[u8]) -> bool {
+    label.trim_ascii_start().starts_with(b"L")
+}
+
+/// Up to the first semicolon that is not inside a type such as `[u8; 2]`, nor ends a Java class.
 fn first_label(text: &[u8]) -> &[u8] {
     // The bracket in a Java signature, `([I)V`, never closes.
     let closes_soon = |at: usize| {
@@ -252,6 +325,7 @@ fn first_label(text: &[u8]) -> &[u8] {
             b'[' => open += 1,
             b']' => open = open.saturating_sub(1),
             _ if open > 0 && closes_soon(at) => {}
+            _ if text[at..].starts_with(b";::") && is_java_class(text) => {}
             _ => return &text[..at],
         }
     }
@@ -269,7 +343,7 @@ mod tests {
         let (mut stacks, mut line, mut previous) = (fresh(), Vec::new(), Vec::new());
         for _ in 0..5000 {
             line.truncate(random.usize(line.len() / 2..=line.len()));
-            let letters = if random.bool() { &b"ab;; []"[..] } else { b"ab;" };
+            let letters = if random.bool() { &b"aL;;:: []"[..] } else { b"ab;" };
             line.extend((0..random.usize(..200)).map(|_| letters[random.usize(..letters.len())]));
             let alone = fresh().add(0, &line, &mut profile).unwrap();
             let mut batch = Batch::default();

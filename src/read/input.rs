@@ -7,7 +7,7 @@ use std::path::Path;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memmap2::Mmap;
 
-use super::fault::{Result, bail};
+use super::fault::{Fault, Result, bail};
 use super::limits;
 
 const BUFFER: usize = 256 << 10;
@@ -31,7 +31,8 @@ impl<'a> Input<'a> {
         } else if path.is_dir() {
             // `perf record --threads` writes a folder.
             if !path.join("data").is_file() {
-                bail!("this is a folder, not a profile");
+                let refusal = super::foreign::refusal_of_folder(path);
+                return Err(refusal.unwrap_or(Fault("this is a folder, not a profile".to_owned())));
             }
             File::open(path.join("data"))?
         } else if path.is_file() {

@@ -1,5 +1,10 @@
 //! Frames of formats that give only text: a name, and perhaps a file and line.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::profile::{
     CategoryId, CategoryRole, Frame, JitName, Position, Profile, ScriptPlace, Tier, file_name,
     java_file,
@@ -16,6 +21,16 @@ impl Mode {
     pub fn category(self, profile: &mut Profile) -> CategoryId {
         let name = if self == Self::Kernel { "Kernel" } else { "User" };
         profile.add_category(name, CategoryRole::Other)
+    }
+}
+
+/// The category of a frame that V8 makes up for what it does outside any script.
+pub fn engine_role(name: &str) -> Option<(&'static str, CategoryRole)> {
+    match name {
+        "(idle)" => Some(("Idle", CategoryRole::Idle)),
+        "(garbage collector)" => Some(("Garbage collection", CategoryRole::GarbageCollection)),
+        "(program)" => Some(("Other", CategoryRole::Other)),
+        _ => None,
     }
 }
 
@@ -40,9 +55,10 @@ pub fn labelled_frame(label: &str, profile: &mut Profile) -> Frame {
     // flamegraph.pl's marks: kernel, JIT, inlined, waker, and async-profiler's two lower tiers.
     let marks = ["_[k]", "_[j]", "_[i]", "_[w]", "_[0]", "_[1]"];
     let name = marks.iter().find_map(|mark| label.strip_suffix(mark)).unwrap_or(label);
+    let stable = without_addresses(name);
     let frame = match JitName::parse(name, &mut profile.strings) {
         Some(_) => profile.label_frame(name),
-        None => placed_frame(&place_in(name), profile),
+        None => placed_frame(&place_in(&stable), profile),
     };
     let category = label.ends_with("_[k]").then(|| Mode::Kernel.category(profile));
     let tier = match &label[name.len()..] {
@@ -55,9 +71,45 @@ pub fn labelled_frame(label: &str, profile: &mut Profile) -> Frame {
     Frame { category, tier: if is_java { tier } else { None }, ..frame }
 }
 
+/// Leaves out the parts of a name that change with every run or build.
+fn without_addresses(name: &str) -> Cow<'_, str> {
+    static ADDRESSES: LazyLock<Regex> = LazyLock::new(|| {
+        // The JVM numbers the classes that it makes up: `Mill$$Lambda$1.0x00007f4a8c000a08.run`.
+        let made_up =
+            r"(\$\$Lambda|LambdaForm\$[A-Z]+)(?:\$[0-9]+)?(?:[./+_](?:0x[[:xdigit:]]+|[0-9]+))*";
+        let hidden = r"[./+]0x[[:xdigit:]]{16}([.;:])";
+        // jeprof writes `grind<0000000000001139>`.
+        let jeprof = r"<[0-9a-f]{16}>(\[inline\])?$";
+        Regex::new(&[made_up, hidden, jeprof].join("|")).expect("the pattern is valid")
+    });
+    let may_have_one = name.contains("Lambda") || name.contains("0x") || name.contains("<0");
+    if may_have_one { ADDRESSES.replace_all(name, "$1$2$3") } else { name.into() }
+}
+
+/// A symbol and the offset into it: `grind+18`, `grind+0x12`, or the kernel's `grind+0x12/0x40`.
+pub fn split_offset(label: &str) -> Option<(&str, u64)> {
+    let (symbol, offset) = label.rsplit_once('+')?;
+    let offset =
+        match offset.split_once("/0x").map_or(offset, |(offset, _)| offset).strip_prefix("0x") {
+            Some(digits) => u64::from_str_radix(digits, 16).ok()?,
+            None => offset.parse().ok()?,
+        };
+    (!symbol.is_empty() && !symbol.ends_with(['+', ' '])).then_some((symbol, offset))
+}
+
+pub fn without_offset(label: &str) -> &str {
+    split_offset(label).map_or(label, |(symbol, _)| symbol)
+}
+
 fn place_in(label: &str) -> ScriptPlace<'_> {
     let py_spy = || named_place(label.strip_suffix(')')?.split_once(" (")?);
-    let rbspy = || named_place(label.split_once(" - ")?);
+    let rbspy = || {
+        let (name, place) = label.split_once(" - ")?;
+        let is_unknown = matches!(place.split(':').next(), Some("unknown" | "(unknown)"));
+        is_unknown
+            .then(|| ScriptPlace { name, ..ScriptPlace::default() })
+            .or_else(|| named_place((name, place)))
+    };
     let numbered = || {
         let place = ScriptPlace::parse_url(label).filter(|place| place.column.is_none())?;
         match place.url.rsplit_once(':') {

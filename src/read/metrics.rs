@@ -105,6 +105,7 @@ pub fn merge(
             intervals_differ |= id == MetricId::main() && known.unit.counts_samples();
         }
         known.counting = known.counting.merged(more.counting);
+        known.repeats_another &= more.repeats_another;
         known.is_exact &= more.is_exact;
         known.timeless = known.timeless.take().or(more.timeless.clone());
     }

@@ -1,12 +1,16 @@
 //! Reads profiles of any format into one `Profile`, checking every cross-reference on the way.
 
+mod aggregations;
 mod allowance;
+mod callgrind;
+mod calls;
 mod chrome;
 mod column;
 mod detect;
 mod fault;
 mod firefox;
 mod folded;
+mod foreign;
 mod input;
 mod jfr;
 mod json;
@@ -83,7 +87,7 @@ fn read_all(
     for path in &options.profiles {
         let mut add = |profile: &mut Profile| {
             let input = &Input::open(path, &progress)?;
-            let (detected, first_thread) = (detect::detect(input)?, profile.threads.len());
+            let (detected, first_thread) = (detect::detect(input, path)?, profile.threads.len());
             if let Some(summaries) = &mut summaries
                 && detected.is_summary()
             {

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::allowance::Allowance;
+use super::calls::{Call, cut_long_rows};
 use super::column::Column;
 use super::fault::{Fault, Result, bail};
 use super::json::{self, Number, Outline, Scalar, Text};
@@ -12,8 +13,8 @@ use super::skipped::Skipped;
 use super::units::Units;
 use super::{Job, limits};
 use crate::profile::{
-    Counting, FrameId, Profile, Quantity, Recording, Samples, ScriptPlace, StackId, Thread, Time,
-    Unit, phrase,
+    Counting, Profile, Quantity, Recording, Samples, ScriptPlace, StackId, Thread, Time, Unit,
+    phrase,
 };
 
 #[derive(Deserialize)]
@@ -72,12 +73,18 @@ enum Exporter {
     PySpy,
     /// Gives the line of a function's definition, and puts its self time in a frame of its own.
     Pyinstrument,
+    /// dotnet-trace and PerfView make up frames above and below the methods.
+    TraceEvent,
     Other,
 }
 
 impl Exporter {
-    fn named(name: &str) -> Self {
+    fn new(name: &str, frames: &[RawFrame]) -> Self {
+        let ends_dotnet_stacks =
+            |raw: &RawFrame| matches!(raw.name.text(), Some("CPU_TIME" | "UNMANAGED_CODE_TIME"));
         match name.split('@').next() {
+            Some("Microsoft.Diagnostics.Tracing.TraceEvent") => Self::TraceEvent,
+            _ if frames.iter().any(ends_dotnet_stacks) => Self::TraceEvent,
             Some("py-spy") => Self::PySpy,
             Some("pyinstrument") => Self::Pyinstrument,
             _ => Self::Other,
@@ -94,10 +101,11 @@ pub fn read(job: Job, mut outline: Outline) -> Result<Recording> {
     let allowance = Allowance::new(input.size, profile);
     let Some(shared) = outline.take::<Shared>("shared")? else { bail!("`shared` is null") };
     let exporter = outline.take::<Scalar>("exporter")?.unwrap_or_default();
-    let exporter = Exporter::named(exporter.text().unwrap_or_default());
+    let exporter = Exporter::new(exporter.text().unwrap_or_default(), &shared.frames);
     let frames = shared.frames.iter().map(|raw| add_frame(raw, exporter, profile));
     let mut reader = Reader {
         frames: frames.collect::<Result<_>>()?,
+        first_thread: profile.threads.len(),
         profile,
         exporter,
         allowance,
@@ -114,19 +122,25 @@ pub fn read(job: Job, mut outline: Outline) -> Result<Recording> {
     reader.finish()
 }
 
-/// `None` for a frame that stands for its caller.
-fn add_frame(raw: &RawFrame, exporter: Exporter, profile: &mut Profile) -> Result<Option<FrameId>> {
+fn add_frame(raw: &RawFrame, exporter: Exporter, profile: &mut Profile) -> Result<Call> {
     let (name, url) = (&raw.name.to_string(), raw.file.text().unwrap_or_default());
     limits::check_name(name.as_bytes())?;
     limits::check_name(url.as_bytes())?;
+    if exporter == Exporter::TraceEvent
+        && let Some(call) = Call::of_dotnet(name, profile)
+    {
+        return Ok(call);
+    }
     let place = ScriptPlace { name, url, line: raw.line.small(), column: raw.col.small() };
     let frame = match (exporter, &place) {
-        (Exporter::Pyinstrument, ScriptPlace { name: "[self]", url: "", .. }) => return Ok(None),
+        (Exporter::Pyinstrument, ScriptPlace { name: "[self]", url: "", .. }) => {
+            return Ok(Call::Placeholder);
+        }
         (Exporter::Pyinstrument, _) => defined_frame(&place, profile),
         (_, ScriptPlace { url: "", line: None, .. }) => labelled_frame(name, profile),
         _ => placed_frame(&place, profile),
     };
-    Ok(Some(profile.add_frame(frame)))
+    Ok(Call::Frame(profile.add_frame(frame)))
 }
 
 /// The unit of the report and, for times, the milliseconds in one of the file's units.
@@ -145,7 +159,8 @@ fn unit(name: &str) -> (Unit, Option<f64>) {
 
 struct Reader<'a> {
     profile: &'a mut Profile,
-    frames: Vec<Option<FrameId>>,
+    frames: Vec<Call>,
+    first_thread: usize,
     exporter: Exporter,
     allowance: Allowance,
     recording: Recording,
@@ -238,7 +253,7 @@ impl Reader<'_> {
             for depth in 0..indexes.len() {
                 let index = Column::new("frame", &indexes[..]).index(depth, self.frames.len());
                 let index = index.map_err(|fault| fault.within(format!("samples[{row}]")))?;
-                stack = self.profile.stacks.extend(stack, self.frames[index]);
+                stack = self.frames[index].under(stack, self.profile);
             }
             self.allowance.spend(indexes.len(), self.profile)?;
             let weight = Column::new("weights", weights).weight(row)?;
@@ -253,8 +268,8 @@ impl Reader<'_> {
     fn add_events(&mut self, events: &[Event], end: Option<f64>, track: &mut Track) -> Result<()> {
         let (index, mut since) = (self.index, f64::NEG_INFINITY);
         // The open frames, each with the stack that ends in it, and how often each is open.
-        let mut open: Vec<(Option<FrameId>, Option<StackId>)> = Vec::new();
-        let mut open_counts: FxHashMap<Option<FrameId>, usize> = FxHashMap::default();
+        let mut open: Vec<(Call, Option<StackId>)> = Vec::new();
+        let mut open_counts: FxHashMap<Call, usize> = FxHashMap::default();
         for (row, event) in events.iter().enumerate() {
             let Some(&frame) = self.frames.get(event.frame) else {
                 bail!("events[{row}] refers to frame {} of {}", event.frame, self.frames.len());
@@ -280,7 +295,7 @@ impl Reader<'_> {
                     *count -= 1;
                 }
                 EventKind::Open => {
-                    open.push((frame, self.profile.stacks.extend(stack, frame)));
+                    open.push((frame, frame.under(stack, self.profile)));
                     *count += 1;
                 }
             }
@@ -315,6 +330,8 @@ impl Reader<'_> {
         if recording.metric.unit.quantity != Quantity::Milliseconds {
             recording.metric.timeless =
                 Some("this speedscope profile does not measure time".to_owned());
+        } else if recording.metric.counting == Counting::Unknown {
+            cut_long_rows(&mut self.profile.threads.values_mut()[self.first_thread..]);
         }
         Ok(recording)
     }

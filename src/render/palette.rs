@@ -55,11 +55,13 @@ pub fn of_tier(tier: Tier) -> Colour {
     match tier {
         Tier::Interpreter => INTERPRETER,
         Tier::BaselineInterpreter => BASELINE_INTERPRETER,
-        Tier::Baseline | Tier::C1 => BASELINE,
-        Tier::WasmBaseline => WASM_BASELINE,
-        Tier::Maglev | Tier::Dfg => MIDDLE_TIER,
-        Tier::Ion | Tier::Turbofan | Tier::Ftl | Tier::Compiled | Tier::C2 => TOP_TIER,
-        Tier::WasmOptimized => WASM_OPTIMISED,
+        Tier::Baseline | Tier::C1 | Tier::Tier0 => BASELINE,
+        Tier::WasmBaseline | Tier::ReadyToRun => WASM_BASELINE,
+        Tier::Maglev | Tier::Dfg | Tier::OsrTier1 => MIDDLE_TIER,
+        Tier::Ion | Tier::Turbofan | Tier::Ftl | Tier::Compiled | Tier::C2 | Tier::Tier1 => {
+            TOP_TIER
+        }
+        Tier::WasmOptimized | Tier::InstrumentedTier1 => WASM_OPTIMISED,
         Tier::Other(_) => OTHER_TIER,
     }
 }

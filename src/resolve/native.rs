@@ -97,7 +97,7 @@ pub fn symbolicate(profile: &mut Profile, locator: &Locator) -> Binaries {
     let binaries: Binaries = searches.into_iter().collect();
     let lookups: Table<LibraryId, _> = lookups.into_iter().collect();
     let (mut sources, mut inlined) = Default::default();
-    let replacements: Replacements = (profile.frames.ids())
+    let mut replacements: Replacements = (profile.frames.ids())
         .map(|id| {
             let frame = profile.frames[id];
             let code = frame.code?;
@@ -111,8 +111,31 @@ pub fn symbolicate(profile: &mut Profile, locator: &Locator) -> Binaries {
             Some(frames.into_iter().map(|frame| profile.add_frame(frame)).collect())
         })
         .collect();
+    if profile.recording.has_inlined_lines {
+        follow_functions(profile, &mut replacements);
+    }
     rewrite_stacks(profile, &replacements, |_, _| false);
     binaries
+}
+
+/// Debug information can spell a function's file otherwise than Callgrind did. The function's frames
+/// without an address go where those with one went, so that it stays one row.
+fn follow_functions(profile: &mut Profile, replacements: &mut Replacements) {
+    let function = |frame| profile.frames[frame].function;
+    let moves = replacements
+        .ids()
+        .filter_map(|id| Some((function(id), function(*replacements[id].as_ref()?.first()?))));
+    let moves = FxHashMap::from_iter(moves.filter(|(old, new)| old != new));
+    for id in replacements.ids() {
+        let frame = profile.frames[id];
+        if let (None, Some(&function)) = (frame.code, moves.get(&frame.function)) {
+            let [old, new] =
+                [frame.function, function].map(|it| profile.functions[it].definition.source);
+            let source = if frame.position.source == old { new } else { frame.position.source };
+            let position = Position { source, ..frame.position };
+            replacements[id] = Some(vec![profile.add_frame(Frame { function, position, ..frame })]);
+        }
+    }
 }
 
 /// Resolves each distinct address once, and decodes each symbol once.
@@ -169,8 +192,13 @@ impl Rewriter<'_> {
         let symbol = symbol.or(self.code.symbol);
         frame.code = Some(CodeLocation { library, address: lookup.instruction, symbol });
         let function = self.profile.functions[frame.function];
+        // Callgrind gives the innermost line, but not the inlined functions that lead to it.
+        let is_flattened = self.profile.recording.has_inlined_lines
+            && !self.is_jit
+            && frame.position.line.is_some()
+            && lookup.scopes.last().is_some_and(|scope| scope.line == frame.position.line);
         if has_inlined_frames
-            || frame.position.line.is_some()
+            || (frame.position.line.is_some() && !is_flattened)
             || function.kind == FunctionKind::JavaScript
         {
             if !self.is_jit {

@@ -86,7 +86,9 @@ fn labels_are_broken_down_and_select() {
     let labels = std::fs::read(fixture("formats/labels.pprof")).unwrap();
     assert_eq!(report_of(&labels, &[]).json["labels"]["tenant"]["south"], 330_000_000);
     let south = report_of(&labels, &["--label", "tenant=^s"]);
-    assert_eq!(totals(&south), json!([["cpu", 330_000_000], ["samples", 33]]));
+    assert_eq!(south.total(), 330_000_000.0);
+    let counted = report_of(&labels, &["--label", "tenant=^s", "--event", "samples"]);
+    assert_eq!(totals(&counted), json!([["samples", 33], ["cpu", 330_000_000]]));
     assert_says(refusal(&labels, &["--label", "tenant=moon"]), "tenant=south");
     assert_says(refusal("a;b 1\n", &["--label", "a=b"]), "which this profile lacks");
     assert_eq!(Scratch::new().write("p", labels).run(&["p", "--label", "tenant"]).status, 2);

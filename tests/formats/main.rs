@@ -3,10 +3,15 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod aggregations;
+mod callgrind;
+mod calls;
 mod chrome;
 mod dimensions;
 mod files;
 mod folded;
+mod foreign;
+mod habits;
 mod jfr;
 mod jfr_file;
 mod limits;

@@ -6,7 +6,7 @@ use std::io::Read;
 
 use crate::support::{Scratch, fixture};
 
-const SAMPLES: [&str; 15] = [
+const SAMPLES: [&str; 20] = [
     "small/processed.json",
     "small/gecko.json",
     "small/v8.log",
@@ -15,6 +15,11 @@ const SAMPLES: [&str; 15] = [
     "small/speedscope.json",
     "small/stacks.folded",
     "small/perf-script.txt",
+    "small/callgrind.out",
+    "small/calls.json",
+    "small/app.heapprofile",
+    "small/bpftrace.txt",
+    "small/dtrace.txt",
     "formats/go-cpu.pprof",
     "formats/labels.pprof",
     "java/busy.jfr.gz",

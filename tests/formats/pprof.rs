@@ -62,7 +62,57 @@ fn a_sample_type_without_weight_points_to_the_others() {
     let mut freed = heap(1);
     let value = freed.windows(2).position(|bytes| bytes == varint(4096)).unwrap();
     freed[value + 1] = 0;
-    assert_says(refusal(freed, &[]), "no weight in space. The choices for --event are objects");
+    let message = refusal(&freed, &["--event", "space"]);
+    assert_says(message, "no weight in space. The choices for --event are objects");
+    let report = report_of(&freed, &[]);
+    assert_eq!((report.total(), &report.json["unit"]), (2.0, &"objects".into()));
+    assert_says(index_text(&report), "no weight in space, so objects is shown");
+}
+
+#[test]
+fn a_count_that_only_repeats_the_time_gets_no_column() {
+    let report = Scratch::new().report(&[&fixture("formats/go-cpu.pprof")]);
+    assert_eq!((report.total(), report.json["sample_count"].as_f64()), (4.14e9, Some(414.0)));
+    assert!(report.json["metrics"].is_null());
+    assert_eq!(report_of(heap(1), &[]).json["metrics"].as_array().unwrap().len(), 2);
+}
+
+/// As Node's packages write it. Each location is a name, a file and a line, and has one sample, whose
+/// weight is 1 for the first location, 2 for the second and so on.
+fn of_node(locations: &[(&str, &str, u64)]) -> Vec<u8> {
+    let mut strings = indexmap::indexset! {"", "sample", "count", "wall", "nanoseconds"};
+    let mut fields =
+        vec![nested(1, &numbers(&[(1, 1), (2, 2)])), nested(1, &numbers(&[(1, 3), (2, 4)]))];
+    let mut functions = indexmap::IndexSet::new();
+    for (&(name, file, line), id) in locations.iter().zip(1..) {
+        let [name, file] = [name, file].map(|text| strings.insert_full(text).0 as u64);
+        let function = functions.insert_full((name, file)).0 as u64 + 1;
+        fields.push(nested(2, &numbers(&[(1, id), (2, 1), (2, id)])));
+        fields.push(nested(
+            4,
+            &[numbers(&[(1, id)]), nested(4, &numbers(&[(1, function), (2, line)]))].concat(),
+        ));
+    }
+    fields.extend(
+        functions
+            .iter()
+            .zip(1..)
+            .map(|(&(name, file), id)| nested(5, &numbers(&[(1, id), (2, name), (4, file)]))),
+    );
+    fields.extend(strings.iter().map(|text| nested(6, text.as_bytes())));
+    fields.concat()
+}
+
+#[test]
+fn nodes_lines_tell_namesakes_apart_unless_they_are_executing_lines() {
+    let runs = [("run", "/a.js", 3), ("run", "/a.js", 10)];
+    let report = report_of(of_node(&[runs[0], runs[1], ("(idle)", "", 0)]), &[]);
+    let rows = report.functions().iter().map(|row| (row["line"].as_u64(), row["self"].as_f64()));
+    assert_eq!(Vec::from_iter(rows), [(Some(10), Some(2.0)), (Some(3), Some(1.0))]);
+
+    let start = ("(anonymous:L#33:C#31)", "node:internal/main/run_main_module", 33);
+    let report = report_of(of_node(&[runs[0], runs[1], start]), &[]);
+    assert_eq!(report.lines("run"), [(3, (1.0, 1.0)), (10, (2.0, 2.0))].into());
 }
 
 /// One sample of 7 for each stack of names, outermost first. Locations name a mapping that is absent.

@@ -1,11 +1,11 @@
-//! The `.cpuprofile` of Node, Deno and Chrome's DevTools: one thread.
+//! The `.cpuprofile` of Node, Deno, Bun and Chrome's DevTools: one thread.
 
 use std::io::Read;
 
 use super::gaps::Gaps;
-use super::head_tree;
 use super::nodes::Node;
 use super::samples::CpuProfile;
+use super::{bun, deno, head_tree};
 use crate::profile::{Recording, Thread, Unit};
 use crate::read::Job;
 use crate::read::fault::Result;
@@ -26,10 +26,15 @@ pub fn read(job: Job, outline: Outline) -> Result<Recording> {
         head_tree::read(job.input)?
     };
     raw.nodes.iter_mut().for_each(Node::follow_devtools);
+    if bun::wrote(&raw) {
+        bun::mark_pauses(&mut raw);
+        bun::join_async_functions(&mut raw.nodes);
+    }
     let mut gaps = Gaps::new();
     let mut recording = Recording {
         format: "V8 CPU profile".to_owned(),
         product_is_engine: true,
+        diagnostics: Vec::from_iter(deno::drop_unmapped_lines(&mut raw.nodes)),
         ..Recording::default()
     };
     let samples = if raw.samples.is_empty() {

@@ -13,18 +13,26 @@ use crate::read::markers::{Edge, Markers};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Event<'a> {
+pub struct Event<'a> {
     #[serde(borrow)]
-    name: Cow<'a, str>,
-    ph: &'a str,
-    cat: Option<&'a RawValue>,
+    pub name: Cow<'a, str>,
+    pub ph: &'a str,
+    pub cat: Option<&'a RawValue>,
     pid: Option<&'a RawValue>,
     tid: Option<&'a RawValue>,
     id: Option<&'a RawValue>,
     id2: Option<&'a RawValue>,
-    args: Option<&'a RawValue>,
-    ts: Number,
-    dur: Number,
+    pub args: Option<&'a RawValue>,
+    pub ts: Number,
+    pub dur: Number,
+}
+
+impl Event<'_> {
+    /// The ids of its process and its thread.
+    pub fn thread(&self) -> (String, String) {
+        let id = |json: &RawValue| Scalar::parse(json.get()).unwrap_or_default().to_string();
+        [self.pid, self.tid].map(|json| json.map(id).unwrap_or_default()).into()
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -54,9 +62,7 @@ pub struct Events {
 
 impl Events {
     /// Passes over what is no instant or interval: counters, flows, metadata and any other shape.
-    pub fn add(&mut self, json: &[u8], strings: &mut Strings) -> Option<()> {
-        let json = crate::text::decode_name(json);
-        let event: Event = serde_json::from_str(&json).ok()?;
+    pub fn add(&mut self, event: &Event, strings: &mut Strings) -> Option<()> {
         if !["X", "B", "E", "b", "e", "S", "F", "I", "i", "n", "R"].contains(&event.ph) {
             return None;
         }

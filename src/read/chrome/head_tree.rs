@@ -38,9 +38,13 @@ pub fn read(input: &Input) -> Result<CpuProfile> {
 
 /// Adds a node after its children. serde_json stops at 128 levels, which are only 64 frames; this
 /// recursion is bounded by the limit on nesting, which the outline has checked.
-fn add_node(scanner: &mut Scanner, nodes: &mut Vec<Node>, allowance: Allowance) -> Result<NodeId> {
+pub fn add_node(
+    scanner: &mut Scanner,
+    nodes: &mut Vec<Node>,
+    allowance: Allowance,
+) -> Result<NodeId> {
     let (mut id, mut frame, mut children) = (None, CallFrame::default(), Vec::new());
-    let (mut hit_count, mut position_ticks) = Default::default();
+    let (mut hit_count, mut position_ticks, mut self_size) = Default::default();
     scanner.members(|scanner, key| match key {
         "children" if scanner.peek()? == Some(b'[') => scanner.elements(|scanner| {
             children.push(add_node(scanner, nodes, allowance)?);
@@ -53,13 +57,22 @@ fn add_node(scanner: &mut Scanner, nodes: &mut Vec<Node>, allowance: Allowance) 
         "lineNumber" => set_from_one(&mut frame.line_number, scanner),
         "columnNumber" => set_from_one(&mut frame.column_number, scanner),
         "hitCount" => set(&mut hit_count, scanner),
+        "selfSize" => set(&mut self_size, scanner),
         "positionTicks" | "lineTicks" => set(&mut position_ticks, scanner),
         _ => scanner.skip(),
     })?;
     // Without samples, nodes need no ids. Recorded ones are never negative.
     let id = id.unwrap_or(NodeId(-1 - nodes.len() as i64));
     let children = Some(children);
-    nodes.push(Node { id, call_frame: frame, parent: None, children, hit_count, position_ticks });
+    nodes.push(Node {
+        id,
+        call_frame: frame,
+        children,
+        hit_count,
+        position_ticks,
+        self_size,
+        ..Node::default()
+    });
     allowance.check_rows(nodes.len())?;
     Ok(id)
 }

@@ -9,9 +9,10 @@ use super::tree;
 use crate::profile::{CategoryRole, Frame, Position, Profile, ScriptPlace, StackId};
 use crate::read::fault::{Fault, Result, bail};
 use crate::read::json::{Number, Scalar};
+use crate::read::labels::engine_role;
 use crate::read::limits;
 
-#[derive(Clone, Copy, Deserialize, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, Deserialize, PartialEq, Eq, Hash)]
 #[serde(try_from = "f64")]
 pub struct NodeId(pub i64);
 
@@ -28,7 +29,7 @@ impl TryFrom<f64> for NodeId {
 }
 
 /// A `.cpuprofile` lists each node's children, and a trace names its parent.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Node {
     pub id: NodeId,
@@ -38,6 +39,12 @@ pub struct Node {
     #[serde(default)]
     pub hit_count: Number,
     pub position_ticks: Option<Vec<LineTicks>>,
+    /// The bytes that it allocated, in a heap profile.
+    #[serde(skip)]
+    pub self_size: Number,
+    /// It is another part of its caller's function, and no call.
+    #[serde(skip)]
+    pub continues_caller: bool,
 }
 
 /// Where the function is defined. Unlike all other lines here, these count from 0.
@@ -96,7 +103,7 @@ impl CallTree {
         let frame = |row: usize, profile: &mut Profile| {
             let raw = &nodes[row].call_frame;
             let is_root = parents[row].is_none() && raw.function_name.text() == Some("(root)");
-            (!is_root).then(|| raw.frame(profile)).transpose()
+            (!is_root && !nodes[row].continues_caller).then(|| raw.frame(profile)).transpose()
         };
         tree.stacks = tree::stacks(&parents, |row| nodes[row].id.0.to_string(), frame, profile)?;
         Ok(tree)
@@ -160,12 +167,9 @@ impl CallFrame {
         let [line, column] =
             [self.line_number, self.column_number].map(|number| number.small()?.checked_add(1));
         let is_script = !url.is_empty() || line.is_some() || name.is_empty();
-        let (category, role) = match name {
-            _ if is_script => ("JavaScript", CategoryRole::Other),
-            "(idle)" => ("Idle", CategoryRole::Idle),
-            "(garbage collector)" => ("Garbage collection", CategoryRole::GarbageCollection),
-            "(program)" => ("Other", CategoryRole::Other),
-            _ => ("Builtins and runtime", CategoryRole::Other),
+        let (category, role) = match is_script {
+            true => ("JavaScript", CategoryRole::Other),
+            false => engine_role(name).unwrap_or(("Builtins and runtime", CategoryRole::Other)),
         };
         let mut frame = match is_script {
             true => Frame::of(ScriptPlace { name, url, line, column }.add_to(profile)),

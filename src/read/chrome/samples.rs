@@ -43,7 +43,8 @@ impl CpuProfile {
             true => Column::new("timeDeltas", &self.time_deltas[..]),
             false => Column::new("timestamps", &self.timestamps[..]),
         };
-        if times.cells.len() != self.samples.len() {
+        // Some writers add the time at which the last sample ends.
+        if !(self.samples.len()..=self.samples.len() + 1).contains(&times.cells.len()) {
             bail!("it has {} samples but {} {}", self.samples.len(), times.cells.len(), times.name);
         }
         let tree = CallTree::new(&self.nodes, gaps, profile)?;
@@ -69,7 +70,9 @@ impl CpuProfile {
             ticks.push(Tick { node, line, column, time, weight: 0.0 });
         }
         ticks.sort_by_key(|tick| tick.time);
-        let mut next = self.end(&ticks)?;
+        let extra =
+            times.cells.get(ticks.len()).map(|it| it.0 + if has_deltas { micros } else { 0.0 });
+        let mut next = self.end(&ticks, extra)?;
         for tick in ticks.iter_mut().rev() {
             let time = tick.time.unwrap_or_default();
             tick.weight = (std::mem::replace(&mut next, time) - time).millis();
@@ -78,12 +81,12 @@ impl CpuProfile {
     }
 
     /// Where the file gives no usable end, the last sample lasts as long as the average one.
-    fn end(&self, ticks: &[Tick]) -> Result<Time> {
+    fn end(&self, ticks: &[Tick], after_last: Option<f64>) -> Result<Time> {
         let [first, last] =
             [ticks.first(), ticks.last()].map(|it| it.and_then(|it| it.time).unwrap_or_default());
         let average = Time((last - first).0 / (ticks.len() as i64 - 1).max(1));
-        let recorded = Time::from_millis(self.end_time.0 / 1e3).filter(|&end| end >= last);
-        match recorded.filter(|_| self.start_time.get().is_some()) {
+        let ends = after_last.into_iter().chain(self.start_time.get().map(|_| self.end_time.0));
+        match ends.filter_map(|micros| Time::from_millis(micros / 1e3)).find(|&end| end >= last) {
             Some(end) if end - last > limits::TIME_SPAN => {
                 bail!("its endTime passes the limit on the time span (one year)")
             }

@@ -1,4 +1,4 @@
-//! Chrome's trace events: the samples, the names of threads, and the rest as markers.
+//! Chrome's trace events: the samples or else the calls, the names of threads, and the rest as markers.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -9,16 +9,21 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::chunks::{Chunk, Joined, Pieces};
-use super::events::Events;
+use super::events::{Event, Events};
 use super::gaps::Gaps;
 use super::hermes::SampleTables;
+use super::spans::Spans;
 use crate::profile::{
     Diagnostic, DiagnosticKind, Profile, Recording, Samples, Thread, Time, Unit, Value, phrase,
 };
 use crate::read::Job;
+use crate::read::calls::cut_long_rows;
 use crate::read::fault::{Result, bail};
 use crate::read::json::{self, Number, Outline, Scalar, Scanner};
 use crate::read::skipped::Skipped;
+
+/// What a sampled thread is called if the trace does not name it.
+const SCRIPT_THREAD: &str = "JavaScript";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -45,6 +50,11 @@ struct Arguments {
     data: Chunk,
 }
 
+#[derive(Deserialize)]
+struct VizTracerMetadata {
+    overflow: bool,
+}
+
 pub fn recognises_object(outline: &Outline) -> bool {
     outline.has(json::TRACE_EVENTS) || (outline.has("samples") && outline.has("stackFrames"))
 }
@@ -67,7 +77,14 @@ pub fn read_object(job: Job, outline: Outline) -> Result<Recording> {
         read.map_err(|fault| fault.within(key))
     });
     let cut = scanner.is_cut().then(|| scanner.offset());
-    trace.finish(scanned, cut, job.profile)
+    let mut recording = trace.finish(scanned, cut, job.profile)?;
+    if outline.peek::<VizTracerMetadata>("viztracer_metadata").is_some_and(|it| it.overflow) {
+        let problem = "VizTracer's buffer overflowed. The calls that returned first are missing, and \
+                       their time counts as their callers' own.";
+        let warning = Diagnostic::new(DiagnosticKind::Recording, problem);
+        recording.diagnostics.push(warning.with_remedy("Record with a larger --tracer_entries."));
+    }
+    Ok(recording)
 }
 
 pub fn read_array(job: Job) -> Result<Recording> {
@@ -86,6 +103,7 @@ struct Trace {
     thread_names: FxHashMap<(String, String), String>,
     process_names: FxHashMap<String, String>,
     markers: Events,
+    spans: Spans,
     events: usize,
     events_read: usize,
     skipped: Skipped,
@@ -102,6 +120,7 @@ impl Trace {
             thread_names,
             process_names,
             markers: Events::default(),
+            spans: Spans::default(),
             events: 0,
             events_read: 0,
             skipped,
@@ -115,8 +134,12 @@ impl Trace {
             let text = scanner.take()?;
             self.events += 1;
             let has_clue = clues.iter().any(|clue| clue.find(&text).is_some());
-            if !has_clue || memmem::find(&text, b"\"cpuProfile\"").is_none() {
-                self.markers.add(&text, &mut profile.strings);
+            let is_chunk = has_clue && memmem::find(&text, b"\"cpuProfile\"").is_some();
+            if !is_chunk
+                && let Ok(event) = serde_json::from_str::<Event>(&crate::text::decode_name(&text))
+                && !self.spans.add(&event)
+            {
+                self.markers.add(&event, &mut profile.strings);
             }
             if has_clue && let Err(fault) = self.add(&text) {
                 self.skipped.add(|| phrase!("event {} ({})", self.events, Value::quote(fault)));
@@ -160,7 +183,8 @@ impl Trace {
         cut: Option<u64>,
         profile: &mut Profile,
     ) -> Result<Recording> {
-        let (mut recording, mut gaps) = (Recording::default(), Gaps::new());
+        let mut recording = Recording { format: "Chrome trace".to_owned(), ..Recording::default() };
+        let mut gaps = Gaps::new();
         match cut {
             None => scanned?,
             Some(byte) => recording.diagnostics.push(Diagnostic::new(
@@ -173,9 +197,19 @@ impl Trace {
             )),
         }
         let mut threads = self.v8_threads(&mut gaps, &mut recording, profile)?;
-        if threads.is_empty() {
+        if threads.is_empty() && self.tables.samples.is_empty() {
+            for ((pid, tid), samples) in
+                std::mem::take(&mut self.spans).threads(&mut recording, profile)?
+            {
+                let name = format!("Thread {tid}").trim_end().to_owned();
+                threads.push(self.thread(pid, tid, &name, samples));
+            }
+            cut_long_rows(&mut threads);
+        } else if threads.is_empty() {
             let sampled = self.tables.threads(&mut gaps, profile)?.into_iter();
-            threads.extend(sampled.map(|((pid, tid), samples)| self.thread(pid, tid, samples)));
+            threads.extend(
+                sampled.map(|((pid, tid), samples)| self.thread(pid, tid, SCRIPT_THREAD, samples)),
+            );
             recording.notes.extend(self.tables.note_on_bytecode());
         } else {
             recording.metric.unit = Unit::milliseconds();
@@ -206,7 +240,7 @@ impl Trace {
         }
         let threads = Vec::from_iter(threads.into_iter().map(|it| profile.threads.push(it)));
         self.markers.finish(&threads, profile);
-        Ok(Recording { format: "Chrome trace".to_owned(), ..recording })
+        Ok(recording)
     }
 
     fn v8_threads(
@@ -236,7 +270,7 @@ impl Trace {
                 .timed_samples(gaps, profile)
                 .map_err(|fault| fault.within(within(&pid, &id)))?;
             if samples.len() > 0 {
-                threads.push(self.thread(pid, tid, samples));
+                threads.push(self.thread(pid, tid, SCRIPT_THREAD, samples));
             }
         }
         gaps.within = "".into();
@@ -261,10 +295,10 @@ impl Trace {
         Ok(threads)
     }
 
-    fn thread(&self, pid: String, tid: String, samples: Samples) -> Thread {
+    fn thread(&self, pid: String, tid: String, unnamed: &str, samples: Samples) -> Thread {
         let name =
             self.thread_names.get(&(pid.clone(), tid.clone())).filter(|name| !name.is_empty());
-        let name = name.map_or("JavaScript", String::as_str).to_owned();
+        let name = name.map_or(unnamed, String::as_str).to_owned();
         let process = self.process_names.get(&pid).cloned().unwrap_or_default();
         Thread { name, process, pid, tid, samples, ..Thread::default() }
     }

@@ -3,7 +3,7 @@
 use crate::profile::{Frame, Profile, StackId};
 use crate::read::fault::{Result, bail};
 
-/// The stack of each node. `frame` gives none for a root that stands for no code.
+/// The stack of each node. `frame` gives none for a node that stands for no call.
 pub fn stacks(
     parents: &[Option<usize>],
     id: impl Fn(usize) -> String,
@@ -20,11 +20,8 @@ pub fn stacks(
         }
         while let Some(row) = path.pop() {
             is_done[row] = true;
-            if let Some(frame) = frame(row, profile)? {
-                let frame = profile.add_frame(frame);
-                stacks[row] =
-                    Some(profile.stacks.child(parents[row].and_then(|row| stacks[row]), frame));
-            }
+            let frame = frame(row, profile)?.map(|frame| profile.add_frame(frame));
+            stacks[row] = profile.stacks.extend(parents[row].and_then(|row| stacks[row]), frame);
         }
     }
     Ok(stacks)

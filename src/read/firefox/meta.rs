@@ -38,7 +38,25 @@ struct SampleUnits {
     cpu: Scalar,
 }
 
+/// The language of the functions that a profile marks `isJS`. Profilers of other interpreters use the
+/// mark too, because the Firefox Profiler can then show their code alone.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ScriptLanguage {
+    JavaScript,
+    /// A function's line is only the first that the sampler saw it on.
+    Python,
+    Ruby,
+}
+
 impl Meta {
+    pub fn script_language(&self) -> ScriptLanguage {
+        match self.product.text().unwrap_or_default() {
+            "Python" => ScriptLanguage::Python,
+            product if product.starts_with("Ruby/") => ScriptLanguage::Ruby,
+            _ => ScriptLanguage::JavaScript,
+        }
+    }
+
     pub fn recording(&self) -> Recording {
         let words =
             |value: &Scalar| value.text().filter(|text| !text.is_empty()).map(str::to_owned);

@@ -9,6 +9,7 @@ mod marker_table;
 mod markers;
 mod meta;
 mod metrics;
+mod off_cpu;
 mod processed;
 mod processed_frames;
 mod processed_shapes;
@@ -43,7 +44,15 @@ pub fn has_header(outline: &Outline, next_key: &str) -> bool {
     next_key == "threads" && outline.has("libs") && version().is_some_and(has_shared_tables)
 }
 
-pub fn read(job: Job, mut outline: Outline) -> Result<Recording> {
+pub fn read(job: Job, outline: Outline) -> Result<Recording> {
+    let Job { profile, .. } = job;
+    let first_thread = profile.threads.len();
+    let mut recording = read_either(Job { profile, ..job }, outline)?;
+    off_cpu::add_sleeps(first_thread, &mut recording, profile);
+    Ok(recording)
+}
+
+fn read_either(job: Job, mut outline: Outline) -> Result<Recording> {
     if !outline.has("threads") {
         return gecko::read_wrapped(job, outline);
     }

@@ -56,6 +56,7 @@ pub fn read(
         libraries: &libraries,
         categories: &categories,
         sidecar: &sidecar,
+        script_language: meta.script_language(),
     };
     let mut shared_import = Import::new(&shared, common)?;
     let (mut units, first_thread) = (Units::default(), profile.threads.len());

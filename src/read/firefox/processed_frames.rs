@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::categories::{Categories, CategoryColumns};
 use super::flags;
 use super::location::{self, Location};
+use super::meta::ScriptLanguage;
 use super::processed_shapes::{StackTable, Tables, rows};
 use super::sidecar::Sidecar;
 use super::stacks::{Parents, Role};
@@ -25,6 +26,7 @@ pub struct Lookups<'a> {
     pub libraries: &'a [LibraryId],
     pub categories: &'a Categories,
     pub sidecar: &'a Sidecar,
+    pub script_language: ScriptLanguage,
 }
 
 pub struct FrameImport<'a> {
@@ -244,7 +246,15 @@ impl<'a> FrameImport<'a> {
                 let (kind, generated) = (FunctionKind::JavaScript, Some((name, recorded)));
                 profile.add_function(Function { name, kind, definition, library: None, generated })
             }
-            None if is_js => profile.add_script_function(name, recorded),
+            None if is_js => match self.lookups.script_language {
+                ScriptLanguage::JavaScript => profile.add_script_function(name, recorded),
+                ScriptLanguage::Ruby => profile.add_located_function(name, recorded),
+                ScriptLanguage::Python => profile.add_named_function(
+                    name,
+                    Position::new(recorded.source, None, None),
+                    None,
+                ),
+            },
             None if name.starts_with("0x") && library.is_none() => {
                 let (name, kind) = (profile.strings.intern(name), FunctionKind::Unnamed);
                 profile.add_function(Function {

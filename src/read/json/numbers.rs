@@ -42,6 +42,10 @@ impl<'de> Visitor<'de> for Numbers {
     }
 
     fn visit_str<E: Error>(self, json: &str) -> Result<Self, E> {
+        // Vernier has written null for a column that it has nothing for.
+        if json == "null" {
+            return Ok(Self::default());
+        }
         parse(json).map_or_else(|| serde_json::from_str(json).map(Self::Any), Ok).map_err(E::custom)
     }
 

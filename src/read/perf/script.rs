@@ -24,29 +24,51 @@ use crate::text::decode_name;
 const MOST_MESSAGES: usize = 20;
 const UNNAMED_EVENT: &str = "samples";
 
+/// A time and an event on one line are as good as a signature. With fewer fields a single line could
+/// be any table's, so most lines must fit.
 pub fn recognises(head: &[u8]) -> bool {
     let lines: Vec<_> = head_lines(head).take(100).map(decode_name).collect();
-    let is_frame = |line: &str| line.starts_with('\t') && FrameLine::parse(line).is_some();
-    // A tab, and an address in sixteen columns.
-    let is_padded_frame = |line: &str| {
-        let address = line.get(1..17).map(|field| u64::from_str_radix(field.trim_start(), 16));
-        is_frame(line) && matches!(address, Some(Ok(_)))
+    let headers = Vec::from_iter(lines.iter().map(|line| Header::parse(line)));
+    let is_frame = |row: usize| {
+        let Some(line) = lines.get(row) else { return false };
+        FrameLine::parse(line).is_some_and(|frame| frame.is_closed || line.starts_with('\t'))
     };
+    let has_signature = |header: &Header| header.time.is_some() && header.event.is_some();
+    let (mut samples, mut misfits) = (0, 0);
+    for (row, (line, header)) in lines.iter().zip(&headers).enumerate() {
+        // A folded stack can end in a padded count, which is no address.
+        let has_frame = header.frame.as_ref().is_some_and(|frame| {
+            frame.symbol.is_some() || frame.is_closed || frame.address > u32::MAX.into()
+        });
+        let last_word = line.rsplit(' ').next().unwrap_or_default();
+        let is_folded = line.contains(';') && last_word.parse::<f64>().is_ok();
+        // A tab, and an address in sixteen columns.
+        let address = line.get(1..17).map(|field| u64::from_str_radix(field.trim_start(), 16));
+        let is_padded_frame = line.starts_with('\t') && matches!(address, Some(Ok(_)));
+        let has_chain = !is_frame(row) && is_frame(row + 1);
+        if (has_frame && !is_folded)
+            || (has_chain && !header.fields().is_empty())
+            || is_padded_frame
+        {
+            samples += 1;
+        } else if !(is_frame(row) || has_chain || is_detail(line)) {
+            misfits += 1;
+        }
+    }
     head.starts_with(b"# ========")
-        || lines.iter().enumerate().any(|(row, line)| {
-            let header = Header::parse(line);
-            // A folded stack can end in a padded count, which is no address.
-            let has_frame = header.frame.as_ref().is_some_and(|frame| {
-                frame.symbol.is_some() || frame.is_closed || frame.address > u32::MAX.into()
-            });
-            let last_word = line.rsplit(' ').next().unwrap_or_default();
-            let is_folded = line.contains(';') && last_word.parse::<f64>().is_ok();
-            let has_chain = lines.get(row + 1).is_some_and(|next| is_frame(next));
-            (header.time.is_some() && header.event.is_some())
-                || (has_frame && !is_folded)
-                || (has_chain && !header.fields().is_empty())
-                || is_padded_frame(line)
-        })
+        || headers.iter().any(has_signature)
+        || (samples > 0 && misfits * 4 <= lines.len())
+}
+
+/// What perf can print beside samples and their frames.
+fn is_detail(line: &str) -> bool {
+    let is_place =
+        line.starts_with(' ') && (source_line(line).0.is_some() || line.ends_with([']', '0']));
+    is_place
+        || line.contains("PERF_RECORD_")
+        || is_source_code(line)
+        || is_disassembly(line)
+        || without_machine_state(line).is_empty()
 }
 
 pub fn read(job: Job) -> Result<Recording> {
@@ -167,14 +189,12 @@ impl Script<'_> {
         if line.is_empty() {
             return self.end_chain();
         }
-        let frame = if line.starts_with([' ', '\t']) { FrameLine::parse(line) } else { None };
+        let frame = FrameLine::parse(line);
         if line.starts_with('\t') {
             return self.add_frame_line(frame, bytes, is_ended);
         }
         let header = Header::parse(line);
-        let has_only_frame = header.command.is_empty() && header.fields().is_empty();
-        // Some tools turn the tab before a frame into spaces.
-        if frame.is_some() && (has_only_frame || !header.is_certain()) && self.expects_frames() {
+        if frame.as_ref().is_some_and(|frame| self.has_lost_tab(line, frame, &header)) {
             return self.add_frame_line(frame, bytes, is_ended);
         }
         if !is_ended && !header.frame.as_ref().is_some_and(|frame| frame.is_closed) {
@@ -182,6 +202,20 @@ impl Script<'_> {
             return Ok(());
         }
         self.add_other_line(line, &header)
+    }
+
+    /// Editors and mail turn the tab before a frame into spaces, or drop it.
+    fn has_lost_tab(&self, line: &str, frame: &FrameLine, header: &Header) -> bool {
+        let fields = header.fields();
+        let is_no_header = match line.starts_with(' ') {
+            true => (header.command.is_empty() && fields.is_empty()) || !header.is_certain(),
+            false => frame.is_closed && !header.is_certain() && !(fields.tid && fields.event),
+        };
+        let follows_header = match &self.state {
+            State::Doubtful(text, _) => !Header::parse(text).fields().is_empty(),
+            _ => self.expects_frames(),
+        };
+        is_no_header && follows_header
     }
 
     fn add_comment(&mut self, line: &str) -> Result<()> {

@@ -10,7 +10,7 @@ use super::messages::{Location, Mapping, Sample, Tables, ValueType};
 use crate::profile::{Diagnostic, DiagnosticKind, Recording, Value, phrase};
 use crate::read::allowance::Allowance;
 use crate::read::fault::{Result, bail};
-use crate::read::{Job, limits};
+use crate::read::{Job, foreign, limits};
 
 pub fn recognises(head: &[u8]) -> bool {
     Header::read(head).is_some()
@@ -19,7 +19,7 @@ pub fn recognises(head: &[u8]) -> bool {
 pub fn read(job: Job) -> Result<Recording> {
     let data = job.input.mapped()?;
     let Some((Header { is_java: false, microseconds }, first)) = Header::read(&data) else {
-        return super::legacy::refuse(job);
+        return Err(foreign::refusal_of_legacy_pprof(job.path));
     };
     let Some(period) = i64::try_from(microseconds).ok().and_then(|it| it.checked_mul(1000)) else {
         bail!("{microseconds} microseconds are not a possible sampling period");

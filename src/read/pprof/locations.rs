@@ -5,10 +5,11 @@ use rustc_hash::FxHashMap;
 use super::messages::{self, Tables};
 use crate::binary::{Image, Images, Mapping, RuntimeAddress, library_at};
 use crate::profile::{
-    Address, CodeLocation, Frame, FrameId, LibraryId, Position, Profile, StackId,
+    Address, CodeLocation, Frame, FrameId, LibraryId, Position, Profile, ScriptPlace, StackId,
 };
 use crate::read::allowance::Allowance;
 use crate::read::fault::{Fault, Result, bail};
+use crate::read::labels::{defined_frame, engine_role};
 use crate::read::limits;
 
 pub struct Locations<'a> {
@@ -21,6 +22,8 @@ pub struct Locations<'a> {
     /// Each location's frames, outermost first.
     frames: FxHashMap<u64, Vec<FrameId>>,
     allowance: Allowance,
+    /// A location's line is not the executing one, but that of its function's definition.
+    pub has_lines_of_definitions: bool,
 }
 
 impl<'a> Locations<'a> {
@@ -34,6 +37,7 @@ impl<'a> Locations<'a> {
             images: FxHashMap::default(),
             frames: FxHashMap::default(),
             allowance,
+            has_lines_of_definitions: false,
         })
     }
 
@@ -69,6 +73,11 @@ impl<'a> Locations<'a> {
                 continue;
             }
             let file = self.tables.string(raw.file)?;
+            if self.has_lines_of_definitions || (file.is_empty() && engine_role(&name).is_some()) {
+                let frame = script_frame(&name, &file, small(line.line), profile);
+                frames.push(profile.add_frame(frame));
+                continue;
+            }
             let source = (!file.is_empty()).then(|| profile.add_source(&file));
             let definition = Position::new(source, small(raw.start_line), None);
             let function = profile.add_named_function(&name, definition, code.map(|it| it.library));
@@ -113,6 +122,12 @@ impl<'a> Locations<'a> {
         let address = image.relative(mapping, RuntimeAddress(location.address));
         Ok(Some(CodeLocation { library, address, symbol: None }))
     }
+}
+
+/// A frame of V8, with the line of its function's definition.
+fn script_frame(name: &str, url: &str, line: Option<u32>, profile: &mut Profile) -> Frame {
+    let category = engine_role(name).map(|(name, role)| profile.add_category(name, role));
+    Frame { category, ..defined_frame(&ScriptPlace { name, url, line, column: None }, profile) }
 }
 
 fn by_id<'a, T>(kind: &str, rows: &'a [T], id: fn(&T) -> u64) -> Result<FxHashMap<u64, &'a T>> {

@@ -2,9 +2,10 @@
 
 pub mod gperftools;
 mod labels;
-pub mod legacy;
 mod locations;
 mod messages;
+mod node;
+pub mod otlp;
 mod sample_types;
 
 use std::borrow::Cow;
@@ -36,6 +37,10 @@ pub fn recognises(mut head: &[u8]) -> bool {
     while !head.is_empty() {
         let is_last = head.len() < LONGEST_PREFIX;
         match next_field(&mut head) {
+            // Other protocol buffers have a field 1 too, but not one of two numbers.
+            Some((SAMPLE_TYPE_FIELD, [first, ..])) if ![1 << 3, 2 << 3, 3 << 3].contains(first) => {
+                return false;
+            }
             Some((1..=15, _)) => fields += 1,
             Some(_) => {}
             None if is_last => break,
@@ -67,12 +72,13 @@ fn add_samples(
     let types = SampleTypes::new(tables)?;
     let names = Vec::from_iter(types.all.iter().map(|kind| kind.name.as_str()));
     let preferred = tables.string(tables.default_sample_type)?;
-    let default = names.iter().position(|&name| name == preferred).unwrap_or(names.len() - 1);
 
     let allowance = Allowance::new(job.input.size, job.profile);
     let mut locations = Locations::new(tables, job.finder, allowance)?;
+    locations.has_lines_of_definitions = node::has_lines_of_definitions(tables, &names)?;
     let mut thread = Thread { name: "All threads".to_owned(), ..Thread::default() };
     let (mut labels, mut sums) = (Labels::default(), vec![0.0; names.len()]);
+    let mut repeating = types.repeating_count();
     let mut add = |sample: Sample| {
         if sample.values.len() != names.len() {
             bail!("it has {} values for {} sample types", sample.values.len(), names.len());
@@ -80,6 +86,7 @@ fn add_samples(
         if sample.values.iter().all(|&value| value == 0) {
             return Ok(());
         }
+        repeating.take_if(|repeating| !repeating.holds_for(&sample.values));
         let stack = locations.stack(&sample.locations, job.profile)?;
         let labels = labels.add(&sample.labels, tables, job.profile)?;
         for (index, &value) in sample.values.iter().enumerate().filter(|&(_, &it)| it != 0) {
@@ -98,6 +105,12 @@ fn add_samples(
         bail!("it has no weight in {}", crate::text::listed(&names, 20));
     }
 
+    // Shards keep the last type even if it is empty in some, so that all count the same.
+    let last_with_weight = sums.iter().rposition(|&sum| sum > 0.0);
+    let last =
+        last_with_weight.filter(|_| job.options.profiles.len() == 1).unwrap_or(names.len() - 1);
+    let default = names.iter().position(|&name| name == preferred).unwrap_or(last);
+
     let program = tables.mappings.first().map(|main| tables.string(main.file)).transpose()?;
     let mut recording = Recording {
         format: "pprof".to_owned(),
@@ -107,9 +120,18 @@ fn add_samples(
         merges_threads: true,
         ..Recording::default()
     };
+    if default == last && last + 1 < names.len() && names[last] != preferred {
+        let [shown, empty] = [last, names.len() - 1].map(|index| Value::name(names[index]));
+        recording.notes.push(phrase!(
+            "The profile has no weight in {}, so {} is shown.",
+            empty,
+            shown
+        ));
+    }
     let all = types.all.iter().enumerate().map(|(index, kind)| Metric {
         interval: types.interval(),
         counting: types.counting(index, &sums),
+        repeats_another: repeating.as_ref().is_some_and(|it| it.count == index),
         timeless: Some("the profile adds up its samples and records no times".to_owned()),
         ..Metric::new(&kind.name, kind.unit.clone())
     });

@@ -17,6 +17,20 @@ pub struct SampleTypes {
     period: Option<(Unit, f64)>,
 }
 
+/// A type that counts samples, and one that seems to be that count times the period.
+pub struct RepeatingCount {
+    pub count: usize,
+    amount: usize,
+    /// In the amount's own numbers.
+    period: f64,
+}
+
+impl RepeatingCount {
+    pub fn holds_for(&self, values: &[i64]) -> bool {
+        values[self.count] as f64 * self.period == values[self.amount] as f64
+    }
+}
+
 impl SampleTypes {
     pub fn new(tables: &Tables) -> Result<Self> {
         let all = tables.sample_types.iter().map(|kind| SampleType::new(tables, kind));
@@ -37,6 +51,16 @@ impl SampleTypes {
             }
             _ => None,
         }
+    }
+
+    /// Go's CPU profiles have `samples` beside `cpu`, and Node's have `sample` beside `wall`.
+    pub fn repeating_count(&self) -> Option<RepeatingCount> {
+        let (unit, period) = self.period.as_ref()?;
+        let count =
+            self.all.iter().position(|kind| matches!(&*kind.unit.name, "samples" | "sample"))?;
+        let amount =
+            self.all.iter().position(|kind| kind.unit == *unit).filter(|&it| it != count)?;
+        Some(RepeatingCount { count, amount, period: period / self.all[amount].factor })
     }
 
     /// `sums` has, for each type, the sum of its weights without their signs.
