@@ -14,6 +14,9 @@ pub struct Metric {
     pub weights: Weights,
     /// The time between samples that was asked for.
     pub interval: Option<Time>,
+    /// The sampler takes only some of the running threads in each interval, so the samples times
+    /// the interval are no time.
+    pub skips_threads: bool,
     pub counting: Counting,
     /// The weights count every event, as callgrind's do, so a repetition gives the same figures.
     pub is_exact: bool,

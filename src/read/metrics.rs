@@ -107,6 +107,7 @@ pub fn merge(
         known.counting = known.counting.merged(more.counting);
         known.repeats_another &= more.repeats_another;
         known.is_exact &= more.is_exact;
+        known.skips_threads |= more.skips_threads;
         known.timeless = known.timeless.take().or(more.timeless.clone());
     }
     for ((_, metric), partner) in next.metrics().zip(&mut partners).filter(|it| it.1.is_none()) {

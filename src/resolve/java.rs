@@ -1,8 +1,8 @@
-//! Finds the file of each method of the JVM from the name of its class.
+//! Finds the file of each method of the JVM from the name of its class, and checks its lines.
 
 use rustc_hash::FxHashMap;
 
-use super::rewrite::{Replacements, rewrite_stacks};
+use super::rewrite::{Replacements, frames_in_use, rewrite_stacks};
 use crate::profile::{
     DeoptSubject, Frame, FunctionId, FunctionKind, Position, Profile, Table, java_file,
 };
@@ -59,6 +59,43 @@ pub fn find_files(profile: &mut Profile, sources: &Sources) {
             deopt.position.source = profile.functions[function].definition.source;
         }
     }
+}
+
+/// kotlinc numbers the lines that it copies from an `inline` function past the end of the file. Only
+/// the class file maps them back, so their weight stays with the method, on no line.
+pub fn drop_inlined_lines(profile: &mut Profile, sources: &Sources) {
+    let mut last_lines = FxHashMap::default();
+    let mut is_inlined = |profile: &Profile, position: Position| {
+        let Some((source, line)) = position.source.zip(position.line) else { return false };
+        let last_line = *last_lines.entry(source).or_insert_with(|| {
+            let is_kotlin = profile.source_path(source).ends_with(".kt");
+            let file = is_kotlin.then(|| sources.load(profile, source).ok())??;
+            Some(*file.text.line_numbers().end())
+        });
+        last_line.is_some_and(|last_line| line > last_line)
+    };
+    let without_line = |position: Position| Position::new(position.source, None, None);
+    let mut replacements: Replacements = profile.frames.map(|_| None);
+    for id in frames_in_use(profile) {
+        let frame = profile.frames[id];
+        if is_inlined(profile, frame.position) {
+            let position = without_line(frame.position);
+            replacements[id] = Some(vec![profile.add_frame(Frame { position, ..frame })]);
+        }
+    }
+    if replacements.values().iter().any(Option::is_some) {
+        let note =
+            "Code that Kotlin copied from inline functions counts in its caller, on no line.";
+        profile.recording.notes.push(note.into());
+    }
+    rewrite_stacks(profile, &replacements, |_, _| false);
+    let mut threads = std::mem::take(&mut profile.threads);
+    for deopt in threads.values_mut().iter_mut().flat_map(|thread| &mut thread.deopts) {
+        if is_inlined(profile, deopt.position) {
+            deopt.position = without_line(deopt.position);
+        }
+    }
+    profile.threads = threads;
 }
 
 fn existing(java_file: &str, sources: &Sources) -> Option<String> {

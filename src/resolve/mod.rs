@@ -34,6 +34,7 @@ pub fn resolve(
     frame_filters::apply(profile);
     python::find_definitions(profile, sources);
     java::find_files(profile, sources);
+    java::drop_inlined_lines(profile, sources);
     if folding.merge_generics {
         names::merge_generics(profile);
     }

@@ -1,7 +1,9 @@
 use serde_json::json;
 
-use crate::jfr_file::{chunk, constant, numbers, record, samples, setting, text, trace};
-use crate::support::{Report, Scratch, fixture, report_of};
+use crate::jfr_file::{
+    chunk, constant, native_samples, numbers, record, samples, setting, text, trace,
+};
+use crate::support::{Report, Scratch, fixture, report_of, text_of};
 use crate::{assert_says, refusal};
 
 fn recorded(name: &str, more: &[&str]) -> Report {
@@ -148,6 +150,72 @@ fn samples_of_the_wall_clock_are_kept_apart_from_those_of_the_cpu() {
 }
 
 #[test]
+fn async_profiler_2_tells_the_wall_clock_by_a_setting_in_its_first_chunk() {
+    let records = [trace(1, GRIND), samples(1, 0..3)].concat();
+    let first = chunk(0, &[records.clone(), setting(19, "event", "wall")]);
+    let file = [first, chunk(50, &[records])].concat();
+    assert_eq!(report_of(&file, &["--event", "wall-samples"]).total(), 6.0);
+    assert_says(refusal(&file, &["--event", "execution-samples"]), "wall-samples");
+}
+
+#[test]
+fn work_in_native_code_is_named_and_waiting_there_is_idle() {
+    let with = |working| {
+        let traces = [
+            trace(1, GRIND),
+            trace(2, "Mill.pack:5 Interpreted > java/util/zip/Deflater.deflateBytes:0 Interpreted"),
+            trace(3, "Mill.serve:7 Interpreted > sun/nio/ch/Net.accept:0 Interpreted"),
+        ];
+        let native = [native_samples(2, 0..working), native_samples(3, 20..50)];
+        chunk(0, &[traces.concat(), samples(1, 0..40), native.concat()])
+    };
+    let report = report_of(with(20), &[]);
+    assert!(report.warns("working there 20 times, most often in java.util.zip.Deflater.deflate"));
+    assert_eq!(report.total(), 40.0);
+    assert!(!report_of(with(0), &[]).warns("native"));
+    let native = report_of(with(20), &["--event", "native-samples"]);
+    assert!(native.total() == 20.0 && !native.warns("leaves out"));
+    assert_eq!(report_of(with(20), &["--event", "native-samples", "--include-idle"]).total(), 50.0);
+    let off = chunk(0, &[setting(25, "enabled", "false"), trace(1, GRIND), samples(1, 0..3)]);
+    assert_says(text_of(&report_of(off, &[]).html), "jdk.NativeMethodSample was switched off");
+}
+
+#[test]
+fn the_threshold_of_waits_is_named() {
+    let warns = |name, value, event, words| {
+        let wait = record(26, &numbers(&[0, 1, 1, 30]));
+        let file = chunk(0, &[setting(26, name, value), trace(1, GRIND), samples(1, 0..3), wait]);
+        report_of(file, &["--event", event]).warns(words)
+    };
+    assert!(warns("threshold", "20 ms", "lock-wait", "waits of less than 20 ms"));
+    assert!(warns("lock", "10000", "lock-wait", "waits of less than 10 µs"));
+    assert!(!warns("threshold", "0 ms", "lock-wait", "waits of less"));
+    assert!(!warns("threshold", "20 ms", "execution-samples", "waits of less"));
+}
+
+#[test]
+fn the_formats_before_jdk_11_are_refused_by_name() {
+    for (version, name) in [([0, 0, 0, 9], "Oracle JDK 7 and 8"), ([0, 1, 0, 0], "JDK 9 and 10")] {
+        let mut file = chunk(0, &[]);
+        file[4..8].copy_from_slice(&version);
+        assert_says(refusal(file, &[]), name);
+    }
+}
+
+#[test]
+fn kotlins_inlined_lines_are_no_lines_of_the_file() {
+    let scratch = Scratch::new();
+    scratch.write("Mill.kt", "fun grind(items: List<Int>) =\n    items.map { it * 31 }\n");
+    let traces = [trace(1, "MillKt.grind:2 Interpreted"), trace(2, "MillKt.grind:5 Interpreted")];
+    scratch.write("p", chunk(0, &[traces.concat(), samples(1, 0..10), samples(2, 10..200)]));
+    let report = scratch.report(&["p"]);
+    let lines = report.function("MillKt.grind")["lines"].as_array().unwrap().iter();
+    let lines = Vec::from_iter(lines.map(|it| [&it["line"], &it["self"]]));
+    assert_eq!(json!(lines), json!([[null, 190], [2, 10]]));
+    assert!(!report.warns("version") && !report.json["findings"].to_string().contains("Mill.kt:5"));
+}
+
+#[test]
 fn a_batch_of_samples_is_spread_over_the_time_that_the_thread_slept() {
     let total = |samples, span, range| {
         let batch = record(17, &numbers(&[0, 1, 1, samples, span]));
@@ -177,7 +245,7 @@ fn the_interval_is_that_of_the_recorder_that_took_the_samples() {
     assert_eq!(interval([sampled("cpu", "0"), sampled("cpu", "2000000")].concat()), None);
     let misses = report_of(sampled("cache-misses", "2000000"), &[]);
     assert_eq!(misses.json["runs"][0]["interval"], json!(null));
-    assert_says(crate::support::text_of(&misses.html), "of the event cache-misses, not of time");
+    assert_says(text_of(&misses.html), "of the event cache-misses, not of time");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use crate::pprof_file::varint;
 
 /// Each type's id is its place here plus 2. `*` marks a key in a pool, and `[` a list.
-const TYPES: [(&str, &str); 23] = [
+const TYPES: [(&str, &str); 25] = [
     ("long", ""),
     ("java.lang.String", ""),
     ("jdk.types.Symbol", "string:3"),
@@ -30,6 +30,8 @@ const TYPES: [(&str, &str); 23] = [
     ("jdk.ObjectAllocationSample", "startTime:2 eventThread:*10 stackTrace:*9 weight:2"),
     ("jdk.ThreadStart", "thread:*10 parentThread:*10"),
     ("profiler.NativeLock", "startTime:2 eventThread:*10 stackTrace:*9 duration:2"),
+    ("jdk.NativeMethodSample", "startTime:2 sampledThread:*10 stackTrace:*9"),
+    ("jdk.JavaMonitorEnter", "startTime:2 eventThread:*10 stackTrace:*9 duration:2"),
 ];
 const FRAME_TYPES: [&str; 5] = ["Interpreted", "C1 compiled", "JIT compiled", "Inlined", "C++"];
 
@@ -78,17 +80,22 @@ pub fn samples(trace: u64, times: std::ops::Range<u64>) -> Vec<u8> {
     times.flat_map(|time| record(11, &numbers(&[time, 1, trace]))).collect()
 }
 
+/// One sample of thread 1 in native code in each of these milliseconds.
+pub fn native_samples(trace: u64, times: std::ops::Range<u64>) -> Vec<u8> {
+    times.flat_map(|time| record(25, &numbers(&[time, 1, trace]))).collect()
+}
+
 /// `subject` is the id of a type of event.
 pub fn setting(subject: u64, name: &str, value: &str) -> Vec<u8> {
     record(18, &[numbers(&[subject]), text(name), text(value)].concat())
 }
 
-/// A tick is a millisecond.
+/// A tick is a millisecond, and the chunk lasts for 50.
 pub fn chunk(start_millis: u64, records: &[Vec<u8>]) -> Vec<u8> {
     let kinds = (0..).zip(FRAME_TYPES).flat_map(|(key, name)| constant(7, key, &text(name)));
     let thread = constant(10, 1, &[text("java"), numbers(&[7]), text("main")].concat());
     let body = [metadata(), records.concat(), kinds.collect(), thread].concat();
-    let words = [68 + body.len() as u64, 0, 68, start_millis * 1_000_000, 0, 0, 1000];
+    let words = [68 + body.len() as u64, 0, 68, start_millis * 1_000_000, 50_000_000, 0, 1000];
     [&b"FLR\0\0\x02\0\0"[..], &words.map(u64::to_be_bytes).concat(), &[0, 0, 0, 1], &body].concat()
 }
 

@@ -26,6 +26,7 @@ pub struct Header {
     metadata: usize,
     /// Since the Unix epoch.
     pub start: Time,
+    pub duration: Time,
     start_ticks: i64,
     ticks_per_second: i64,
 }
@@ -41,6 +42,7 @@ impl Header {
             size,
             metadata: usize::try_from(word(3)).ok().filter(|at| (HEADER..size).contains(at))?,
             start: Time(word(4)),
+            duration: Time(word(5)),
             start_ticks: word(6),
             ticks_per_second: word(7),
         })

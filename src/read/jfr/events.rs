@@ -6,11 +6,13 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::chunk::{Chunk, Value};
 use super::doubts::Doubts;
 use super::kinds::{self, Kind};
+use super::omissions::Omissions;
 use super::settings::Settings;
 use super::stacks::{Stacks, class_name, line_of};
+use super::waits;
 use crate::profile::{
     Deopt, DeoptKind, DeoptSubject, Id, LabelSetId, Marker, Metric, MetricId, Profile, Quantity,
-    Thread, Time,
+    StackId, Thread, Time,
 };
 use crate::read::allowance::Allowance;
 use crate::read::fault::Result;
@@ -27,8 +29,11 @@ pub struct Events {
     pub metrics: [Metric; Kind::COUNT],
     pub collections: Vec<Marker>,
     pub doubts: Doubts,
+    pub omissions: Omissions,
     /// What the execution samples are of, if not of time.
     pub counted_event: Option<String>,
+    /// The latest ones. async-profiler writes them into its first chunk only.
+    settings: Settings,
     rows_of_batches: usize,
     allowance: Allowance,
 }
@@ -42,38 +47,69 @@ struct Known<'a> {
     /// any other state is then one of the wall clock.
     has_state_for_cpu: bool,
     threads: FxHashMap<u64, usize>,
+    /// What each stack of a native sample becomes if the thread waits.
+    idle_stacks: FxHashMap<StackId, Option<StackId>>,
     /// By the label's key and the constant's.
     labels: FxHashMap<(&'static str, u64), Option<LabelSetId>>,
 }
 
 impl Events {
     pub fn new(allowance: Allowance) -> Self {
-        let (threads, collections, doubts) = Default::default();
-        let (metrics, counted_event) = (kinds::metrics(), None);
-        Self { threads, metrics, collections, doubts, counted_event, rows_of_batches: 0, allowance }
+        Self {
+            threads: IndexMap::default(),
+            metrics: kinds::metrics(),
+            collections: Vec::new(),
+            doubts: Doubts::default(),
+            omissions: Omissions::default(),
+            counted_event: None,
+            settings: Settings::default(),
+            rows_of_batches: 0,
+            allowance,
+        }
     }
 
     pub fn add(&mut self, chunk: &Chunk, profile: &mut Profile) -> Result<()> {
-        let (settings, threads, labels) = Default::default();
-        let has_state_for_cpu = chunk.has_constant("jdk.types.ThreadState", "STATE_DEFAULT");
-        let stacks = Stacks::new(chunk);
-        let known = &mut Known { chunk, stacks, settings, has_state_for_cpu, threads, labels };
+        if let Some(settings) = Settings::of(chunk)? {
+            self.settings = settings;
+        }
+        let known = &mut Known {
+            chunk,
+            stacks: Stacks::new(chunk),
+            settings: self.settings.clone(),
+            has_state_for_cpu: chunk.has_constant("jdk.types.ThreadState", "STATE_DEFAULT"),
+            threads: FxHashMap::default(),
+            idle_stacks: FxHashMap::default(),
+            labels: FxHashMap::default(),
+        };
         let earlier = self.doubts.tallies.each_ref().map(|tally| tally.events);
         chunk.for_each_event(|name, event| self.add_event(name, event, known, profile))?;
+        self.apply_settings(earlier);
+        Ok(())
+    }
+
+    /// `earlier` has the number of events of each kind before the chunk that was just added.
+    fn apply_settings(&mut self, earlier: [u64; Kind::COUNT]) {
+        let Self { settings, metrics, omissions, doubts, .. } = self;
         // With `--jfrsync`, the JDK's chunks have settings for samples that async-profiler takes.
+        let was_sampled = |kind| doubts.tallies[kind as usize].events > earlier[kind as usize];
         for kind in [Kind::Execution, Kind::CpuTime, Kind::Wall, Kind::Native] {
-            let (index, asked) = (kind as usize, known.settings.interval(kind));
-            let interval = &mut self.metrics[index].interval;
-            if earlier[index] == 0 {
-                *interval = asked;
-            } else if self.doubts.tallies[index].events > earlier[index] {
-                interval.take_if(|before| asked.is_some_and(|asked| asked != *before));
+            let (metric, asked) = (&mut metrics[kind as usize], settings.interval(kind));
+            if earlier[kind as usize] == 0 {
+                metric.interval = asked;
+            } else if was_sampled(kind) {
+                metric.interval.take_if(|before| asked.is_some_and(|asked| asked != *before));
             }
+            metric.skips_threads |= was_sampled(kind) && settings.skips_threads(kind);
         }
-        if let Some(event) = known.settings.counted_event() {
+        for kind in [Kind::Lock, Kind::Parked].into_iter().filter(|&kind| was_sampled(kind)) {
+            let threshold = &mut omissions.thresholds[kind as usize];
+            *threshold = settings.thresholds[kind as usize].max(*threshold);
+        }
+        omissions.lacks_native_samples |=
+            was_sampled(Kind::Execution) && settings.has_native_samples_off;
+        if let Some(event) = settings.counted_event() {
             self.counted_event = Some(event.to_owned());
         }
-        Ok(())
     }
 
     fn add_event(
@@ -93,7 +129,6 @@ impl Events {
                 self.add_collection("Garbage collection", event, chunk, profile)
             }
             "jdk.GCPhasePause" => self.add_collection("GC pause", event, chunk, profile),
-            "jdk.ActiveSetting" => known.settings.add(event, chunk),
             "jdk.DataLoss" => count(&mut doubts.lost_bytes, "amount"),
             "jdk.CPUTimeSamplesLost" => count(&mut doubts.lost_cpu_samples, "lostSamples"),
             "jdk.ThreadStart" => {
@@ -117,8 +152,8 @@ impl Events {
     ) -> Result<()> {
         let Some((mut kind, weight, class)) = kinds::sampled(name) else { return Ok(()) };
         if kind == Kind::Execution
-            && known.has_state_for_cpu
-            && event.text("state")? != "STATE_DEFAULT"
+            && (known.settings.samples_wall_clock()
+                || (known.has_state_for_cpu && event.text("state")? != "STATE_DEFAULT"))
         {
             kind = Kind::Wall;
         }
@@ -134,7 +169,10 @@ impl Events {
         })?;
         // async-profiler knows the tiers of frames only where a timer struck.
         let (trace, with_tiers) = (event.get("stackTrace")?, kind.is_taken_by_timer());
-        let trace = known.stacks.trace(trace, with_tiers, &mut self.allowance, profile)?;
+        let mut trace = known.stacks.trace(trace, with_tiers, &mut self.allowance, profile)?;
+        if let (Kind::Native, Some(stack)) = (kind, trace.stack) {
+            trace.stack = Some(self.native_stack(stack, event, known, profile)?);
+        }
         let labels = match class {
             Some(field) => known.labels("class", event.get(field)?, profile)?,
             None => known.labels("state", event.get("state")?, profile)?,
@@ -162,6 +200,26 @@ impl Events {
             done = next;
         }
         Ok(())
+    }
+
+    /// A thread that waits in native code is idle. One that works there is missing from the
+    /// execution samples.
+    fn native_stack(
+        &mut self,
+        stack: StackId,
+        event: Value,
+        known: &mut Known,
+        profile: &mut Profile,
+    ) -> Result<StackId> {
+        let idle =
+            *known.idle_stacks.entry(stack).or_insert_with(|| waits::as_idle(stack, profile));
+        if idle.is_some() {
+            self.omissions.native_waiters.insert(event.get("sampledThread")?.key);
+        } else {
+            let method = profile.frames[profile.stacks.key(stack)].function;
+            *self.omissions.native_work.entry(method).or_default() += 1;
+        }
+        Ok(idle.unwrap_or(stack))
     }
 
     /// The event names the innermost method, which may have been inlined.

@@ -73,6 +73,7 @@ const REASONS: &[(&[&str], &str)] = &[
             "dependent field type constness changed",
             "dependent property cell changed",
             "dependent script context slot property changed",
+            "dependent context cell state changed",
             "const tracking let constness invalidated",
         ],
         "A variable or property that was compiled in as a constant got another value; assign it before the hot code runs.",
@@ -140,8 +141,12 @@ const REASONS: &[(&[&str], &str)] = &[
         "A branch that had never been taken was taken; that is harmless unless it recurs, and a warm-up with realistic input avoids it.",
     ),
     (
-        &["class_check", "speculate_class_check", "bimorphic*", "array_check"],
+        &["class_check", "speculate_class_check", "bimorphic*"],
         "An object had another class than those seen here before; keep a hot call or cast to one or two classes.",
+    ),
+    (
+        &["array_check"],
+        "An object was stored into an array whose class the compiler had guessed wrongly, as when generic code gets an Integer[] for an Object[]; that is harmless unless it recurs.",
     ),
     (
         &["null_check", "speculate_null_check"],
@@ -185,6 +190,8 @@ mod tests {
             ("Insufficient type feedback for call", "had not run"),
             ("not a Smi", "small integer"),
             ("not a String", "another type"),
+            ("array_check", "stored into an array"),
+            ("dependent context cell state changed", "compiled in as a constant"),
             ("bimorphic_or_optimized_type_check", "another class"),
         ] {
             assert!(explanation(reason).unwrap().contains(words), "{reason}");
