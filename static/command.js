@@ -70,6 +70,7 @@ export const commandFor = (model, query) => {
       query[flag].map((id) => option(flag, patternOf(model, id, flag))),
     ),
     ...query.hideMatching.map((pattern) => option("hide", pattern)),
+    ...query.mine.map((pattern) => option("mine", pattern)),
     ...SWITCHES.filter(([name]) => query[name] && !made[name]).map(([, flag]) => `--${flag}`),
   ].join(" ");
 };

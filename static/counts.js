@@ -386,7 +386,8 @@ export const quotedCaller = (selection, { id, file, line }) => {
   const [isQuoted, lineOf] = [quotedFrames(model)(frames), linesOf(selection)];
   if (!isQuoted.includes(1)) return null;
   /** @param {number} frame */
-  const isHot = (frame) => !line || (frames.file[frame] === file && frames.line[frame] === line);
+  const isHot = (frame) =>
+    frames.line[frame] === line && (!line || frames.file[frame] === file) && !frames.isAssumed[frame];
   const leaves = nodesOf(tree, id).filter((node) => isHot(tree.frames[node]) && selection.own(node));
   /** @type {(node: number, isWanted: (frame: number) => unknown) => number} A frame, or −1. */
   const above = (node, isWanted) => {

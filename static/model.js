@@ -63,6 +63,7 @@ import { printable, Unit } from "./format.js";
  * @property {number | null} to
  * @property {string[]} threads
  * @property {boolean} myCode
+ * @property {boolean} hasMine Whether `--mine` has named the program's own code.
  * @property {boolean} noInline
  * @property {boolean} mergeGenerics
  */
@@ -93,6 +94,7 @@ export const FLAG = {
   cutName: 32,
   noPage: 64,
   tiered: 128,
+  interrupt: 256,
 };
 
 /**
@@ -173,7 +175,7 @@ export class Model {
       const [name, short] = columns.generics[instance.generic - catalog.rowCount];
       this.functions[instance.generic] ??= { ...instance, id: instance.generic, name, short: short || name };
     }
-    this.flags = Uint8Array.from(this.functions, (it) => it?.flags);
+    this.flags = Uint16Array.from(this.functions, (it) => it?.flags);
     const allFlags = this.flags.reduce((all, flags) => all | flags, 0);
     /** @param {number} flag Whether any function has it. */
     this.hasAny = (flag) => Boolean(allFlags & flag);

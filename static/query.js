@@ -15,6 +15,7 @@ import { folded, instancesOf, nodesOfAny } from "./stacks.js";
  * @property {number[]} drop
  * @property {number[]} hide These functions fold into their callers.
  * @property {string[]} hideMatching So do the functions, files and libraries that a pattern matches.
+ * @property {string[]} mine Patterns for the functions, files and libraries that `myCode` keeps.
  * @property {boolean} myCode
  * @property {boolean} noInline
  * @property {boolean} mergeGenerics
@@ -31,6 +32,7 @@ export const EVERYTHING = {
   drop: [],
   hide: [],
   hideMatching: [],
+  mine: [],
   myCode: false,
   noInline: false,
   mergeGenerics: false,

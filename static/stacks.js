@@ -108,10 +108,10 @@ const genericOf = remembering();
  * @type {(model: Model, samples: Samples, query: Query) => Tree}
  */
 export const folded = (model, samples, query) => {
-  const { hide, hideMatching, myCode, noInline, mergeGenerics } = query;
+  const { hide, hideMatching, mine, myCode, noInline, mergeGenerics } = query;
   const { tree } = samples;
   if (!(hide.length || hideMatching.length || myCode || noInline || mergeGenerics)) return tree;
-  return latestFolding([JSON.stringify([hide, hideMatching, myCode, noInline, mergeGenerics])], () => {
+  return latestFolding([JSON.stringify([hide, hideMatching, mine, myCode, noInline, mergeGenerics])], () => {
     const functionOf = mergeGenerics
       ? genericOf([], () => tree.functionOf.map((id) => model.functions[id].generic))
       : tree.functionOf;
@@ -170,31 +170,45 @@ const foldFew = (tree, { parents, ends, owners }, nodes) => {
   return nodes.length > 0;
 };
 
-/** @type {(model: Model, samples: Samples, functionOf: Int32Array, query: Query) => Uint8Array} */
-const kindsOfFrames = (model, { frames }, functionOf, { hide, hideMatching, myCode, noInline }) => {
-  const patterns = hideMatching.map((pattern) => new RegExp(pattern));
+/** @type {(model: Model, texts: string[]) => {functions: Uint8Array, libraries: number[]}} A function matches by its name or its file. */
+const matching = (model, texts) => {
+  const patterns = texts.map((pattern) => new RegExp(pattern));
   /** @param {string} text */
   const matches = (text) => text !== "" && patterns.some((pattern) => pattern.test(text));
   const libraries = Object.keys(model.catalog.libraries).map(Number);
-  const hidden = libraries.filter((library) => matches(model.libraryName(library)));
-  const kinds = new Uint8Array(functionOf.length);
-  const isHidden = new Uint8Array(model.functions.length);
+  const functions = new Uint8Array(model.functions.length);
   /** @type {boolean[]} Many functions share a file. */
   const byFile = [];
   if (patterns.length) {
     model.functions.forEach(({ name, file }, id) => {
-      isHidden[id] = +(matches(name) || (byFile[file] ??= matches(model.path(file))));
+      functions[id] = +(matches(name) || (byFile[file] ??= matches(model.path(file))));
     });
   }
-  for (const id of hide) isHidden[id] = 1;
+  return { functions, libraries: libraries.filter((library) => matches(model.libraryName(library))) };
+};
+
+/** @type {(model: Model, samples: Samples, functionOf: Int32Array, query: Query) => Uint8Array} */
+const kindsOfFrames = (model, { frames }, functionOf, { hide, hideMatching, mine, myCode, noInline }) => {
+  const [hidden, own] = [matching(model, hideMatching), matching(model, mine)];
+  for (const id of hide) hidden.functions[id] = 1;
+  // Patterns replace the report's guess, and add to the patterns that it was made with.
+  const { hasMine } = model.catalog.made;
+  const ownFlag = mine.length && !hasMine ? 0 : FLAG.program;
+  const scriptFlag = myCode && !mine.length && !hasMine ? FLAG.script : 0;
+  /** @param {number} id */
+  const isOwn = (id) =>
+    model.flags[id] & ownFlag ||
+    own.functions[id] ||
+    (own.libraries.length && own.libraries.includes(model.functions[id].library));
+  const kinds = new Uint8Array(functionOf.length);
   for (let frame = 0; frame < kinds.length; frame++) {
     const id = functionOf[frame];
     const folds =
-      isHidden[id] ||
-      (hidden.length && hidden.includes(frames.library[frame])) ||
-      (myCode && !(model.flags[id] & FLAG.program)) ||
+      hidden.functions[id] ||
+      (hidden.libraries.length && hidden.libraries.includes(frames.library[frame])) ||
+      (myCode && !isOwn(id)) ||
       (noInline && frames.isInlined[frame]);
-    kinds[frame] = (folds ? FOLDS : 0) | (myCode && model.flags[id] & FLAG.script ? SCRIPT : 0);
+    kinds[frame] = (folds ? FOLDS : 0) | (model.flags[id] & scriptFlag ? SCRIPT : 0);
   }
   return kinds;
 };

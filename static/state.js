@@ -132,6 +132,7 @@ export function readState(model, fragment) {
     else ignored.push(`range=${fields.get("range")}`);
   }
   query.hideMatching = fields.getAll("hide-matching").filter(isPattern);
+  query.mine = fields.getAll("mine").filter(isPattern);
   for (const [name, field] of SWITCHES) query[name] = fields.has(field);
   if (!model.catalog.canSelect && writeQuery(model, query).length) ignored.push("its selection");
   const view = Object.fromEntries(VIEW_FIELDS.map((name) => [name, fields.get(name) ?? ""]));
@@ -151,6 +152,8 @@ export const normalised = (model, wanted) => {
   const snapped = (time, least) =>
     time === null ? null : Number(Math.max(Math.round(time / step) * step, least).toFixed(6));
   query.facets = [...new Set(query.facets)].sort((a, b) => a - b);
+  // Findings are not counted again, so in the page these patterns mean nothing without the folding.
+  if (!query.myCode || model.catalog.made.myCode) query.mine = [];
   query.from = snapped(query.from, 0);
   query.to = snapped(query.to, (query.from ?? 0) + step);
   for (const name of FUNCTION_LISTS) {
@@ -177,6 +180,7 @@ const writeQuery = (model, query) => {
       query[name].map((id) => keyOf(model, id)).join(),
     ]),
     ...query.hideMatching.map((pattern) => ["hide-matching", pattern]),
+    ...query.mine.map((pattern) => ["mine", pattern]),
     ...SWITCHES.filter(([name]) => query[name]).map(([, field]) => [field, "1"]),
   ];
 };

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::groups::heaviest_first;
 use super::stacks::Stacks;
 use crate::profile::{
-    CodeClass, Diagnostic, DiagnosticKind, FunctionKind, Id, Language, LibraryId,
+    CodeClass, Diagnostic, DiagnosticKind, FunctionKind, Id, Language, Library, LibraryId,
     NOTABLE_SHARE_OF_STACKS, Phrase, StackId, StackWalk, Table, Value, is_c_runtime, phrase,
 };
 
@@ -103,7 +103,7 @@ impl<'a> Evidence<'a> {
         );
         let libraries = heaviest_first(libraries, |&(_, weight)| weight).into_iter();
         let names = libraries.filter(|&(_, weight)| weight >= cut / 20.0);
-        let names = names.map(|(library, _)| Value::name(&profile.libraries[library].name));
+        let names = names.map(|(library, _)| &profile.libraries[library]);
         let &(cause, _) = heaviest_first(causes, |&(_, weight)| weight).first()?;
         let remedy = self.remedy(cause, names.collect());
         Some(
@@ -202,23 +202,23 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    fn remedy(&self, cause: Cause, libraries: Vec<Value>) -> Phrase {
+    fn remedy(&self, cause: Cause, libraries: Vec<&Library>) -> Phrase {
         let is_perf = self.stacks.profile.recording.stack_walk == StackWalk::Perf;
+        let record = match is_perf {
+            true => "use `perf record --call-graph dwarf`",
+            false => "record with deeper or DWARF stacks",
+        };
+        let names = Value::list(libraries.iter().map(|it| Value::name(&it.name)), NAMES);
         match cause {
-            Cause::BrokenChain if libraries.is_empty() && !is_perf => {
-                "Build with frame pointers, or record with deeper or DWARF stacks.".into()
-            }
             Cause::BrokenChain if libraries.is_empty() => {
-                "Build with frame pointers, or use `perf record --call-graph dwarf`.".into()
+                phrase!("Build with frame pointers, or {}.", record)
             }
-            Cause::BrokenChain if is_perf => phrase!(
-                "They break off in {}: build with frame pointers, or use `perf record --call-graph dwarf`.",
-                Value::list(libraries, NAMES)
-            ),
-            Cause::BrokenChain => phrase!(
-                "They break off in {}: build with frame pointers, or record with deeper or DWARF stacks.",
-                Value::list(libraries, NAMES)
-            ),
+            Cause::BrokenChain if libraries.iter().all(|library| library.is_system()) => {
+                phrase!("They break off in {}, which your build does not change: {}.", names, record)
+            }
+            Cause::BrokenChain => {
+                phrase!("They break off in {}: build with frame pointers, or {}.", names, record)
+            }
             Cause::NativeDepth if is_perf || self.deepest.calls <= LINUX_DEPTH + DEPTH_TOLERANCE => {
                 "Most are as deep as the recorder goes: for perf, raise `sysctl \
                  kernel.perf_event_max_stack`, and give `perf script` a larger --max-stack.".into()

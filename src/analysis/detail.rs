@@ -157,7 +157,8 @@ impl Analysis<'_> {
             let reach = if self.hot_lines.includes_native_leaves { usize::MAX } else { 0 };
             let node = stacks.tree.ancestry(leaf).take(reach).find(is_script).unwrap_or(leaf);
             stacks.function(node) == hot.function
-                && (self.line_of(node) == hot.position || hot.position.line.is_none())
+                && self.line_of(node) == hot.position
+                && !stacks.frame(node).position_assumed
         };
         let calls = stacks.of_function(caller).iter().filter(|&&it| self.line_of(it) == line);
         let below = stacks.outermost(calls.copied()).flat_map(|it| stacks.tree.subtree(it));

@@ -63,7 +63,8 @@ use self::sample_index::SampleIndex;
 use self::stacks::{FoldedPaths, Stacks};
 use crate::error::Error;
 use crate::profile::{
-    Address, FunctionId, Metric, MetricId, Owner, Pool, Profile, SymbolId, Table, Unit, ids,
+    Address, Counting, FunctionId, Metric, MetricId, Owner, Pool, Profile, Quantity, SymbolId,
+    Table, Unit, ids,
 };
 use crate::query::{Coverage, Query, SelectedMarkers, Selection};
 
@@ -91,6 +92,8 @@ pub struct Analysis<'a> {
     selected_markers: SelectedMarkers<'a>,
     /// Whether `--during` has chosen the samples.
     is_during_markers: bool,
+    /// Whether `--mine` has named the program's own code.
+    is_ownership_given: bool,
     others: metrics::OtherMetrics<'a>,
     stacks: Stacks<'a>,
     paths: FoldedPaths,
@@ -163,6 +166,7 @@ pub fn analyse<'a>(profile: &'a Profile, query: &Query) -> Result<Analysis<'a>, 
         markers: marker_rows,
         selected_markers: markers,
         is_during_markers: !query.during.is_empty(),
+        is_ownership_given: !query.mine.is_empty(),
         others: metrics::OtherMetrics::new(profile, query, metric, &rows),
         unit,
         total,
@@ -250,8 +254,13 @@ impl Analysis<'_> {
 }
 
 fn sample_count(metric: &Metric, coverage: &Coverage, scale: f64) -> Option<f64> {
-    let Metric { unit, counting, .. } = metric;
-    if unit.counts_samples() { Some(scale) } else { counting.samples(coverage.sample_count, scale) }
+    let Metric { unit, counting, timeless, .. } = metric;
+    match counting {
+        _ if unit.counts_samples() => Some(scale),
+        // A memory profile without a clock has a row for each stack, and not for each sample.
+        Counting::Rows if unit.quantity == Quantity::Bytes && timeless.is_some() => None,
+        _ => counting.samples(coverage.sample_count, scale),
+    }
 }
 
 fn function_rows(

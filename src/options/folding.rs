@@ -8,6 +8,9 @@ pub struct Folding {
     /// Fold runtimes and libraries into their callers, and native frames into the nearest JavaScript
     #[arg(long)]
     pub my_code: bool,
+    /// Count only matching functions, files or libraries as your code, for --my-code and the findings (repeatable)
+    #[arg(long, value_name = "REGEX")]
+    pub mine: Vec<String>,
     /// Fold inlined functions into their hosts
     #[arg(long)]
     pub no_inline: bool,

@@ -22,6 +22,7 @@ struct Path {
 
 /// `None` if the query folds nothing.
 pub(super) fn fold(query: &Query, profile: &Profile) -> Result<Option<FoldedStacks>, Error> {
+    pattern::check_mine(&query.mine, profile)?;
     if !query.my_code && !query.no_inline && query.hide.is_empty() {
         return Ok(None);
     }
@@ -34,7 +35,7 @@ pub(super) fn fold(query: &Query, profile: &Profile) -> Result<Option<FoldedStac
         let mut path = profile.tree.parent(stack).map_or(start, |parent| paths[parent]);
         let is_script = profile.is_javascript(frame.function);
         let is_foreign = profile.classes[frame.function].owner != Owner::Program
-            || (path.has_script && !is_script);
+            || (path.has_script && !is_script && query.mine.is_empty());
         let folds = is_hidden[id]
             || (query.no_inline && frame.inline_depth > 0)
             || (query.my_code && is_foreign);

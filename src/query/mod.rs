@@ -37,6 +37,8 @@ pub struct Query {
     /// is what folds them.
     pub hide: Vec<Pattern>,
     pub my_code: bool,
+    /// `resolve` has made what these match the program's own code.
+    pub mine: Vec<Pattern>,
     pub no_inline: bool,
 }
 
@@ -53,6 +55,7 @@ impl Query {
             include_idle: options.include_idle,
             hide: Pattern::compile("--hide", &options.folding.hide)?,
             my_code: options.folding.my_code,
+            mine: Pattern::compile("--mine", &options.folding.mine)?,
             no_inline: options.folding.no_inline,
         })
     }

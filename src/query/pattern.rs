@@ -1,10 +1,10 @@
-//! `--thread`, `--focus`, `--drop` and `--hide`.
+//! `--thread`, `--focus`, `--drop`, `--hide` and `--mine`.
 
 use regex::Regex;
 
 use super::{Query, ThreadSamples};
 use crate::error::Error;
-use crate::profile::{FrameId, FunctionId, FunctionKind, Profile, StackId, Table, ThreadId};
+use crate::profile::{FrameId, FunctionId, FunctionKind, Owner, Profile, StackId, Table, ThreadId};
 use crate::text::{abridged, counted};
 
 /// How many alternatives an error offers.
@@ -176,6 +176,24 @@ pub(super) fn hidden_frames(
         matches.iter().for_each(|(frame, &matches)| hidden[frame] |= matches);
     }
     Ok(hidden)
+}
+
+/// A pattern of `--mine` that has made no function the program's own is a typing error.
+pub(super) fn check_mine(patterns: &[Pattern], profile: &Profile) -> Result<(), Error> {
+    for pattern in patterns {
+        let matches = profile.functions.iter().any(|(id, function)| {
+            let path = function.definition.source.map(|source| profile.recorded_path(source));
+            let library = function.library.map(|it| &*profile.libraries[it].name);
+            let mut names =
+                [profile.strings.recorded(function.name)].into_iter().chain(path).chain(library);
+            profile.classes[id].owner == Owner::Program && names.any(|it| pattern.part.is_match(it))
+        });
+        if !matches && profile.tree.len() > 0 {
+            let choices = function_choices(profile, &Table::filled(true, profile.tree.len()));
+            return Err(pattern.no_match("--mine", "function, file or library", choices));
+        }
+    }
+    Ok(())
 }
 
 /// The functions, each with the number of sampled stacks that it is part of.

@@ -1,12 +1,15 @@
 //! Finds the file of each method of the JVM from the name of its class, and checks its lines.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 
 use super::rewrite::{Replacements, frames_in_use, rewrite_stacks};
 use crate::profile::{
-    DeoptSubject, Frame, FunctionId, FunctionKind, Position, Profile, Table, java_file,
+    DeoptSubject, Frame, FunctionId, FunctionKind, Position, Profile, SourceId, Table, java_file,
 };
 use crate::source::Sources;
+use crate::source::fit::{Claim, fit};
 
 /// Kotlin puts the functions of `Mill.kt` that are in no class into `MillKt`.
 const ENDINGS: [(&str, &str); 5] = [
@@ -64,21 +67,19 @@ pub fn find_files(profile: &mut Profile, sources: &Sources) {
 /// kotlinc numbers the lines that it copies from an `inline` function past the end of the file. Only
 /// the class file maps them back, so their weight stays with the method, on no line.
 pub fn drop_inlined_lines(profile: &mut Profile, sources: &Sources) {
-    let mut last_lines = FxHashMap::default();
-    let mut is_inlined = |profile: &Profile, position: Position| {
-        let Some((source, line)) = position.source.zip(position.line) else { return false };
-        let last_line = *last_lines.entry(source).or_insert_with(|| {
-            let is_kotlin = profile.source_path(source).ends_with(".kt");
-            let file = is_kotlin.then(|| sources.load(profile, source).ok())??;
-            Some(*file.text.line_numbers().end())
-        });
-        last_line.is_some_and(|last_line| line > last_line)
+    let last_lines = last_kotlin_lines(profile, sources);
+    if last_lines.is_empty() {
+        return;
+    }
+    let is_inlined = |position: Position| {
+        let last_line = position.source.and_then(|source| last_lines.get(&source));
+        position.line.zip(last_line).is_some_and(|(line, &last_line)| line > last_line)
     };
     let without_line = |position: Position| Position::new(position.source, None, None);
     let mut replacements: Replacements = profile.frames.map(|_| None);
     for id in frames_in_use(profile) {
         let frame = profile.frames[id];
-        if is_inlined(profile, frame.position) {
+        if is_inlined(frame.position) {
             let position = without_line(frame.position);
             replacements[id] = Some(vec![profile.add_frame(Frame { position, ..frame })]);
         }
@@ -89,13 +90,37 @@ pub fn drop_inlined_lines(profile: &mut Profile, sources: &Sources) {
         profile.recording.notes.push(note.into());
     }
     rewrite_stacks(profile, &replacements, |_, _| false);
-    let mut threads = std::mem::take(&mut profile.threads);
-    for deopt in threads.values_mut().iter_mut().flat_map(|thread| &mut thread.deopts) {
-        if is_inlined(profile, deopt.position) {
+    for deopt in profile.threads.values_mut().iter_mut().flat_map(|thread| &mut thread.deopts) {
+        if is_inlined(deopt.position) {
             deopt.position = without_line(deopt.position);
         }
     }
-    profile.threads = threads;
+}
+
+/// The length of each Kotlin file that fits its samples. Another version's would prove nothing.
+fn last_kotlin_lines(profile: &Profile, sources: &Sources) -> FxHashMap<SourceId, u32> {
+    let is_kotlin = profile.sources.map(|source| profile.strings[source.path].ends_with(".kt"));
+    if !is_kotlin.values().contains(&true) {
+        return FxHashMap::default();
+    }
+    let mut claims = BTreeMap::<SourceId, BTreeMap<FunctionId, Claim>>::new();
+    for frame in frames_in_use(profile).into_iter().map(|id| profile.frames[id]) {
+        let Some(source) = frame.position.source.filter(|&it| is_kotlin[it]) else { continue };
+        let definition = profile.functions[frame.function].definition;
+        let claim =
+            claims.entry(source).or_default().entry(frame.function).or_insert_with(|| Claim {
+                name: profile.function_name(frame.function),
+                definition: Some(definition).filter(|it| it.source == Some(source)),
+                ..Claim::default()
+            });
+        claim.lines.extend(frame.position.line.map(|line| (line, None)));
+    }
+    let fitting = claims.into_iter().filter_map(|(source, claims)| {
+        let file = sources.load(profile, source).ok()?;
+        fit(&file, &Vec::from_iter(claims.into_values())).ok()?;
+        Some((source, *file.text.line_numbers().end()))
+    });
+    fitting.collect()
 }
 
 fn existing(java_file: &str, sources: &Sources) -> Option<String> {

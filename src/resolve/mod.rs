@@ -8,6 +8,7 @@ mod jit;
 mod names;
 mod native;
 mod overheads;
+mod owners;
 mod python;
 mod rewrite;
 mod source_maps;
@@ -38,14 +39,15 @@ pub fn resolve(
     if folding.merge_generics {
         names::merge_generics(profile);
     }
-    freeze(profile);
+    freeze(profile, folding);
     binaries
 }
 
 /// After this, no function, frame or stack is added to the profile.
-fn freeze(profile: &mut Profile) {
+fn freeze(profile: &mut Profile, folding: &Folding) {
     profile.freeze_stacks();
     classify::classify(profile);
+    owners::assign(profile, &folding.mine);
     overheads::classify(profile);
     classify::mark_script_exits(profile);
 }

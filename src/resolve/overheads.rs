@@ -1,100 +1,21 @@
 //! Recognises allocation, collection, locks, copying and the recorder's own work.
 
 use rayon::prelude::*;
-use regex::bytes::RegexSet;
 use rustc_hash::FxHashSet;
 
+use crate::profile::runtimes::{Column, RUNTIMES};
 use crate::profile::{
     CategoryRole, EXTERNAL_CATEGORY, FunctionId, Overhead, PROFILER_CATEGORY, Profile, Table,
 };
 
-/// Each pattern is matched at the start of a name, without the prefixes of glibc's aliases, and the
-/// first match decides. Sleeping on a condition variable or a bare futex does not count as locking.
-const NAMES: [(Overhead, &str); 21] = [
-    (Overhead::Recorder, r"runtime/pprof\.(profileWriter|\(\*profileBuilder\))|jdk[./]jfr[./]"),
-    (
-        Overhead::Recorder,
-        r"v8::internal::(V8FileLogger|Logger|LogFile|PerfJitLogger|LinuxPerf\w+Logger)::",
-    ),
-    (
-        Overhead::Collection,
-        r"runtime\.(gcBgMarkWorker|gcAssistAlloc|gcDrain|gcStart|bgsweep|bgscavenge|wbBufFlush|gcWriteBarrier|GC$)",
-    ),
-    (
-        Overhead::Collection,
-        r"\(garbage collector\)|v8::internal::Heap::CollectGarbage|js::gc::GCRuntime::collect|js::Nursery::collect",
-    ),
-    (
-        Overhead::Collection,
-        r"(gc_collect_main|PyGC_Collect|gc_marks|gc_sweep)\b|G1(ParScanThreadState|CMTask|ConcurrentMark)::|PSPromotionManager::",
-    ),
-    (
-        Overhead::Allocation,
-        r"(je_|rjem_|tc_|mi_|int_)?(malloc|calloc|realloc|free|cfree|posix_memalign|aligned_alloc)($|[@(.])",
-    ),
-    (
-        Overhead::Allocation,
-        r"(malloc_consolidate|unlink_chunk|tcache_(get|put)|sysmalloc)\b|operator (new|delete)|Rtl(Allocate|ReAllocate|Free)Heap",
-    ),
-    (
-        Overhead::Allocation,
-        r"(rustc::)?_*(rust|rdl)_(alloc|dealloc|realloc)|alloc::alloc::|<?alloc::raw_vec::.*(grow|allocate|reserve)",
-    ),
-    (Overhead::Allocation, r"runtime\.(mallocgc|newobject|newarray|makeslice|growslice|makemap)"),
-    (
-        Overhead::Allocation,
-        r"Py(Object|Mem)_(Malloc|Realloc|Free)$|MemAllocator::allocate|v8::internal::Runtime_AllocateIn",
-    ),
-    (
-        Overhead::Copying,
-        r"(memcpy|memmove|mempcpy|bcopy|platform_memmove)($|[_@(])|(rep_movs_alternative|copy_user_\w+|copy_(to|from)_user)$",
-    ),
-    (
-        Overhead::Copying,
-        r"runtime\.(memmove|typedmemmove|typedslicecopy|duffcopy|concatstring|slicebytetostring|stringtoslicebyte)",
-    ),
-    (
-        Overhead::Copying,
-        r"<(alloc|std|hashbrown)::.* as core::clone::Clone>::clone|alloc::slice::.*to_vec|core::(ptr|intrinsics)::copy",
-    ),
-    (
-        Overhead::Copying,
-        r"std::_Rb_tree<.*>::_M_copy[<(]|std::_Hashtable<.*>::_M_assign[<(]|std::__uninitialized_copy_a<",
-    ),
-    (
-        Overhead::Copying,
-        r"deepcopy($| \()|java[./]util[./]Arrays\.copyOf|j(byte|short|int|long)_(disjoint_)?arraycopy",
-    ),
-    (
-        Overhead::Locks,
-        r"pthread_(mutex_(un|try|timed)?lock|rwlock_(rd|wr|un)lock|spin_lock)|lll_(un)?lock|psynch_mutex|os_unfair_lock",
-    ),
-    (
-        Overhead::Locks,
-        r"(raw_spin_(un)?lock|native_queued_spin_lock)|Rtl(EnterCriticalSection|AcquireSRWLock)|take_gil$",
-    ),
-    (Overhead::Locks, r"(internal/)?sync\.\(\*(RW)?Mutex\)\.|runtime\.(lock2|unlock2)$"),
-    (
-        Overhead::Locks,
-        r"<?(std::(sync|sys)::[\w:]*(Mutex|RwLock)|parking_lot::raw_\w+::Raw\w+)\b.*::(lock|unlock|read|write)|std::mutex::(un)?lock",
-    ),
-    (
-        Overhead::Locks,
-        r"java[./]util[./]concurrent[./]locks[./]Reentrant\w*Lock[.$]|ObjectMonitor::(enter|exit|TrySpin)",
-    ),
-    (
-        Overhead::Compilation,
-        r"CompileBroker::compiler_thread_loop|v8::internal::(Compiler::Compile|Runtime_CompileLazy)",
-    ),
-];
 /// The functions that a write to a log file runs through. Locks are not among them: the
 /// engine takes the same ones to wake its helper threads.
 const LOG_WRITING: &str = r"(write|fwrite|fflush|fputc|putc)$|IO_|std::(ostream|__ostream_insert|basic_streambuf|basic_ostream|num_put)|std::ostreambuf_iterator";
 
 pub fn classify(profile: &mut Profile) {
-    let patterns = NAMES.iter().map(|(_, pattern)| *pattern).chain([LOG_WRITING]);
-    let patterns = RegexSet::new(patterns.map(|it| format!("(?-u)^(?:{it})")))
-        .expect("the patterns are valid");
+    let known = Vec::from_iter(RUNTIMES.iter().flat_map(|runtime| runtime.overheads));
+    let patterns = known.iter().map(|(_, pattern)| *pattern).chain([LOG_WRITING]);
+    let patterns = Column::of(patterns.enumerate());
     let recognise = |id: FunctionId| {
         // A program may well have a `free` of its own.
         if profile.is_own_source(id) || profile.is_javascript(id) {
@@ -102,9 +23,9 @@ pub fn classify(profile: &mut Profile) {
         }
         let name = profile.function_name(id).trim_start_matches('_');
         let name = name.trim_start_matches("GI_").trim_start_matches('_');
-        let first = patterns.matches(name.trim_start_matches("libc_").as_bytes()).iter().next();
-        let overhead = first.and_then(|index| Some(NAMES.get(index)?.0));
-        let writes = first == Some(NAMES.len());
+        let first = patterns.rows(name.trim_start_matches("libc_")).next();
+        let overhead = first.and_then(|index| Some(known.get(index)?.0));
+        let writes = first == Some(known.len());
         (overhead, writes || overhead == Some(Overhead::Recorder))
     };
     let (by_name, may_write_log): (Vec<_>, Vec<_>) =

@@ -54,6 +54,13 @@ export class SelectionBar {
     );
     const [from, to] = this.fields;
     const [myCode, ...others] = this.switches.map(({ label }) => label);
+    const hide = this.patternField("hide", "Fold functions, files or libraries that match ", (pattern) => ({
+      hideMatching: [...app.state.query.hideMatching, pattern],
+    }));
+    const mine = this.patternField("mine", "My code is what matches ", (pattern) => ({
+      mine: [...app.state.query.mine, pattern],
+      myCode: true,
+    }));
     const controls = [
       metrics.length > 1 ? create("label", {}, "Metric ", this.metric) : "",
       stepMs
@@ -68,7 +75,7 @@ export class SelectionBar {
         : "",
       threads.length > 1 ? menu("thread-menu", "Threads", this.threadList()) : "",
       myCode,
-      menu("fold-menu", "Fold", ...others, this.patternField()),
+      menu("fold-menu", "Fold", ...others, hide, made.myCode ? "" : mine),
       this.commandMenu,
     ];
     const unfold = button(
@@ -119,9 +126,10 @@ export class SelectionBar {
     return list;
   }
 
-  patternField() {
+  /** @type {(flag: string, label: string, change: (pattern: string) => Partial<Query>) => HTMLElement} */
+  patternField(flag, label, change) {
     const field = create("input", {
-      id: "hide-pattern",
+      id: `${flag}-pattern`,
       placeholder: "Regular expression",
       spellcheck: false,
     });
@@ -130,12 +138,12 @@ export class SelectionBar {
       field.setCustomValidity(pattern && this.faultOf(pattern));
       if (!field.reportValidity() || !pattern) return;
       field.value = "";
-      this.app.select({ hideMatching: [...this.app.state.query.hideMatching, pattern] });
+      this.app.select(change(pattern));
     };
-    return create("label", {}, "Fold functions, files or libraries that match ", field);
+    return create("label", {}, label, field);
   }
 
-  /** @param {string} pattern Empty if `--hide` would take it. */
+  /** @param {string} pattern Empty if `--hide` and `--mine` would take it. */
   faultOf(pattern) {
     if (!isPattern(pattern)) return "This is no regular expression.";
     const [{ model }, expression] = [this.app, new RegExp(pattern)];
@@ -236,6 +244,8 @@ export class SelectionBar {
         { hideMatching: query.hideMatching.filter((it) => it !== pattern) },
       ]);
     }
+    for (const pattern of query.mine)
+      parts.push([`mine: ${pattern}`, { mine: query.mine.filter((it) => it !== pattern) }]);
     for (const [name, label] of /** @type {const} */ ([
       ["myCode", "my code only"],
       ["noInline", "no inlined functions"],

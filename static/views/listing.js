@@ -8,6 +8,7 @@ import { lazy } from "../cache.js";
 import { ownOf, tally, tiersUnder } from "../counts.js";
 import { percent } from "../format.js";
 import { byColumn } from "../function-counts.js";
+import { FLAG } from "../model.js";
 import { weightIn } from "../stretches.js";
 import { all, barClass, functionLink, lineLink, tierBar } from "./dom.js";
 import { showMetrics } from "./metrics.js";
@@ -98,10 +99,13 @@ const describeCallees = ({ app, selection }, nodes) => {
     for (let child = node + 1; child < ends[node]; child = ends[child]) children.push(child);
   const costs = tally(selection, Int32Array.from(children).sort(), (child) => functionOf[frames[child]]);
   const callees = [...costs].sort((a, b) => Math.abs(b[1].total) - Math.abs(a[1].total));
+  /** @param {[number, unknown]} callee */
+  const verb = ([id]) => (app.model.flags[id] & FLAG.interrupt ? "interrupted by " : "calls ");
   const named = callees
     .slice(0, NAMED_CALLEES)
     .flatMap(([id, { total }], at) => [
-      at ? ", " : "calls ",
+      at ? ", " : "",
+      at && verb(callees[at]) === verb(callees[at - 1]) ? "" : verb(callees[at]),
       functionLink(app, id),
       ` (${app.model.unit.figure(total)})`,
     ]);

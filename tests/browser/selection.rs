@@ -254,6 +254,29 @@ fn a_sliver_of_the_recording_agrees_with_the_command_line() {
 }
 
 #[test]
+fn a_pattern_for_my_code_agrees_with_the_command_line() {
+    let Some(browser) = &mut Browser::start(true) else { return };
+    let scratch = Scratch::new();
+    scratch.write(
+        "p",
+        "main (app.py:1);run (/a/site-packages/mill.py:2);helper (vendored.py:3) 70\n\
+         main (app.py:1);helper (vendored.py:3) 30\n",
+    );
+    for (made, own) in [(&[][..], [30.0, 70.0, 0.0]), (&["--mine", "vendored"], [0.0, 0.0, 100.0])]
+    {
+        scratch.report(&[&["p"], made].concat());
+        browser.open(&scratch.path("report.html"), "#rows=9999&wrappers=shown");
+        browser.eval("Object.assign(document.querySelector('#mine-pattern'), { value: 'mill' }).dispatchEvent(new Event('change'))");
+        browser.settle();
+        assert!(read::<String>(browser, "location.hash").contains("mine=mill&my-code=1"));
+        let expected = rerun(browser, &scratch);
+        let self_of = |name| expected.names().contains(&name).then(|| expected.cost(name).0);
+        assert_eq!(["main", "run", "helper"].map(|it| self_of(it).unwrap_or(0.0)), own);
+        check_table(browser, &expected);
+    }
+}
+
+#[test]
 fn a_timeline_shows_a_selection_the_same_whatever_was_selected_before() {
     let Some(browser) = &mut Browser::start(true) else { return };
     let scratch = Scratch::new();

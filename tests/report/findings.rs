@@ -133,9 +133,93 @@ fn a_programs_own_function_is_no_overhead_for_its_name() {
 
 #[test]
 fn a_package_stands_for_a_program_that_has_no_code_of_its_own() {
-    let tool = "run (/x/site-packages/tool.py:2);json (/usr/lib/python3.99/json.py:3) 200";
+    let tool = "run (/x/site-packages/tool.py:2);json (/usr/lib/python3.99/json.py:3) 200\n";
     says(&report_of(tool, &[]), "in run at tool.py:2");
-    says(&report_of(format!("main (app.py:1);{tool}"), &[]), "in main at app.py:1");
+    let among_others = format!("main (app.py:1);{tool}{}", background(21));
+    says(&report_of(among_others, &[]), "in main at app.py:1");
+}
+
+#[test]
+fn a_line_that_only_drives_a_package_is_followed_to_where_the_time_divides() {
+    let stack = |functions: &str, count| {
+        let frames = functions.split(' ').map(|it| it.split_once(':').unwrap());
+        let frames =
+            frames.map(|(name, line)| format!(";{name} (/x/site-packages/md/core.py:{line})"));
+        format!("<module> (app.py:4){} {count}\n", String::from_iter(frames))
+    };
+    let stacks = [
+        stack("render:1 convert:5 parse:10", 110),
+        stack("render:1 convert:6 emit:20", 70),
+        "<module> (app.py:2) 20".to_owned(),
+    ];
+    assert_eq!(
+        all(&report_of(stacks.concat(), &[]), "text"),
+        [
+            "90.0% of the profile passes from <module> at app.py:4 down to convert, where it \
+             divides among parse (55.0%) and emit (35.0%).",
+            "55.0% of the profile is spent in parse at core.py:10.",
+            "35.0% of the profile is spent in emit at core.py:20.",
+            "10.0% of the profile is spent in <module> at app.py:2.",
+        ]
+    );
+}
+
+#[test]
+fn a_flat_profile_says_where_it_first_divides() {
+    let under = |caller| background(50).replace('f', &format!("main;run;{caller};{caller}_"));
+    let report = report_of([under("parse"), under("check")].concat(), &[]);
+    assert_eq!(kinds(&report), "fork flat");
+    says(&report, "100% of the profile passes down to run, where it divides among ");
+}
+
+#[test]
+fn a_share_that_is_neither_self_nor_total_says_what_it_counts() {
+    let stacks = "next (app.c:7) 40\nnext (app.c:7);std::find 20\nnext (app.c:7);step (app.c:9) 40";
+    says(
+        &report_of(stacks, &[]),
+        "60.0% of the profile is spent in next at app.c:7. That is 40.0% in its own code and 20.0% \
+         in library or system code below it",
+    );
+}
+
+#[test]
+fn bytes_are_not_spent_and_their_stacks_are_no_samples() {
+    let profile = serde_json::json!({
+        "$schema": "https://www.speedscope.app/file-format-schema.json",
+        "shared": { "frames": [{ "name": "load" }, { "name": "save" }] },
+        "profiles": [{ "type": "sampled", "name": "heap", "unit": "bytes", "startValue": 0,
+                       "endValue": 1000, "samples": [[0], [1]], "weights": [950, 50] }],
+    });
+    let report = report_of(profile.to_string(), &[]);
+    assert_eq!(all(&report, "text"), ["95.0% of the bytes come from load."]);
+    assert!(!report.warns("samples, shares are rough"), "{}", report.stderr);
+}
+
+#[test]
+fn a_line_does_not_call_an_interrupt() {
+    let stacks = "run (app.c:7);asm_common_interrupt;handle_irq_[k] 200\nrun (app.c:7);memset 20";
+    let report = report_of(stacks, &[]);
+    assert!(!all(&report, "text").concat().contains("inside"));
+}
+
+#[test]
+fn the_part_of_a_hot_line_under_a_caller_is_never_more_than_the_line() {
+    let scratch = Scratch::new();
+    scratch.write("app.c", "void run() {\n  sort();\n}\n");
+    scratch.write("p", "run (app.c:2);sort (gone.c:0) 30\nrun (app.c:2);sort (gone.c:5) 70\n");
+    let index = text_of(scratch.report(&["p"]).section("index"));
+    assert!(index.matches("under app.c:2").count() == 2 && !index.contains("of them"), "{index}");
+}
+
+#[test]
+fn a_profile_without_a_javascript_category_has_no_interpreter_to_blame() {
+    let drawing = String::from_iter((1..=20).map(|at| format!("10x f{at}@other\n")));
+    let mut profile = crate::support::sketch::sketch(&drawing);
+    let frames = &mut profile["threads"][0]["frameTable"];
+    frames["implementation"] = serde_json::json!(vec![(); 20]);
+    assert_eq!(kinds(&report_of(profile.to_string(), &[])), "warm-up");
+    profile["meta"]["categories"][2] = serde_json::json!({ "name": "Ruby", "subcategories": [] });
+    assert_eq!(kinds(&report_of(profile.to_string(), &[])), "");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! `--hide`, `--no-inline`, `--my-code` and `--merge-generics`.
+//! `--hide`, `--no-inline`, `--my-code`, `--mine` and `--merge-generics`.
 
 use crate::support::{
     Scratch, c_recursion, drawn, firefox_tiers, number, report_of, text_of, with,
@@ -74,4 +74,85 @@ fn instances_whose_names_are_shortened_can_be_told_apart() {
     let report = report_of(format!("{} 2\n{} 1\n", name("Order"), name("Customer")), &[]);
     let index = text_of(report.section("index"));
     assert!(index.contains("> [Order]") && index.contains("> [Customer]"), "{index}");
+}
+
+/// The functions that keep self weight under `--my-code`, for stacks of `name file` frames.
+fn own_code(stacks: &[&str], more: &[&str]) -> String {
+    let folded = stacks.iter().map(|stack| {
+        let frames = stack.split(" > ").map(|frame| match frame.split_once(' ') {
+            Some((name, file)) => format!("{name} ({file}:1)"),
+            None => frame.to_owned(),
+        });
+        Vec::from_iter(frames).join(";") + " 10\n"
+    });
+    let report = report_of(String::from_iter(folded), &[&["--my-code"], more].concat());
+    let mut names = Vec::from_iter(report.names().into_iter().filter(|it| report.cost(it).0 > 0.0));
+    names.sort_unstable();
+    names.join(" ")
+}
+
+#[test]
+fn a_runtimes_files_are_those_that_lie_where_the_runtime_does() {
+    for (root, program) in [
+        ("/usr/local/go/src/", "/go/src/app/"),
+        ("/opt/sdk/1.26/src/", "/home/ann/src/"),
+        ("C:/Program Files/Go/src/", "D:/go/src/app/"),
+        ("", "app/"),
+        ("GOROOT/src/", ""),
+    ] {
+        let stack = format!(
+            "runtime.main {root}runtime/proc.go > app/internal/db.Load {program}internal/db/db.go > \
+             sort.Ints {root}sort/sort.go > cmpbody {root}internal/bytealg/compare_amd64.s"
+        );
+        assert_eq!(own_code(&[&stack], &[]), "app/internal/db.Load", "{root}");
+    }
+    for stack in [
+        "main app.py > mine /srv/lib/python3.12/mill.py > loads /usr/lib/python3.12/json/__init__.py",
+        r"main app.py > mine C:\app\Lib\mill.py > loads C:\Python312\Lib\json\__init__.py",
+        "main app.py > mine mill/core.py > loads json/__init__.py",
+        "main src/main.rs > mine /home/ann/library/core/src/a.rs > core::a /rustc/12ab/library/core/src/a.rs",
+        "main app.rb > mine lib/mill.rb > parse /usr/lib/ruby/3.3.0/json.rb > get /a/gems/rack-3.0.1/lib/rack.rb",
+        "runtime.main > mine > encoding/json.Marshal > strconv.Itoa",
+    ] {
+        assert_eq!(own_code(&[stack], &[]), "mine", "{stack}");
+    }
+    // Without any sign of Go, this is not Go's `image`.
+    assert_eq!(own_code(&["main > image.load"], &[]), "image.load");
+}
+
+#[test]
+fn the_program_is_what_was_run_wherever_it_is_installed() {
+    let tool = "load node:internal/modules/cjs/loader > check /a/node_modules/tsc/lib/tsc.js > \
+                parse /a/node_modules/json5/index.js";
+    assert_eq!(own_code(&[tool], &[]), "check");
+    // A test runner or a server is no program beside the code that it runs.
+    assert_eq!(own_code(&[tool, &format!("{tool} > test /a/test.js")], &[]), "load test");
+    let benchmark = "testing.(*B).runN /go/src/testing/benchmark.go > \
+                     sort_test.BenchmarkInts /go/src/sort/sort_test.go > \
+                     sort.Ints /go/src/sort/sort.go > runtime.memmove /go/src/runtime/memmove.s";
+    assert_eq!(own_code(&[benchmark], &[]), "sort.Ints");
+    let launched = "<module> /v/bin/black > main /v/lib/python3.12/site-packages/black/cli.py > \
+                    echo /v/lib/python3.12/site-packages/click/utils.py";
+    assert_eq!(own_code(&[launched], &[]), "main");
+    assert_eq!(own_code(&[&launched.replace("/v/bin", "/home/ann/bin")], &[]), "<module>");
+    let module = "_run_code /usr/lib/python3.12/runpy.py > <module> /usr/lib/python3.12/json/tool.py > \
+                  decode /usr/lib/python3.12/json/decoder.py > match /usr/lib/python3.12/re/__init__.py";
+    assert_eq!(own_code(&[module], &[]), "decode");
+    let installed = "main > std::rt::lang_start > rg::main /c/registry/src/r/ripgrep-14.1.0/main.rs > \
+                     memchr::find /c/registry/src/r/memchr-2.7.1/lib.rs";
+    assert_eq!(own_code(&[installed], &[]), "rg::main");
+}
+
+#[test]
+fn mine_replaces_the_guess() {
+    let stack = "main app.py > run /a/site-packages/mill/core.py > helper vendored.py";
+    assert_eq!(own_code(&[stack], &[]), "helper");
+    assert_eq!(own_code(&[stack], &["--mine", "/mill/"]), "run");
+    assert_eq!(own_code(&[stack], &["--mine", "^main$"]), "main");
+    let profile = "main (app.c:1);org.lib.Parser.run (lib.c:2) 200";
+    let report = report_of(profile, &["--mine", "^main$"]);
+    assert_eq!((report.cost("main").0, &report.json["findings"][0]["line"]), (0.0, &1.into()));
+    let scratch = Scratch::new();
+    let message = scratch.write("p", profile).failure(&["p", "--mine", "nowhere"]);
+    assert!(message.contains("--mine 'nowhere' matches no function, file or library"), "{message}");
 }

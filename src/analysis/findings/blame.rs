@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::{Finding, FindingKind};
+use super::{Finding, FindingKind, fork};
 use crate::analysis::Analysis;
 use crate::analysis::groups::heaviest_first;
 use crate::analysis::lines::row_of;
 use crate::analysis::stacks::Stacks;
 use crate::profile::{
-    FrameId, FunctionId, FunctionKind, Language, Overhead, Owner, Position, Profile, Quantity,
-    StackId, Table,
+    FrameId, FunctionId, FunctionKind, Overhead, Owner, Position, Profile, StackId, Table,
 };
 
 /// A line or function with this share of the profile is hot, and so is a kind of overhead.
@@ -23,6 +22,9 @@ const NOTABLE_RECORDER: f64 = 0.05;
 const CAUSE: f64 = 0.2;
 /// A hot line gets no finding of its own if one kind of overhead makes up this share of it.
 const EXPLAINED: f64 = 0.75;
+/// A line that hands this share of the profile to packages only drives them. It explains nothing, so
+/// the packages' own lines take the blame.
+const DRIVING: f64 = 0.5;
 /// A profile is flat if that many of its heaviest functions hold less than `FLAT_SHARE` together.
 const FLAT_FUNCTIONS: usize = 10;
 const FLAT_SHARE: f64 = 0.4;
@@ -34,7 +36,7 @@ type Line = (FunctionId, Position);
 pub struct Charge {
     /// `None` for overhead with no code of the program among its callers.
     line: Option<Line>,
-    /// What the line called.
+    /// What the line called, or the handler that interrupted it.
     callee: Option<FunctionId>,
     overhead: Option<Overhead>,
 }
@@ -61,6 +63,14 @@ pub struct Blame<'a> {
     paths: Table<StackId, Path>,
     /// The weight of each frame's charges. Frames of one line have equal ones.
     charges: Vec<(Charge, f64)>,
+    driver: Option<Driver>,
+}
+
+/// The line of the program that hands most of the profile to packages.
+struct Driver {
+    line: Line,
+    /// None of them lies below another.
+    nodes: Vec<StackId>,
 }
 
 /// How fit a function is to be blamed for what it calls, from least to most.
@@ -69,46 +79,83 @@ enum Claim {
     None,
     /// It may be the program's, but has no file.
     Unplaced,
+    Package,
     Source,
 }
 
-/// Where most samples have none of the program's own code, as with a tool that was installed as a
-/// package, the packages are the program.
-fn claims(stacks: &Stacks, total: f64) -> Table<FunctionId, Claim> {
-    let profile = stacks.profile;
+fn claims(profile: &Profile) -> Table<FunctionId, Claim> {
     let has_source = |id: FunctionId| profile.functions[id].definition.source.is_some();
-    let own = stacks
-        .outermost(stacks.tree.ids().filter(|&node| profile.is_own_source(stacks.function(node))));
-    let counts_packages = own.map(|node| stacks.total[node]).sum::<f64>() < total / 2.0;
     let claims = profile.classes.iter().map(|(id, class)| match (class.owner, has_source(id)) {
+        _ if class.is_interrupt => Claim::None,
         (Owner::Program, true) => Claim::Source,
         (Owner::Program, false) => Claim::Unplaced,
-        (Owner::Dependency, true) if counts_packages && class.language != Language::Native => {
-            Claim::Source
-        }
+        (Owner::Package, true) => Claim::Package,
         _ => Claim::None,
     });
     claims.collect()
 }
 
+impl Driver {
+    fn find(analysis: &Analysis, claims: &Table<FunctionId, Claim>) -> Option<Self> {
+        let stacks = &analysis.stacks;
+        if analysis.is_ownership_given || !claims.values().contains(&Claim::Package) {
+            return None;
+        }
+        // For each stack, the program's innermost frame, and whether a package follows that.
+        let mut paths = Table::<StackId, Option<(StackId, bool)>>::default();
+        let mut weights = stacks.profile.frames.map(|_| 0.0);
+        for node in stacks.tree.ids() {
+            let above = stacks.tree.parent(node).and_then(|parent| paths[parent]);
+            let path = match claims[stacks.function(node)] {
+                Claim::Source => Some((node, false)),
+                Claim::Package => above.map(|(caller, _)| (caller, true)),
+                Claim::Unplaced | Claim::None => above,
+            };
+            if let Some((caller, true)) = path {
+                weights[stacks.tree.key(caller)] += stacks.own[node];
+            }
+            paths.push(path);
+        }
+        let mut lines = BTreeMap::new();
+        for (frame, weight) in weights.iter().filter(|(_, weight)| **weight > 0.0) {
+            *lines.entry(line_of(stacks.profile, frame)).or_insert(0.0) += weight;
+        }
+        let (line, _) = lines.into_iter().find(|&(_, weight)| analysis.share(weight) > DRIVING)?;
+        let nodes = stacks.of_function(line.0).iter().copied();
+        let nodes = nodes.filter(|&node| line_of(stacks.profile, stacks.tree.key(node)) == line);
+        Some(Self { line, nodes: stacks.outermost(nodes).collect() })
+    }
+}
+
+fn line_of(profile: &Profile, frame: FrameId) -> Line {
+    let frame = &profile.frames[frame];
+    let position = if frame.position_assumed { Position::default() } else { frame.position };
+    (frame.function, row_of(position))
+}
+
 impl<'a> Blame<'a> {
     pub fn new(analysis: &'a Analysis<'a>) -> Self {
         let (stacks, profile) = (&analysis.stacks, analysis.profile);
-        let claims = claims(stacks, analysis.total);
-        let measures_work = analysis.unit.quantity != Quantity::Bytes;
+        let claims = claims(profile);
+        let driver = Driver::find(analysis, &claims);
+        let claim_of = |node: StackId| match (claims[stacks.function(node)], &driver) {
+            (Claim::Source, Some(it)) if line_of(profile, stacks.tree.key(node)) == it.line => {
+                Claim::Package
+            }
+            (claim, _) => claim,
+        };
+        let measures_work = !analysis.weighs_memory();
         let mut paths: Table<StackId, Path> = Table::default();
         let mut charges: FxHashMap<ChargedFrame, f64> = FxHashMap::default();
         for node in stacks.tree.ids() {
             let above = stacks.tree.parent(node).map_or(Path::default(), |parent| paths[parent]);
             let function = stacks.function(node);
             let own = if measures_work { profile.overheads[stacks.tree.key(node)] } else { None };
-            let rival = above.blamed.map_or(Claim::Unplaced, |it| claims[stacks.function(it)]);
+            let rival = above.blamed.map_or(Claim::Unplaced, claim_of);
             // An allocator that is linked into the program has helpers that look like the program's
             // own functions, so below overhead only a function with a file can take the blame.
             let least = if above.overhead.is_some() { Claim::Source } else { rival };
-            let path = if profile.classes[function].is_interruption {
-                above
-            } else if own.is_none() && claims[function] >= least {
+            let path = if own.is_none() && claims[function] >= least {
                 Path { blamed: Some(node), ..Path::default() }
             } else {
                 // A copy inside `realloc` is allocation, but a collection that it starts is not.
@@ -127,7 +174,7 @@ impl<'a> Blame<'a> {
         charges.sort_unstable_by_key(|&(charge, _)| charge);
         let charges =
             charges.into_iter().map(|(it, weight)| (it.charge(profile), weight)).collect();
-        Self { analysis, paths, charges }
+        Self { analysis, paths, charges, driver }
     }
 
     pub fn charge(&self, stack: StackId) -> Charge {
@@ -162,6 +209,11 @@ impl<'a> Blame<'a> {
             })
         });
         found.extend(hot.into_iter().take(MOST_HOT_PLACES));
+        found.extend(
+            self.driver
+                .iter()
+                .filter_map(|driver| fork::below(self.analysis, Some(driver.line), &driver.nodes)),
+        );
         found
     }
 
@@ -188,8 +240,12 @@ impl<'a> Blame<'a> {
         let lines = Vec::from_iter(lines.into_iter().take_while(|it| self.is_hot(it.1)));
         let hot_lines = lines.iter().map(|&(line, weight)| {
             let callees = self.sums(|it| if it.culprit() == Some(line) { it.callee } else { None });
-            let callee = callees.first().filter(|it| it.1 > weight / 2.0 && self.is_named(it.0));
-            let kind = FindingKind::HotLine { callee: callee.map(|it| it.0) };
+            let callee = callees.first().filter(|it| {
+                let is_interrupt = self.analysis.profile.classes[it.0].is_interrupt;
+                it.1 > weight / 2.0 && self.is_named(it.0) && !is_interrupt
+            });
+            let below = callees.iter().map(|it| it.1).sum();
+            let kind = FindingKind::HotLine { callee: callee.map(|it| it.0), below };
             Finding::new(kind, weight, Some(line))
         });
         let functions = self.functions().into_iter().filter(|&(function, weight)| {
@@ -199,7 +255,11 @@ impl<'a> Blame<'a> {
         });
         let hot_functions = functions.map(|(function, weight)| {
             let place = Some((function, Position::default()));
-            Finding::new(FindingKind::HotFunction, weight, place)
+            let below = self.charges.iter().filter(|(it, _)| {
+                it.callee.is_some() && it.culprit().is_some_and(|line| line.0 == function)
+            });
+            let kind = FindingKind::HotFunction { below: below.map(|it| it.1).sum() };
+            Finding::new(kind, weight, place)
         });
         heaviest_first(hot_lines.chain(hot_functions), |finding| finding.weight)
     }
@@ -222,7 +282,7 @@ impl Path {
     /// With no code of the program on the stack, the `leaf` answers for itself, unless it is overhead.
     fn charged_frame(self, stacks: &Stacks, leaf: StackId) -> ChargedFrame {
         let Self { blamed, callee, overhead } = self;
-        let runs = |&node: &StackId| !stacks.profile.classes[stacks.function(node)].is_interruption;
+        let runs = |&node: &StackId| !stacks.profile.classes[stacks.function(node)].is_interrupt;
         let running = || stacks.tree.ancestry(leaf).take(2).find(runs).unwrap_or(leaf);
         let node = blamed.or_else(|| overhead.is_none().then(running));
         let frame = node.map(|node| stacks.tree.key(node));
@@ -232,12 +292,7 @@ impl Path {
 
 impl ChargedFrame {
     fn charge(self, profile: &Profile) -> Charge {
-        let line = self.frame.map(|frame| {
-            let frame = &profile.frames[frame];
-            let position =
-                if frame.position_assumed { Position::default() } else { frame.position };
-            (frame.function, row_of(position))
-        });
+        let line = self.frame.map(|frame| line_of(profile, frame));
         Charge { line, callee: self.callee, overhead: self.overhead }
     }
 }
@@ -248,7 +303,7 @@ impl Charge {
         match finding.kind {
             FindingKind::Overhead { overhead, .. } => self.overhead == Some(overhead),
             FindingKind::HotLine { .. } => self.culprit() == finding.place,
-            FindingKind::HotFunction => self.culprit().map(|it| it.0) == finding.function(),
+            FindingKind::HotFunction { .. } => self.culprit().map(|it| it.0) == finding.function(),
             _ => false,
         }
     }

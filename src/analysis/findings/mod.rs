@@ -1,6 +1,7 @@
 //! The few facts that explain a profile. `docs/findings.md` states each rule.
 
 mod blame;
+mod fork;
 mod jit;
 mod overlap;
 mod schedule;
@@ -9,8 +10,8 @@ use std::ops::Range;
 
 use self::blame::Blame;
 use super::groups::heaviest_first;
-use super::{Analysis, DeoptCause, DeoptCost, Verdict};
-use crate::profile::{FunctionId, Id, Overhead, Position, StringId, ThreadId, Time};
+use super::{Analysis, Cost, DeoptCause, DeoptCost, Verdict};
+use crate::profile::{FunctionId, Id, Overhead, Position, Quantity, StringId, ThreadId, Time};
 
 const MOST_FINDINGS: usize = 5;
 /// With fewer samples there are no findings, since a share of 10% may be chance.
@@ -28,10 +29,20 @@ pub struct Finding {
 
 pub enum FindingKind {
     /// `callee` is the function called from the line that has most of its weight, if one has.
+    /// `below` is the part of the weight that lies in other people's code below the line.
     HotLine {
         callee: Option<FunctionId>,
+        below: f64,
     },
-    HotFunction,
+    HotFunction {
+        below: f64,
+    },
+    /// The weight passes `from` a line of the program, or else from the roots, down to the finding's
+    /// function. `branches` are that function's heaviest callees.
+    Fork {
+        from: Option<(FunctionId, Position)>,
+        branches: Vec<(FunctionId, f64)>,
+    },
     /// The finding's weight is the sum over that many `functions`, and `heaviest` that of the first.
     Flat {
         heaviest: f64,
@@ -77,19 +88,39 @@ impl Analysis<'_> {
             return Vec::new();
         }
         let (blame, phase) = rayon::join(|| Blame::new(self), || schedule::phase(self));
-        let (mut all, of_jit) = (blame.findings(), jit::findings(self));
+        let mut all = blame.findings();
+        // No tier allocates less than another.
+        let of_jit = if self.weighs_memory() { Vec::new() } else { jit::findings(self) };
         // A finding about a function's tiers already says that the function is hot.
         let is_troubled = |hot: &Finding| of_jit.iter().any(|it| it.function() == hot.function());
-        all.retain(|it| !(matches!(it.kind, FindingKind::HotFunction) && is_troubled(it)));
+        all.retain(|it| !(matches!(it.kind, FindingKind::HotFunction { .. }) && is_troubled(it)));
         all.extend(of_jit);
         let phase = phase.filter(|phase| !all.iter().any(|other| self.explains(other, phase)));
         all.extend(phase.into_iter().chain(schedule::busy_thread(self)));
         let flat = blame.flatness();
+        if flat.is_some() && !all.iter().any(|it| matches!(it.kind, FindingKind::Fork { .. })) {
+            all.extend(fork::below(self, None, &[]));
+        }
         let mut all = heaviest_first(all, |finding| finding.weight);
         all.truncate(MOST_FINDINGS - usize::from(flat.is_some()));
         let mut all = heaviest_first(all.into_iter().chain(flat), |finding| finding.weight);
         overlap::mark(self, &blame, &mut all);
         all
+    }
+
+    /// Whether weights are bytes or objects, and so say nothing of where the work is.
+    fn weighs_memory(&self) -> bool {
+        self.unit.quantity == Quantity::Bytes
+            || ["objects", "alloc"].iter().any(|word| self.unit.name.contains(word))
+    }
+
+    /// The self and total of a finding's line, or else of its function, as the tables show them.
+    pub fn cost_at(&self, (function, line): (FunctionId, Position)) -> Cost {
+        let mut lines = self.lines.of_function(function);
+        match lines.find(|&(position, _)| position == line).filter(|_| line.line.is_some()) {
+            Some((_, cost)) => cost,
+            None => self.stacks.function_costs[function],
+        }
     }
 
     /// Whether half of a phase is spent in the function of another finding, which it would only repeat.

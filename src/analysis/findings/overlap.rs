@@ -50,9 +50,12 @@ fn for_each_stack(analysis: &Analysis, finding: &Finding, visit: impl FnMut(Stac
             rows.flat_map(|row| jit::lower_tier_stacks(analysis, row)).for_each(visit)
         }
         // `Charge::counts_in` knows the stacks of these.
-        FindingKind::HotLine { .. } | FindingKind::HotFunction | FindingKind::Overhead { .. } => {}
-        // These choose their samples by time or thread, or describe what the others leave.
+        FindingKind::HotLine { .. }
+        | FindingKind::HotFunction { .. }
+        | FindingKind::Overhead { .. } => {}
+        // These choose their samples by time or thread, or describe the profile's shape.
         FindingKind::Deoptimisations { .. }
+        | FindingKind::Fork { .. }
         | FindingKind::BusyThread { .. }
         | FindingKind::Flat { .. } => {}
     }

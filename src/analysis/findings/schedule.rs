@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::{Finding, FindingKind};
 use crate::analysis::{Analysis, FunctionRow, Scope};
-use crate::profile::{Owner, Position, Quantity, Time};
+use crate::profile::{Owner, Position, Time};
 
 /// A thread works alone if it has this share of the profile, although its process has other threads.
 const BUSY_SHARE: f64 = 0.9;
@@ -22,8 +22,8 @@ const DOMINANT: f64 = 0.8;
 
 pub fn busy_thread(analysis: &Analysis) -> Option<Finding> {
     let (profile, &(thread, weight)) = (analysis.profile, analysis.breakdown.threads.first()?);
-    // A thread that allocates nothing can be as busy as any.
-    if analysis.unit.quantity == Quantity::Bytes {
+    // A thread that allocates nothing, or never waits, can be as busy as any.
+    if analysis.weighs_memory() || analysis.unit.name.ends_with("-wait") {
         return None;
     }
     // A script has one thread by design.

@@ -33,8 +33,12 @@ impl Categories {
             let has = |start| category.subcategories.iter().any(|detail| detail.starts_with(start));
             has("JIT (") && !has("Interpreter")
         });
-        let from_firefox =
-            meta.does_not_use_frame_implementation.0 != 1.0 && meta.imported_from.text().is_none();
+        // Other languages' profilers write the column too, but have no category for JavaScript.
+        let runs_javascript =
+            categories.is_empty() || categories.iter().any(|it| &*it.name == "JavaScript");
+        let from_firefox = meta.does_not_use_frame_implementation.0 != 1.0
+            && meta.imported_from.text().is_none()
+            && runs_javascript;
         Self {
             meanings,
             interpreter_by_default: was_upgraded || (has_implementation && from_firefox),

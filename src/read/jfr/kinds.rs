@@ -1,6 +1,6 @@
 //! The kinds of event that are samples. Each kind is a metric.
 
-use crate::profile::{Metric, Quantity, Unit};
+use crate::profile::{Counting, Metric, Quantity, Unit};
 
 /// The first that has samples is the main metric.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,9 +47,14 @@ impl Kind {
 
 /// In the order of `Kind`.
 pub fn metrics() -> [Metric; Kind::COUNT] {
-    METRICS.map(|(name, quantity)| {
+    let mut metrics = METRICS.map(|(name, quantity)| {
         Metric::new(name, quantity.map(|it| Unit::new(name, it)).unwrap_or_default())
-    })
+    });
+    // A wait is timed, and is no sample.
+    for kind in [Kind::Lock, Kind::Parked, Kind::NativeLock] {
+        metrics[kind as usize].counting = Counting::Unknown;
+    }
+    metrics
 }
 
 /// An event's kind, the field that holds its weight, and the one that names a class.

@@ -60,6 +60,16 @@ pub fn pieces(context: Context, phrase: &Phrase) -> Vec<Piece> {
         let words = || context.words(&phrase!("{}", value.clone()));
         match value {
             Value::Phrase(inner) => pieces.extend(self::pieces(context, inner)),
+            Value::List(items, most) if items.len() <= *most => {
+                for (place, item) in items.iter().enumerate() {
+                    let joint = match place {
+                        0 => "",
+                        _ if place + 1 == items.len() => " and ",
+                        _ => ", ",
+                    };
+                    pieces.extend(self::pieces(context, &phrase!("{}{}", joint, item.clone())));
+                }
+            }
             Value::Name(_) => pieces.push(Piece::Name(words())),
             Value::Share(_) => pieces.push(Piece::Share(words())),
             _ => pieces.push(Piece::Text(words())),

@@ -107,6 +107,7 @@ pub fn catalog(context: Context, samples: &PackedSamples) -> Data {
             "threads": settings.threads,
             "metric": settings.metric,
             "myCode": folding.my_code,
+            "hasMine": !folding.mine.is_empty(),
             "noInline": folding.no_inline,
             "mergeGenerics": folding.merge_generics,
         },
@@ -184,8 +185,9 @@ fn functions(context: Context, rows: &[&FunctionRow], samples: &PackedSamples) -
             profile.function_name(row.id).len() > LONGEST_NAME,
             context.links.name(Page::Function(row.id)).is_none(),
             profile.has_tiers(row.id),
+            profile.classes[row.id].is_interrupt,
         ];
-        flags.into_iter().rev().fold(0, |bits, flag| bits << 1 | u8::from(flag))
+        flags.into_iter().rev().fold(0, |bits, flag| bits << 1 | u16::from(flag))
     };
     let tiers = |row: &FunctionRow| {
         let weights = samples.tiers.iter().map(|tier| row.tiers.get(tier).copied().unwrap_or(0.0));

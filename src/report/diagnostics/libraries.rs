@@ -7,6 +7,8 @@ use crate::profile::{Diagnostic, Phrase, Value, phrase};
 use crate::report::libraries::{KERNEL_REMEDY, is_kernel, refusals, why_missing};
 use crate::report::listing::Inputs;
 
+const NOTABLE_CALLERS: f64 = 0.01;
+
 pub fn check(Inputs { profile, analysis, binaries, .. }: Inputs) -> Vec<Diagnostic> {
     let [mut kernel, mut unnamed, mut codeless, mut lineless, mut unverified]: [Vec<&LibraryCost>;
         5] = Default::default();
@@ -55,6 +57,10 @@ pub fn check(Inputs { profile, analysis, binaries, .. }: Inputs) -> Vec<Diagnost
         libraries.retain(|it| analysis.share(it.cost.total).abs() >= NEGLIGIBLE);
         let names = libraries.iter().map(|it| profile.libraries[it.id].name.as_str()).collect();
         let share = analysis.share(libraries.iter().map(|it| it.cost.own).sum());
+        // Callers without names spoil the trees, even where a stray sample has struck in one of them.
+        let is_in_trees =
+            libraries.iter().any(|it| analysis.share(it.unnamed.total) >= NOTABLE_CALLERS);
+        let share = if is_in_trees && share.abs() < NEGLIGIBLE { 0.0 } else { share };
         found.extend(lacking(kind, problem, names, share, remedy));
     }
     found

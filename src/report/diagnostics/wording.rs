@@ -7,7 +7,8 @@ const NAMES: usize = 4;
 /// A smaller share of the profile is not worth a figure or a warning.
 pub const NEGLIGIBLE: f64 = 0.001;
 
-/// `No symbols for a and b (12% of the self weight).` None if nothing is named.
+/// `No symbols for a and b (12% of the self weight).` None if nothing is named, or if
+/// what is named has a self weight too small to matter.
 pub fn lacking(
     kind: DiagnosticKind,
     problem: &'static str,
@@ -15,12 +16,11 @@ pub fn lacking(
     share: f64,
     remedy: impl Into<Phrase>,
 ) -> Option<Diagnostic> {
-    if names.is_empty() {
+    if names.is_empty() || (share != 0.0 && share.abs() < NEGLIGIBLE) {
         return None;
     }
     let extent = match share {
         0.0 => "callers only".into(),
-        _ if share.abs() < NEGLIGIBLE => "hardly any self weight".into(),
         _ => phrase!("{} of the self weight", Value::Share(share)),
     };
     let list = Value::list(names.iter().copied().map(Value::name), NAMES);

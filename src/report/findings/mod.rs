@@ -7,7 +7,9 @@ pub use reasons::explanation;
 use super::evidence::{evidence, label};
 use super::model::Report;
 use crate::analysis::{Finding, FindingKind};
-use crate::profile::{FunctionId, Overhead, Phrase, Position, StringId, Time, Value, phrase};
+use crate::profile::{
+    FunctionId, Overhead, Phrase, Position, Quantity, StringId, Time, Value, phrase,
+};
 use crate::summary;
 use crate::text::abridged;
 
@@ -19,7 +21,8 @@ const NEARLY_ALL: f64 = 0.9995;
 pub fn kind_name(kind: &FindingKind) -> &'static str {
     match kind {
         FindingKind::HotLine { .. } => "hot-line",
-        FindingKind::HotFunction => "hot-function",
+        FindingKind::HotFunction { .. } => "hot-function",
+        FindingKind::Fork { .. } => "fork",
         FindingKind::Flat { .. } => "flat",
         FindingKind::Overhead { overhead, .. } => match overhead {
             Overhead::Allocation => "allocation",
@@ -64,9 +67,56 @@ pub fn remarks(report: &Report, finding: &Finding) -> Option<Phrase> {
         1 => Some(phrase!("This overlaps with finding {}.", numbers)),
         _ => Some(phrase!("This overlaps with findings {}.", numbers)),
     };
-    match advice(report, finding) {
-        Some(advice) => Some(Phrase::from(advice).followed_by(overlap)),
-        None => overlap,
+    let advice = advice(report, finding).map(Phrase::from);
+    let mut all = [reckoning(report, finding), advice, overlap].into_iter().flatten();
+    Some(all.next()?.followed_by(all))
+}
+
+/// What a finding's share counts, where it is neither the self nor the total that the tables show.
+fn reckoning(report: &Report, finding: &Finding) -> Option<Phrase> {
+    let share_of = |weight| Value::Share(report.analysis.share(weight));
+    let (function, line) = finding.place?;
+    let (line, below) = match finding.kind {
+        FindingKind::HotLine { below, .. } | FindingKind::HotFunction { below } => {
+            (line, Some(below))
+        }
+        FindingKind::Unoptimised { .. } => (Position::default(), None),
+        _ => return None,
+    };
+    let cost = report.analysis.cost_at((function, line));
+    let reads_as =
+        |weight: f64| report.analysis.share(weight - finding.weight).abs() < 1.0 - NEARLY_ALL;
+    if reads_as(cost.own) || reads_as(cost.total) {
+        return None;
+    }
+    Some(match below {
+        Some(below) if reads_as(below) => phrase!(
+            "All of that is in library or system code below it; the program’s other functions count for themselves."
+        ),
+        Some(below) if below > 0.0 => phrase!(
+            "That is {} in its own code and {} in library or system code below it; the program’s other functions count for themselves.",
+            share_of(finding.weight - below),
+            share_of(below)
+        ),
+        Some(_) => phrase!(
+            "That is the part of its self weight, {}, for which no caller answers.",
+            share_of(cost.own)
+        ),
+        None => phrase!(
+            "That is its self weight, {}, and the native code that it calls directly.",
+            share_of(cost.own)
+        ),
+    })
+}
+
+/// Time is spent in a function, but bytes and events only come from it.
+fn lies_in(report: &Report) -> &'static str {
+    let unit = report.analysis.unit;
+    let is_clock = ["cycles", "clock", "seconds"].iter().any(|word| unit.name.contains(word));
+    match unit.quantity {
+        Quantity::Bytes => "of the bytes come from",
+        Quantity::Count if !unit.counts_samples() && !is_clock => "of the profile comes from",
+        _ => "of the profile is spent in",
     }
 }
 
@@ -78,12 +128,26 @@ pub fn statement(report: &Report, finding: &Finding) -> Phrase {
     let function = finding.function().map_or("".into(), |function| defined(report, function));
     let reason = |reason: StringId| Value::name(&report.profile.strings[reason]);
     match &finding.kind {
-        FindingKind::HotLine { callee: None } | FindingKind::HotFunction => {
-            phrase!("{} of the profile is spent in {}.", share, place)
+        FindingKind::HotLine { callee: None, .. } | FindingKind::HotFunction { .. } => {
+            phrase!("{} {} {}.", share, lies_in(report), place)
         }
-        FindingKind::HotLine { callee: Some(callee) } => {
+        FindingKind::HotLine { callee: Some(callee), .. } => {
             let callee = name(report, *callee);
-            phrase!("{} of the profile is spent in {}, mostly inside {}.", share, place, callee)
+            phrase!("{} {} {}, mostly inside {}.", share, lies_in(report), place, callee)
+        }
+        FindingKind::Fork { from, branches } => {
+            let from = from.map_or("".into(), |(function, line)| {
+                phrase!(" from {}", self::place(report, function, line))
+            });
+            let shares = branches.iter().map(|&(callee, weight)| {
+                phrase!("{} ({})", name(report, callee), share_of(weight))
+            });
+            let shares = match branches.len() {
+                0 => "".into(),
+                1 => phrase!(", whose heaviest callee is {}", Value::list(shares, 1)),
+                count => phrase!(", where it divides among {}", Value::list(shares, count)),
+            };
+            phrase!("{} of the profile passes{} down to {}{}.", share, from, function, shares)
         }
         FindingKind::Flat { heaviest, functions } => {
             let is_first = report.findings.first().is_some_and(|it| std::ptr::eq(it, finding));
@@ -123,7 +187,7 @@ pub fn statement(report: &Report, finding: &Finding) -> Phrase {
                 )
             });
             let state = label(verdict.kind).1;
-            phrase!("{} of the profile is spent in {}, which {}.", share, function, state)
+            phrase!("{} {} {}, which {}.", share, lies_in(report), function, state)
                 .followed_by([evidence(verdict)].into_iter().chain(why))
         }
         FindingKind::WarmUp { functions } => phrase!(

@@ -73,3 +73,15 @@ fn without_the_binary_chains_of_one_frame_are_still_doubted() {
     let report = report_of(t().sample(1, 3, &[LEAF]).pipe(), &[]);
     assert!(report.warns("break off in t: build with frame pointers"), "{}", report.stderr);
 }
+
+#[test]
+fn only_a_build_that_would_gain_is_told_to_keep_frame_pointers() {
+    let without =
+        report(PerfFile::default().map(1, 0x7000, 0x1000, "/gone/tower").sample(1, 9, &[0x7190]));
+    assert!(without.warns("build with -fno-omit-frame-pointer"), "{}", without.stderr);
+    let with = report(t().sample(1, 3, &[LEAF]).sample(1, 1, &[MIDDLE, MAIN]));
+    assert!(with.warns("--call-graph dwarf") && !with.warns("build with -fno"), "{}", with.stderr);
+    let system = PerfFile::default().map(1, 0x7000, 0x1000, "/usr/lib/libgone.so.1");
+    let system = report(system.sample(1, 9, &[0x7190]));
+    assert!(system.warns("libgone.so.1, which your build does not change"), "{}", system.stderr);
+}

@@ -43,6 +43,8 @@ pub struct FramePointers {
     wrong: BTreeMap<LibraryId, f64>,
     /// The part of that weight in which only the leaf omits its frame pointer.
     only_in_leaf: f64,
+    /// Whether each function that was asked about keeps one, by its library and start.
+    functions: BTreeMap<(LibraryId, u64), bool>,
 }
 
 impl FramePointers {
@@ -54,7 +56,11 @@ impl FramePointers {
             return FramePointer::Unknown;
         };
         let in_runtime = table.hides_its_starts || is_c_runtime(&profile.libraries[library].name);
-        match table.function_at(address.0.wrapping_add(image.base)) {
+        let function = table.function_at(address.0.wrapping_add(image.base));
+        if let Some((start, keeps_one)) = function {
+            *self.functions.entry((library, start)).or_default() |= keeps_one;
+        }
+        match function {
             Some((_, true)) if in_runtime => FramePointer::Unknown,
             Some((_, true)) => FramePointer::Kept,
             Some((start, _)) if table.outermost.contains(&start) => FramePointer::Unknown,
@@ -82,6 +88,13 @@ impl FramePointers {
         if in_callers.is_none() && callers.last() == Some(&FramePointer::Kept) {
             self.only_in_leaf += weight;
         }
+    }
+
+    /// A build with frame pointers still has leaves and precompiled code without them.
+    fn rebuilding_helps(&self, library: LibraryId, profile: &Profile) -> bool {
+        let functions = self.functions.range((library, 0)..=(library, u64::MAX));
+        let keeping = functions.clone().filter(|&(_, &keeps_one)| keeps_one).count();
+        !profile.libraries[library].is_system() && keeping * 2 < functions.count()
     }
 
     /// `total` is the weight of all samples.
@@ -114,8 +127,14 @@ impl FramePointers {
                 share,
                 names
             );
-            let remedy = "Record with `perf record --call-graph dwarf`, or build with \
-                          -fno-omit-frame-pointer (Rust: -C force-frame-pointers=yes).";
+            let remedy = match libraries.iter().any(|(id, _)| self.rebuilding_helps(**id, profile))
+            {
+                true => {
+                    "Record with `perf record --call-graph dwarf`, or build with \
+                     -fno-omit-frame-pointer (Rust: -C force-frame-pointers=yes)."
+                }
+                false => "Record with `perf record --call-graph dwarf`, which needs none.",
+            };
             (problem, remedy)
         };
         let warning = Diagnostic::new(DiagnosticKind::Stacks, problem);
