@@ -23,6 +23,19 @@ pub enum Error {
     /// The options ask for something that the profile cannot give.
     #[error("{}", printable(.0))]
     Unsatisfiable(String),
+    /// A command of `record` or `compare` failed.
+    #[error("`{command}` {cause}{}", String::from_iter(last_lines.iter().map(|it| format!("\n {it}"))))]
+    Command {
+        /// As it was given.
+        command: String,
+        /// What went wrong, such as `failed with exit status 2`.
+        cause: String,
+        /// The end of what it printed.
+        last_lines: Vec<String>,
+    },
+    /// [`Options::is_interrupted`](crate::Options::is_interrupted) said so.
+    #[error("interrupted")]
+    Interrupted,
     /// An output cannot be written, or writing it would destroy something.
     #[error("cannot write {}: {cause}", path.display())]
     Output {

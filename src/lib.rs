@@ -76,6 +76,7 @@ mod output;
 mod profile;
 mod query;
 mod read;
+mod record;
 mod redact;
 mod render;
 mod report;
@@ -91,110 +92,240 @@ pub use error::Error;
 pub use options::*;
 pub use outcome::Outcome;
 
+use crate::compare::Suite;
+use crate::output::Destination;
+use crate::profile::Profile;
 use crate::query::Query;
-use crate::report::{Report, Settings};
+use crate::record::{Recorded, Trial};
+use crate::redact::Redactor;
+use crate::report::{Report, Settings, TimedReport};
 use crate::side::{Baseline, Side};
+use crate::summary::Summary;
 
-/// Reads the profiles and writes the report.
+/// Reads the profiles, or runs the commands of [`Options::run`], and writes the report.
 ///
 /// The first call that meets a binary wraps the process's panic hook, so that a parser's panic on a
 /// corrupt file is silent. All other panics reach the hook as before.
 pub fn generate(options: &Options) -> Result<Outcome, Error> {
-    write_report(options).map_err(|error| match error {
+    run(options).map_err(|error| match error {
         // A CI job's log is published as widely as its report.
         Error::Input { path, cause } if !options.verbatim => {
             Error::Input { path, cause: redact::message(&cause) }
+        }
+        Error::Command { command, cause, last_lines } if !options.verbatim => {
+            let last_lines = last_lines.iter().map(|it| redact::message(it)).collect();
+            Error::Command { command: redact::message(&command), cause, last_lines }
         }
         other => other,
     })
 }
 
-fn write_report(options: &Options) -> Result<Outcome, Error> {
+/// Whatever can be wrong with the options or the outputs is found before any command runs.
+fn run(options: &Options) -> Result<Outcome, Error> {
     options.check()?;
-    let query = Query::new(options)?;
-    let destination = output::Destination::new(options)?;
-    let side_outputs: Vec<&Path> =
-        options.json.iter().chain(&options.markdown).map(PathBuf::as_path).collect();
+    let (query, destination) = (Query::new(options)?, Destination::new(options)?);
     let baselines = Baseline::files(options)?;
-    let inputs = options.profiles.iter().chain(&options.notes).chain(&baselines);
-    let mut inputs: Vec<PathBuf> = inputs.cloned().collect();
-    destination.check(&side_outputs, &inputs)?;
+    let inputs = options.profiles.iter().chain(&options.notes).chain(&baselines).cloned().collect();
+    let mut job = Job { options, destination, inputs, notes: None };
+    job.check_outputs()?;
     render::prepare();
-    let notes = options.notes.as_deref().map(read::read_text).transpose()?;
-    let (baseline, work) = Baseline::load(baselines, &query, options, &mut inputs)?;
+    job.notes = options.notes.as_deref().map(read::read_text).transpose()?;
+    let (current, kept) = match &options.run {
+        None => (Recorded::given(options), None),
+        Some(run @ Run::Record(record)) => {
+            let (recorded, folder) = record::record(record, run.name(), options)?;
+            (recorded, Some(folder))
+        }
+        Some(Run::Compare(compare)) => {
+            let mut trial = record::compare(compare, options)?;
+            let outcome = match side::explain(&mut trial, options)? {
+                Some((baseline, current)) => {
+                    job.write_report(&current, Some(baseline), Some(&mut trial))
+                }
+                None => job.write_verdict(&mut trial),
+            };
+            return Ok(Outcome {
+                recordings: trial.kept.filter(|_| !trial.recordings.is_empty()),
+                ..outcome?
+            });
+        }
+    };
+    let query = if kept.is_some() { Query::new(&current.options)? } else { query };
+    let (baseline, work) = Baseline::load(baselines, &query, &current.options, &mut job.inputs)?;
+    let current =
+        Recorded { options: Options { work: work.current, ..current.options }, ..current };
+    Ok(Outcome { recordings: kept, ..job.write_report(&current, baseline, None)? })
+}
 
-    let reading = options.inputs();
-    let locator = binary::Locator::new(&reading);
-    let earlier = baseline.as_ref().map(|baseline| &baseline.summary);
-    let side = Side::new(read::read(&reading, &locator)?, &locator, earlier, options);
-    let Side { profile, binaries, sources, redactor, .. } = &side;
-    let settings =
-        Settings::new(options, &side.flags, notes.as_deref(), destination.is_folder, redactor);
-    options.report_progress(Progress::Analysing);
-    let analysis = analysis::analyse(profile, &query)?;
-    options.report_progress(Progress::Listing);
-    let mut report = Report::new(&analysis, binaries, sources, &settings, redactor);
-    let needs_summary = options.json.is_some() || baseline.is_some() || options.history.is_some();
-    let mut summary = needs_summary.then(|| side.summary(&report, &work.current, options));
-    if let (Some(summary), Some(baseline)) = (&mut summary, baseline) {
-        let comparison = baseline.compare(summary, &side, options)?;
-        summary.comparison = Some(comparison.for_summary());
-        report.add_diagnostics(summary, &comparison.diagnostics);
-        report.add_comparison(comparison);
-    }
-    if let (Some(summary), Some(folder)) = (&mut summary, &options.history) {
-        let (history, skipped) = side::read_history(folder, summary, &side, options, &mut inputs)?;
-        report.add_history(summary, history, skipped);
-    }
-    inputs.extend(side.files_read());
-    destination.check(&side_outputs, &inputs)?;
+struct Job<'a> {
+    options: &'a Options,
+    destination: Destination,
+    /// The files that have been read, which no output may replace.
+    inputs: Vec<PathBuf>,
+    notes: Option<String>,
+}
 
-    options.report_progress(Progress::Rendering);
-    report.trim_huge_pages();
-    let site = render::site(&report)?;
-    let json = options.json.as_deref().zip(summary).map(|(path, mut summary)| {
+impl Job<'_> {
+    fn check_outputs(&self) -> Result<(), Error> {
+        let others = self.options.json.iter().chain(&self.options.markdown).map(PathBuf::as_path);
+        self.destination.check(&Vec::from_iter(others), &self.inputs)
+    }
+
+    /// The verdict is that of the `trial`, if it has one, and else that of the recordings.
+    fn write_report(
+        &mut self,
+        current: &Recorded,
+        baseline: Option<Baseline>,
+        mut trial: Option<&mut Trial>,
+    ) -> Result<Outcome, Error> {
+        let (options, reading) = (&current.options, current.options.inputs());
+        let locator = binary::Locator::new(&reading);
+        let earlier = baseline.as_ref().map(|baseline| &baseline.summary);
+        let side = Side::new(
+            read::read(&reading, &locator)?,
+            &current.files_per_run,
+            &locator,
+            earlier,
+            options,
+        );
+        let Side { profile, binaries, sources, redactor, .. } = &side;
+        let mut settings =
+            side.settings(options, self.notes.as_deref(), self.destination.is_folder);
+        if let Some(trial) = &trial {
+            settings = settings.of_commands(&trial.commands, trial.kept.is_some(), redactor);
+        }
+        options.report_progress(Progress::Analysing);
+        let analysis = analysis::analyse(profile, &Query::new(options)?)?;
+        options.report_progress(Progress::Listing);
+        let mut report = Report::new(&analysis, binaries, sources, &settings, redactor);
+        let needs_summary =
+            options.json.is_some() || baseline.is_some() || options.history.is_some();
+        let mut summary = needs_summary.then(|| side.summary(&report, &options.work, options));
+        if let Some(summary) = &mut summary {
+            summary.add_timings(trial.as_ref().map_or(&current.timings, |trial| &trial.timings));
+        }
+        if let (Some(summary), Some(baseline)) = (&mut summary, baseline) {
+            let mut comparison = baseline.compare(summary, &side, analysis.metric, options)?;
+            let timed = trial.as_mut().and_then(|trial| {
+                comparison.diagnostics.append(&mut trial.diagnostics);
+                let suite = redactor.suite(trial.suite.take()?);
+                report.benchmark = suite.benchmarks[trial.recordings[0].0].name.clone();
+                Some(suite)
+            });
+            let suite = timed.unwrap_or_else(|| comparison.suite());
+            summary.comparison = Some(suite.for_summary(Some(&comparison)));
+            summary.add_diagnostics(&comparison.diagnostics, &|it| report.words(it));
+            report.add_comparison(comparison, suite);
+        }
+        if let (Some(summary), Some(folder)) = (&mut summary, &options.history) {
+            let admit = |earlier: &mut Summary| side.admit(earlier, summary, analysis.metric);
+            let (history, skipped) =
+                side::read_history(folder, summary, &admit, options, &mut self.inputs)?;
+            report.add_history(summary, history, skipped);
+        }
+        self.inputs.extend(side.files_read());
+        self.check_outputs()?;
+
+        options.report_progress(Progress::Rendering);
+        report.trim_huge_pages();
+        let site = render::site(&report)?;
         let links = render::Links { report: &report, pages: site.plan.pages };
-        for (function, row) in summary.functions.iter_mut().zip(&analysis.functions) {
+        for (function, row) in
+            summary.iter_mut().flat_map(|it| &mut it.functions).zip(&analysis.functions)
+        {
             function.page = links.path(render::Page::Function(row.id));
         }
-        (path, [summary::to_json(&summary), b"\n".into()].concat())
-    });
-    let markdown =
-        options.markdown.as_deref().map(|path| (path, render::markdown(&report, site.plan)));
-    let files = site.files.iter().map(|(name, content)| (name.as_str(), content.as_bytes()));
-    destination.write(
-        &Vec::from_iter(files),
-        &Vec::from_iter(json.into_iter().chain(markdown)),
-        options,
-    )?;
+        let markdown = || render::markdown(&report, site.plan);
+        let written = self.write(&site.files, summary, markdown, report.suite.as_ref())?;
 
-    let printable = |text: String| text::printable(&text).into_owned();
-    let warnings = report.warnings().into_iter().chain(report::omissions::cuts(&report, site.plan));
-    let comparison = report.comparison.as_ref();
-    let quoted = report.quoted_lines(site.plan.pages);
-    let outcome = Outcome {
-        index: match destination.is_folder {
-            true => destination.path.join(&site.files[0].0),
-            false => destination.path.clone(),
-        },
-        output: destination.path,
-        bytes: site.files.iter().map(|(_, content)| content.len() as u64).sum(),
-        pages: site.plan.pages,
-        quoted_files: quoted.len(),
-        quoted_lines: quoted.values().sum(),
-        warnings: warnings.map(printable).collect(),
-        verdict: comparison.map(|it| printable(it.verdict_sentences())),
-        causes: comparison.iter().flat_map(|it| it.cause_sentences()).map(printable).collect(),
-        is_too_slow: comparison.is_some_and(|it| it.fails_on_slowdown()),
-        regressions: comparison
-            .iter()
-            .flat_map(|it| it.regression_sentences())
-            .map(printable)
-            .collect(),
-    };
-    // Freeing millions of allocations takes a while, for which nobody needs to wait.
-    let Report { details, listings, .. } = report;
-    drop(analysis);
-    rayon::spawn(move || drop((details, listings, side)));
-    Ok(outcome)
+        let printable = |text: String| text::printable(&text).into_owned();
+        let warnings =
+            report.warnings().into_iter().chain(report::omissions::cuts(&report, site.plan));
+        let regressions = report.comparison.iter().flat_map(|it| it.regression_sentences());
+        let quoted = report.quoted_lines(site.plan.pages);
+        let outcome = Outcome {
+            pages: site.plan.pages,
+            quoted_files: quoted.len(),
+            quoted_lines: quoted.values().sum(),
+            warnings: warnings.map(printable).collect(),
+            regressions: regressions.map(printable).collect(),
+            ..written
+        };
+        // Freeing millions of allocations takes a while, for which nobody needs to wait.
+        let Report { details, listings, .. } = report;
+        drop(analysis);
+        rayon::spawn(move || drop((details, listings, side)));
+        Ok(outcome)
+    }
+
+    /// For runs that were timed and not recorded.
+    fn write_verdict(&mut self, trial: &mut Trial) -> Result<Outcome, Error> {
+        let (options, profile) = (self.options, Profile::default());
+        let redactor = &Redactor::new(&profile, None, options);
+        let suite =
+            &redactor.suite(trial.suite.take().expect("without recordings, the runs were timed"));
+        let settings = Settings::new(
+            options,
+            &[],
+            self.notes.as_deref(),
+            self.destination.is_folder,
+            redactor,
+        );
+        let settings = &settings.of_commands(&trial.commands, false, redactor);
+        let mut summary = Summary::without_profile(
+            options.revision.as_deref().map(|it| redactor.description(it)),
+        );
+        summary.add_timings(&trial.timings);
+        summary.comparison = Some(suite.for_summary(None));
+        let mut history = None;
+        if let Some(folder) = options.history.as_ref().filter(|_| suite.single().is_some()) {
+            let admit = |earlier: &mut Summary| redactor.summary(earlier, &profile);
+            let (read, mut skipped) =
+                side::read_history(folder, &summary, &admit, options, &mut self.inputs)?;
+            trial.diagnostics.append(&mut skipped);
+            (summary.history, history) = (Some(read.for_summary()), Some(read));
+        }
+        summary.add_diagnostics(&trial.diagnostics, &|it| redactor.words(it));
+        self.check_outputs()?;
+        let report = TimedReport { settings, suite, warnings: summary.warnings.clone(), history };
+        let (files, markdown) = (render::timed_site(&report), || render::timed_markdown(&report));
+        let written = self.write(&files, Some(summary), markdown, Some(suite))?;
+        Ok(Outcome {
+            warnings: report.warnings.iter().map(|it| text::printable(it).into_owned()).collect(),
+            ..written
+        })
+    }
+
+    /// The index is the first of the `files`.
+    fn write(
+        &self,
+        files: &[(String, String)],
+        summary: Option<Summary>,
+        markdown: impl FnOnce() -> Vec<u8>,
+        suite: Option<&Suite>,
+    ) -> Result<Outcome, Error> {
+        let Self { options, destination, .. } = self;
+        let json = options
+            .json
+            .as_deref()
+            .zip(summary)
+            .map(|(path, it)| (path, [summary::to_json(&it), b"\n".into()].concat()));
+        let others: Vec<(&Path, _)> = json
+            .into_iter()
+            .chain(options.markdown.as_deref().map(|path| (path, markdown())))
+            .collect();
+        let pages =
+            Vec::from_iter(files.iter().map(|(name, content)| (name.as_str(), content.as_bytes())));
+        destination.write(&pages, &others, options)?;
+        Ok(Outcome {
+            index: if destination.is_folder {
+                destination.path.join(&files[0].0)
+            } else {
+                destination.path.clone()
+            },
+            output: destination.path.clone(),
+            bytes: files.iter().map(|(_, content)| content.len() as u64).sum(),
+            ..suite.map(Outcome::of_verdict).unwrap_or_default()
+        })
+    }
 }

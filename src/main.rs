@@ -27,11 +27,11 @@ fn main() -> ExitCode {
             ExitCode::from(FAILURE)
         };
     }
-    let (quiet, open) = (cli.quiet, cli.open);
-    let mut options = cli.options;
+    let cli::Flags { mut options, open, quiet } = cli.into_flags();
     let status = Status::start(quiet);
     let listener = status.clone();
     options.progress = Some(Arc::new(move |progress| listener.report(progress)));
+    options.is_interrupted = Some(Arc::new(|| cli::interrupt::pending().is_some()));
     let result = stillframe::generate(&options);
     status.finish();
     let outcome = match result {
@@ -61,10 +61,17 @@ fn main() -> ExitCode {
             false => ("verdict:", Color::Cyan),
         };
         outcome.verdict.iter().for_each(|verdict| say(label, colour, verdict));
+        outcome.method.iter().for_each(|sentence| say("method:", Color::Cyan, sentence));
+        outcome.benchmarks.iter().for_each(|row| say("benchmark:", Color::Cyan, row));
         outcome.causes.iter().for_each(|cause| say("cause:", colour, cause));
+        outcome.gate.iter().for_each(|sentence| say("gate:", colour, sentence));
     }
     outcome.regressions.iter().for_each(|regression| say("regression:", Color::Red, regression));
     if !quiet {
+        outcome
+            .recordings
+            .iter()
+            .for_each(|it| say("Recorded", Color::Green, &format!("into {}", it.display())));
         say("Wrote", Color::Green, &outcome);
     }
     if outcome.gate_failed() { ExitCode::from(GATE_FAILED) } else { ExitCode::SUCCESS }

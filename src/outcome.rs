@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use crate::text::{counted, size};
+use crate::compare::{Benchmark, Suite, Verdict};
+use crate::text::{counted, printable, size};
 
 /// What a run wrote.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Outcome {
     /// The report's file or folder.
@@ -22,8 +23,16 @@ pub struct Outcome {
     pub quoted_lines: usize,
     /// What makes the numbers doubtful or the report incomplete. The report shows them too.
     pub warnings: Vec<String>,
-    /// With a baseline: whether the program became slower, by how much, and how sure that is.
+    /// The folder in which the recordings were kept.
+    pub recordings: Option<PathBuf>,
+    /// With a baseline: whether the program became slower and by how much, in one sentence.
     pub verdict: Option<String>,
+    /// The figures behind the verdict and what is known about their noise, a sentence for each.
+    pub method: Vec<String>,
+    /// For a suite, a line for each benchmark.
+    pub benchmarks: Vec<String>,
+    /// With `fail_on_slowdown`: whether it passed, failed or cannot tell.
+    pub gate: Option<String>,
     /// If it became slower, a sentence for each of the main causes.
     pub causes: Vec<String>,
     /// Whether `fail_on_slowdown` is set and the slowdown exceeds it.
@@ -33,6 +42,33 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    pub(crate) fn of_verdict(suite: &Suite) -> Self {
+        let text = |text: String| printable(&text).into_owned();
+        let named = suite.benchmarks.iter().filter_map(|it| Some((it.name.as_ref()?, it)));
+        let rows = named.map(|(name, benchmark)| match benchmark.figures() {
+            [before, ..] if before.is_empty() => format!("{name}: {}", benchmark.headline()),
+            [before, after, interval] => {
+                format!("{name}: {}, {before} → {after} ({interval})", benchmark.headline())
+            }
+        });
+        let is_faster =
+            |it: &&Benchmark| it.judgement.as_ref().is_ok_and(|it| it.verdict == Verdict::Faster);
+        let causes = suite.benchmarks.iter().filter(|it| !is_faster(it)).flat_map(|benchmark| {
+            let within =
+                benchmark.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
+            benchmark.cause_sentences().map(move |it| format!("{within}{it}"))
+        });
+        Self {
+            verdict: Some(suite.sentence() + "."),
+            method: suite.evidence().into_iter().chain([suite.basis()]).map(text).collect(),
+            benchmarks: rows.map(text).collect(),
+            gate: suite.gate_sentence().map(|(_, sentence)| sentence),
+            causes: causes.map(text).collect(),
+            is_too_slow: suite.fails_gate(),
+            ..Self::default()
+        }
+    }
+
     /// Whether `fail_on_slowdown` or `fail_on_regression` failed.
     pub fn gate_failed(&self) -> bool {
         self.is_too_slow || !self.regressions.is_empty()

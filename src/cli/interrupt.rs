@@ -1,4 +1,4 @@
-//! Holds back Ctrl-C and SIGTERM, so that the run can tidy up before it ends by them.
+//! Holds back Ctrl-C, SIGTERM and SIGHUP, so that the run can tidy up before it ends by them.
 
 use std::ffi::c_int;
 use std::sync::atomic::{AtomicI32, Ordering};
@@ -10,7 +10,11 @@ extern "C" fn note(signal: c_int) {
 }
 
 pub fn hold_back() {
-    for signal in [libc::SIGINT, libc::SIGTERM] {
+    #[cfg(unix)]
+    let signals = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP];
+    #[cfg(not(unix))]
+    let signals = [libc::SIGINT, libc::SIGTERM];
+    for signal in signals {
         // SAFETY: The handler only stores to an atomic.
         unsafe {
             // A shell starts a background job with Ctrl-C ignored, and that must stay so. The usual
@@ -20,6 +24,11 @@ pub fn hold_back() {
             }
         }
     }
+}
+
+/// For a Ctrl-C that was meant for a recorded command.
+pub fn forget_ctrl_c() {
+    let _ = PENDING.compare_exchange(libc::SIGINT, 0, Ordering::SeqCst, Ordering::SeqCst);
 }
 
 pub struct Interrupt(c_int);

@@ -1,34 +1,40 @@
 //! The command line.
 
 pub mod allocator;
-mod interrupt;
+pub mod interrupt;
 pub mod status;
 
-use clap::{CommandFactory, Parser};
+use std::path::PathBuf;
+
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
-use stillframe::Options;
+use stillframe::{Compare, Options, Record, Run};
 
 const EXAMPLES: &str = "\
 Examples:
+  stillframe record -- ./app input.txt
+  stillframe compare --before old/app --after new/app --fail-on-slowdown 2
   stillframe profile.json.gz --binaries target/release --sources . -o report.html
   stillframe firefox.json --sources site --thread 'Web Content' --range 1500..4000
-  stillframe new/*.data --runs --baseline old/ --fail-on-slowdown 2 -o report.html --markdown -
 
 Exit status: 0 report written, 1 failure, 2 wrong usage, 3 report written and the gate failed.";
 
 /// Turns a sampling profile into a self-contained HTML report
 #[derive(Parser)]
 #[command(version, after_help = EXAMPLES, max_term_width = 100)]
+#[command(
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    disable_help_subcommand = true
+)]
 pub struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Profiles to merge, recognised by their content; `-` is standard input
+    #[arg(required = true, value_name = "PROFILE")]
+    profiles: Vec<PathBuf>,
     #[command(flatten)]
-    pub options: Options,
-
-    /// Open the report in the default browser
-    #[arg(long, help_heading = "Output")]
-    pub open: bool,
-    /// Print nothing but errors and what fails a gate
-    #[arg(short, long, help_heading = "Output")]
-    pub quiet: bool,
+    flags: Flags,
 
     /// Print completions for a shell
     #[arg(long, value_name = "SHELL", exclusive = true, help_heading = "About")]
@@ -41,7 +47,51 @@ pub struct Cli {
     licenses: bool,
 }
 
+#[derive(Subcommand)]
+enum Command {
+    /// Run a command under the recorder of its language, keep the recording, and write its report
+    #[command(mut_arg("runs", |it| it.hide(true)))]
+    Record {
+        #[command(flatten)]
+        record: Record,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// Time two commands in turns, say whether the second is slower, and record them to say why
+    #[command(mut_args(|it| if ["runs", "work", "baselines"].contains(&it.get_id().as_str()) { it.hide(true) } else { it }))]
+    Compare {
+        #[command(flatten)]
+        compare: Compare,
+        #[command(flatten)]
+        flags: Flags,
+    },
+}
+
+/// What every command takes.
+#[derive(Args)]
+pub struct Flags {
+    #[command(flatten)]
+    pub options: Options,
+
+    /// Open the report in the default browser
+    #[arg(long, help_heading = "Output")]
+    pub open: bool,
+    /// Print nothing but errors and what fails a gate
+    #[arg(short, long, help_heading = "Output")]
+    pub quiet: bool,
+}
+
 impl Cli {
+    pub fn into_flags(self) -> Flags {
+        let (mut flags, run) = match self.command {
+            None => (self.flags, None),
+            Some(Command::Record { record, flags }) => (flags, Some(Run::Record(record))),
+            Some(Command::Compare { compare, flags }) => (flags, Some(Run::Compare(compare))),
+        };
+        (flags.options.profiles, flags.options.run) = (self.profiles, run);
+        flags
+    }
+
     /// What to print instead of making a report.
     pub fn about(&self) -> Option<Vec<u8>> {
         let mut text = Vec::new();

@@ -1,5 +1,6 @@
 //! Shows what the run is doing on one line of the terminal, and ends the run when it is interrupted.
 
+use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -12,6 +13,7 @@ const TICK: Duration = Duration::from_millis(100);
 /// How long an interrupt waits for the outputs to be put in place. If the process ends before that,
 /// each output is still either the old one or the new one.
 const GRACE: Duration = Duration::from_secs(3);
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
 /// A terminal echoes `^C` after the text. If that wrapped, the line could not be erased.
 const ROOM_FOR_ECHO: usize = 8;
 
@@ -23,13 +25,25 @@ struct State {
     terminal: Option<Term>,
     message: String,
     writing_since: Option<Instant>,
+    is_quiet: bool,
+    /// Commands are running, which the library must end before an interrupt ends this process.
+    has_children: bool,
+    /// When a log, which cannot be redrawn, last got a line about them.
+    logged: Option<Instant>,
 }
 
 impl Status {
     pub fn start(quiet: bool) -> Self {
         let can_draw = |terminal: &Term| terminal.is_term() && !console::is_dumb();
         let terminal = Some(Term::buffered_stderr()).filter(|it| !quiet && can_draw(it));
-        let state = State { terminal, message: String::new(), writing_since: None };
+        let state = State {
+            terminal,
+            message: String::new(),
+            writing_since: None,
+            is_quiet: quiet,
+            has_children: false,
+            logged: None,
+        };
         let status = Self(Arc::new(Mutex::new(state)));
         let watched = status.clone();
         let watcher = std::thread::Builder::new().spawn(move || {
@@ -37,7 +51,9 @@ impl Status {
                 std::thread::sleep(TICK);
                 let state = watched.state();
                 state.obey_interrupt();
-                state.draw(&format!("{spinner} {}", state.message));
+                if !state.message.is_empty() {
+                    state.draw(&format!("{spinner} {}", state.message));
+                }
             }
         });
         if watcher.is_ok() {
@@ -52,6 +68,20 @@ impl Status {
             return self.finish();
         }
         let mut state = self.state();
+        match progress {
+            Progress::Recording(recorder) => {
+                state.log(&format!("Recording with {recorder}. Ctrl-C ends the recording."))
+            }
+            Progress::Recorded => interrupt::forget_ctrl_c(),
+            Progress::Running(step)
+                if state.terminal.is_none()
+                    && state.logged.is_none_or(|it| it.elapsed() > LOG_INTERVAL) =>
+            {
+                state.log(step)
+            }
+            _ => {}
+        }
+        state.has_children = matches!(progress, Progress::Running(_) | Progress::Recording(_));
         state.obey_interrupt();
         state.writing_since = matches!(progress, Progress::Writing).then(Instant::now);
         if state.terminal.is_some() {
@@ -62,7 +92,7 @@ impl Status {
     pub fn finish(&self) {
         let mut state = self.state();
         state.draw("");
-        (state.terminal, state.writing_since) = (None, None);
+        (state.terminal, state.writing_since, state.has_children) = (None, None, false);
         state.obey_interrupt();
     }
 
@@ -74,9 +104,19 @@ impl Status {
 impl State {
     fn obey_interrupt(&self) {
         let is_writing = self.writing_since.is_some_and(|start| start.elapsed() < GRACE);
-        if !is_writing && let Some(interrupt) = interrupt::pending() {
+        if !is_writing
+            && !self.has_children
+            && let Some(interrupt) = interrupt::pending()
+        {
             self.draw("");
             interrupt.end_process();
+        }
+    }
+
+    fn log(&mut self, text: &str) {
+        self.logged = Some(Instant::now());
+        if !self.is_quiet {
+            let _ = writeln!(std::io::stderr(), "{text}");
         }
     }
 
@@ -91,6 +131,10 @@ impl State {
 
 fn describe(progress: Progress) -> String {
     match progress {
+        Progress::Running(step) => step.to_owned(),
+        // The command has the terminal.
+        Progress::Recording(_) => String::new(),
+        Progress::Recorded => "Reading the recording".to_owned(),
         Progress::Reading(share) => format!("Reading the profile: {:.0}%", share * 100.0),
         Progress::Symbolicating(library) => {
             format!("Resolving addresses in {}", library.escape_debug())

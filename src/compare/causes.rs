@@ -30,6 +30,16 @@ pub struct Cause {
     pub line: Option<usize>,
 }
 
+/// A cause as it stands under its benchmark, apart from the comparison that found it.
+pub struct NamedCause {
+    pub name: String,
+    pub file: Option<String>,
+    pub kind: CauseKind,
+    pub size: f64,
+    pub line: Option<u32>,
+    pub sentence: String,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum CauseKind {
     /// Its self cost changed.
@@ -148,9 +158,18 @@ fn edited_line(change: &Change) -> Option<usize> {
     )
 }
 
-/// The line at which the function became more expensive, or its hottest if lines cannot be matched.
+/// The line at which the function became more expensive.
 pub fn guilty_line(change: &Change, kind: CauseKind) -> Option<usize> {
     edited_line(change).or_else(|| match kind {
+        // Where lines may have moved, only one that outweighs the whole function as it was must have risen.
+        CauseKind::Own
+            if change.own.change() > 0.0
+                && change.presence == Presence::Both
+                && !change.diff.basis.is_matched() =>
+        {
+            let least = change.own.before + change.own.change() * MOST_OF_IT;
+            largest(change, least, |line| line.own)
+        }
         CauseKind::Own if change.own.change() > 0.0 => largest(change, 0.0, |line| line.own),
         CauseKind::Spread if change.total.change() > 0.0 && change.diff.basis.is_matched() => {
             largest(change, change.total.change() * MOST_OF_IT, |line| line.total.change())

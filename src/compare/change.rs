@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use super::cost::BothCosts;
 use super::diff::{self, SourceDiff};
-use super::matching;
-use super::noise::{Noise, Series, Shift};
+use super::noise::{Method, Noise, Shift};
+use super::pairs::{Pairs, sample_weight};
 use super::shares::{ShareShift, ShareTest, TierShares};
-use crate::summary::{Function, HotInstruction, RunWeights, SampleWeight, Summary};
+use crate::summary::{Function, HotInstruction, Summary};
 
 pub struct Change {
     /// Its index in the current summary. `None` for a function that has vanished, and for the sum of
@@ -33,63 +33,64 @@ pub struct Change {
     pub lines: BTreeMap<u32, Shift>,
     /// The hot instructions before and after, with `own` as a cost. Present if both sides have some.
     pub instructions: Option<[Vec<HotInstruction>; 2]>,
-    /// Its self cost in each run.
-    pub(super) series: Series,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Presence {
+    /// Or too rare to tell.
     Both,
     New,
     Vanished,
 }
 
-/// The same function on both sides.
-struct Pair<'a> {
-    row: Option<usize>,
-    sides: [Option<&'a Function>; 2],
-}
+/// With fewer samples expected on the other side, it is no wonder that it has none.
+const FEWEST_TO_MISS: f64 = 5.0;
 
-/// `pairs` has each current function's index in the baseline. The largest change in self cost comes
-/// first, and those beyond noise before all others.
+/// The largest change in self cost comes first, and those beyond noise before all others.
 pub fn of_functions(
     sides: [&Summary; 2],
-    pairs: &[Option<usize>],
+    pairs: &Pairs,
     costs: &BothCosts,
     noise: &Noise,
 ) -> Vec<Change> {
-    let unnamed = unnamed_code(sides);
-    let mut all = named(sides, pairs);
-    all.extend(
-        unnamed
-            .values()
-            .map(|[then, now]| Pair { row: None, sides: [then.as_ref(), now.as_ref()] }),
-    );
-
-    let absent = Function::default();
-    let both = Vec::from_iter(all.iter().map(|pair| pair.sides.map(|it| it.unwrap_or(&absent))));
-    let own =
-        both.iter().map(|it| costs.series(it.map(|it| &*it.runs.own), sample_weight(*it).own));
     let total =
-        both.iter().map(|it| costs.series(it.map(|it| &*it.runs.total), sample_weight(*it).total));
-    let own = Vec::from_iter(own);
-    let shifts = noise.judge(&own).into_iter().zip(noise.judge(&Vec::from_iter(total)));
-    let diffs = diff::of_functions(all.iter().map(|pair| pair.sides), costs, noise);
+        |it: [&Function; 2]| costs.series(it.map(|it| &*it.runs.total), sample_weight(it).total);
+    let totals = Vec::from_iter(pairs.filled().map(total));
+    let presences = pairs.all.iter().zip(&totals).map(|(pair, series)| {
+        let [before, after] = noise.runs.map(|runs| runs as f64);
+        let samples = series.costs.iter().sum::<f64>().abs() / series.sample;
+        match pair.sides() {
+            [None, _]
+                if samples * before / after >= FEWEST_TO_MISS || noise.method == Method::Exact =>
+            {
+                Presence::New
+            }
+            [_, None]
+                if samples * after / before >= FEWEST_TO_MISS || noise.method == Method::Exact =>
+            {
+                Presence::Vanished
+            }
+            _ => Presence::Both,
+        }
+    });
+    let presences = Vec::from_iter(presences);
+    let shifts = noise.judge(&pairs.own_series(costs)).into_iter().zip(noise.judge(&totals));
+    let known = pairs
+        .filled()
+        .zip(&presences)
+        .map(|([then, now], &it)| [(it != Presence::New).then_some(then), Some(now)]);
+    let diffs = diff::of_functions(known, costs, noise);
 
     let shares = ShareTest::new(sides);
-    let figures = shifts.zip(own).zip(diffs);
-    let changes =
-        all.iter().zip(both).zip(figures).map(|((pair, both), (((own, total), series), diff))| {
+    let figures = shifts.zip(presences.iter().copied()).zip(diffs);
+    let changes = pairs.all.iter().zip(pairs.filled()).zip(figures).map(
+        |((pair, both), (((own, total), presence), diff))| {
             let ([before, after], per_sample) = (both, sample_weight(both));
-            let (presence, either) = match pair.sides {
-                [None, _] => (Presence::New, after),
-                [_, None] => (Presence::Vanished, before),
-                _ => (Presence::Both, after),
-            };
+            let either = pair.sides()[1].unwrap_or(before);
             // A baseline that lacks the function's detail does not say that it had no deoptimisations.
             let knows_deopts = !before.detail.lines.is_empty();
-            let invalidations =
-                [0, 1].map(|side| both[side].detail.invalidations as f64 / noise.runs[side] as f64);
+            let invalidations = [0, 1]
+                .map(|side| both[side].detail.invalidations as f64 / sides[side].runs.len() as f64);
             Change {
                 function: pair.row,
                 name: either.name.clone(),
@@ -107,9 +108,9 @@ pub fn of_functions(
                 lines: diff.by_current_line(),
                 diff,
                 instructions: instructions(both, costs),
-                series,
             }
-        });
+        },
+    );
     let mut changes = Vec::from_iter(changes);
     let sizes = |it: &Change| {
         [it.own.proven(), it.own.change(), it.total.proven(), it.total.change()].map(f64::abs)
@@ -119,56 +120,6 @@ pub fn of_functions(
         orders.fold(std::cmp::Ordering::Equal, std::cmp::Ordering::then)
     });
     changes
-}
-
-fn named<'a>([baseline, current]: [&'a Summary; 2], pairs: &[Option<usize>]) -> Vec<Pair<'a>> {
-    let mut unpaired = Vec::from_iter(baseline.functions.iter().map(Some));
-    let mut all = Vec::from_iter(current.functions.iter().zip(pairs).enumerate().map(
-        |(row, (now, pair))| Pair {
-            row: Some(row),
-            sides: [pair.and_then(|index| unpaired[index].take()), Some(now)],
-        },
-    ));
-    all.extend(
-        unpaired.into_iter().flatten().map(|then| Pair { row: None, sides: [Some(then), None] }),
-    );
-    all.retain(|pair| {
-        pair.sides.iter().flatten().all(|it| matching::unnamed_library(it).is_none())
-    });
-    all
-}
-
-/// For each library, the sum of its unnamed code in the baseline and now. Addresses call each other,
-/// so their totals cannot be added, and the self weight stands for the total too.
-fn unnamed_code(sides: [&Summary; 2]) -> BTreeMap<String, [Option<Function>; 2]> {
-    let mut libraries: BTreeMap<String, [Option<Function>; 2]> = BTreeMap::new();
-    for (side, summary) in sides.into_iter().enumerate() {
-        for function in summary.functions.iter().filter(|function| function.own != 0.0) {
-            let Some(library) = matching::unnamed_library(function) else { continue };
-            let sum = libraries.entry(matching::stable_file_name(library)).or_default()[side]
-                .get_or_insert_with(|| Function {
-                    name: format!("(unnamed code in {library})"),
-                    runs: RunWeights::zero(summary.runs.len()),
-                    ..Function::default()
-                });
-            let group = |it: &Function| {
-                let own = it.sample_weight.unwrap_or_default().own;
-                (SampleWeight { own, total: own }, [it.own; 2])
-            };
-            sum.sample_weight = Some(SampleWeight::pooled([group(sum), group(function)]));
-            sum.own += function.own;
-            sum.total = sum.own;
-            sum.runs.own.iter_mut().zip(&function.runs.own).for_each(|(sum, own)| *sum += own);
-            sum.runs.total.clone_from(&sum.runs.own);
-        }
-    }
-    libraries
-}
-
-/// The larger of the two sides' sample weights, which assumes the most noise.
-pub fn sample_weight(sides: [&Function; 2]) -> SampleWeight {
-    let [was, is] = sides.map(|it| it.sample_weight.unwrap_or_default());
-    SampleWeight { own: was.own.max(is.own), total: was.total.max(is.total) }
 }
 
 /// Lines move, so a bailout is new only if the function never had one for that reason.

@@ -13,6 +13,14 @@ pub struct CostUnit {
 }
 
 impl CostUnit {
+    pub fn time(is_per_operation: bool) -> Self {
+        Self { weight: None, is_per_operation }
+    }
+
+    pub fn is_time(&self) -> bool {
+        self.weight.is_none()
+    }
+
     /// `ms per run`, `cycles per operation`
     pub fn name(&self) -> String {
         format!("{} per {}", self.weight.as_deref().unwrap_or("ms"), self.denominator())
@@ -66,6 +74,8 @@ impl CostUnit {
 pub struct Costs {
     /// The cost of a weight of 1 in each run.
     rates: Vec<f64>,
+    /// Whether each run is a measurement. The others are passed over.
+    counts: Vec<bool>,
     /// The mean cost of a run, for each unit of a weight that is summed over all runs.
     pub of_sum: f64,
     /// What the usual sample weighs.
@@ -83,18 +93,33 @@ impl Costs {
         Self {
             of_sum: mean(&Vec::from_iter(totals)) / weight.max(f64::MIN_POSITIVE),
             sample_weight: scale / summary.sample_count.unwrap_or(scale),
+            counts: vec![true; rates.len()],
             rates,
         }
+    }
+
+    pub fn counting(self, counts: Vec<bool>) -> Self {
+        Self { counts, ..self }
+    }
+
+    /// Of a value for each run, those of the runs that count.
+    pub fn counted<'a, T>(&'a self, values: &'a [T]) -> impl Iterator<Item = &'a T> + Clone {
+        values.iter().zip(&self.counts).filter_map(|(value, counts)| counts.then_some(value))
+    }
+
+    pub fn runs(&self) -> usize {
+        self.counted(&self.rates).count()
     }
 
     /// The cost in each run. Runs beyond the end of `weights` cost nothing.
     pub fn each_run(&self, weights: &[f64]) -> impl Iterator<Item = f64> {
         let weights = weights.iter().chain(std::iter::repeat(&0.0));
-        self.rates.iter().zip(weights).map(|(rate, weight)| rate * weight)
+        let costs = self.rates.iter().zip(weights).map(|(rate, weight)| rate * weight);
+        costs.zip(&self.counts).filter_map(|(cost, counts)| counts.then_some(cost))
     }
 
     pub fn mean(&self, weights: &[f64]) -> f64 {
-        self.each_run(weights).sum::<f64>() / self.rates.len() as f64
+        self.each_run(weights).sum::<f64>() / self.runs() as f64
     }
 
     /// The cost of one sample of this weight, or of the usual weight if that is larger.
@@ -107,6 +132,12 @@ impl Costs {
 pub struct BothCosts(pub [Costs; 2]);
 
 impl BothCosts {
+    /// Takes out how slow the machine was in each run that counts.
+    pub fn level(&mut self, slowness: &[f64]) {
+        let rates = self.0.iter_mut().flat_map(|it| it.rates.iter_mut().zip(&it.counts));
+        rates.filter(|(_, counts)| **counts).zip(slowness).for_each(|((rate, _), it)| *rate /= it);
+    }
+
     pub fn series(&self, weights: [&[f64]; 2], sample_weight: f64) -> Series {
         let [before, after] = &self.0;
         Series {

@@ -1,24 +1,33 @@
 //! What makes a comparison doubtful, and which of a baseline's warnings are worth repeating.
 
+use std::collections::BTreeSet;
+
 use super::matching::stable_file_name;
 use super::{Gates, cost, likeness};
 use crate::profile::{Diagnostic, DiagnosticKind, Value, phrase};
 use crate::summary::{self, Summary};
 use crate::text::abridged;
 
+const NOTABLE: f64 = 0.05;
 const MOST_WARNINGS: usize = 4;
 
 pub fn of_likeness(baseline: &Summary, current: &Summary, gates: Gates) -> Vec<Diagnostic> {
     let warning = |problem| Diagnostic::new(DiagnosticKind::Baseline, problem);
-    let mut all = Vec::from_iter(likeness::other_selection(baseline, current).map(|difference| {
+    let question = likeness::other_question(baseline, current).map(|difference| {
+        warning(phrase!("The baseline {}. So the totals cannot be compared.", difference))
+    });
+    let folding = likeness::other_folding(baseline, current).map(|difference| {
         warning(phrase!(
-            "The baseline {}, so the changes may be those of the selection.",
+            "The baseline {}, so functions may differ only in what is folded into them.",
             difference
         ))
-        .with_remedy("Make both with the same flags.")
-    }));
-    let selects =
-        current.selection.as_ref().is_some_and(|it| !likeness::binding_flags(it).is_empty());
+    });
+    let remedied = question
+        .into_iter()
+        .chain(folding)
+        .map(|it| it.with_remedy("Make both with the same flags."));
+    let mut all = Vec::from_iter(remedied);
+    let selects = current.selection.as_ref().is_some_and(|it| !it.is_empty());
     if baseline.selection.is_none() && (selects || gates.slowdown.is_some()) {
         all.push(warning(phrase!(
             "The baseline is an older summary, which records no selection or interval. They are taken to be the same as now."
@@ -33,14 +42,17 @@ pub fn of_likeness(baseline: &Summary, current: &Summary, gates: Gates) -> Vec<D
             "Some runs do not record their sampling interval. It is taken to be that of the others."
         )));
     }
-    match runs().filter(|run| run.total == 0.0).count() {
-        0 => {}
-        empty => all.push(warning(phrase!(
-            "There are no samples in {}, whose cost counts as 0.",
-            Value::Counted(empty, "run")
-        ))),
-    }
     all
+}
+
+pub fn of_symbols(lopsided: &BTreeSet<String>) -> Option<Diagnostic> {
+    let problem = phrase!(
+        "Only one side has symbols for {}, so its functions are compared as one.",
+        Value::list(lopsided.iter().map(Value::name), MOST_WARNINGS)
+    );
+    let remedy = "Keep each side's binary in a folder of its own, or save the baseline with --json before you rebuild.";
+    (!lopsided.is_empty())
+        .then(|| Diagnostic::new(DiagnosticKind::Baseline, problem).with_remedy(remedy))
 }
 
 /// The baseline's warnings that the current run does not have too.
@@ -56,7 +68,11 @@ pub fn of_baseline(baseline: &Summary, current: &Summary) -> Vec<Diagnostic> {
         }
     };
     let mut own = Vec::from_iter(baseline.diagnostics.iter().filter(|then| !is_shared(then)));
-    let mut said = std::collections::BTreeSet::new();
+    let mut said = BTreeSet::new();
+    // Which cold files lack their source differs by chance.
+    own.retain(|then| {
+        then.kind != DiagnosticKind::NoSource || then.share.is_none_or(|it| it >= NOTABLE)
+    });
     own.retain(|then| said.insert(&then.text));
     let repeated = own.into_iter().take(MOST_WARNINGS).map(|then| {
         let problem = phrase!(

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::align::{self, Edit, KnownLine};
-use super::change::sample_weight;
 use super::cost::BothCosts;
 use super::noise::{Noise, Series, Shift};
+use super::pairs::sample_weight;
 use crate::summary::{Function, Line};
 
 /// Without source text, lines are matched by number only if those with this share of their function

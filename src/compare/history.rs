@@ -82,13 +82,17 @@ pub struct Tracker<'a> {
     matcher: Matcher<'a>,
     followed: Vec<usize>,
     time: Option<f64>,
+    /// The program's cost is its elapsed time. Only runs that changed have a profile, so no function is followed.
+    is_timed: bool,
 }
 
 impl<'a> Tracker<'a> {
     pub fn new(current: &'a Summary) -> Self {
         let least = current.scale() * FOLLOWED_SHARE;
+        let is_timed = !current.timed().is_empty();
         let followed = current.functions.iter().enumerate().filter(|(_, it)| {
-            matching::unnamed_library(it).is_none()
+            !is_timed
+                && matching::unnamed_library(it).is_none()
                 && (!it.detail.is_partial || it.own.abs() >= least)
         });
         Self {
@@ -96,13 +100,22 @@ impl<'a> Tracker<'a> {
             matcher: Matcher::new(&current.functions),
             followed: followed.map(|(row, _)| row).collect(),
             time: cost::usual_time([current]),
+            is_timed,
         }
     }
 
     /// The error says why the summary does not belong in this history, as in `likeness::obstacle`.
     pub fn revision(&self, summary: &Summary, name: String) -> Result<Revision, Phrase> {
-        let obstacle = likeness::obstacle(summary, self.current);
-        match obstacle.or_else(|| likeness::other_selection(summary, self.current)) {
+        let obstacle = match self.is_timed {
+            true => summary
+                .timed()
+                .is_empty()
+                .then(|| "has no runs that `stillframe compare` timed".into()),
+            false => likeness::obstacle(summary, self.current)
+                .or_else(|| likeness::other_question(summary, self.current))
+                .or_else(|| likeness::other_folding(summary, self.current)),
+        };
+        match obstacle {
             Some(obstacle) => Err(obstacle),
             None => Ok(self.measure(summary, &self.matcher.pair(&summary.functions), name)),
         }
@@ -129,12 +142,17 @@ impl<'a> Tracker<'a> {
                 point(&function.runs.total, per_sample.total),
             ]
         });
-        Revision {
-            name,
-            recorded: summary.recorded,
-            program: point(&cost::run_totals(summary), cost::sample_weight(summary)),
-            functions: functions.collect(),
-        }
+        let program = match summary.timed() {
+            times if self.is_timed => {
+                let (cost, count) = (median(times.iter().copied()), times.len() as f64);
+                Point {
+                    cost,
+                    dispersion: squared_deviations(&times) / (count - 1.0).max(1.0) / count / cost,
+                }
+            }
+            _ => point(&cost::run_totals(summary), cost::sample_weight(summary)),
+        };
+        Revision { name, recorded: summary.recorded, program, functions: functions.collect() }
     }
 
     /// `revisions` are the earlier ones, the oldest first.
@@ -163,7 +181,11 @@ impl<'a> Tracker<'a> {
             series(&|revision| revision.program, &Detector::new(revisions.len(), 1));
         let (own, own_steps) = Default::default();
         History {
-            unit: cost::unit(self.current, self.time),
+            unit: if self.is_timed {
+                CostUnit::time(false)
+            } else {
+                cost::unit(self.current, self.time)
+            },
             program: Trend {
                 function: None,
                 own,

@@ -1,11 +1,9 @@
 //! Whether two summaries answer the same question.
 
 use super::cost::has_work;
+use crate::options::flags::Role;
 use crate::profile::{Phrase, Value, phrase};
 use crate::summary::{Selection, Summary};
-
-/// These flags may differ between the sides, since thread ids and times differ in every recording.
-const MAY_DIFFER: [&str; 2] = ["thread", "range"];
 
 /// Why `other` cannot be compared with `current`, as the end of a sentence that starts "The baseline".
 pub fn obstacle(other: &Summary, current: &Summary) -> Option<Phrase> {
@@ -36,26 +34,90 @@ fn has_usable_weights(summary: &Summary) -> bool {
     largest == 0.0 || (1e-60..1e60).contains(&largest)
 }
 
-/// How the selection of `other` differs from that of `current`, if both are known and it matters.
-pub fn other_selection(other: &Summary, current: &Summary) -> Option<Phrase> {
-    let [then, now] = [other.selection.as_ref()?, current.selection.as_ref()?].map(binding_flags);
-    let words = |flags: Vec<String>| match flags.is_empty() {
-        true => Value::from("no selection"),
-        false => Value::Sentence(flags.join(" ")),
-    };
-    (then != now)
-        .then(|| phrase!("was made with {}, but this report with {}", words(then), words(now)))
+/// How the totals of `other` count something else than those of `current`, as far as that is known.
+pub fn other_question(other: &Summary, current: &Summary) -> Option<Phrase> {
+    other_metric(other, current)
+        .or_else(|| other_flags(other, current, Role::Filter))
+        .or_else(|| other_grouping(other, current))
 }
 
-/// The flags that must be the same on both sides, sorted.
-pub fn binding_flags(selection: &Selection) -> Vec<String> {
-    let mut flags = Vec::new();
-    for (name, values) in selection.iter().filter(|(name, _)| !MAY_DIFFER.contains(&name.as_str()))
-    {
-        flags.extend(values.is_empty().then(|| format!("--{name}")));
-        flags.extend(values.iter().map(|value| format!("--{name} {value}")));
+/// Folding changes no total, only which functions have it.
+pub fn other_folding(other: &Summary, current: &Summary) -> Option<Phrase> {
+    other_flags(other, current, Role::Folding)
+}
+
+/// The names of metrics differ between formats, so they count only where there was a choice.
+fn other_metric(other: &Summary, current: &Summary) -> Option<Phrase> {
+    let had_choice = |it: &Summary| it.metrics.len() > 1 || !flags(it, Role::Metric).is_empty();
+    let [Some(then), Some(now)] = [other, current].map(Summary::metric) else {
+        let has_flag = |it: &Summary| !flags(it, Role::Metric).is_empty();
+        // A summary that names no metric had only one.
+        return other_flags(other, current, Role::Metric).filter(|_| has_flag(other));
+    };
+    // `cycles:u` is what `cycles` becomes where perf may not watch the kernel.
+    let differs = then.trim_end_matches(":u") != now.trim_end_matches(":u");
+    (differs && (had_choice(other) || had_choice(current)))
+        .then(|| phrase!("counts {}, but this report {}", Value::name(then), Value::name(now)))
+}
+
+fn other_flags(other: &Summary, current: &Summary, role: Role) -> Option<Phrase> {
+    other.selection.as_ref().and(current.selection.as_ref())?;
+    let [then, now] = [other, current].map(|it| flags(it, role));
+    // Times and threads' ids differ in every recording, so only the threads' names must be alike.
+    let threads = [other, current].map(|it| it.query.as_ref().and_then(|it| it.threads.as_ref()));
+    let has_other_threads = matches!(threads, [Some(a), Some(b)] if a.is_disjoint(b));
+    let binding = |flags: &Selection| {
+        let mut flags = flags.clone();
+        flags.get_mut("range").map(Vec::clear);
+        flags.get_mut("thread").filter(|_| !has_other_threads).map(Vec::clear);
+        flags
+    };
+    let words = |flags: &Selection| {
+        let given = flags.iter().flat_map(|(name, values)| {
+            let bare = values.is_empty().then(|| format!("--{name}"));
+            bare.into_iter().chain(values.iter().map(move |value| format!("--{name} {value}")))
+        });
+        match Vec::from_iter(given).join(" ") {
+            none if none.is_empty() => Value::from("no selection"),
+            given => Value::Sentence(given),
+        }
+    };
+    (binding(&then) != binding(&now))
+        .then(|| phrase!("was made with {}, but this report with {}", words(&then), words(&now)))
+}
+
+/// The flags of one role, with their values sorted.
+pub fn flags(summary: &Summary, role: Role) -> Selection {
+    let mut flags = summary.selection.clone().unwrap_or_default();
+    flags.retain(|name, _| Role::of(name) == Some(role));
+    for values in flags.values_mut() {
+        values.sort();
+        values.dedup();
     }
-    flags.sort();
-    flags.dedup();
     flags
+}
+
+/// Repetitions that are added up as one run cost as many times more.
+fn other_grouping(other: &Summary, current: &Summary) -> Option<Phrase> {
+    let added_up = |it: &Summary| match it.runs[..] {
+        [ref only] => only.files.filter(|&files| files > 1),
+        _ => None,
+    };
+    let is_repeated = |it: &Summary| {
+        it.runs.len() > 1 && it.runs.iter().all(|run| run.files.is_none_or(|it| it == 1))
+    };
+    let runs = |it: &Summary| Value::Counted(it.runs.len(), "run");
+    match (added_up(other), added_up(current)) {
+        (_, Some(files)) if is_repeated(other) => Some(phrase!(
+            "has {}, but the {} here are added up as one; if each is a repetition, give --runs",
+            runs(other),
+            Value::Counted(files, "profile")
+        )),
+        (Some(files), _) if is_repeated(current) => Some(phrase!(
+            "was made without --runs and adds up its {} as one run, but this report has {}",
+            Value::Counted(files, "profile"),
+            runs(current)
+        )),
+        _ => None,
+    }
 }

@@ -6,21 +6,28 @@ mod change;
 mod cost;
 mod diagnostics;
 mod diff;
+mod estimate;
 mod flame;
 mod history;
 mod json;
 pub mod likeness;
 mod matching;
 mod noise;
+mod pairs;
 mod pool;
+mod runs;
+pub mod sequential;
 mod shares;
 mod steps;
+mod suite;
 mod verdict;
+mod whole;
+mod yardstick;
 
 use rustc_hash::FxHashMap;
 
 pub use align::Edit;
-pub use causes::{Cause, CauseKind, guilty_line};
+pub use causes::{Cause, CauseKind, NamedCause, guilty_line};
 pub use change::{Change, Presence};
 pub use cost::CostUnit;
 pub use diff::{Basis, DiffLine};
@@ -28,11 +35,14 @@ pub use history::{History, Revision, Tracker, Trend};
 pub use noise::{Method, Shift};
 pub use pool::pool;
 pub use steps::Step;
-pub use verdict::{Judgement, Verdict};
+pub use suite::{Benchmark, Suite};
+pub use verdict::{Design, Figure, Judgement, Measure, USUAL_THRESHOLD, Verdict};
 
 use self::cost::{BothCosts, Costs};
 use self::matching::Matcher;
 use self::noise::Noise;
+use self::pairs::Pairs;
+use self::runs::Faults;
 use crate::profile::{Diagnostic, Phrase, phrase};
 use crate::summary::Summary;
 
@@ -45,11 +55,13 @@ pub struct Gates {
 }
 
 pub struct Comparison {
+    /// What the recordings show. Where runs were timed, their verdict stands in its place.
     pub judgement: Judgement,
     pub unit: CostUnit,
+    /// How the changes of functions, lines and paths are tested.
     pub method: Method,
-    /// The total cost of each run of the baseline, and of this side.
-    pub runs: [Vec<f64>; 2],
+    /// What percentages are of: the baseline's cost, or the sum of sizes if some costs are negative.
+    scale: f64,
     /// The baseline's weight, summed over its runs.
     baseline_weight: f64,
     /// By the size of the change in self cost, those beyond noise first.
@@ -80,8 +92,9 @@ impl Comparison {
         self.causes.iter().find(|it| self.changes[it.change].function == change.function)?.line
     }
 
-    pub fn fails_on_slowdown(&self) -> bool {
-        self.gates.slowdown.is_some() && self.judgement.is_slowdown
+    /// A cost in percent of the baseline's.
+    pub fn percent(&self, cost: f64) -> f64 {
+        cost / self.scale * 100.0
     }
 
     /// The functions that fail `--fail-on-regression`, the largest rise first.
@@ -95,52 +108,76 @@ impl Comparison {
     }
 }
 
-/// The error says why the two cannot be compared.
+/// The error says why the two cannot be compared, or why the gate cannot judge them.
 pub fn compare(current: &Summary, baseline: &Summary, gates: Gates) -> Result<Comparison, Phrase> {
     if let Some(obstacle) = likeness::obstacle(baseline, current) {
         return Err(phrase!("the baseline {}", obstacle));
-    } else if current.scale() == 0.0 {
-        return Err("the profile to compare with it has no samples".into());
-    } else if gates.slowdown.is_some()
-        && let Some(difference) = likeness::other_selection(baseline, current)
-    {
-        return Err(phrase!(
-            "the baseline {}, so --fail-on-slowdown cannot judge them",
-            difference
-        ));
     }
-    let sides = [baseline, current];
-    let time = cost::usual_time([current, baseline]);
-    let costs = BothCosts(sides.map(|side| Costs::new(side, time)));
-    let noise = Noise::new(sides.map(|side| side.runs.len()));
-    let pairs = Matcher::new(&current.functions).pair(&baseline.functions);
-    let changes = change::of_functions(sides, &pairs, &costs, &noise);
+    let (sides, time) = ([baseline, current], cost::usual_time([current, baseline]));
+    let faults =
+        sides.map(|side| Faults::of(side, &Costs::new(side, time), whole::is_unfiltered(side)));
+    let mut costs =
+        BothCosts([0, 1].map(|at| Costs::new(sides[at], time).counting(faults[at].counted())));
+    let is_exact = sides.iter().all(|side| side.query.as_ref().is_some_and(|it| it.is_exact));
+    let noise = Noise::new(costs.0.each_ref().map(Costs::runs), is_exact);
+    let other_question = likeness::other_question(baseline, current);
+    let design = match noise.method {
+        _ if other_question.is_some() || !faults.iter().all(Faults::has_measurement) => {
+            Design::Unknown
+        }
+        Method::Sampling => Design::Unknown,
+        Method::Exact => Design::Exact,
+        Method::Permutation | Method::TTest => Design::Repetitions,
+    };
+    if gates.slowdown.is_some() && design == Design::Unknown {
+        return Err(refusal(other_question, &faults));
+    }
+    let matches = Matcher::new(&current.functions).pair(&baseline.functions);
+    let (pairs, unit) = (Pairs::new(sides, &matches), cost::unit(current, time));
+    let whole =
+        whole::Sides { summaries: sides, costs: &costs, noise: &noise, unit: &unit, design };
+    let (judgement, slowness) = whole.judge(&pairs, gates.slowdown.unwrap_or(USUAL_THRESHOLD));
+    slowness.inspect(|slowness| costs.level(slowness));
 
-    let [before, after] = sides.map(cost::run_totals);
-    let sample_weight = cost::sample_weight(baseline).max(cost::sample_weight(current));
-    let total = costs.series([&before, &after], sample_weight);
-    let runs = <[&[f64]; 2]>::from(total.costs.split_at(before.len())).map(<[f64]>::to_vec);
-    let threshold = gates.slowdown.unwrap_or(verdict::USUAL_THRESHOLD);
-    let judgement = Judgement::new(total, &changes, &noise, threshold);
+    let changes = change::of_functions(sides, &pairs, &costs, &noise);
     let direction = if judgement.verdict == Verdict::Faster { -1.0 } else { 1.0 };
     let rows = changes.iter().enumerate().filter_map(|(at, it)| Some((it.function?, at)));
+    let of_runs =
+        [faults[0].warning("before"), faults[1].warning("after"), runs::order_warning(sides)];
     Ok(Comparison {
         judgement,
-        unit: cost::unit(current, time),
+        unit,
         method: noise.method,
-        runs,
+        scale: changes.iter().map(|change| change.own.before.abs()).sum(),
         baseline_weight: baseline.total,
         by_function: rows.collect(),
         causes: causes::find(&changes, current.tree.as_deref().unwrap_or_default(), direction),
         changes,
-        flame: flame::of_paths(sides, &pairs, &costs, &noise),
+        flame: flame::of_paths(sides, &matches, &costs, &noise),
         gates,
         diagnostics: [
             diagnostics::of_likeness(baseline, current, gates),
+            of_runs.into_iter().flatten().collect(),
+            Vec::from_iter(diagnostics::of_symbols(&pairs.lopsided)),
             diagnostics::of_baseline(baseline, current),
         ]
         .concat(),
     })
+}
+
+/// Why `--fail-on-slowdown` has no verdict to go by.
+fn refusal(other_question: Option<Phrase>, faults: &[Faults; 2]) -> Phrase {
+    let unsound =
+        faults.iter().filter_map(Faults::described).reduce(|a, b| phrase!("{}, and {}", a, b));
+    match (other_question, unsound) {
+        (Some(difference), _) => {
+            phrase!("--fail-on-slowdown cannot judge this: the baseline {}", difference)
+        }
+        (_, Some(unsound)) => phrase!("--fail-on-slowdown has too few sound runs: {}", unsound),
+        _ => phrase!(
+            "--fail-on-slowdown needs several runs, since one a side cannot tell a change from noise. Give them with --runs, or let `stillframe compare` make them"
+        ),
+    }
 }
 
 #[cfg(test)]

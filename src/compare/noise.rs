@@ -26,6 +26,8 @@ pub enum Method {
     TTest,
     /// Each side has one run.
     Sampling,
+    /// Each side has one run, of exact counts.
+    Exact,
 }
 
 /// One figure's cost in each run.
@@ -59,7 +61,9 @@ impl Shift {
     }
 
     pub fn interval(&self) -> [f64; 2] {
-        [self.change() - self.margin, self.change() + self.margin]
+        // No cost falls by more than it was.
+        let least = if self.before >= 0.0 && self.after >= 0.0 { -self.before } else { f64::MIN };
+        [(self.change() - self.margin).max(least), self.change() + self.margin]
     }
 }
 
@@ -72,9 +76,10 @@ pub struct Noise {
 }
 
 impl Noise {
-    pub fn new(runs: [usize; 2]) -> Self {
+    pub fn new(runs: [usize; 2], is_exact: bool) -> Self {
         let relabellings = relabellings(runs);
         let method = match runs {
+            [1, 1] if is_exact => Method::Exact,
             [1, 1] => Method::Sampling,
             [before, after]
                 if before.min(after) > 1 && relabellings.len() >= FEWEST_RELABELLINGS =>
@@ -84,10 +89,6 @@ impl Noise {
             _ => Method::TTest,
         };
         Self { method, runs, relabellings }
-    }
-
-    pub fn judge_alone(&self, series: Series) -> Shift {
-        self.judge(&[series])[0]
     }
 
     pub fn judge(&self, family: &[Series]) -> Vec<Shift> {
@@ -108,7 +109,7 @@ impl Noise {
     }
 
     /// How many standard errors a change must exceed among so many tests, by the t or normal distribution.
-    pub fn parametric_threshold(&self, tests: usize) -> f64 {
+    fn parametric_threshold(&self, tests: usize) -> f64 {
         match self.runs[0] + self.runs[1] - 2 {
             0 => normal_threshold(tests),
             freedom => student_threshold(freedom as f64, tests),
@@ -118,7 +119,9 @@ impl Noise {
     /// How many standard errors a change in the family must exceed.
     fn threshold(&self, family: &[&Series]) -> f64 {
         match self.method {
-            Method::Sampling | Method::TTest => self.parametric_threshold(family.len()),
+            Method::Sampling | Method::Exact | Method::TTest => {
+                self.parametric_threshold(family.len())
+            }
             Method::Permutation => {
                 let centred = Vec::from_iter(family.iter().map(|series| Centred::new(series)));
                 let largest = |dealt: &Vec<usize>| {
@@ -143,6 +146,7 @@ impl Noise {
         let variance = match self.method {
             // The variance of a count of samples is the count itself.
             Method::Sampling => (before.abs() + after.abs()) * series.sample + floor,
+            Method::Exact => floor,
             Method::TTest => {
                 ((squares[0] + squares[1]) / (m + n - 2.0) + floor) * (1.0 / m + 1.0 / n)
             }
@@ -254,7 +258,8 @@ mod tests {
 
     #[test]
     fn the_method_follows_the_number_of_runs() {
-        let methods = [[1, 1], [1, 300], [4, 4], [5, 5], [30, 30]].map(|it| Noise::new(it).method);
+        let methods =
+            [[1, 1], [1, 300], [4, 4], [5, 5], [30, 30]].map(|it| Noise::new(it, false).method);
         use Method::*;
         assert_eq!(methods, [Sampling, TTest, TTest, Permutation, Permutation]);
         assert_eq!(relabellings([2, 2]), [[0, 1], [0, 2], [0, 3], [1, 2], [1, 3], [2, 3]]);
@@ -262,7 +267,7 @@ mod tests {
 
     #[test]
     fn figures_that_move_together_raise_few_false_alarms() {
-        let (mut random, noise) = (fastrand::Rng::with_seed(7), Noise::new([5, 5]));
+        let (mut random, noise) = (fastrand::Rng::with_seed(7), Noise::new([5, 5], false));
         let mut alarms = |rise: f64| {
             let trials = (0..200).filter(|_| {
                 let loads = [(); 10].map(|()| 1.0 + 0.1 * random.f64());

@@ -14,6 +14,8 @@ pub fn pool(all: &mut Summary, mut next: Summary) {
     all.total += next.total;
     let earlier = all.runs.len();
     all.runs.append(&mut next.runs);
+    all.timings.append(&mut next.timings);
+    all.query = all.query.take().zip(next.query).map(|(query, _)| query);
     all.diagnostics.append(&mut next.diagnostics);
     all.selection = all.selection.take().or(next.selection);
 

@@ -40,13 +40,19 @@ impl Step {
 pub struct Detector {
     known: f64,
     estimated: f64,
+    residual: f64,
 }
 
 impl Detector {
     pub fn new(revisions: usize, series: usize) -> Self {
         // A median tells about as much as the mean of half as many values.
         let (freedom, tests) = ((revisions as f64 / 2.0).max(2.0), revisions * series);
-        Self { known: normal_threshold(tests), estimated: student_threshold(freedom, tests) }
+        let residual = student_threshold((revisions as f64 - 2.0).max(1.0), 2 * tests);
+        Self {
+            known: normal_threshold(tests),
+            estimated: student_threshold(freedom, 2 * tests),
+            residual,
+        }
     }
 
     /// `least_variance` is the variance of a cost divided by the cost, as the runs or the sampling
@@ -58,7 +64,11 @@ impl Detector {
         let estimated = median(present.map(|pair| (pair[1] - pair[0]).abs())) / MEDIAN_DISTANCE;
         let known = least_variance.sqrt() / 2.0;
         let costs = without_outliers(costs, &raw, estimated.max(known) * OUTLIER);
-        let penalty = (estimated * self.estimated).max(known * self.known).powi(2);
+        // A short series has too few neighbours for a median. If it has only one step, what is left
+        // about its two levels tells the noise better.
+        let bound = (estimated * self.estimated)
+            .min(Sums::new(&raw).noise_about_one_step() * self.residual);
+        let penalty = bound.max(known * self.known).powi(2);
 
         let (sums, roots) = (Sums::new(&costs), Sums::new(&roots(&costs)));
         let pieces = roots.pieces(penalty.max(roots.level_error(0..costs.len()) * 1e-9));
@@ -137,6 +147,14 @@ impl Sums {
     fn level_error(&self, range: Range<usize>) -> f64 {
         let sum = self.sum(&range, 0);
         self.sum(&range, 2) - sum * sum / (range.end - range.start) as f64
+    }
+
+    /// The standard deviation about the two levels that fit best.
+    fn noise_about_one_step(&self) -> f64 {
+        let count = self.0.len() - 1;
+        let errors = (1..count).map(|cut| self.level_error(0..cut) + self.level_error(cut..count));
+        let least = errors.filter(|_| count > 2).fold(f64::INFINITY, f64::min);
+        (least.max(0.0) / (count as f64 - 2.0).max(1.0)).sqrt()
     }
 
     /// The slope of the best line, and how much of the squared error it explains.
@@ -230,6 +248,14 @@ mod tests {
         );
         assert_eq!(steps(|at| if at == 199 { 130.0 } else { 100.0 }), [(198, 199)]);
         assert_eq!(steps(|at| if at < 150 { 0.0 } else { 100.0 }), [(149, 150)]);
+    }
+
+    #[test]
+    fn a_plain_step_shows_in_a_short_history() {
+        let costs = [124, 137, 125, 122, 132, 124, 122, 155, 166, 156, 159, 152].map(f64::from);
+        let steps = Detector::new(12, 1).find(&costs, 1.0);
+        assert_eq!(Vec::from_iter(steps.iter().map(|it| (it.from, it.to))), [(6, 7)]);
+        assert!(Detector::new(7, 1).find(&costs[..7], 0.0).is_empty());
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Whether the program became slower.
 
-use super::change::Change;
-use super::noise::{Noise, Series, Shift};
+use super::cost::CostUnit;
+use super::estimate::Estimate;
 
 /// The change in percent that `unchanged` rules out where `--fail-on-slowdown` names none.
 pub const USUAL_THRESHOLD: f64 = 2.0;
@@ -16,12 +16,12 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    /// `threshold` is a cost.
-    pub fn of(shift: &Shift, threshold: f64) -> Self {
-        match shift.proven() {
-            change if change > 0.0 => Self::Slower,
-            change if change < 0.0 => Self::Faster,
-            _ if shift.change().abs() + shift.margin < threshold => Self::Unchanged,
+    /// Of a change that lies in this interval. `threshold` is in the same unit.
+    pub fn of([low, high]: [f64; 2], threshold: f64) -> Self {
+        match () {
+            _ if low > 0.0 => Self::Slower,
+            _ if high < 0.0 => Self::Faster,
+            _ if low > -threshold && high < threshold => Self::Unchanged,
             _ => Self::Unresolved,
         }
     }
@@ -36,75 +36,147 @@ impl Verdict {
     }
 }
 
+/// What a cost is a measure of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Measure {
+    Elapsed,
+    Cpu,
+    /// What a benchmark prints as its own time.
+    Printed,
+    /// The total of a profile.
+    Weight,
+}
+
+/// How noise is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Design {
+    /// From runs that stillframe timed in turns.
+    Pairs,
+    /// From the runs of each side.
+    Repetitions,
+    /// Exact counts have none.
+    Exact,
+    /// It is not, with one run a side or with runs that are no measurements.
+    Unknown,
+}
+
+/// The whole program's cost in one measure.
+#[derive(Clone)]
+pub struct Figure {
+    pub measure: Measure,
+    pub unit: CostUnit,
+    /// The cost of each run, before and after.
+    pub runs: [Vec<f64>; 2],
+    pub estimate: Estimate,
+    /// The estimate allows for the machine's speed in each run, as the unchanged functions show it.
+    pub has_yardstick: bool,
+}
+
+#[derive(Clone)]
 pub struct Judgement {
     pub verdict: Verdict,
-    pub total: Shift,
-    /// The sum of the self costs that changed beyond noise.
-    pub functions: Shift,
-    /// The part of that sum from changes in the other direction that are likely, but not beyond noise.
-    pub offset: f64,
-    /// The functions show a change past the threshold, which the total is too noisy to show.
-    pub rests_on_functions: bool,
-    /// In percent of the baseline's total.
+    /// Elapsed time comes first, if it is known.
+    pub figures: Vec<Figure>,
+    decisive: usize,
+    pub design: Design,
+    /// In percent.
     pub threshold: f64,
-    /// The program is slower by more than the threshold.
-    pub is_slowdown: bool,
-    /// What percentages are of: the baseline's total, or the sum of sizes if some costs are negative.
-    scale: f64,
 }
 
 impl Judgement {
-    pub fn new(total: Series, changes: &[Change], noise: &Noise, threshold: f64) -> Self {
-        // When work moves from one function to another, the rise may pass the family's threshold
-        // while the fall just misses it. So a change in the other direction is counted too, if it
-        // would be beyond noise when tested alone.
-        let proven: f64 = changes.iter().map(|change| change.own.proven()).sum();
-        let alone = noise.parametric_threshold(1);
-        let counts =
-            |own: &Shift| own.is_beyond_noise || (own.t * proven < 0.0 && own.t.abs() > alone);
-        // The sum is tested too: a renamed function vanishes and appears beyond any noise, but the
-        // difference between the two is as noisy as the function ever was.
-        let mut sum = Series { costs: vec![0.0; total.costs.len()], sample: 0.0 };
-        for change in changes.iter().filter(|change| counts(&change.own)) {
-            sum.costs.iter_mut().zip(&change.series.costs).for_each(|(sum, cost)| *sum += cost);
-            sum.sample = sum.sample.max(change.series.sample);
-        }
-        let (total, functions) = (noise.judge_alone(total), noise.judge_alone(sum));
-        let scale: f64 = changes.iter().map(|change| change.own.before.abs()).sum();
-        let most = scale * threshold / 100.0;
-        // Work that moves from many small functions into one shows only as that function's rise.
-        // So the functions decide only if the total's interval reaches past the threshold too.
-        let direction = functions.proven().signum();
-        let rests_on_functions = functions.proven() * proven.signum() > most
-            && total.proven().abs() <= most
-            && total.change() * direction + total.margin > most;
-        let decisive = if rests_on_functions { &functions } else { &total };
-        let (verdict, is_slowdown) = (Verdict::of(decisive, most), decisive.proven() > most);
-        let offset = functions.change() - proven;
-        Self {
-            verdict,
-            total,
-            functions,
-            offset,
-            rests_on_functions,
-            threshold,
-            is_slowdown,
-            scale,
-        }
+    /// The program is slower if elapsed time rose, or if the other figure rose and elapsed time did
+    /// not fall. There must be one figure or two.
+    pub fn new(figures: Vec<Figure>, design: Design, threshold: f64) -> Self {
+        let (first, last) = (0, figures.len() - 1);
+        let estimate = |at: usize| figures[at].estimate;
+        let verdict = |at: usize| Verdict::of(estimate(at).interval, threshold);
+        let widest = usize::from(estimate(last).interval[1] > estimate(first).interval[1]);
+        let (verdict, decisive) = match (verdict(first), verdict(last)) {
+            _ if design == Design::Unknown => (Verdict::Unresolved, first),
+            (Verdict::Faster, _) => (Verdict::Faster, first),
+            (Verdict::Slower, Verdict::Slower)
+                if estimate(first).change <= threshold.min(estimate(last).change) =>
+            {
+                (Verdict::Slower, last)
+            }
+            (Verdict::Slower, _) => (Verdict::Slower, first),
+            (_, Verdict::Slower) => (Verdict::Slower, last),
+            (_, Verdict::Faster) if estimate(first).interval[1] < threshold => {
+                (Verdict::Faster, last)
+            }
+            (Verdict::Unchanged, Verdict::Unchanged) => (Verdict::Unchanged, first),
+            _ => (Verdict::Unresolved, widest),
+        };
+        Self { verdict, figures, decisive, design, threshold }
     }
 
     /// The figure that the verdict is about.
-    pub fn decisive(&self) -> &Shift {
-        if self.rests_on_functions { &self.functions } else { &self.total }
+    pub fn decisive(&self) -> &Figure {
+        &self.figures[self.decisive]
     }
 
-    /// A cost in percent of the baseline's total.
-    pub fn percent(&self, cost: f64) -> f64 {
-        cost / self.scale * 100.0
+    /// The program is slower by more than the threshold.
+    pub fn is_slowdown(&self) -> bool {
+        self.verdict == Verdict::Slower && self.decisive().estimate.change > self.threshold
     }
 
-    /// The verdict on any figure, by the same threshold.
-    pub fn on(&self, shift: &Shift) -> Verdict {
-        Verdict::of(shift, self.scale * self.threshold / 100.0)
+    /// No slowdown the size of the threshold fits the runs.
+    pub fn rules_out_slowdown(&self) -> bool {
+        let is_below = self.figures.iter().all(|it| it.estimate.interval[1] <= self.threshold);
+        self.design != Design::Unknown && (is_below || self.figures[0].estimate.has_fallen())
+    }
+
+    /// More runs would change neither the verdict nor what the gate does.
+    pub fn is_settled(&self) -> bool {
+        // A rise in CPU time is no slowdown if elapsed time may yet turn out to have fallen.
+        let could_fall = self.decisive > 0
+            && self.figures[0].estimate.interval[0] <= -self.threshold.max(USUAL_THRESHOLD);
+        match self.verdict {
+            Verdict::Unresolved => false,
+            Verdict::Slower if self.is_slowdown() => {
+                self.decisive().estimate.interval[0] > self.threshold && !could_fall
+            }
+            _ => self.rules_out_slowdown(),
+        }
+    }
+
+    pub fn figure(&self, measure: Measure) -> Option<&Figure> {
+        self.figures.iter().find(|it| it.measure == measure)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Verdict::*;
+    use super::*;
+
+    #[test]
+    fn elapsed_time_outranks_cpu_time() {
+        let figure = |interval: [f64; 2]| {
+            let estimate = Estimate {
+                interval,
+                ..Estimate::exact(100.0, 100.0 + (interval[0] + interval[1]) / 2.0, 100.0)
+            };
+            let (unit, runs) = (CostUnit::time(false), Default::default());
+            Figure { measure: Measure::Cpu, unit, runs, estimate, has_yardstick: false }
+        };
+        let (rose, fell, same, vague) = ([5.0, 9.0], [-9.0, -5.0], [-1.0, 1.0], [-9.0, 9.0]);
+        for (elapsed, cpu, verdict, is_settled) in [
+            (rose, fell, Slower, true),
+            (same, rose, Slower, true),
+            (vague, rose, Slower, false),
+            (fell, rose, Faster, true),
+            (same, fell, Faster, true),
+            (vague, fell, Unresolved, false),
+            (same, vague, Unresolved, false),
+            (same, same, Unchanged, true),
+        ] {
+            let judgement = Judgement::new(vec![figure(elapsed), figure(cpu)], Design::Pairs, 2.0);
+            assert_eq!(
+                (judgement.verdict, judgement.is_settled()),
+                (verdict, is_settled),
+                "{elapsed:?} {cpu:?}"
+            );
+        }
     }
 }

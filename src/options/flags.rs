@@ -6,14 +6,43 @@ use serde_json::Value;
 use super::lookup::{PathMap, Server, SourceHost};
 use super::values::TimeRange;
 
-/// The heading of the flags that decide which samples count.
+/// A heading in the help.
 pub const SELECTION: &str = "Selection";
+
+/// What a flag contributes to the question that a report answers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Metric,
+    /// It decides which samples count.
+    Filter,
+    /// It decides which function a sample's weight goes to.
+    Folding,
+}
+
+impl Role {
+    /// By the flag's name, as a summary stores it.
+    pub fn of(flag: &str) -> Option<Self> {
+        match flag {
+            "event" | "weight" => Some(Self::Metric),
+            "thread" | "range" | "label" | "during" | "focus" | "drop" | "include-idle" => {
+                Some(Self::Filter)
+            }
+            "hide" | "my-code" | "mine" | "no-inline" | "merge-generics" => Some(Self::Folding),
+            _ => None,
+        }
+    }
+}
 
 pub struct Flag {
     /// Without its dashes.
     pub name: String,
     pub value: Option<String>,
-    pub selects: bool,
+}
+
+impl Flag {
+    pub fn selects(&self) -> bool {
+        Role::of(&self.name).is_some()
+    }
 }
 
 /// In the order of their declaration, and once for each value.
@@ -32,7 +61,6 @@ pub fn of<T: clap::Args + Serialize + Default>(options: &T) -> Vec<Flag> {
         flags.extend(values.iter().map(|value| Flag {
             name: argument.get_long().unwrap_or_default().to_owned(),
             value: value.as_str().map(str::to_owned),
-            selects: argument.get_help_heading() == Some(SELECTION),
         }));
     }
     flags
@@ -53,4 +81,13 @@ serialize_as_flag_value! {
     Server: |server| server,
     PathMap: |map| format!("{}={}", map.from, map.to.display()),
     SourceHost: |host| format!("{}={}", host.name, host.server),
+}
+
+#[test]
+fn every_flag_under_selection_has_a_role() {
+    let command = <super::Options as clap::Args>::augment_args(clap::Command::default());
+    for argument in command.get_arguments() {
+        let role = argument.get_long().and_then(Role::of);
+        assert_eq!(role.is_some(), argument.get_help_heading() == Some(SELECTION), "{argument}");
+    }
 }

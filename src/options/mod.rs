@@ -9,15 +9,18 @@ mod folding;
 mod inputs;
 mod lookup;
 mod progress;
+mod run;
 mod values;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 pub use dimensions::*;
 pub use folding::Folding;
 pub(crate) use inputs::InputOptions;
 pub use lookup::*;
 pub use progress::*;
+pub use run::*;
 pub use values::*;
 
 use crate::error::Error;
@@ -32,9 +35,13 @@ const COMPARISON: &str = "Comparison";
 #[non_exhaustive]
 pub struct Options {
     /// Profiles to merge, recognised by their content; `-` is standard input
-    #[arg(required = true, value_name = "PROFILE")]
+    #[arg(skip)]
     #[serde(skip)]
     pub profiles: Vec<PathBuf>,
+    /// A command to record, or two to compare, in place of profiles
+    #[arg(skip)]
+    #[serde(skip)]
+    pub run: Option<Run>,
 
     /// One file if the name ends in .html or .htm, else a folder of pages [default: named after the profile]
     #[arg(short, long, value_name = "OUT", help_heading = OUTPUT)]
@@ -165,6 +172,10 @@ pub struct Options {
     #[arg(skip)]
     #[serde(skip)]
     pub progress: Option<ProgressListener>,
+    /// Asked while a command runs. Once it says yes, the command's processes are ended.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub is_interrupted: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
 }
 
 impl Options {
@@ -176,9 +187,10 @@ impl Options {
     /// Finds the mistakes that show before any profile is read.
     pub(crate) fn check(&self) -> Result<(), Error> {
         let is_standard = |path: &PathBuf| path.as_os_str() == "-";
-        let has_baseline = self.all_baselines().next().is_some();
+        let has_baseline =
+            self.all_baselines().next().is_some() || matches!(self.run, Some(Run::Compare(_)));
         let mistakes = [
-            (self.profiles.is_empty(), "no profile was given"),
+            (self.profiles.is_empty() && self.run.is_none(), "no profile was given"),
             (
                 self.profiles.iter().chain(&self.notes).filter(|it| is_standard(it)).count() > 1,
                 "standard input can be read only once",
@@ -224,7 +236,8 @@ impl Options {
                 "--report-url takes an http, https or file URL, or a relative one",
             ),
         ];
-        match mistakes.into_iter().find(|&(is_made, _)| is_made) {
+        let of_run = self.run.iter().flat_map(|run| run.mistakes(self));
+        match mistakes.into_iter().chain(of_run).find(|&(is_made, _)| is_made) {
             Some((_, message)) => Err(Error::Usage(message.to_owned())),
             None => self.lookup.check(),
         }

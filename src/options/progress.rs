@@ -9,6 +9,12 @@ pub type ProgressListener = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Progress<'a> {
+    /// Timing or recording commands whose output is not shown, with words for the step.
+    Running(&'a str),
+    /// Starting the named recorder. The command has the terminal until `Recorded`.
+    Recording(&'a str),
+    /// The recorded command has ended.
+    Recorded,
     /// Reading a profile, with the share of it that the current pass has read.
     Reading(f64),
     /// Resolving the addresses of the named library.

@@ -29,7 +29,11 @@ pub struct Destination {
 
 impl Destination {
     pub fn new(options: &Options) -> Result<Self, Error> {
-        let path = options.output.clone().unwrap_or_else(|| default_name(&options.profiles[0]));
+        let path = match (&options.output, &options.run) {
+            (Some(path), _) => path.clone(),
+            (None, Some(run)) => format!("{}.html", run.name()).into(),
+            (None, None) => default_name(&options.profiles[0]),
+        };
         let is_file = path.extension().is_some_and(|extension| {
             extension.eq_ignore_ascii_case("html") || extension.eq_ignore_ascii_case("htm")
         });

@@ -1,8 +1,10 @@
 //! Folded stacks: one line for each stack, `outer;inner;leaf count`.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use indexmap::IndexMap;
+use regex::bytes::Regex;
 use rustc_hash::FxBuildHasher;
 
 use super::allowance::Allowance;
@@ -249,8 +251,12 @@ impl Stacks {
                 Some(found) => found,
                 None => {
                     let label = first_label(rest);
-                    let looks_ahead = memchr::memchr(b'[', label).is_some() || is_java_class(label);
-                    if looks_ahead {
+                    let is_process = PROCESS.is_match(label);
+                    let looks_ahead =
+                        is_process || memchr::memchr(b'[', label).is_some() || is_java_class(label);
+                    if is_process {
+                        settled = usize::MAX;
+                    } else if looks_ahead {
                         settled = settled.max(next + label.len() + 1 + BRACKET_REACH);
                     }
                     let index = self.index_of(label.trim_ascii(), profile)?;
@@ -313,8 +319,14 @@ fn is_java_class(label: &[u8]) -> bool {
     label.trim_ascii_start().starts_with(b"L")
 }
 
+static PROCESS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"^process [0-9]+:""#).expect("a valid pattern"));
+
 /// Up to the first semicolon that is not inside a type such as `[u8; 2]`, nor ends a Java class.
 fn first_label(text: &[u8]) -> &[u8] {
+    if PROCESS.is_match(text) {
+        return process_label(text);
+    }
     // The bracket in a Java signature, `([I)V`, never closes.
     let closes_soon = |at: usize| {
         text[at..].iter().take(BRACKET_REACH).find(|byte| b"[]".contains(byte)) == Some(&b']')
@@ -330,6 +342,18 @@ fn first_label(text: &[u8]) -> &[u8] {
         }
     }
     text
+}
+
+/// py-spy leaves the semicolons and quotation marks of a command line as they are. So this label ends
+/// at the last quotation mark before the next process.
+fn process_label(text: &[u8]) -> &[u8] {
+    let children = memchr::memmem::find_iter(text, b"\";process ").map(|at| at + 1);
+    let own = &text[..children
+        .into_iter()
+        .find(|&at| PROCESS.is_match(&text[at + 1..]))
+        .unwrap_or(text.len())];
+    let end = memchr::memmem::rfind(own, b"\";").filter(|_| !own.ends_with(b"\""));
+    &own[..end.map_or(own.len(), |at| at + 1)]
 }
 
 #[cfg(test)]

@@ -37,7 +37,7 @@ use self::input::Input;
 use crate::binary::Images;
 use crate::error::Error;
 use crate::options::{InputOptions, Progress};
-use crate::profile::{MarkerTrack, Profile, Recording, StackWalk, Thread, Time};
+use crate::profile::{DiagnosticKind, MarkerTrack, Profile, Recording, StackWalk, Thread, Time};
 
 /// What a format's reader works on. It adds to the profile and returns the `Recording`.
 struct Job<'a> {
@@ -57,10 +57,40 @@ pub struct Merged {
     pub parts: Vec<Part>,
 }
 
+/// What one file tells about its run.
 pub struct Part {
+    pub path: PathBuf,
     /// How many threads it has.
     pub threads: usize,
     pub interval: Option<Time>,
+    /// In milliseconds since the Unix epoch.
+    pub started: Option<f64>,
+    /// On the recorder's own clock.
+    pub first_sample: Option<Time>,
+    pub elapsed: Option<Time>,
+    pub is_damaged: bool,
+}
+
+impl Part {
+    /// `sampled` is the time of the first and of the last sample.
+    fn new(recording: &Recording, threads: usize, sampled: Option<[Time; 2]>) -> Self {
+        /// A few bad lines in a long recording change no verdict.
+        const NEGLIGIBLE: f64 = 0.001;
+        let interval = recording.metric.interval;
+        let sampled = sampled.filter(|_| recording.metric.timeless.is_none());
+        let span = sampled.map(|[first, last]| last - first + interval.unwrap_or_default());
+        let mut damage =
+            recording.diagnostics.iter().filter(|it| it.kind == DiagnosticKind::Damage);
+        Self {
+            path: recording.path.clone(),
+            threads,
+            interval,
+            started: recording.started.filter(|&it| crate::text::utc_date(it).is_some()),
+            first_sample: sampled.map(|[first, _]| first),
+            elapsed: recording.duration.or(span),
+            is_damaged: damage.any(|it| it.share.is_none_or(|share| share > NEGLIGIBLE)),
+        }
+    }
 }
 
 pub fn read(options: &InputOptions, finder: &dyn Images) -> std::result::Result<Merged, Error> {
@@ -94,11 +124,9 @@ fn read_all(
                 summaries.push((path.clone(), whole_text(input)?));
                 return Ok(());
             }
-            let recording = read_file(detected, Job { input, profile, path, options, finder })?;
-            parts.push(Part {
-                threads: profile.threads.len() - first_thread,
-                interval: recording.metric.interval,
-            });
+            let (recording, sampled) =
+                read_file(detected, Job { input, profile, path, options, finder })?;
+            parts.push(Part::new(&recording, profile.threads.len() - first_thread, sampled));
             if parts.len() == 1 {
                 profile.recording = recording;
                 return Ok(());
@@ -134,7 +162,7 @@ fn finish(mut profile: Profile) -> Profile {
     profile
 }
 
-fn read_file(detected: Detected, job: Job) -> Result<Recording> {
+fn read_file(detected: Detected, job: Job) -> Result<(Recording, Option<[Time; 2]>)> {
     let Job { profile, path, .. } = job;
     let (first_thread, first_track) = (profile.threads.len(), profile.markers.len());
     let mut recording = detected.read(Job { profile, ..job })?;
@@ -142,20 +170,22 @@ fn read_file(detected: Detected, job: Job) -> Result<Recording> {
     let threads = &mut profile.threads.values_mut()[first_thread..];
     metrics::name(&mut recording);
     metrics::settle_times(&mut recording, threads);
-    start_at_zero(threads, &mut profile.markers[first_track..])?;
+    let sampled = start_at_zero(threads, &mut profile.markers[first_track..])?;
     let tables = profile.threads.values().iter().flat_map(Thread::all_samples);
     if tables.map(|samples| samples.len()).sum::<usize>() > limits::ROWS {
         bail!("it passes the limit on samples ({})", limits::ROWS);
     }
-    Ok(recording)
+    Ok((recording, sampled))
 }
 
 /// Sorts one file's samples and makes their times count from the first, of whatever metric.
-fn start_at_zero(threads: &mut [Thread], tracks: &mut [MarkerTrack]) -> Result<()> {
+/// Returns the times that the first and the last had.
+fn start_at_zero(threads: &mut [Thread], tracks: &mut [MarkerTrack]) -> Result<Option<[Time; 2]>> {
     threads.par_iter_mut().for_each(|it| it.all_samples_mut().for_each(|(_, table)| table.sort()));
     let tables = threads.iter().flat_map(Thread::all_samples);
     let first = tables.clone().filter_map(|samples| samples.times.first()).min();
     let last = tables.filter_map(|samples| samples.times.last()).max();
+    let sampled = first.zip(last).map(Into::into);
     let (first, last) = (first.unwrap_or_default(), last.unwrap_or_default());
     if last - first > limits::TIME_SPAN {
         bail!(
@@ -169,7 +199,7 @@ fn start_at_zero(threads: &mut [Thread], tracks: &mut [MarkerTrack]) -> Result<(
         thread.all_samples_mut().for_each(|(_, samples)| samples.times.count_from(first));
     });
     tracks.par_iter_mut().for_each(|track| markers::start_at_zero(track, first, last));
-    Ok(())
+    Ok(sampled)
 }
 
 /// All but the metrics.

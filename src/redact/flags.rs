@@ -12,7 +12,7 @@ impl Redactor {
     /// The flags that a report of this redacted profile may repeat.
     pub fn flags(&self, mut flags: Vec<Flag>, profile: &Profile) -> Vec<Flag> {
         // The others say where things lie on the author's machine.
-        flags.retain(|flag| flag.selects || flag.value.is_none() || !self.hides_paths());
+        flags.retain(|flag| flag.selects() || flag.value.is_none() || !self.hides_paths());
         for Flag { name, value, .. } in &mut flags {
             *value = value.as_deref().map(|value| self.flag_value(name, value, profile));
         }

@@ -69,6 +69,11 @@ impl Redactor {
         self.without_identities(self.within(&self.without_secrets(text, None)))
     }
 
+    /// A command line, of which the program and its script stay.
+    pub fn command(&self, command: &str) -> String {
+        self.without_identities(self.field(command, Field::Command))
+    }
+
     /// A title. Unlike in a name, a URL here ends at the next space.
     pub fn title(&self, text: &str) -> String {
         let homeless = self.identities.as_ref().map(|it| locations::without_homes(text, it));

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Redactor;
 use super::commands::Field;
 use super::profile::Use;
+use crate::compare::Suite;
 use crate::profile::{Profile, is_top_level};
 use crate::summary::{Function, Summary};
 
@@ -15,7 +16,9 @@ impl Redactor {
             values.iter_mut().for_each(|value| *value = self.flag_value(flag, value, profile));
         }
         summary.revision = summary.revision.as_deref().map(|it| self.description(it));
-        summary.unit = self.name(&summary.unit);
+        let metrics = summary.metrics.iter_mut().map(|it| &mut it.name);
+        let metrics = metrics.chain(summary.query.iter_mut().map(|it| &mut it.metric));
+        metrics.chain([&mut summary.unit]).for_each(|name| *name = self.name(name));
         let all = summary.functions.iter_mut().flat_map(texts);
         let all = BTreeSet::from_iter(all.map(|(text, used)| (&**text, used)));
         let all = Vec::from_iter(all);
@@ -32,6 +35,13 @@ impl Redactor {
                 function.detail.source.retain(|it| sampled.contains(&it.line));
             }
         }
+    }
+
+    /// Its causes are of a profile that is redacted already.
+    pub fn suite(&self, mut suite: Suite) -> Suite {
+        let names = suite.benchmarks.iter_mut().flat_map(|it| &mut it.name);
+        names.for_each(|name| *name = self.description(name));
+        suite
     }
 }
 

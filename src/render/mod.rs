@@ -12,5 +12,5 @@ mod parts;
 mod site;
 
 pub use links::{Links, Page};
-pub use markdown::markdown;
-pub use site::{prepare, site};
+pub use markdown::{markdown, timed_markdown};
+pub use site::{prepare, site, timed_site};

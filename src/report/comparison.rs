@@ -1,8 +1,8 @@
-//! A comparison in the sentences that the terminal, the Markdown and the pages share.
+//! The causes of a change, in the sentences that the terminal, the Markdown and the pages share.
 
 use crate::compare::{
-    Cause, CauseKind, Change, Comparison, DiffLine, Edit, Method, Presence, Shift, Verdict,
-    guilty_line,
+    Benchmark, Cause, CauseKind, Change, Comparison, DiffLine, Edit, Judgement, Measure, Method,
+    NamedCause, Presence, Suite, Verdict, guilty_line,
 };
 use crate::profile::file_name;
 use crate::text::{abridged, counted, grouped, listed, percent};
@@ -79,99 +79,21 @@ fn at_line(change: &Change, line: Option<&DiffLine>) -> String {
 }
 
 impl Comparison {
-    /// `Slower by 12.3%`
-    pub fn headline(&self) -> String {
-        let judgement = &self.judgement;
-        let size = grouped(judgement.percent(judgement.decisive().change()).abs(), 1);
-        match judgement.verdict {
-            Verdict::Slower => format!("Slower by {size}%"),
-            Verdict::Faster => format!("Faster by {size}%"),
-            Verdict::Unchanged => "Unchanged".to_owned(),
-            Verdict::Unresolved => "Unresolved".to_owned(),
-        }
-    }
-
-    /// `+12.3% (99% interval +9.1% to +15.4%)`
-    fn with_interval(&self, shift: &Shift) -> String {
-        let of_total = |cost| signed_percent(self.judgement.percent(cost));
-        let [low, high] = shift.interval().map(of_total);
-        format!("{} (99% interval {low} to {high})", of_total(shift.change()))
-    }
-
-    /// The figures behind the headline.
-    pub fn evidence(&self) -> String {
-        let (judgement, total) = (&self.judgement, &self.judgement.total);
-        let mut text = format!(
-            "The cost per {} went from {} to {}, by {}.",
-            self.unit.denominator(),
-            self.unit.amount(total.before),
-            self.unit.amount(total.after),
-            self.with_interval(total)
-        );
-        if judgement.rests_on_functions {
-            let sum = self.with_interval(&judgement.functions);
-            text += &format!(
-                " The total is too noisy to decide, but the functions that changed beyond noise add up to {sum}"
-            );
-            let offset = judgement.percent(judgement.offset);
-            if offset.abs() >= 0.05 {
-                let offset = signed_percent(offset);
-                text += &format!(", counting {offset} for likely changes in the other direction");
-            }
-            text += ".";
-        }
-        if judgement.verdict == Verdict::Unchanged {
-            text += &format!(" A change of {}% is ruled out.", judgement.threshold);
-        }
-        if !judgement.is_slowdown {
-            let smallest = grouped(judgement.percent(total.margin), 1);
-            text +=
-                &format!(" The smallest change of the total that would have shown is {smallest}%.");
-        }
-        text
-    }
-
-    /// What is known about the noise.
-    pub fn basis(&self) -> String {
-        let runs = format!(
-            "{} before and {} after",
-            counted(self.runs[0].len(), "run"),
-            self.runs[1].len()
-        );
-        match self.method {
-            Method::Permutation => format!("Noise is judged from {runs}, by a permutation test."),
-            Method::TTest => format!("Noise is judged from {runs}, by a t-test. Five a side would allow a permutation test."),
-            Method::Sampling => "With one run a side, only sampling noise is known, and repetitions differ by more. Give several with --runs.".to_owned(),
-        }
-    }
-
-    /// For each gate, whether it failed, and a sentence.
-    pub fn gate_sentences(&self) -> Vec<(bool, String)> {
-        let slowdown = self.gates.slowdown.map(|most| {
-            let failed = self.fails_on_slowdown();
-            let sentence = match failed {
-                true if self.judgement.rests_on_functions => format!(
-                    "failed: the cost of some functions rose by more than {most}% of the total, and beyond noise"
+    /// Whether `--fail-on-regression` failed, and a sentence.
+    pub fn gate_sentence(&self) -> Option<(bool, String)> {
+        let most = self.gates.regression?;
+        let plural = if most == 1.0 { "" } else { "s" };
+        let rose = format!("rose by more than {most} percentage point{plural} and beyond noise");
+        Some(match self.regressions().len() {
+            0 => (false, format!("The gate passed: no function’s self share {rose}.")),
+            count => (
+                true,
+                format!(
+                    "The gate failed: the self share of {} {rose}.",
+                    counted(count, "function")
                 ),
-                true => format!("failed: the cost rose by more than {most}% and beyond noise"),
-                false => format!("passed: no rise in cost of more than {most}% is beyond noise"),
-            };
-            (failed, sentence)
-        });
-        let regression = self.gates.regression.map(|most| {
-            let plural = if most == 1.0 { "" } else { "s" };
-            let rose =
-                format!("rose by more than {most} percentage point{plural} and beyond noise");
-            match self.regressions().len() {
-                0 => (false, format!("passed: no function’s self share {rose}")),
-                count => (
-                    true,
-                    format!("failed: the self share of {} {rose}", counted(count, "function")),
-                ),
-            }
-        });
-        let gates = slowdown.into_iter().chain(regression);
-        gates.map(|(failed, outcome)| (failed, format!("The gate {outcome}."))).collect()
+            ),
+        })
     }
 
     /// Where in or below the function the change lies.
@@ -185,26 +107,47 @@ impl Comparison {
         }
     }
 
-    pub fn verdict_sentences(&self) -> String {
-        format!("{}. {} {}", self.headline(), self.evidence(), self.basis())
+    /// The verdict of the recordings, with their causes.
+    pub fn suite(&self) -> Suite {
+        let causes = self.named_causes(&self.judgement);
+        let benchmark = Benchmark { name: None, judgement: Ok(self.judgement.clone()), causes };
+        Suite { benchmarks: vec![benchmark], gate: self.gates.slowdown }
     }
 
-    /// If the program is slower, a sentence for each of the first causes.
-    pub fn cause_sentences(&self) -> impl Iterator<Item = String> {
-        let most = if self.judgement.verdict == Verdict::Slower { NAMED_CAUSES } else { 0 };
-        let rises = self.causes.iter().filter(|cause| cause.size > 0.0);
-        rises.take(most).map(|cause| {
-            let change = &self.changes[cause.change];
-            format!(
-                "{} costs {} more ({} of the total) {}{}.{}",
+    /// The first causes of the change that the `judgement` has found, if it has found one.
+    pub fn named_causes(&self, judgement: &Judgement) -> Vec<NamedCause> {
+        let direction = match judgement.verdict {
+            Verdict::Faster => -1.0,
+            Verdict::Slower => 1.0,
+            // One run a side proves no change, but can show where the two runs differ.
+            _ if self.method == Method::Sampling
+                && judgement
+                    .figures
+                    .iter()
+                    .any(|it| it.measure == Measure::Weight && it.estimate.has_risen()) =>
+            {
+                1.0
+            }
+            _ => 0.0,
+        };
+        let causes = self.causes.iter().filter(|cause| cause.size * direction > 0.0);
+        let named = causes.take(NAMED_CAUSES).map(|cause| {
+            let (change, line) = (&self.changes[cause.change], self.line_of(cause));
+            let sentence = format!(
+                "{} costs {} {} ({} of the total) {}{}.{}",
                 abridged(&change.name, LONGEST_NAME),
-                self.unit.amount(cause.size),
-                signed_percent(self.judgement.percent(cause.size)),
+                self.unit.amount(cause.size.abs()),
+                if cause.size > 0.0 { "more" } else { "less" },
+                signed_percent(self.percent(cause.size)),
                 self.whereabouts(cause),
-                at_line(change, self.line_of(cause)),
+                at_line(change, line),
                 jit_change(change).map(|text| format!(" {text}")).unwrap_or_default(),
-            )
-        })
+            );
+            let (name, file, line) =
+                (change.name.clone(), change.file.clone(), line.and_then(|it| it.numbers[1]));
+            NamedCause { name, file, kind: cause.kind, size: cause.size, line, sentence }
+        });
+        named.collect()
     }
 
     /// A sentence for each function that fails `--fail-on-regression`.

@@ -48,8 +48,8 @@ impl Report<'_> {
             longest: row.longest.millis(),
             weight: row.weight,
         });
+        summary.metrics = metrics.iter().map(describe).collect();
         summary.dimensions = dimensions::Dimensions {
-            metrics: metrics.iter().map(describe).collect(),
             ratios: ratios.collect(),
             labels: labels.collect(),
             markers: markers.collect(),

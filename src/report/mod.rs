@@ -21,8 +21,10 @@ mod ratios;
 mod settings;
 mod side_by_side;
 mod summary;
+mod timed;
 mod title;
 mod units;
+mod verdict;
 
 pub use evidence::{evidence, label};
 pub use listing::{
@@ -32,3 +34,4 @@ pub use listing::{
 pub use model::Report;
 pub use plan::{AIM, HOTTEST_PAGES, Plan};
 pub use settings::Settings;
+pub use timed::TimedReport;

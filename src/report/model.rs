@@ -17,7 +17,7 @@ use crate::analysis::{
     Analysis, CallTree, Chart, Finding, Lanes, MetricCosts, PackedSamples, Trees, WholeTree,
 };
 use crate::binary::Binaries;
-use crate::compare::{Change, Comparison};
+use crate::compare::{Change, Comparison, Suite};
 use crate::profile::{Diagnostic, FunctionId, Phrase, Profile, SourceId, SymbolId};
 use crate::redact::Redactor;
 use crate::source::Sources;
@@ -45,6 +45,10 @@ pub struct Report<'a> {
     /// The gravest first.
     pub diagnostics: Vec<Diagnostic>,
     pub comparison: Option<Comparison>,
+    /// The verdict, if there is a comparison.
+    pub suite: Option<Suite>,
+    /// The benchmark of the suite whose recordings the profile is.
+    pub benchmark: Option<String>,
     pub history: Option<crate::compare::History>,
     pub keys: PageKeys,
     pub units: Units,
@@ -87,6 +91,8 @@ impl<'a> Report<'a> {
             libraries: costs.iter().map(|it| libraries::status(binaries, profile, it.id)).collect(),
             diagnostics: diagnostics::collect(inputs, &details, &listings, &file_names),
             comparison: None,
+            suite: None,
+            benchmark: None,
             history: None,
             keys: PageKeys::new(analysis, &details, &listings),
             units: Units::new(analysis),
@@ -114,9 +120,9 @@ impl<'a> Report<'a> {
         }
     }
 
-    pub fn add_comparison(&mut self, mut comparison: Comparison) {
+    pub fn add_comparison(&mut self, mut comparison: Comparison, suite: Suite) {
         self.diagnostics.append(&mut comparison.diagnostics);
-        self.comparison = Some(comparison);
+        (self.comparison, self.suite) = (Some(comparison), Some(suite));
     }
 
     /// A whole-profile tree with about so many functions at most.

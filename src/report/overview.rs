@@ -71,6 +71,12 @@ pub fn selection(report: &Report) -> Option<String> {
     let (flags, idle) = (&report.settings.selection, report.analysis.coverage.idle);
     let mut sentences =
         Vec::from_iter((!flags.is_empty()).then(|| format!("Selected with {flags}.")));
+    sentences.extend(
+        report
+            .benchmark
+            .as_ref()
+            .map(|name| format!("The profile is of {name}, which changed most.")),
+    );
     sentences.extend(report.note_on_metrics());
     sentences.extend(report.profile.recording.notes.iter().map(|note| report.words(note)));
     if idle != 0.0 {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::options::flags::Flag;
 use crate::options::{Folding, Options, Pages, TimeRange};
 use crate::redact::Redactor;
-use crate::text::listed;
+use crate::text::{listed, shell_word};
 
 pub struct Settings {
     pub title: Option<String>,
@@ -53,7 +53,7 @@ impl Settings {
         let words = |flag: &Flag| match &flag.value {
             Some(value) => {
                 let joint = if value.starts_with('-') { '=' } else { ' ' };
-                format!("--{}{joint}{}", flag.name, quote(value))
+                format!("--{}{joint}{}", flag.name, shell_word(value))
             }
             None => format!("--{}", flag.name),
         };
@@ -68,8 +68,8 @@ impl Settings {
             {
                 "PROFILE".to_owned()
             }
-            path if path.starts_with('-') && path != "-" => quote(&format!("./{path}")),
-            path => quote(&path),
+            path if path.starts_with('-') && path != "-" => shell_word(&format!("./{path}")),
+            path => shell_word(&path),
         });
         let is_taken = |name: &str| {
             let mut paths = options.output.iter().chain(&options.profiles);
@@ -85,7 +85,7 @@ impl Settings {
             title: options.title.as_deref().map(|title| redactor.title(title)),
             notes: notes.map(|notes| redactor.notes(notes)),
             inputs: listed(&Vec::from_iter(inputs), 3),
-            runs: options.runs.then_some(options.profiles.len()),
+            runs: None,
             has_pages: true,
             pages: options.pages,
             max_size: (!is_folder).then(|| options.max_size.0.try_into().unwrap_or(usize::MAX)),
@@ -94,7 +94,7 @@ impl Settings {
             quotes_source: !options.no_source,
             lists_assembly: !options.no_assembly,
             report_url: options.report_url.as_deref().map(|url| redactor.link(url)),
-            selection: Vec::from_iter(flags.iter().filter(|it| it.selects).map(words)).join(" "),
+            selection: Vec::from_iter(flags.iter().filter(|it| it.selects()).map(words)).join(" "),
             command: format!("stillframe {}", Vec::from_iter(command).join(" ")),
             range: options.range,
             threads: flags
@@ -108,9 +108,23 @@ impl Settings {
     }
 }
 
-/// One word for a POSIX shell.
-fn quote(word: &str) -> String {
-    let is_plain =
-        !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=:,+@".contains(c));
-    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+impl Settings {
+    /// For runs of these two commands, whose recordings are gone afterwards unless they `are_kept`.
+    pub fn of_commands(
+        self,
+        commands: &[(String, PathBuf); 2],
+        are_kept: bool,
+        redactor: &Redactor,
+    ) -> Self {
+        let [before, after] = commands.each_ref().map(|(command, folder)| match folder.to_str() {
+            None | Some("") => redactor.command(command),
+            Some(folder) => format!("{} in {}", redactor.command(command), redactor.path(folder)),
+        });
+        let inputs = if before == after { after } else { format!("{after} against {before}") };
+        let flags = self.command.find(" -o selection").filter(|_| !are_kept);
+        let command = flags.map_or(self.command.clone(), |at| {
+            format!("stillframe PROFILE{}", &self.command[at..])
+        });
+        Self { title: self.title.or(Some(inputs.clone())), inputs, command, ..self }
+    }
 }

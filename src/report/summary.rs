@@ -41,7 +41,7 @@ impl Report<'_> {
             ..Summary::default()
         };
         self.add_dimensions(&mut summary);
-        self.add_diagnostics(&mut summary, &self.diagnostics);
+        summary.add_diagnostics(&self.diagnostics, &|it| self.words(it));
         summary.fill_single_run();
         summary
     }
@@ -67,15 +67,6 @@ impl Report<'_> {
         summary.runs = runs.iter().map(run).collect();
     }
 
-    pub fn add_diagnostics(&self, summary: &mut Summary, diagnostics: &[Diagnostic]) {
-        for diagnostic in diagnostics {
-            let Diagnostic { kind, share, subjects, .. } = diagnostic.clone();
-            let text = self.words(&diagnostic.sentences());
-            summary.warnings.push(text.clone());
-            summary.diagnostics.push(summary::Diagnostic { kind, subjects, share, text });
-        }
-    }
-
     /// `skipped` are the warnings about files that are not a part of it.
     pub fn add_history(
         &mut self,
@@ -84,7 +75,7 @@ impl Report<'_> {
         skipped: Vec<Diagnostic>,
     ) {
         summary.history = Some(history.for_summary());
-        self.add_diagnostics(summary, &skipped);
+        summary.add_diagnostics(&skipped, &|it| self.words(it));
         self.diagnostics.extend(skipped);
         self.history = Some(history);
     }

@@ -1,20 +1,18 @@
 //! Everything that `--baseline` names, as one summary.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::work::Work;
-use super::{Side, folder};
-use crate::analysis::analyse;
+use super::{Side, Summarised, folder};
 use crate::binary::Locator;
 use crate::compare::{self, Comparison, Gates, likeness};
 use crate::error::Error;
 use crate::options::Options;
-use crate::profile::{Diagnostic, DiagnosticKind, Unit, Value, phrase};
+use crate::profile::{MetricId, Unit};
 use crate::query::Query;
 use crate::read;
-use crate::report::{Report, Settings};
 use crate::summary::Summary;
-use crate::text::worded;
 
 /// samply writes a profile's symbols beside it, under this ending.
 const SIDECAR: &[u8] = b".syms.json";
@@ -23,6 +21,8 @@ pub struct Baseline {
     pub summary: Summary,
     /// The file that errors name.
     path: PathBuf,
+    /// The source files that were read for its profiles, and that may have been edited since.
+    unproven: BTreeMap<String, PathBuf>,
 }
 
 impl Baseline {
@@ -36,6 +36,16 @@ impl Baseline {
                 return Err(Error::input(path, "this folder has no file to be the baseline"));
             }
             all.append(&mut files);
+        }
+        let is_current = |file: &&PathBuf| {
+            options.profiles.iter().any(|it| same_file::is_same_file(it, file).unwrap_or(false))
+        };
+        let has_gate = options.fail_on_slowdown.is_some();
+        if let Some(file) = all.iter().filter(|_| has_gate).find(is_current) {
+            return Err(Error::input(
+                file,
+                "the same file is on both sides, where it would hide a slowdown from the gate",
+            ));
         }
         Ok(all)
     }
@@ -59,21 +69,16 @@ impl Baseline {
         let mut all = Vec::new();
         let is_profile = |path: &&PathBuf| !texts.iter().any(|(summary, _)| summary == *path);
         if let Some(path) = earlier.profiles.iter().find(is_profile) {
-            let side = Side::new(merged, &locator, None, &earlier);
-            let analysis = analyse(&side.profile, query).map_err(|it| Error::input(path, it))?;
-            let settings = Settings::new(&earlier, &side.flags, None, true, &side.redactor);
-            let settings = Settings { has_pages: false, ..settings };
-            let report =
-                Report::new(&analysis, &side.binaries, &side.sources, &settings, &side.redactor);
-            all.push(Self {
-                summary: side.summary(&report, &work.baseline, &earlier),
-                path: path.clone(),
-            });
+            let side = Side::new(merged, &[], &locator, None, &earlier);
+            let Summarised { side, summary, .. } = side
+                .summarised(query, &work.baseline, &earlier)
+                .map_err(|it| Error::input(path, it))?;
+            all.push(Self { summary, path: path.clone(), unproven: unproven_files(&side) });
             inputs.extend(side.files_read());
         }
         for (path, json) in texts {
             let summary = Summary::from_json(&json).map_err(|cause| Error::input(&path, cause))?;
-            all.push(Self { summary, path });
+            all.push(Self { summary, path, unproven: BTreeMap::new() });
         }
         let mut pooled = all.remove(0);
         all.into_iter().try_for_each(|next| pooled.add(next))?;
@@ -82,7 +87,7 @@ impl Baseline {
 
     /// Takes in the runs of another summary.
     fn add(&mut self, next: Self) -> Result<(), Error> {
-        for Self { summary, path } in [&*self, &next] {
+        for Self { summary, path, .. } in [&*self, &next] {
             if summary.scale() == 0.0 {
                 return Err(Error::input(path, "this part of the baseline has no samples"));
             }
@@ -90,7 +95,10 @@ impl Baseline {
         let (all, more) = (&self.summary, &next.summary);
         let differs_in = if likeness::obstacle(more, all).is_some() {
             "unit or its use of --work"
-        } else if likeness::other_selection(more, all).is_some() {
+        } else if likeness::other_question(more, all)
+            .or_else(|| likeness::other_folding(more, all))
+            .is_some()
+        {
             "selection"
         } else {
             compare::pool(&mut self.summary, next.summary);
@@ -105,13 +113,25 @@ impl Baseline {
         ))
     }
 
+    /// Of runs that were recorded just now, so that their sources are the ones that ran.
+    pub fn fresh(Summarised { side, summary, .. }: Summarised) -> Self {
+        Self { summary, path: side.profile.recording.path.clone(), unproven: BTreeMap::new() }
+    }
+
     pub fn compare(
         mut self,
         current: &Summary,
         side: &Side,
+        metric: MetricId,
         options: &Options,
     ) -> Result<Comparison, Error> {
         let Side { profile, redactor, .. } = side;
+        if current.scale() == 0.0 {
+            return Err(Error::input(
+                &profile.recording.path,
+                "it has no samples to compare with the baseline",
+            ));
+        }
         let is_of_first_release = self.summary.selection.is_none();
         if is_of_first_release
             && profile.recording.was_in_samples
@@ -119,34 +139,36 @@ impl Baseline {
         {
             self.summary.unit.clone_from(&current.unit);
         }
+        // A file that both sides read is the new version, whatever the old one's lines were.
+        let shared = BTreeSet::from_iter(unproven_files(side).into_values());
         for function in &mut self.summary.functions {
-            if options.no_source {
+            let local = function.file.as_ref().and_then(|file| self.unproven.get(file));
+            let is_shared = local.is_some_and(|it| shared.contains(it));
+            if is_shared {
+                function.detail.lines.iter_mut().for_each(|line| line.text_hash = None);
+            }
+            if options.no_source || is_shared {
                 function.detail.source.clear();
             }
             if options.no_assembly {
                 function.detail.hot_instructions.clear();
             }
         }
-        redactor.summary(&mut self.summary, profile);
+        side.admit(&mut self.summary, current, metric);
         let gates =
             Gates { slowdown: options.fail_on_slowdown, regression: options.fail_on_regression };
         let comparison = compare::compare(current, &self.summary, gates);
         let mut comparison =
-            comparison.map_err(|cause| Error::input(&self.path, worded(&cause)))?;
+            comparison.map_err(|cause| Error::input(&self.path, redactor.words(&cause)))?;
         // Warnings whose text is withheld all read the same.
         comparison.diagnostics.dedup_by_key(|it| redactor.words(&it.sentences()));
-        let (profiles, runs) = (options.profiles.len(), self.summary.runs.len());
-        if !options.runs && profiles > 1 && runs > 1 {
-            let problem = phrase!(
-                "The baseline has {}, but the {} here are added up as parts of one run.",
-                Value::Counted(runs, "run"),
-                Value::Counted(profiles, "profile")
-            );
-            let warning = Diagnostic::new(DiagnosticKind::Baseline, problem);
-            comparison
-                .diagnostics
-                .insert(0, warning.with_remedy("If each is a repetition, give --runs."));
-        }
         Ok(comparison)
     }
+}
+
+/// The local file of each source that no checksum vouches for, by the path that a summary gives it.
+fn unproven_files(side: &Side) -> BTreeMap<String, PathBuf> {
+    let local =
+        |id| Some((side.profile.source_path(id).to_owned(), side.sources.unverified_path(id)?));
+    side.profile.sources.ids().filter_map(local).collect()
 }

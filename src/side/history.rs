@@ -1,10 +1,13 @@
 //! Reads the folder of `--history`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
+use regex::Regex;
 
-use super::{Side, folder};
+use super::folder;
 use crate::compare::{History, Revision, Tracker};
 use crate::error::Error;
 use crate::options::Options;
@@ -16,39 +19,67 @@ use crate::summary::Summary;
 const MOST_CAUSES: usize = 5;
 const MOST_NAMES: usize = 20;
 
+/// A name that starts its file's place in a series: `9`, `r12`, `v1.2`, `2026-03-01`. Not a commit's hash.
+static NUMBERED: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^(\D*)\d+(?:$|[^\da-zA-Z])").expect("a valid pattern"));
+
 /// A file that cannot be a part of the history is skipped with a warning. All files are
-/// added to `inputs`, so that no output replaces them.
+/// added to `inputs`, so that no output replaces them. `prepare` redacts each summary.
 pub fn read_history(
     path: &Path,
     current: &Summary,
-    side: &Side,
+    prepare: &(dyn Fn(&mut Summary) + Sync),
     options: &Options,
     inputs: &mut Vec<PathBuf>,
 ) -> Result<(History, Vec<Diagnostic>), Error> {
-    let mut files = folder::files(path)?;
+    // The first job of a project finds no folder yet.
+    let mut files =
+        if path.try_exists().unwrap_or(true) { folder::files(path)? } else { Vec::new() };
     // A repeated job finds its own summary there, which it is about to replace.
     if let Some(json) = options.json.as_ref().and_then(|json| json.canonicalize().ok()) {
         files.retain(|file| file.canonicalize().ok().as_ref() != Some(&json));
     }
     let tracker = Tracker::new(current);
-    let read: Vec<_> = files.par_iter().map(|file| revision(file, &tracker, side)).collect();
+    let read: Vec<_> =
+        files.par_iter().map(|file| revision(file, &tracker, prepare, options)).collect();
     let (mut revisions, mut skipped) = (Vec::new(), Vec::new());
     for (file, result) in files.iter().zip(read) {
         match result {
-            Ok(revision) => revisions.push(revision),
+            Ok(revision) => revisions.push((file, revision)),
             Err(why) => {
                 skipped.push((Value::quote(file.file_name().unwrap_or_default().display()), why))
             }
         }
     }
-    if revisions.iter().all(|revision| revision.recorded.is_some()) {
-        revisions.sort_by_key(|revision| revision.recorded.map(|millis| millis as i64));
-    }
+    let doubt = put_in_order(&mut revisions);
+    let history = tracker.finish(revisions.into_iter().map(|(_, revision)| revision).collect());
     inputs.append(&mut files);
-    Ok((tracker.finish(revisions), warnings(skipped)))
+    Ok((history, doubt.into_iter().chain(warnings(skipped)).collect()))
 }
 
-fn revision(file: &Path, tracker: &Tracker, side: &Side) -> Result<Revision, Phrase> {
+/// They come in the order of their names. Returns a warning if nothing tells the true order.
+fn put_in_order(revisions: &mut [(&PathBuf, Revision)]) -> Option<Diagnostic> {
+    if revisions.iter().all(|(_, it)| it.recorded.is_some()) {
+        revisions.sort_by_key(|(_, it)| it.recorded.map(|millis| millis as i64));
+        return None;
+    }
+    let prefix = |file: &Path| Some(NUMBERED.captures(file.file_stem()?.to_str()?)?[1].to_owned());
+    let prefixes = BTreeSet::from_iter(revisions.iter().map(|(file, _)| prefix(file)));
+    if revisions.len() < 2 || (prefixes.len() == 1 && !prefixes.contains(&None)) {
+        return None;
+    }
+    revisions.sort_by_key(|(file, _)| crate::files::paths::modified(file));
+    let problem = "The history's summaries do not say when they were recorded, and their names are not numbered. They are taken in the order in which their files were last written, which a checkout or a copy changes.";
+    let remedy = "Start each file's name with a date or a number.";
+    Some(Diagnostic::new(DiagnosticKind::Baseline, problem).with_remedy(remedy))
+}
+
+fn revision(
+    file: &Path,
+    tracker: &Tracker,
+    prepare: &dyn Fn(&mut Summary),
+    options: &Options,
+) -> Result<Revision, Phrase> {
     if !file.is_file() {
         return Err("it is not a regular file".into());
     }
@@ -57,7 +88,7 @@ fn revision(file: &Path, tracker: &Tracker, side: &Side) -> Result<Revision, Phr
         other => other.to_string(),
     });
     let summary = json.and_then(|json| Summary::outline_from_json(&json));
-    let mut summary = summary.map_err(|cause| match side.redactor.hides_paths() {
+    let mut summary = summary.map_err(|cause| match options.redact_paths {
         // A parser's message can quote anything in the file.
         true => "it cannot be read as a summary".into(),
         false => phrase!("{}", Value::quote(crate::text::abridged(&cause, 300))),
@@ -65,7 +96,7 @@ fn revision(file: &Path, tracker: &Tracker, side: &Side) -> Result<Revision, Phr
     summary
         .revision
         .get_or_insert_with(|| file.file_stem().unwrap_or_default().display().to_string());
-    side.redactor.summary(&mut summary, &side.profile);
+    prepare(&mut summary);
     let name = summary.revision.take().unwrap_or_default();
     tracker.revision(&summary, name).map_err(|why| phrase!("it {}", why))
 }

@@ -1,25 +1,33 @@
 //! Takes one side of a comparison from its files to its summary.
 
 mod baseline;
+mod explain;
 mod folder;
 mod history;
+mod question;
+mod runs;
 mod work;
 
 use std::path::PathBuf;
 
 pub use baseline::Baseline;
+pub use explain::explain;
 pub use history::read_history;
 
+use crate::analysis::analyse;
 use crate::binary::{Binaries, Locator, Search};
+use crate::error::Error;
 use crate::options::Options;
 use crate::options::flags::Flag;
-use crate::profile::{Profile, Quantity, Time};
-use crate::read::{Merged, Part};
+use crate::profile::{MetricId, Profile};
+use crate::query::Query;
+use crate::read::{self, Merged, Part};
+use crate::record::Recorded;
 use crate::redact::Redactor;
-use crate::report::Report;
+use crate::report::{Report, Settings};
 use crate::resolve::resolve;
 use crate::source::Sources;
-use crate::summary::{Selection, Summary};
+use crate::summary::{ResolvedQuery, Selection, Summary};
 
 /// The current run or a baseline: its frozen profile, with the binaries and sources found for it.
 pub struct Side {
@@ -29,60 +37,115 @@ pub struct Side {
     pub redactor: Redactor,
     /// Those that a report repeats, redacted.
     pub flags: Vec<Flag>,
-    /// One for each run.
-    runs: Vec<Part>,
+    /// The files of each run.
+    runs: Vec<Vec<Part>>,
+}
+
+/// A summary with the side that it was made from.
+pub struct Summarised {
+    pub side: Side,
+    pub metric: MetricId,
+    pub summary: Summary,
 }
 
 impl Side {
-    /// With `--runs`, each file is a run. The `baseline` tells the redactor of further names to remove.
+    /// Without `files_per_run`, `--runs` makes each file a run. The `baseline` tells the redactor of
+    /// further names to remove.
     pub fn new(
         merged: Merged,
+        files_per_run: &[usize],
         locator: &Locator,
         baseline: Option<&Summary>,
         options: &Options,
     ) -> Self {
         let Merged { mut profile, parts } = merged;
-        let whole =
-            Part { threads: profile.threads.len(), interval: profile.recording.metric.interval };
         let sources = Sources::new(locator.options);
         let binaries = resolve(&mut profile, locator, &sources, &options.folding);
         let redactor = Redactor::new(&profile, baseline, options);
         redactor.profile(&mut profile);
-        let runs = if options.runs { parts } else { vec![whole] };
         let flags = redactor.flags(options.flags(), &profile);
+        let counts = match files_per_run {
+            [] if options.runs => vec![1; parts.len()],
+            [] => vec![parts.len()],
+            given => given.to_vec(),
+        };
+        let mut parts = parts.into_iter();
+        let runs = counts.into_iter().map(|count| parts.by_ref().take(count).collect()).collect();
         Self { profile, binaries, sources, redactor, flags, runs }
+    }
+
+    /// What a report of this side says about itself.
+    pub fn settings(&self, options: &Options, notes: Option<&str>, is_folder: bool) -> Settings {
+        let runs = (options.runs || self.runs.len() > 1).then_some(self.runs.len());
+        Settings { runs, ..Settings::new(options, &self.flags, notes, is_folder, &self.redactor) }
     }
 
     /// The figures of this side's report, with what a later comparison needs. `work` is empty, or
     /// has a number for each run.
     pub fn summary(&self, report: &Report, work: &[f64], options: &Options) -> Summary {
-        let (mut summary, unit) = (report.summary(), report.analysis.unit);
+        let (mut summary, metric) = (report.summary(), report.analysis.main_metric());
         if self.runs.len() > 1 {
-            let threads = Vec::from_iter(self.runs.iter().map(|run| run.threads));
-            report.split_into_runs(&mut summary, &threads);
+            let threads = self.runs.iter().map(|parts| parts.iter().map(|it| it.threads).sum());
+            report.split_into_runs(&mut summary, &Vec::from_iter(threads));
         }
-        for (index, (run, part)) in summary.runs.iter_mut().zip(&self.runs).enumerate() {
-            run.work = work.get(index).copied();
-            run.interval = part.interval.map(Time::millis);
-            run.ms_per_weight = match unit.quantity {
-                Quantity::Milliseconds => Some(1.0),
-                Quantity::Nanoseconds => Some(1e-6),
-                _ if unit.counts_samples() => run.interval,
-                _ => None,
-            };
+        for (index, (run, parts)) in summary.runs.iter_mut().zip(&self.runs).enumerate() {
+            *run =
+                runs::described(run.total, parts, metric, work.get(index).copied(), &self.redactor);
         }
         let mut selection = Selection::new();
-        for flag in self.flags.iter().filter(|flag| flag.selects) {
+        for flag in self.flags.iter().filter(|flag| flag.selects()) {
             selection.entry(flag.name.clone()).or_default().extend(flag.value.clone());
         }
+        let threads =
+            report.analysis.breakdown.threads.iter().map(|&(id, _)| &self.profile.threads[id].name);
+        let names = threads.map(|name| name.replace(|c: char| c.is_ascii_digit(), ""));
+        summary.query = Some(ResolvedQuery {
+            metric: metric.name.clone(),
+            is_time: runs::is_time(metric),
+            is_exact: metric.is_exact,
+            threads: (!options.threads.is_empty()).then(|| names.collect()),
+        });
         summary.selection = Some(selection);
         summary.revision = options.revision.as_deref().map(|it| self.redactor.description(it));
         summary
+    }
+
+    /// Makes an earlier summary fit to be held against this side's `current` one.
+    pub fn admit(&self, earlier: &mut Summary, current: &Summary, metric: MetricId) {
+        self.redactor.summary(earlier, &self.profile);
+        question::respell(earlier, current, &self.profile, metric);
+    }
+
+    /// Counts without making pages.
+    fn summarised(
+        self,
+        query: &Query,
+        work: &[f64],
+        options: &Options,
+    ) -> Result<Summarised, Error> {
+        let analysis = analyse(&self.profile, query)?;
+        let settings = Settings { has_pages: false, ..self.settings(options, None, true) };
+        let report =
+            Report::new(&analysis, &self.binaries, &self.sources, &settings, &self.redactor);
+        let (summary, metric) = (self.summary(&report, work, options), analysis.metric);
+        drop(report);
+        drop(analysis);
+        Ok(Summarised { side: self, metric, summary })
     }
 
     /// The files besides the profiles that were read, which no output may replace.
     pub fn files_read(&self) -> impl Iterator<Item = PathBuf> {
         let opened = self.binaries.values().iter().flat_map(Search::files_read);
         opened.chain(self.sources.files_read()).chain(self.profile.companions.clone())
+    }
+}
+
+impl Summarised {
+    pub fn of(Recorded { options, files_per_run, .. }: &Recorded) -> Result<Self, Error> {
+        let reading = options.inputs();
+        let locator = Locator::new(&reading);
+        let side =
+            Side::new(read::read(&reading, &locator)?, files_per_run, &locator, None, options);
+        side.summarised(&Query::new(options)?, &options.work, options)
     }
 }

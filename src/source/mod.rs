@@ -176,6 +176,17 @@ impl Sources {
         text::read_bytes(path)
     }
 
+    /// The file that was read for a source, if no checksum proves it to be the one that ran.
+    pub fn unverified_path(&self, id: SourceId) -> Option<PathBuf> {
+        let file = lock(&self.loaded).get(&id)?.get()?.clone().ok()?;
+        match &file.origin {
+            Origin::Disk { path, .. } if file.fidelity != Fidelity::Verified => {
+                path.canonicalize().ok()
+            }
+            _ => None,
+        }
+    }
+
     /// Whether there is a local file for this path, or even several.
     pub fn exists(&self, recorded: &str) -> bool {
         matches!(self.finder.find(recorded, false), Ok(_) | Err(Missing::Ambiguous(_)))

@@ -4,19 +4,48 @@ use serde::Serialize;
 
 #[derive(Serialize)]
 pub struct Compared {
-    pub baseline_total: f64,
     pub gate_failed: Option<bool>,
-    pub verdict: &'static str,
+    #[serde(flatten)]
+    pub judged: Judged,
     pub method: &'static str,
+    /// Of `cost`, and of the runs.
     pub cost_unit: String,
     pub cost: Cost,
-    /// The sum of the self costs that changed beyond noise.
-    pub changed_functions: Cost,
     pub baseline_runs: Vec<f64>,
     pub runs: Vec<f64>,
     pub smallest_visible_percent: f64,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub benchmarks: Vec<Benchmark>,
+    pub baseline_total: f64,
+    /// Of the causes and the changes.
+    pub profile_unit: Option<String>,
+    /// The sum of the self costs that changed beyond noise.
+    pub changed_functions: Cost,
     pub causes: Vec<Cause>,
     pub changes: Vec<Change>,
+}
+
+/// The verdict on a program or on one benchmark.
+#[derive(Serialize)]
+pub struct Judged {
+    pub verdict: &'static str,
+    pub decided_by: &'static str,
+    pub percent: f64,
+    pub interval_percent: [f64; 2],
+    /// In milliseconds, as are `cpu` and `printed`.
+    pub elapsed: Option<Cost>,
+    pub cpu: Option<Cost>,
+    pub printed: Option<Cost>,
+}
+
+#[derive(Serialize)]
+pub struct Benchmark {
+    pub name: String,
+    /// `before` or `after`, if the other side lacks it.
+    pub only: Option<&'static str>,
+    #[serde(flatten)]
+    pub judged: Option<Judged>,
+    pub causes: Vec<Cause>,
 }
 
 #[derive(Serialize)]

@@ -1,15 +1,12 @@
-//! The summary's metrics, labels and markers. Each is left out where it does not apply, and none
-//! is read back.
+//! The summary's metrics, labels and markers. Each is left out where it does not apply, and only
+//! the metrics are read back.
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 #[derive(Default, Serialize)]
 pub struct Dimensions {
-    /// The main one first.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub metrics: Vec<Metric>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ratios: Vec<Ratio>,
     /// The weight of each value of each key.
@@ -19,7 +16,8 @@ pub struct Dimensions {
     pub markers: Vec<Marker>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Metric {
     pub name: String,
     pub unit: String,
@@ -51,7 +49,7 @@ pub struct Marker {
 /// What a function, line or instruction costs, by the metric's name.
 pub type ByMetric = BTreeMap<String, MetricCost>;
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct MetricCost {
     #[serde(rename = "self")]
     pub own: f64,

@@ -13,7 +13,7 @@ pub struct Finding {
     pub line: Option<u32>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Deopt {
     pub reason: String,
     pub count: usize,

@@ -14,9 +14,9 @@ use serde::{Deserialize, Serialize};
 
 pub use comparison::*;
 pub use findings::{Deopt, Finding};
-pub use runs::{Run, RunWeights, Selection};
+pub use runs::{ResolvedQuery, Run, RunWeights, Selection, Timing};
 
-use crate::profile::DiagnosticKind;
+use crate::profile::{self, DiagnosticKind, Phrase};
 
 pub const SCHEMA: u64 = 1;
 
@@ -33,6 +33,10 @@ pub struct Summary {
     pub recorded: Option<f64>,
     /// Unknown in a summary of the first release.
     pub selection: Option<Selection>,
+    pub query: Option<ResolvedQuery>,
+    /// The runs that `compare` timed, or the one that `record` recorded.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub timings: Vec<Timing>,
     /// At least one. All other weights are sums over them.
     #[serde(default)]
     pub runs: Vec<Run>,
@@ -43,6 +47,9 @@ pub struct Summary {
     pub diagnostics: Vec<Diagnostic>,
     #[serde(skip_deserializing)]
     pub findings: Vec<Finding>,
+    /// The main one first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub metrics: Vec<dimensions::Metric>,
     #[serde(flatten, skip_deserializing)]
     pub dimensions: dimensions::Dimensions,
     pub functions: Vec<Function>,
@@ -65,7 +72,7 @@ pub struct Diagnostic {
     pub text: String,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Function {
     pub name: String,
     pub file: Option<String>,
@@ -96,7 +103,7 @@ pub struct SampleWeight {
     pub total: f64,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Generated {
     pub name: String,
     pub file: Option<String>,
@@ -104,7 +111,7 @@ pub struct Generated {
     pub column: Option<u32>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Detail {
     pub lines: Vec<Line>,
@@ -137,7 +144,7 @@ impl Detail {
     }
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Line {
     pub file: Option<String>,
     pub line: Option<u32>,
@@ -156,7 +163,7 @@ pub struct Line {
     pub text_hash: Option<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct SourceLine {
     pub line: u32,
     /// Abridged if the line is very long, whereas the hash is of all of it.
@@ -176,7 +183,7 @@ pub struct HotInstruction {
     pub follows_gap: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Column {
     pub column: u32,
     #[serde(rename = "self")]
@@ -184,13 +191,13 @@ pub struct Column {
     pub total: f64,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Call {
     pub function: usize,
     pub total: f64,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Bailouts {
     pub file: Option<String>,
@@ -250,6 +257,33 @@ impl Function {
 }
 
 impl Summary {
+    /// For runs that were only timed.
+    pub fn without_profile(revision: Option<String>) -> Self {
+        let selection = Some(Selection::new());
+        let mut summary =
+            Self { schema: SCHEMA, unit: "ms".to_owned(), revision, selection, ..Self::default() };
+        summary.fill_single_run();
+        summary
+    }
+
+    pub fn add_timings(&mut self, timings: &[Timing]) {
+        self.recorded = timings.first().map(|it| it.started).or(self.recorded);
+        self.timings = timings.to_vec();
+    }
+
+    pub fn add_diagnostics(
+        &mut self,
+        diagnostics: &[profile::Diagnostic],
+        words: &dyn Fn(&Phrase) -> String,
+    ) {
+        for diagnostic in diagnostics {
+            let profile::Diagnostic { kind, share, subjects, .. } = diagnostic.clone();
+            let text = words(&diagnostic.sentences());
+            self.warnings.push(text.clone());
+            self.diagnostics.push(Diagnostic { kind, subjects, share, text });
+        }
+    }
+
     /// The denominator of shares: the total, or the sum of sizes if some weights are negative.
     pub fn scale(&self) -> f64 {
         self.functions.iter().map(|function| function.own.abs()).sum()

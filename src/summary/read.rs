@@ -3,7 +3,11 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{Diagnostic, Function, Run, RunWeights, SCHEMA, SampleWeight, Selection, Summary};
+use super::dimensions::Metric;
+use super::{
+    Diagnostic, Function, ResolvedQuery, Run, RunWeights, SCHEMA, SampleWeight, Selection, Summary,
+    Timing,
+};
 use crate::profile::{DiagnosticKind, Unit};
 
 /// Above this, an `f64` cannot hold every whole number.
@@ -19,6 +23,11 @@ struct Outline {
     revision: Option<String>,
     recorded: Option<f64>,
     selection: Option<Selection>,
+    query: Option<ResolvedQuery>,
+    #[serde(default)]
+    metrics: Vec<Metric>,
+    #[serde(default)]
+    timings: Vec<Timing>,
     #[serde(default)]
     runs: Vec<Run>,
     functions: Vec<OutlinedFunction>,
@@ -61,7 +70,18 @@ impl From<OutlinedFunction> for Function {
 impl From<Outline> for Summary {
     fn from(it: Outline) -> Self {
         let Outline {
-            schema, unit, total, sample_count, revision, recorded, selection, runs, ..
+            schema,
+            unit,
+            total,
+            sample_count,
+            revision,
+            recorded,
+            selection,
+            query,
+            metrics,
+            timings,
+            runs,
+            ..
         } = it;
         let functions = it.functions.into_iter().map(Function::from).collect();
         Self {
@@ -72,6 +92,9 @@ impl From<Outline> for Summary {
             revision,
             recorded,
             selection,
+            query,
+            metrics,
+            timings,
             runs,
             functions,
             ..Self::default()

@@ -112,6 +112,13 @@ fn three_digits(value: f64) -> String {
     if decimals == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').to_owned() }
 }
 
+/// One word for a POSIX shell.
+pub fn shell_word(word: &str) -> String {
+    let is_plain =
+        !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=:,+@".contains(c));
+    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
 /// `a, b and 3 more`
 pub fn listed<T: AsRef<str>>(items: &[T], most: usize) -> String {
     let mut words: Vec<String> =

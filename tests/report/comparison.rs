@@ -37,7 +37,7 @@ fn changes_are_shown_and_noise_is_marked() {
     );
     assert!(page.contains("400 ms 390 ms ≈ −10 ms") && page.contains("arrive new"), "{page}");
     // What `retire` did has moved to `parse`, whose rise is just within the noise.
-    assert!(page.contains("Unresolved") && page.contains("only sampling noise is known"), "{page}");
+    assert!(page.contains("Unresolved") && page.contains("in only one run a side"), "{page}");
     assert!(report.section("changes").contains("60.0%; per run 500 ms → 600 ms, ≈ +100 ms"));
     assert!(text_of(report.section("index")).contains("Since the baseline"));
 }

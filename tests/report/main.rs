@@ -33,6 +33,8 @@ mod output;
 mod privacy;
 mod properties;
 mod quoting;
+#[cfg(unix)]
+mod running;
 mod secrets;
 mod selection;
 mod size;

@@ -195,6 +195,16 @@ fn scripts_that_differ_only_in_their_query_stay_apart_and_keep_their_anchors() {
 }
 
 #[test]
+fn a_semicolon_in_a_command_line_starts_no_frame() {
+    let profile =
+        r#"process 1:"sh -c "$@"; hunter2";process 2:"python3 -c a; hunter2()";run (a.py:1) 5"#;
+    assert_eq!(
+        report_of(profile, &[]).names(),
+        ["run", r#"process 1:"sh""#, r#"process 2:"python3""#]
+    );
+}
+
+#[test]
 fn the_shown_command_repeats_no_secret() {
     let profile = b"process 7:\"serve --key=hunter2\";load https://h/?t=hunter2 5\nother 1";
     for flags in [

@@ -7,7 +7,7 @@ use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
 use super::backend::{Backend, Drawing};
-use crate::compare::{Comparison, History, Step, Trend};
+use crate::compare::{Figure, History, Step, Trend};
 use crate::render::markup::Markup;
 use crate::text::abridged;
 
@@ -65,14 +65,13 @@ struct HistoryChart {
     unit: String,
 }
 
-pub fn runs(comparison: &Comparison) -> Markup {
-    let scale = padded(comparison.runs.iter().flatten().copied());
+pub fn runs(figure: &Figure) -> Markup {
+    let scale = padded(figure.runs.iter().flatten().copied());
     let ticks = RangedCoordf64::from(scale.clone()).key_points(5);
     let mut strokes = Vec::from_iter(ticks.iter().map(|&x| (Ink::Rule, vec![(x, 0.0), (x, 2.0)])));
-    let (total, dot) =
-        (&comparison.judgement.total, (scale.end - scale.start) / f64::from(WIDTH) * 1.5);
+    let (total, dot) = (&figure.estimate, (scale.end - scale.start) / f64::from(WIDTH) * 1.5);
     let rows = [(Ink::EarlierDots, 1.5, total.before), (Ink::Dots, 0.5, total.after)];
-    for ((ink, middle, mean), costs) in rows.into_iter().zip(&comparison.runs) {
+    for ((ink, middle, mean), costs) in rows.into_iter().zip(&figure.runs) {
         strokes.push((Ink::Mean, vec![(mean, middle - 0.42), (mean, middle + 0.42)]));
         let mut costs = costs.clone();
         costs.sort_by(f64::total_cmp);
@@ -80,11 +79,15 @@ pub fn runs(comparison: &Comparison) -> Markup {
         strokes.extend(costs.iter().zip(heights).map(|(&x, y)| (ink, vec![(x, y), (x + dot, y)])));
     }
     let label =
-        |&cost: &f64| Label { at: percent(cost, &scale), text: comparison.unit.tick(cost, &ticks) };
+        |&cost: &f64| Label { at: percent(cost, &scale), text: figure.unit.tick(cost, &ticks) };
     Markup::of(&RunsChart {
         ticks: ticks.iter().map(label).collect(),
         paths: draw(RUNS_HEIGHT, scale.clone(), 0.0..2.0, strokes),
-        unit: comparison.unit.label(),
+        unit: if figure.unit.is_time() {
+            format!("{} per {}", figure.label(), figure.unit.denominator())
+        } else {
+            figure.unit.label()
+        },
     })
 }
 

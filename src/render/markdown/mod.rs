@@ -1,18 +1,19 @@
 //! A short summary for a bug comment or a CI step.
 
 mod syntax;
+mod verdict;
 
 use std::fmt::Write;
 
 use self::syntax::Column::{Figures, Words};
 use self::syntax::{code, prose, table};
 use super::context::Context;
-use crate::compare::Change;
+use crate::compare::{Change, History};
 use crate::profile::{DiagnosticKind, FunctionId, Position};
 use crate::render::parts::findings::{self, Piece};
 use crate::render::parts::{changes, history, jit};
 use crate::report::comparison::{jit_change, signed};
-use crate::report::{Plan, Report, names, overview};
+use crate::report::{Plan, Report, TimedReport, names, overview};
 use crate::text::{abridged, counted, grouped, percent, printable};
 
 const FUNCTIONS: usize = 10;
@@ -39,9 +40,24 @@ pub fn markdown(report: &Report, plan: Plan) -> Vec<u8> {
     for remark in overview::selection(report).into_iter().chain(warnings.into_iter().flatten()) {
         let _ = write!(text, "\n> {}\n", prose(&abridged(&remark, 400)));
     }
-    steps(context, &mut text);
+    let name =
+        |row: usize| function(context, report.analysis.functions[row].id, Position::default());
+    report.history.iter().for_each(|history| steps(history, &name, &mut text));
     findings(context, &mut text);
     hottest(context, &mut text);
+    printable(&text).into_owned().into_bytes()
+}
+
+pub fn timed_markdown(report: &TimedReport) -> Vec<u8> {
+    let mut text = format!("## Comparison: {}\n", code(report.title()));
+    verdict::write(report.suite, None, &mut text);
+    for warning in report.warnings.iter().take(WARNINGS) {
+        let _ = write!(text, "\n> {}\n", prose(&abridged(warning, 400)));
+    }
+    report.history.iter().for_each(|history| steps(history, &|_| String::new(), &mut text));
+    if let Some(url) = &report.settings.report_url {
+        let _ = write!(text, "\n[Full report](<{}>)\n", encoded(url));
+    }
     printable(&text).into_owned().into_bytes()
 }
 
@@ -79,11 +95,8 @@ fn hottest(context: Context, text: &mut String) {
 
 fn comparison(context: Context, text: &mut String) {
     let Some(comparison) = context.report.comparison.as_ref() else { return };
-    let _ = write!(text, "\n**{}.** {}\n", comparison.headline(), prose(&comparison.evidence()));
-    for (_, sentence) in comparison.gate_sentences() {
-        let _ = write!(text, "\n**{sentence}**\n");
-    }
-    let _ = write!(text, "\n{}\n", comparison.basis());
+    let Some(suite) = context.report.suite.as_ref() else { return };
+    verdict::write(suite, Some(comparison), text);
     let name = |change: &Change, line: Position| match context.report.changed_function(change) {
         Some(id) => function(context, id, line),
         None => code(&names::short(&change.name)),
@@ -100,7 +113,9 @@ fn comparison(context: Context, text: &mut String) {
         let place = format!("{} {}", name(change, position), view.whereabouts);
         [view.change, view.of_total, place, line.unwrap_or_default()]
     });
-    let heading = format!("Where, in {}", prose(&comparison.unit.label()));
+    let benchmark = context.report.benchmark.as_ref().map(|name| format!(" for {}", code(name)));
+    let heading =
+        format!("Where{}, in {}", benchmark.unwrap_or_default(), prose(&comparison.unit.label()));
     table(
         text,
         &heading,
@@ -130,8 +145,8 @@ fn comparison(context: Context, text: &mut String) {
     );
 }
 
-fn steps(context: Context, text: &mut String) {
-    let Some(history) = context.report.history.as_ref() else { return };
+/// `name` gives the function of a row of the summary.
+fn steps(history: &History, name: &dyn Fn(usize) -> String, text: &mut String) {
     let steps = history.steps();
     let extent = counted(history.revisions.len(), "revision");
     if history.revisions.len() < 2 {
@@ -143,9 +158,7 @@ fn steps(context: Context, text: &mut String) {
         let view = history::step(history, step);
         let from = view.from.map(|from| format!("crept from {} to ", code(&from)));
         let subject = match &trend.function {
-            Some((row, _)) => {
-                function(context, context.report.analysis.functions[*row].id, Position::default())
-            }
+            Some((row, _)) => name(*row),
             None => "the whole program".to_owned(),
         };
         let revision = from.unwrap_or_default() + &code(&view.revision);
@@ -204,7 +217,11 @@ fn url(context: Context, href: &str) -> Option<String> {
             )
         }
     };
+    Some(encoded(&url))
+}
+
+fn encoded(url: &str) -> String {
     const UNSAFE: &percent_encoding::AsciiSet =
         &percent_encoding::CONTROLS.add(b' ').add(b'<').add(b'>').add(b'|').add(b'\\').add(b'`');
-    Some(percent_encoding::utf8_percent_encode(&url, UNSAFE).to_string())
+    percent_encoding::utf8_percent_encode(url, UNSAFE).to_string()
 }

@@ -6,8 +6,8 @@ use crate::compare::{Change, Presence};
 use crate::profile::DiagnosticKind;
 use crate::render::context::Context;
 use crate::render::markup::Markup;
-use crate::render::parts::changes::{causes, link, table, verdict};
-use crate::render::parts::{diff, differential};
+use crate::render::parts::changes::{causes, link, table};
+use crate::render::parts::{diff, differential, verdict};
 use crate::report::comparison::jit_change;
 
 const PAGE_ROWS: usize = 200;
@@ -30,7 +30,11 @@ struct ChangesPage<'a> {
 }
 
 pub fn page(context: Context) -> Markup {
-    let Some(comparison) = context.report.comparison.as_ref() else { return Markup::default() };
+    let Some((comparison, suite)) =
+        context.report.comparison.as_ref().zip(context.report.suite.as_ref())
+    else {
+        return Markup::default();
+    };
     let most = |rows: usize| rows.min(context.plan.rows_by_self);
     let by_total = |keep: &dyn Fn(&Change) -> bool| {
         let mut changes = Vec::from_iter(comparison.changes.iter().filter(|change| keep(change)));
@@ -51,7 +55,7 @@ pub fn page(context: Context) -> Markup {
     let jit = all.iter().filter_map(|it| jit_change(it).map(|text| (link(context, it), text)));
     Markup::of(&ChangesPage {
         context,
-        verdict: verdict(comparison),
+        verdict: verdict::section(suite, Some(comparison), None),
         warnings: context.report.leading_warnings(|kind| kind == DiagnosticKind::Baseline),
         unit: comparison.unit.label(),
         causes: causes(context, comparison, usize::MAX),

@@ -4,6 +4,7 @@ mod changes;
 pub mod deopts;
 mod function;
 mod index;
+pub mod timed;
 
 use std::ops::Range;
 

@@ -1,11 +1,10 @@
-//! What changed since the baseline, as the verdict and the tables of several pages.
+//! What changed since the baseline, as the tables of several pages.
 
 use askama::Template;
 
-use super::diff;
-use crate::compare::{Cause, Change, Comparison, Edit, Presence, Shift, Verdict};
+use super::{diff, verdict};
+use crate::compare::{Cause, Change, Comparison, Edit, Presence, Shift};
 use crate::profile::{FunctionId, Position, file_name};
-use crate::render::chart::costs;
 use crate::render::context::{Context, Link};
 use crate::render::links;
 use crate::render::markup::Markup;
@@ -14,21 +13,6 @@ use crate::text::{abridged, percent};
 
 const INDEX_CAUSES: usize = 3;
 const LONGEST_CODE: usize = 120;
-
-#[derive(Template)]
-#[template(path = "change_summary.html")]
-struct Overview {
-    headline: String,
-    class: &'static str,
-    evidence: String,
-    basis: String,
-    /// Whether each failed, and its sentence.
-    gates: Vec<(bool, String)>,
-    runs: Markup,
-    causes: Option<Markup>,
-    /// To the page of changes, from the index.
-    more: Option<String>,
-}
 
 #[derive(Template)]
 #[template(path = "change_causes.html")]
@@ -114,14 +98,13 @@ pub fn shift(context: Context, shift: &Shift) -> ShiftView {
 
 /// For the index.
 pub fn summary(context: Context) -> Option<Markup> {
-    let comparison = context.report.comparison.as_ref()?;
-    let (causes, more) = (causes(context, comparison, INDEX_CAUSES), context.href(links::CHANGES));
-    Some(Markup::of(&Overview { causes, more, ..overview(comparison) }))
-}
-
-/// For the page of changes.
-pub fn verdict(comparison: &Comparison) -> Markup {
-    Markup::of(&overview(comparison))
+    let (suite, comparison) =
+        context.report.suite.as_ref().zip(context.report.comparison.as_ref())?;
+    let mut markup = verdict::section(suite, Some(comparison), context.href(links::CHANGES));
+    // A suite's rows have their causes under them.
+    let causes = suite.single().and_then(|_| causes(context, comparison, INDEX_CAUSES));
+    markup.append(&causes.unwrap_or_default());
+    Some(markup)
 }
 
 /// For a function's page.
@@ -131,23 +114,6 @@ pub fn of_function(context: Context, function: FunctionId) -> Option<Markup> {
     let mut markup = table(context, comparison, &[change], 1);
     markup.append(&diff::of_function(context, function, change).unwrap_or_default());
     Some(markup)
-}
-
-fn overview(comparison: &Comparison) -> Overview {
-    Overview {
-        headline: comparison.headline(),
-        class: match comparison.judgement.verdict {
-            Verdict::Slower => "worse",
-            Verdict::Faster => "better",
-            Verdict::Unchanged | Verdict::Unresolved => "",
-        },
-        evidence: comparison.evidence(),
-        basis: comparison.basis(),
-        gates: comparison.gate_sentences(),
-        runs: costs::runs(comparison),
-        causes: None,
-        more: None,
-    }
 }
 
 pub fn cause(context: Context, comparison: &Comparison, cause: &Cause) -> CauseView {
@@ -165,7 +131,7 @@ pub fn cause(context: Context, comparison: &Comparison, cause: &Cause) -> CauseV
     });
     CauseView {
         change: signed(comparison.unit.figure(cause.size)),
-        of_total: signed_percent(comparison.judgement.percent(cause.size)),
+        of_total: signed_percent(comparison.percent(cause.size)),
         class: class(cause.size),
         name: link(context, change),
         whereabouts: comparison.whereabouts(cause),

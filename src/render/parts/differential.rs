@@ -18,7 +18,7 @@ pub fn flame_graph(context: Context, comparison: &Comparison) -> Option<Markup> 
         let Some(shift) = &shifts[index] else {
             return (REMAINDER, "; not known in the baseline".to_owned());
         };
-        let percent = comparison.judgement.percent(shift.proven());
+        let percent = comparison.percent(shift.proven());
         let strength = STRONGER.iter().filter(|&&step| percent.abs() >= step).count();
         let colour = match percent {
             0.0 => REMAINDER,

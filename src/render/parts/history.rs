@@ -70,9 +70,26 @@ pub fn section(context: &Context) -> Markup {
             (trend, trend.steps.iter().rev().map(|step| (trend, step)).collect(), FUNCTION_COLUMNS)
         }
     };
+    render(history, trend, &steps, columns, context.id("history"), &subject)
+}
+
+/// For a report that has no functions.
+pub fn of_program(history: &History) -> Markup {
+    let (steps, id) = (history.steps(), "history".to_owned());
+    render(history, &history.program, &steps, INDEX_COLUMNS, id, &|_| Err("the whole program"))
+}
+
+fn render(
+    history: &History,
+    trend: &Trend,
+    steps: &[(&Trend, &Step)],
+    columns: usize,
+    id: String,
+    subject: &dyn Fn(&Trend) -> Result<Markup, &'static str>,
+) -> Markup {
     let rows = steps.iter().take(MOST_STEPS).map(|(trend, it)| (step(history, it), subject(trend)));
     Markup::of(&Section {
-        id: context.id("history"),
+        id,
         extent: format!("over {}", counted(history.revisions.len(), "revision")),
         chart: (history.revisions.len() > 1)
             .then(|| costs::history(history, trend, columns, trend.function.is_none())),

@@ -18,3 +18,4 @@ pub mod notes;
 pub mod source;
 pub mod table;
 pub mod tree;
+pub mod verdict;

@@ -7,7 +7,7 @@ use super::changes::{self, ShiftView};
 use super::highlight::{Heat, Highlighter};
 use super::{dimensions, jit, long_listing};
 use crate::analysis::{Cost, Detail};
-use crate::profile::{Function, FunctionKind, Position};
+use crate::profile::{Function, FunctionKind, Position, Tier};
 use crate::render::context::{Context, Gutter, Share};
 use crate::render::markup::Markup;
 use crate::report::{Block, FileListing, FunctionListing, Line, Mark};
@@ -18,6 +18,9 @@ const NAMED: usize = 4;
 /// A listing of more rows starts with links to its hottest lines.
 const SCREENFUL: usize = 20;
 const SHORTCUTS: usize = 5;
+
+const NO_POSITIONS: &str =
+    "V8’s log has no positions for baseline and Maglev code; a recording by node --cpu-prof has";
 
 #[derive(Template)]
 #[template(path = "source.html")]
@@ -94,7 +97,13 @@ pub fn section(
     if let Some(last) = files.last_mut()
         && (detail.lines.contains_key(&nowhere) || detail.deopts.lines().any(|it| *it == nowhere))
     {
-        let row = Row { placeholder: Some("no line".to_owned()), ..rows.row(nowhere) };
+        let mut row = Row { placeholder: Some("no line".to_owned()), ..rows.row(nowhere) };
+        let tiers = detail.lines.get(&nowhere).into_iter().flat_map(|line| line.tiers.iter());
+        let has_no_positions =
+            tiers.into_iter().any(|(tier, _)| matches!(tier, Tier::Baseline | Tier::Maglev));
+        if has_no_positions && context.report.profile.recording.logs_while_running {
+            row.labels.push(NO_POSITIONS.to_owned());
+        }
         last.blocks.push(BlockView { gap: None, rows: vec![row] });
     }
     let blocks = files.iter().flat_map(|file| &file.blocks).filter(|block| block.gap.is_none());

@@ -39,7 +39,7 @@ struct Document<'a> {
     style: &'a Asset,
     /// Where the stylesheet is, if it is linked and not inline.
     stylesheet: Option<String>,
-    script: &'a Asset,
+    script: Option<&'a Asset>,
     /// What the policy must allow for that script to start the main one.
     main_script: String,
     /// The model and the script follow the first, so the index works before the rest has loaded.
@@ -133,7 +133,7 @@ pub fn document(context: Context, sections: &[Section], model: &[Data], packs: &
         tabs: tabs.collect(),
         style: &assets::STYLE,
         stylesheet: report.settings.links_assets.then(|| format!("{up}{STYLESHEET}")),
-        script: if view.is_some() { &assets::STARTER } else { &assets::LOADER },
+        script: Some(if view.is_some() { &assets::STARTER } else { &assets::LOADER }),
         main_script: view.map_or("strict-dynamic", |_| &assets::SCRIPT.hash).to_owned(),
         sections,
         model: model.iter().chain(view.map(|_| &*assets::PACKED_SCRIPT)).collect(),
@@ -149,6 +149,27 @@ pub fn document(context: Context, sections: &[Section], model: &[Data], packs: &
         std::borrow::Cow::Owned(cleaned) => cleaned,
         std::borrow::Cow::Borrowed(_) => html,
     }
+}
+
+/// A document of one page, which needs no script.
+pub fn without_script(title: &str, section: Section, links_assets: bool) -> String {
+    let document = Document {
+        title: title.to_owned(),
+        report_title: title,
+        function: None,
+        home: format!("#{}", section.id),
+        tabs: Vec::new(),
+        style: &assets::STYLE,
+        stylesheet: links_assets.then(|| STYLESHEET.to_owned()),
+        script: None,
+        main_script: String::new(),
+        sections: &[section],
+        model: Vec::new(),
+        packs: &[],
+        is_single_file: false,
+        digits: 1,
+    };
+    printable(Markup::of(&document).as_str()).into_owned()
 }
 
 /// The length of the longest figure under any selection, in any metric.

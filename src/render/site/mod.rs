@@ -12,11 +12,11 @@ pub use self::assets::prepare;
 
 use self::document::{STYLESHEET, document};
 use super::context::Context;
-use super::links::Page;
-use super::pages;
+use super::links::{INDEX, Page};
+use super::pages::{self, Section};
 use super::parts::contents;
 use crate::error::Error;
-use crate::report::{Plan, Report};
+use crate::report::{Plan, Report, TimedReport};
 
 pub struct Site {
     /// Each with its name in the folder, which has `/` between its parts. The index comes first.
@@ -35,6 +35,16 @@ pub fn site(report: &Report) -> Result<Site, Error> {
         }
         None => Ok(folder(context)),
     }
+}
+
+/// The files of a report that has only a verdict, each with its name in the folder.
+pub fn timed_site(report: &TimedReport) -> Vec<(String, String)> {
+    let section = Section { page: INDEX, id: "index", body: pages::timed::page(report) };
+    let links_assets = report.settings.links_assets;
+    let index =
+        ("index.html".to_owned(), document::without_script(report.title(), section, links_assets));
+    let style = links_assets.then(|| (STYLESHEET.to_owned(), assets::STYLE.text.to_string()));
+    [index].into_iter().chain(style).collect()
 }
 
 /// Each view holds the model. The many pages of functions share one copy, which they load when needed.

@@ -89,6 +89,16 @@ fn a_new_call_is_blamed_before_the_function_that_it_calls() {
 }
 
 #[test]
+fn the_text_of_a_file_that_was_edited_in_place_is_not_taken_for_the_old_one() {
+    let scratch = runs("1000x sum:5", "200x sum:5\n 1000x sum:6");
+    let report = scratch.write("main.c", NEW).report(&["after", "--baseline", "before"]);
+    assert!(
+        report.stderr.contains("cause: sum costs 200 ms more")
+            && !report.stderr.contains("main.c:6")
+    );
+}
+
+#[test]
 fn a_summary_with_only_hashes_still_aligns() {
     let scratch = edited(&[]);
     let mut summary: Value = serde_json::from_str(&scratch.read("old.json")).unwrap();
@@ -104,7 +114,15 @@ fn without_the_old_text_the_page_says_why_no_line_is_marked() {
     assert!(!scratch.read("old.json").contains("obsolete"));
     let report = scratch.report(&COMPARE);
     assert!(report.page_text("sum").contains("the baseline’s source text is unknown"));
-    assert!(report.stderr.contains("at main.c:4 (its hottest line)"), "{}", report.stderr);
+    // Its hottest line is an old one that moved.
+    assert!(
+        report.stderr.contains("(+34.5% of the total) in its own code.\n"),
+        "{}",
+        report.stderr
+    );
+    let outweighed = runs("100x sum:2", "100x sum:3\n 900x sum:5");
+    let said = outweighed.report(&["after", "--baseline", "before"]).stderr;
+    assert!(said.contains("at main.c:5 (its hottest line)"), "{said}");
 
     let unmoved = runs("900x sum:2\n 100x sum:3", "900x sum:2\n 600x sum:3");
     assert!(unmoved.report(&["after", "--baseline", "before"]).stderr.contains("at main.c:3."));

@@ -82,7 +82,7 @@ fn the_verdict_has_its_interval_and_a_dot_for_each_run() {
     let page = scratch.read("r.html");
     for text in [&run.stderr, &scratch.read("r.md"), &text_of(&page)] {
         assert!(
-            text.contains("Slower by 10.0%") && text.contains("99% interval +7.2% to +12.8%"),
+            text.contains("Slower by 10.0%") && text.contains("99% interval +7.2% to +12.9%"),
             "{text}"
         );
     }
@@ -98,14 +98,19 @@ fn one_slow_function_is_found_in_a_noisy_total_where_a_rename_is_not_blamed() {
     let loads = [[1.0, 1.1, 0.9, 1.05, 0.95, 1.0], [1.06, 1.16, 0.96, 1.11, 1.01, 1.06]];
     let slow = [USUAL[0], USUAL[1], USUAL[2], ("main;log", 120.0)];
     let (run, comparison) = gate(&under_loads([&USUAL, &slow], loads), &["--baseline", "old"]);
-    assert_eq!((run.status, &comparison["cost"]["verdict"]), (3, &json!("unresolved")));
-    assert!(run.stderr.contains("beyond noise add up to +6.4%"), "{}", run.stderr);
+    assert_eq!((run.status, &comparison["causes"][0]["name"]), (3, &json!("log")));
+    assert!(
+        run.stderr.contains("Slower by 6.0%") && run.stderr.contains("at equal machine speed"),
+        "{}",
+        run.stderr
+    );
 
     let renamed = under_loads([&[("main;old", 2000.0)], &[("main;new", 2000.0)]], loads);
     let (run, comparison) = gate(&renamed, &["--baseline", "old"]);
     assert_eq!((run.status, &comparison["verdict"]), (0, &json!("unresolved")));
     assert!(
-        run.stderr.contains("The smallest change of the total that would have shown is 13.6%"),
+        run.stderr.contains("Unresolved: a slowdown of")
+            && run.stderr.contains("The gate cannot tell"),
         "{}",
         run.stderr
     );
@@ -185,7 +190,7 @@ fn costs_are_times_where_the_interval_is_known() {
     let (scratch, mut finer) = (Scratch::new(), sketch("2000x main"));
     finer["meta"]["interval"] = 0.5.into();
     scratch.write("old", sketch("1000x main").to_string()).write("new", finer.to_string());
-    let report = scratch.report(&["new", "--baseline", "old", "--fail-on-slowdown", "2"]);
+    let report = scratch.report(&["new", "--baseline", "old"]);
     let comparison = &report.json["comparison"];
     assert_eq!([&comparison["cost"]["before"], &comparison["cost"]["after"]], [1000, 1000]);
     assert_eq!(comparison["method"], "sampling");
@@ -231,16 +236,127 @@ fn a_slowdown_of_many_helpers_is_laid_at_their_caller_and_only_costs_are_coloure
 }
 
 #[test]
-fn another_selection_gets_a_warning_and_the_gate_refuses_it() {
+fn the_gate_refuses_another_question_but_not_another_spelling() {
+    let (scratch, profile) =
+        (Scratch::new(), sketch("50x main > parse\n 50x main > collect").to_string());
+    scratch.write("a", &profile).write("b", &profile);
+    let selection = ["--drop", "collect", "--thread", "main"];
+    scratch.run(&[&["a", "b", "--runs", "--json", "old.json"], &selection[..]].concat());
+    let flags = ["a", "b", "--runs", "--baseline", "old.json", "--fail-on-slowdown", "2"];
+    let words = "was made with --drop collect --thread main, but this report with no selection";
+    assert!(scratch.report(&flags[..5]).warns(words) && scratch.failure(&flags).contains(words));
+    for (more, is_same) in [
+        (&["--drop", "^coll", "--thread", "1:1"][..], true),
+        (&["--drop", "collect", "--thread", "main", "--event", "samples"], true),
+        (&["--drop", "parse", "--thread", "main"], false),
+        (&["--drop", "collect", "--thread", "main", "--range", "0..60"], false),
+        (&["--drop", "collect", "--thread", "main", "--weight", "cpu-time"], false),
+    ] {
+        let run = scratch.run(&[&flags, more].concat());
+        assert_eq!(run.status, i32::from(!is_same), "{more:?}: {}", run.stderr);
+    }
+}
+
+#[test]
+fn work_that_moves_into_a_helper_is_no_slowdown() {
+    let before = [("main;train", 900.0), ("main;load", 60.0), ("main;save", 40.0), ("main", 20.0)];
+    let after = [&[("main;train", 845.0), ("main;train;decay", 55.0)], &before[1..]].concat();
+    let loads = [[1.0, 1.15, 0.85, 1.1, 0.9, 1.0], [1.2, 0.9, 1.05, 0.95, 1.1, 0.85]];
+    let (run, comparison) = gate(&under_loads([&before, &after], loads), &["--baseline", "old"]);
+    assert_eq!((run.status, &comparison["verdict"]), (0, &json!("unresolved")));
+}
+
+#[test]
+fn a_run_that_ended_early_or_is_damaged_is_named_and_hides_no_slowdown() {
+    for (run, fault) in [
+        ("main;parse 90", "seems to have ended early"),
+        ("main;parse 2000\nmain;emit 1\nmain;em", "is damaged"),
+    ] {
+        let scratch = usual_and(&USUAL.map(|(stack, count)| (stack, count * 1.1)));
+        let (run, comparison) = gate(scratch.write("new/4", run), &["--baseline", "old"]);
+        assert!(
+            run.status == 3 && run.stderr.contains(&format!("Of the runs after, 4 {fault}")),
+            "{}",
+            run.stderr
+        );
+        assert_eq!(comparison["runs"].as_array().unwrap().len(), 5);
+    }
+}
+
+#[test]
+fn one_run_a_side_and_one_file_on_both_sides_are_refused_unless_counts_are_exact() {
+    let scratch = usual_and(&USUAL);
+    let said =
+        |baseline| scratch.failure(&["new/0", "--baseline", baseline, "--fail-on-slowdown", "2"]);
+    assert!(
+        said("old/0").contains("needs several runs")
+            && said("new").contains("new/0: the same file is on both sides")
+    );
+    let counts = |count| format!("events: Ir\nfl=a.c\nfn=main\n1 {count}\n");
+    scratch
+        .write("old.out", counts(1000))
+        .write("new.out", counts(1030))
+        .write("empty", sketch("1x idle").to_string());
+    let run = scratch.run(&["new.out", "--baseline", "old.out", "--fail-on-slowdown", "2"]);
+    assert!(run.status == 3 && run.stderr.contains("Slower by 3.0%."), "{}", run.stderr);
+    assert!(
+        scratch.failure(&["empty", "--baseline", "old.out"]).contains("empty: it has no samples")
+    );
+}
+
+/// Five runs a side of 100 samples, which start so many seconds after the first.
+fn recorded_at(starts: [[f64; 5]; 2], pause: u32) -> Scratch {
     let scratch = Scratch::new();
-    scratch.write("p", sketch("50x main > parse\n 50x main > collect").to_string());
-    scratch.run(&["p", "--drop", "collect", "--thread", "main", "--json", "old.json"]);
-    let flags = ["p", "--baseline", "old.json", "--fail-on-slowdown", "2"];
-    let words = "was made with --drop collect, but this report with no selection";
-    assert!(scratch.report(&flags[..3]).warns(words));
-    assert!(scratch.failure(&flags).contains(words));
-    let same = scratch.report(&[&flags[..], &["--drop", "collect", "--range", "0..60"]].concat());
-    assert!(!same.warns("was made with"));
+    for (side, starts) in ["old", "new"].into_iter().zip(starts) {
+        for (run, start) in starts.into_iter().enumerate() {
+            let pause = run as u32 + if side == "new" { pause } else { 0 };
+            let mut profile = sketch(&format!("50x main\n pause {pause}\n 50x main"));
+            profile["meta"]["startTime"] = (1.7e12 + start * 1e3).into();
+            scratch.write(&format!("{side}/{run}"), profile.to_string());
+        }
+    }
+    scratch
+}
+
+#[test]
+fn elapsed_time_counts_unless_there_is_a_selection_and_sides_out_of_turn_get_a_warning() {
+    let flags = [&AFTER[..5], &["--runs", "--baseline", "old", "--fail-on-slowdown", "5"]].concat();
+    let in_turns = recorded_at([[0.0, 3.0, 4.0, 7.0, 8.0], [1.0, 2.0, 5.0, 6.0, 9.0]], 300);
+    let run = in_turns.run(&flags);
+    assert!(
+        run.status == 3
+            && run.stderr.contains("% in elapsed time.")
+            && !run.stderr.contains("in turns"),
+        "{}",
+        run.stderr
+    );
+    assert_eq!(in_turns.run(&[&flags[..], &["--focus", "main"]].concat()).status, 0);
+    let apart = recorded_at([[0.0, 1.0, 2.0, 3.0, 4.0], [5.0, 6.0, 7.0, 8.0, 9.0]], 0);
+    assert!(apart.report(&flags).warns("not recorded in turns"));
+}
+
+#[test]
+fn one_stray_sample_makes_no_function_new_or_vanished() {
+    let scratch = usual_and(&USUAL);
+    for (run, stray) in [("old/0", "gone"), ("new/0", "come")] {
+        scratch.write(run, scratch.read(run) + &format!("main;{stray} 1\n"));
+    }
+    gate(&scratch, &["--baseline", "old"]);
+    let page = text_of(&scratch.read("r.html"));
+    assert!(
+        page.contains(" gone")
+            && !page.contains("Vanished functions")
+            && !page.contains("New functions")
+    );
+}
+
+#[test]
+fn a_library_that_one_side_has_no_symbols_for_is_compared_as_a_whole() {
+    let (scratch, arguments) = (Scratch::new(), crate::support::c_recursion());
+    scratch.run(&[&arguments[0], "--json", "old.json", "-o", "old.html"]);
+    let report = scratch.report(&crate::support::with(&arguments, &["--baseline", "old.json"]));
+    assert!(report.warns("Only one side has symbols for demo"), "{}", report.stderr);
+    assert_eq!(report.json["comparison"]["causes"], json!([]));
 }
 
 #[test]
@@ -275,12 +391,17 @@ fn the_library_takes_one_baseline_or_several() {
     options.fail_on_slowdown = Some(5.0);
     let outcome = stillframe::generate(&options).unwrap();
     assert!(outcome.gate_failed() && outcome.regressions.is_empty());
-    assert!(outcome.verdict.unwrap().contains("4 runs before and 1 after"));
+    assert!(outcome.method.concat().contains("4 runs before and 1 after"));
 }
 
 #[test]
 fn a_baseline_whose_weights_cancel_is_measured_by_their_sizes() {
     let scratch = Scratch::new();
     scratch.write("old", "parse 500\nemit -500\n").write("new", "parse 900\nemit -500\n");
-    assert!(scratch.report(&["new", "--baseline", "old"]).stderr.contains("Slower by 40.0%"));
+    assert!(
+        scratch
+            .report(&["new", "--baseline", "old"])
+            .stderr
+            .contains("+40.0%, but in only one run")
+    );
 }

@@ -69,6 +69,37 @@ fn recorded_times_come_before_names() {
 }
 
 #[test]
+fn summaries_without_times_that_are_named_by_commit_go_by_their_files_and_say_so() {
+    let name = |revision: usize| format!("{:08x}", crc32fast::hash(&revision.to_le_bytes()));
+    let scratch = project(|revision, summary| (name(revision), summary));
+    for revision in 0..30 {
+        let file = std::fs::File::options()
+            .write(true)
+            .open(scratch.path(&format!("history/{}.json", name(revision))));
+        file.unwrap()
+            .set_modified(
+                std::time::UNIX_EPOCH + std::time::Duration::from_secs(revision as u64 + 1),
+            )
+            .unwrap();
+    }
+    let report = scratch.report(&FLAGS);
+    assert!(
+        report.json["history"]["revisions"] == revisions() && report.warns("were last written")
+    );
+}
+
+#[test]
+fn repetitions_that_are_added_up_make_no_step() {
+    let scratch = Scratch::new();
+    scratch.write("a", "main 1000").write("b", "main 1010").write("c", "main 990");
+    (1..9).for_each(|it| {
+        drop(scratch.run(&["a", "b", "c", "--runs", "--json", &format!("history/{it}.json")]))
+    });
+    let report = scratch.report(&["a", "b", "c", "--history", "history"]);
+    assert!(report.json["history"]["steps"] == json!([]) && report.warns("give --runs"));
+}
+
+#[test]
 fn what_does_not_belong_is_skipped_by_name_and_a_job_can_be_repeated() {
     let scratch = project(|revision, summary| (revision.to_string(), summary));
     let mut focused = summary(3);
@@ -90,7 +121,10 @@ fn what_does_not_belong_is_skipped_by_name_and_a_job_can_be_repeated() {
             (&revisions(), &json!("r30"))
         );
     }
-    assert!(scratch.failure(&["now", "--history", "absent"]).contains("absent: "));
+    assert_eq!(
+        scratch.report(&["now", "--history", "absent"]).json["history"]["revisions"],
+        json!(["this report"])
+    );
     let run = scratch.run(&["now", "--history", "history", "--markdown", "history/3.json"]);
     assert!(run.status == 1 && scratch.read("history/3.json").starts_with('{'));
 }

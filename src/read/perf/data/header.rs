@@ -24,6 +24,7 @@ mod feature {
     pub const COMMAND_LINE: u64 = 11;
     pub const EVENT_NAMES: u64 = 12;
     pub const DIRECTORY: u64 = 24;
+    pub const CLOCK_DATA: u64 = 29;
 }
 
 pub struct Event {
@@ -46,6 +47,8 @@ pub struct Header {
     pub architecture: Option<String>,
     pub processor: Option<String>,
     pub command_line: Vec<String>,
+    /// In milliseconds since the Unix epoch. perf writes it only when it is given a clock with `-k`.
+    pub started: Option<f64>,
     /// The recording was killed or the file is cut short, so the closing sections are missing.
     pub is_unfinished: bool,
     /// How many bytes of records the header promises, and the file lacks.
@@ -162,6 +165,8 @@ impl Header {
             feature::RELEASE => self.release = content.counted_text(),
             feature::ARCHITECTURE => self.architecture = content.counted_text(),
             feature::PROCESSOR => self.processor = content.counted_text(),
+            // A version and the clock's id come first.
+            feature::CLOCK_DATA => self.started = Some(content.at(8)?.u64()? as f64 / 1e6),
             feature::COMMAND_LINE => {
                 // Only the words up to the program's name are of use.
                 let words = content.u32()?.min(100_000);

@@ -174,6 +174,7 @@ fn describe(header: &Header, damage: Option<Diagnostic>) -> Recording {
         product: (!header.command_line.is_empty())
             .then(|| workload(header.command_line.iter().map(String::as_str))),
         platform: (!platform.is_empty()).then(|| platform.join(", ")),
+        started: header.started,
         diagnostics: Vec::from_iter(damage),
         ..Recording::default()
     }
