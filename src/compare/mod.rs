@@ -108,8 +108,14 @@ impl Comparison {
     }
 }
 
-/// The error says why the two cannot be compared, or why the gate cannot judge them.
-pub fn compare(current: &Summary, baseline: &Summary, gates: Gates) -> Result<Comparison, Phrase> {
+/// `timed` is the change in percent that other runs have measured, if any have. The error says why
+/// the two cannot be compared, or why the gate cannot judge them.
+pub fn compare(
+    current: &Summary,
+    baseline: &Summary,
+    gates: Gates,
+    timed: Option<f64>,
+) -> Result<Comparison, Phrase> {
     if let Some(obstacle) = likeness::obstacle(baseline, current) {
         return Err(phrase!("the baseline {}", obstacle));
     }
@@ -137,10 +143,27 @@ pub fn compare(current: &Summary, baseline: &Summary, gates: Gates) -> Result<Co
     let whole =
         whole::Sides { summaries: sides, costs: &costs, noise: &noise, unit: &unit, design };
     let (judgement, slowness) = whole.judge(&pairs, gates.slowdown.unwrap_or(USUAL_THRESHOLD));
-    slowness.inspect(|slowness| costs.level(slowness));
+    let has_yardstick = slowness.inspect(|slowness| costs.level(slowness)).is_some();
 
-    let changes = change::of_functions(sides, &pairs, &costs, &noise);
-    let direction = if judgement.verdict == Verdict::Faster { -1.0 } else { 1.0 };
+    let is_faster = timed.map_or(judgement.verdict == Verdict::Faster, |it| it < 0.0);
+    let (direction, tree) =
+        (if is_faster { -1.0 } else { 1.0 }, current.tree.as_deref().unwrap_or_default());
+    let mut changes = change::of_functions(sides, &pairs, &costs, &noise);
+    let mut causes = causes::find(&changes, tree, direction);
+    let weight = judgement.figure(Measure::Weight).filter(|_| !has_yardstick && causes.is_empty());
+    // The recordings are too noisy by themselves. But the timed runs tell the total, so a function
+    // whose share moved explains its change.
+    if let Some(slowness) =
+        weight.zip(timed).and_then(|(weight, timed)| whole::slowness_at(weight, timed))
+    {
+        costs.level(&slowness);
+        changes = change::of_functions(sides, &pairs, &costs, &noise);
+        causes = causes::find(&changes, tree, direction);
+        causes.retain(|cause| {
+            let shares = [&changes[cause.change].own_share, &changes[cause.change].total_share];
+            shares.iter().any(|it| !it.is_noise && it.points() * cause.size > 0.0)
+        });
+    }
     let rows = changes.iter().enumerate().filter_map(|(at, it)| Some((it.function?, at)));
     let of_runs =
         [faults[0].warning("before"), faults[1].warning("after"), runs::order_warning(sides)];
@@ -151,7 +174,7 @@ pub fn compare(current: &Summary, baseline: &Summary, gates: Gates) -> Result<Co
         scale: changes.iter().map(|change| change.own.before.abs()).sum(),
         baseline_weight: baseline.total,
         by_function: rows.collect(),
-        causes: causes::find(&changes, current.tree.as_deref().unwrap_or_default(), direction),
+        causes,
         changes,
         flame: flame::of_paths(sides, &matches, &costs, &noise),
         gates,
@@ -216,7 +239,7 @@ mod tests {
             let before = run(&[("parse", 5.0 * scale), ("emit", 5.0 * scale)], &[]);
             let after = run(&[("parse", 7.0 * scale), ("emit", 3.0 * scale)], &[]);
             let gates = Gates { regression: Some(5.0), slowdown: None };
-            let comparison = compare(&after, &before, gates).unwrap();
+            let comparison = compare(&after, &before, gates, None).unwrap();
             Vec::from_iter(comparison.regressions().iter().map(|change| change.name.clone()))
         };
         assert_eq!(failing(100.0), ["parse"]);
@@ -227,7 +250,7 @@ mod tests {
     fn a_warning_about_one_library_does_not_hide_that_about_another() {
         let before = run(&[("main", 1.0)], &["libc.so.6", "libapp.so"]);
         let after = run(&[("main", 1.0)], &["libc.so.7"]);
-        let comparison = compare(&after, &before, Gates::default()).unwrap();
+        let comparison = compare(&after, &before, Gates::default(), None).unwrap();
         let said = comparison.diagnostics.iter().map(|it| crate::text::worded(&it.problem));
         assert_eq!(Vec::from_iter(said), ["In the baseline: No symbols for libapp.so"]);
     }

@@ -28,6 +28,19 @@ pub fn is_unfiltered(summary: &Summary) -> bool {
     likeness::flags(summary, Role::Filter).keys().all(|name| name == "include-idle")
 }
 
+/// How slow the machine must have been in each run, if the total truly changed by `timed` percent.
+/// `None` if the recordings contradict that, as they do when the change is in code that they miss.
+pub fn slowness_at(weight: &Figure, timed: f64) -> Option<Vec<f64>> {
+    let Estimate { before, interval: [low, high], .. } = weight.estimate;
+    let totals = [before, before * (1.0 + timed / 100.0)];
+    let runs = weight
+        .runs
+        .iter()
+        .zip(totals)
+        .flat_map(|(runs, total)| runs.iter().map(move |it| it / total));
+    runs.map(|it| (it > 0.0 && (low..=high).contains(&timed)).then_some(it)).collect()
+}
+
 impl Sides<'_> {
     /// The judgement, and how slow the machine was in each run if a yardstick tells.
     pub fn judge(&self, pairs: &Pairs, threshold: f64) -> (Judgement, Option<Vec<f64>>) {

@@ -59,7 +59,11 @@ impl Subject<'_> {
             for side in [round % 2, 1 - round % 2] {
                 let folder =
                     new_folder(&folder.join(["before", "after"][side]).join(round.to_string()))?;
-                self.record_run(side, recorder, runner, &folder, &mut sides[side])?;
+                let mut run = || self.record_run(side, recorder, runner, &folder, &mut sides[side]);
+                // py-spy gives up on a program that is slow to start, as it can be on a busy machine.
+                run().or_else(|error| {
+                    if matches!(error, Error::Interrupted) { Err(error) } else { run() }
+                })?;
             }
             let spent = start.elapsed();
             if (round >= WANTED_ROUNDS && spent > time)
@@ -97,10 +101,9 @@ impl Subject<'_> {
         })?;
         let timing = runner.checked(line, finished)?.timing;
         // A benchmark that runs for a fixed time does as many operations as fit into it.
-        recorded
-            .options
-            .work
-            .extend(printed.map(|(_, costs)| count.unwrap_or(timing.elapsed / costs[side])));
-        recorded.add(recorder, folder, timing).map_err(|cause| failure(line, cause, ""))
+        let work = printed.map(|(_, costs)| count.unwrap_or(timing.elapsed / costs[side]));
+        recorded.add(recorder, folder, timing).map_err(|cause| failure(line, cause, ""))?;
+        recorded.options.work.extend(work);
+        Ok(())
     }
 }

@@ -170,8 +170,10 @@ impl Recording<'_> {
         let mut finished = runner.start(self.line, &additions, streams)?;
         let file = folder.join(recorders::STATUS_FILE);
         #[cfg(unix)]
-        if let Some(status) =
-            std::fs::read_to_string(&file).ok().and_then(|it| it.trim().parse::<u8>().ok())
+        if let Some(status) = std::fs::read_to_string(&file)
+            .ok()
+            .and_then(|it| it.trim().parse::<u8>().ok())
+            .filter(|&status| status != 0)
         {
             finished.status =
                 std::os::unix::process::ExitStatusExt::from_raw(i32::from(status) << 8);

@@ -37,7 +37,9 @@ static EVALUATED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?: line \d+ > \w
 /// A query can hold spaces, so it is taken to reach to the end of the text.
 pub fn without_secrets(text: &str) -> Cow<'_, str> {
     let has_scheme = || ["://", "data:", "javascript:"].iter().any(|it| text.contains(it));
-    if !text.contains(['?', '#', ';', '@', '%']) && !(text.contains(':') && has_scheme()) {
+    let could_be_url =
+        text.contains(['?', '#', ';', '@', '%']) || (text.contains(':') && has_scheme());
+    if !could_be_url {
         return text.into();
     }
     let clean = |text: &str| without_query(&without_credentials(&without_scripts(text)));

@@ -23,6 +23,8 @@ pub struct Baseline {
     path: PathBuf,
     /// The source files that were read for its profiles, and that may have been edited since.
     unproven: BTreeMap<String, PathBuf>,
+    /// The change in percent that `compare` has measured since it.
+    timed: Option<f64>,
 }
 
 impl Baseline {
@@ -73,12 +75,17 @@ impl Baseline {
             let Summarised { side, summary, .. } = side
                 .summarised(query, &work.baseline, &earlier)
                 .map_err(|it| Error::input(path, it))?;
-            all.push(Self { summary, path: path.clone(), unproven: unproven_files(&side) });
+            all.push(Self {
+                summary,
+                path: path.clone(),
+                unproven: unproven_files(&side),
+                timed: None,
+            });
             inputs.extend(side.files_read());
         }
         for (path, json) in texts {
             let summary = Summary::from_json(&json).map_err(|cause| Error::input(&path, cause))?;
-            all.push(Self { summary, path, unproven: BTreeMap::new() });
+            all.push(Self { summary, path, unproven: BTreeMap::new(), timed: None });
         }
         let mut pooled = all.remove(0);
         all.into_iter().try_for_each(|next| pooled.add(next))?;
@@ -114,8 +121,13 @@ impl Baseline {
     }
 
     /// Of runs that were recorded just now, so that their sources are the ones that ran.
-    pub fn fresh(Summarised { side, summary, .. }: Summarised) -> Self {
-        Self { summary, path: side.profile.recording.path.clone(), unproven: BTreeMap::new() }
+    pub fn fresh(Summarised { side, summary, .. }: Summarised, timed: Option<f64>) -> Self {
+        Self {
+            summary,
+            path: side.profile.recording.path.clone(),
+            unproven: BTreeMap::new(),
+            timed,
+        }
     }
 
     pub fn compare(
@@ -157,7 +169,7 @@ impl Baseline {
         side.admit(&mut self.summary, current, metric);
         let gates =
             Gates { slowdown: options.fail_on_slowdown, regression: options.fail_on_regression };
-        let comparison = compare::compare(current, &self.summary, gates);
+        let comparison = compare::compare(current, &self.summary, gates, self.timed);
         let mut comparison =
             comparison.map_err(|cause| Error::input(&self.path, redactor.words(&cause)))?;
         // Warnings whose text is withheld all read the same.

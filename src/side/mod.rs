@@ -8,6 +8,7 @@ mod question;
 mod runs;
 mod work;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 pub use baseline::Baseline;
@@ -19,7 +20,7 @@ use crate::binary::{Binaries, Locator, Search};
 use crate::error::Error;
 use crate::options::Options;
 use crate::options::flags::Flag;
-use crate::profile::{MetricId, Profile};
+use crate::profile::{Diagnostic, DiagnosticKind, MetricId, Profile};
 use crate::query::Query;
 use crate::read::{self, Merged, Part};
 use crate::record::Recorded;
@@ -69,6 +70,15 @@ impl Side {
             [] => vec![parts.len()],
             given => given.to_vec(),
         };
+        if counts.len() > 1 {
+            // Each repetition has the same doubts, with figures of its own.
+            let mut said = BTreeSet::new();
+            let is_new = |it: &Diagnostic| {
+                it.kind != DiagnosticKind::Recording
+                    || said.insert((it.problem.text, it.metric.clone()))
+            };
+            profile.recording.diagnostics.retain(is_new);
+        }
         let mut parts = parts.into_iter();
         let runs = counts.into_iter().map(|count| parts.by_ref().take(count).collect()).collect();
         Self { profile, binaries, sources, redactor, flags, runs }

@@ -9,10 +9,10 @@ use crate::support::{Run, Scratch, program};
 
 const MANUAL: &str = include_str!("../../../docs/ci.md");
 
-/// A benchmark prints its own profile, which this `perf` saves.
+/// This `perf` may not record, as on a hosted runner.
 const STAND_INS: [(&str, &str); 4] = [
     ("make", r#"if [ "$1" = -C ]; then cd "$2"; fi; cp bench.sh bench; chmod +x bench"#),
-    ("perf", r#"while [ "$1" != -o ]; do shift; done; echo "$2" >> recorded; "$3" > "$2""#),
+    ("perf", "echo No permission >&2; exit 255"),
     ("gh", r#"echo "$*" > posted; for last; do :; done; cat "$last" >> posted"#),
     (
         "curl",
@@ -50,11 +50,8 @@ fn shell(scratch: &Scratch, script: &str) -> Run {
     Run::of(command.env("PATH", path.unwrap()).env("HOME", scratch.path(".home")))
 }
 
-fn commit(scratch: &Scratch, samples: u32) {
-    scratch.write(
-        "bench.sh",
-        format!("#!/bin/sh\necho 'main;parse {samples}'\necho 'main;emit 500'\n"),
-    );
+fn commit(scratch: &Scratch, seconds: f64) {
+    scratch.write("bench.sh", format!("#!/bin/sh\nsleep {seconds}\n"));
     let run = shell(
         scratch,
         "git init -q; git update-ref refs/remotes/origin/main HEAD || :; git add bench.sh
@@ -71,9 +68,9 @@ fn assert_works(steps: &[&str], report: &str, request: &str) {
         scratch.write(&name, format!("#!/bin/sh\nset -e\n{script}\n"));
         std::fs::set_permissions(scratch.path(&name), PermissionsExt::from_mode(0o755)).unwrap();
     }
-    commit(scratch.write("ci/gate.sh", block("The script")), 500);
-    for (samples, status, words) in [(400, 0, "Faster by 10.0%"), (700, 3, "Slower by 33.3%")] {
-        commit(&scratch, samples);
+    commit(scratch.write("ci/gate.sh", block("The script")), 0.3);
+    for (seconds, status, words) in [(0.01, 0, "**Faster by"), (0.3, 3, "**Slower by")] {
+        commit(&scratch, seconds);
         for (index, step) in steps.iter().enumerate() {
             let run = shell(&scratch, step);
             assert_eq!(run.status, if index == 0 { status } else { 0 }, "{step}: {}", run.stderr);
@@ -82,8 +79,27 @@ fn assert_works(steps: &[&str], report: &str, request: &str) {
         assert!(posted.contains(request) && posted.contains(words), "{posted}");
     }
     assert!(scratch.read(report).contains("over 2 revisions"));
-    let turns = "runs/base/1.data\nruns/head/1.data\nruns/head/2.data\nruns/base/2.data\n";
-    assert!(scratch.read("recorded").starts_with(turns));
+}
+
+#[test]
+fn callgrind() {
+    let (Some(_), Some(_), scratch) = (program(&["valgrind"]), program(&["cc"]), Scratch::new())
+    else {
+        return;
+    };
+    for (side, count) in [("base", 1_000_000), ("head", 1_030_000)] {
+        let source = format!("int main() {{ for (volatile int i = 0; i < {count}; i++); }}");
+        shell(
+            scratch.write(&format!("{side}/bench.c"), source),
+            &format!("cc -g -o {side}/bench {side}/bench.c"),
+        );
+    }
+    let run = shell(&scratch, block("Without noise: callgrind"));
+    assert!(
+        run.status == 3 && scratch.read("comment.md").contains("**Slower by 2.9%"),
+        "{}",
+        run.stderr
+    );
 }
 
 #[test]
