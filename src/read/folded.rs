@@ -43,7 +43,7 @@ pub fn recognises(head: &[u8]) -> bool {
 }
 
 fn is_deep(stack: &[u8]) -> bool {
-    stack.contains(&b';') && stack.split(|&byte| byte == b';').take(2).any(is_name)
+    stack.contains(&b';') && stack.split(|&byte| byte == b';').any(is_name)
 }
 
 /// Tells a frame from the columns of a table, a line of a log and a sentence.

@@ -41,7 +41,13 @@ const CONVERT_INSTRUMENTS: &str = "Convert it with `xctrace export --input FILE 
 
 const FORMATS: &[Foreign] = &[
     Foreign {
-        evidence: Evidence::Pattern(r"\Av [[:xdigit:]]+( \d+)?\r?\n[XxImst] "),
+        evidence: Evidence::Pattern(r"\Av [[:xdigit:]]+( \d+)?\r?\nx "),
+        name: "a raw recording of heaptrack",
+        remedy: "Decompress it and pipe it through `heaptrack_interpret`. Convert the result with \
+                 `heaptrack_print --flamegraph-cost-type peak -F heap.folded RESULT`",
+    },
+    Foreign {
+        evidence: Evidence::Pattern(r"\Av [[:xdigit:]]+( \d+)?\r?\n[XImst] "),
         name: "a recording of heaptrack",
         remedy: "Convert it with `heaptrack_print --flamegraph-cost-type peak -F heap.folded FILE`",
     },

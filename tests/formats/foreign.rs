@@ -7,12 +7,13 @@ use crate::{assert_says, refusal};
 #[test]
 fn well_known_formats_are_refused_by_name_with_a_remedy() {
     let otlp = nested(1, &nested(2, &nested(2, &nested(1, &numbers(&[(1, 1)])))));
-    let files: [(&[u8], &str, &str); 22] = [
+    let files: [(&[u8], &str, &str); 23] = [
         (
             b"v 10400 3\nX ./mill\nI 1000 5e26b9\nt 1 0\n+ 0\n+ 1\n",
             "heaptrack",
             "-F heap.folded profile`",
         ),
+        (b"v 10400 3\nx 6 ./mill\nt 1 0\n", "raw recording of heaptrack", "heaptrack_interpret"),
         (b"desc: (none)\ncmd: ./mill\ntime_unit: i\nsnapshot=0\n", "Massif", "heaptrack_print"),
         (br#"{"dhatFileVersion": 2}"#, "DHAT", "heaptrack_print"),
         (b"go 1.23 trace\0\0\0\x01", "execution trace of Go", "go tool trace"),
@@ -89,6 +90,7 @@ fn text_without_a_signature_must_fit_as_a_whole() {
     for text in [
         "2026-01-05 09:00:01 INFO served 15\n2026-01-05 09:00:02 INFO served 12\n",
         "name     calls   ms\ngrind       10   60\nsift         5   40\n",
+        "  [ 1] .interp  PROGBITS  0000000000000318  00000318\n       000000000000001c  0000000000000000   A  0\n",
         "1 2\n3 4\n5 6\n",
         "The mill was built in 1890\nand it was closed in 1950\n",
         "threads: 4\nrounds: 10\n",

@@ -193,6 +193,7 @@ fn a_method_of_dotnet_is_one_function_in_several_tiers() {
         json!({"tier-0": 5, "tier-1-osr": 5, "tier-1": 30, "Tier2": 1})
     );
     assert_eq!((report.names().len(), &row["verdict"]), (1, &json!("settled")));
+    assert_says(report.page_text(method), "the innermost .NET method");
 }
 
 #[test]

@@ -133,10 +133,11 @@ impl Reader<'_> {
         }
         // The kernel's stack is the inner one, in whichever order the script names the two.
         let is_kernel = |stack: &[String]| stack.last().is_some_and(|line| enters_kernel(line));
-        stacks.sort_by_key(|stack| !is_kernel(stack));
+        stacks.sort_by_cached_key(|stack| !is_kernel(stack));
         for stack in &stacks {
+            let is_kernel = is_kernel(stack);
             for line in stack {
-                entry.frames.push(self.entries.frame(line, is_kernel(stack))?);
+                entry.frames.push(self.entries.frame(line, is_kernel)?);
             }
         }
         entry.metric = self.maps.insert_full(map).0;

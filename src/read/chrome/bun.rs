@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::nodes::{CallFrame, Node, NodeId};
 use super::samples::CpuProfile;
 use crate::read::json::{Number, Scalar};
+use crate::read::labels::engine_role;
 
 /// A sample that lasts more than so many intervals was followed by a pause.
 const LONGEST_SAMPLE: f64 = 5.0;
@@ -13,10 +14,14 @@ const CALENDAR_TIMES: f64 = 1e15;
 
 /// Bun counts from 1970 and calls a file's top level `(module)`. It has none of V8's own nodes.
 pub fn wrote(raw: &CpuProfile) -> bool {
-    let has =
-        |name| raw.nodes.iter().any(|node| node.call_frame.function_name.text() == Some(name));
-    (raw.start_time.0 > CALENDAR_TIMES || has("(module)"))
-        && !["(program)", "(idle)", "(garbage collector)"].into_iter().any(has)
+    let frames = || raw.nodes.iter().map(|node| &node.call_frame);
+    let is_module = |frame: &CallFrame| frame.function_name.text() == Some("(module)");
+    // JavaScriptCore's `(program)` is the top level of a script, and has a place.
+    let is_v8s = |frame: &CallFrame| {
+        frame.function_name.text().and_then(engine_role).is_some()
+            && frame.line_number.small().is_none()
+    };
+    (raw.start_time.0 > CALENDAR_TIMES || frames().any(is_module)) && !frames().any(is_v8s)
 }
 
 /// Bun takes no samples while no script runs. As V8 would, this adds an idle one for each pause,

@@ -46,7 +46,10 @@ pub fn recognises(head: &[u8]) -> bool {
         let address = line.get(1..17).map(|field| u64::from_str_radix(field.trim_start(), 16));
         let is_padded_frame = line.starts_with('\t') && matches!(address, Some(Ok(_)));
         let has_chain = !is_frame(row) && is_frame(row + 1);
-        if (has_frame && !is_folded)
+        // Other tools pad an address with zeros.
+        if line.split(' ').any(|word| word.len() == 16 && word.starts_with("0000")) {
+            misfits += 1;
+        } else if (has_frame && !is_folded)
             || (has_chain && !header.fields().is_empty())
             || is_padded_frame
         {

@@ -12,7 +12,7 @@ use askama::Template;
 
 use self::plot::Plot;
 use crate::analysis::{Activity, Bailout, Buckets, Chart, Deopts, Detail, Scope};
-use crate::profile::Time;
+use crate::profile::{FunctionKind, Time};
 use crate::render::context::Context;
 use crate::render::markup::Markup;
 use crate::render::palette::{self, Colour};
@@ -112,7 +112,7 @@ pub fn timeline(context: Context, chart: &Chart) -> Markup {
 
 pub fn of_function(context: Context, detail: &Detail) -> Option<Markup> {
     let (_, first) = detail.charts.first()?;
-    let is_javascript = context.report.profile.is_javascript(detail.function);
+    let kind = context.report.profile.functions[detail.function].kind;
     let mut scopes = Vec::new();
     for (index, (_, chart)) in detail.charts.iter().enumerate() {
         let alike: Vec<_> = detail
@@ -124,7 +124,7 @@ pub fn of_function(context: Context, detail: &Detail) -> Option<Markup> {
         if alike[0].0 == index {
             let classes: Vec<_> = alike.iter().map(|(index, _)| format!("s{index}")).collect();
             let conditions: Vec<_> =
-                alike.iter().map(|(_, (scope, _))| condition(*scope, is_javascript)).collect();
+                alike.iter().map(|(_, (scope, _))| condition(*scope, kind)).collect();
             let meaning = format!(
                 "Each bar is the share of its threads’ samples in which this function is {}.",
                 conditions.join(", or equally ")
@@ -146,9 +146,10 @@ pub fn series(context: Context, series: &[(Activity, f64)]) -> Vec<(String, Colo
     legend(context, series).into_iter().map(|series| (series.name, series.colour)).collect()
 }
 
-fn condition(scope: Scope, is_javascript: bool) -> &'static str {
+fn condition(scope: Scope, kind: FunctionKind) -> &'static str {
     match scope {
-        Scope::Nearest if is_javascript => "the innermost JavaScript function",
+        Scope::Nearest if kind == FunctionKind::JavaScript => "the innermost JavaScript function",
+        Scope::Nearest if kind == FunctionKind::Dotnet => "the innermost .NET method",
         Scope::Nearest => "the innermost Java method",
         Scope::Own => "the innermost frame",
         Scope::Total => "anywhere on the stack",
