@@ -160,8 +160,15 @@ fn markup_in_every_text_field_stays_text() {
     let others = std::fs::read_dir(fixture("small"))
         .unwrap()
         .map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap());
-    let others = others
-        .map(|text| text.replace("NAME", if text.starts_with('{') { escaped } else { &plain }));
+    let others = others.map(|text| {
+        let name = if text.contains("grind") { "grind" } else { "NAME" };
+        match text.chars().next() {
+            Some('{' | '[') => text.replace(name, escaped),
+            // DTrace's stacks are recognised by their shape, which has no quotation marks.
+            _ if text.contains('`') => text.replace(name, &plain.replace('"', "")),
+            _ => text.replace(name, &plain),
+        }
+    });
     for profile in others.chain([profile]) {
         let scratch = Scratch::new();
         scratch

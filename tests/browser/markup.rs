@@ -76,11 +76,18 @@ fn in_json_formats_and_json_slabs() {
         processed["libs"][0][key] = json!(format!("§{key}"));
     }
     processed["threads"][0]["processName"] = json!("§processName");
+    // Only the function itself is quoted, and only if it has no other name than the recorded one.
+    processed["shared"]["sources"]["content"][0] =
+        json!("function    (a) {\n  return a[0] + 1000; // §content\n}");
     let processed = marked_json(&processed);
     let fields = "stringArray content name product misc oscpu CPUName";
-    check(browser, &processed, fields);
+    // A product with markup reads as a command, whose arguments a default report leaves out.
+    let mut check_verbatim = |profile: &[u8]| {
+        assert_shown_as_text(browser, Scratch::new().write("p", profile), &["--verbatim"], fields)
+    };
+    check_verbatim(processed.as_bytes());
     let slab_table = [1, 1, 0, 10, 32, processed.len() as u32].map(u32::to_le_bytes).concat();
-    check(browser, [&json_slabs::MAGIC[..], &slab_table, processed.as_bytes()].concat(), fields);
+    check_verbatim(&[&json_slabs::MAGIC[..], &slab_table, processed.as_bytes()].concat());
 
     let trace = ["thread_name", "Profile", "ProfileChunk", "M", "P", "(root)"];
     for (name, keywords, fields) in [

@@ -598,7 +598,8 @@ fn a_folded_folder_is_named_as_the_table_names_it() {
 fn a_hot_line_without_source_keeps_its_caller_s_code_under_a_selection() {
     let Some(browser) = &mut Browser::start(true) else { return };
     let scratch = Scratch::new();
-    let profile = "main (app.py:1);sort (lib.py:9) 6\nmain (app.py:2);sort (lib.py:9) 3\nidle 1\n";
+    let profile =
+        "<module> (app.py:1);sort (lib.py:9) 6\n<module> (app.py:2);sort (lib.py:9) 3\nidle 1\n";
     scratch.write("p", profile).write("app.py", "first()\nsecond()\n").report(&[
         "p",
         "--sources",
