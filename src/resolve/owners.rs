@@ -116,7 +116,12 @@ fn by_place(
     library_rows: &Table<FunctionId, u32>,
 ) -> Table<FunctionId, Owner> {
     let engine_functions = Column::new(|it| it.engine_functions);
-    let system_libraries = profile.libraries.map(|library| library.is_system());
+    let interpreters = Column::new(|it| it.interpreters);
+    let has_scripts = |row: usize| {
+        profile.classes.values().iter().any(|class| class.language == RUNTIMES[row].language)
+    };
+    let system_libraries = (profile.libraries)
+        .map(|library| library.is_system() || interpreters.rows(&library.name).any(has_scripts));
     let owners = profile.functions.iter().map(|(id, function)| {
         let is_system = function.library.is_some_and(|library| system_libraries[library]);
         let is_engine =

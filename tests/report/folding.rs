@@ -112,6 +112,7 @@ fn a_runtimes_files_are_those_that_lie_where_the_runtime_does() {
         "main app.py > mine mill/core.py > loads json/__init__.py",
         "main src/main.rs > mine /home/ann/library/core/src/a.rs > core::a /rustc/12ab/library/core/src/a.rs",
         "main app.rb > mine lib/mill.rb > parse /usr/lib/ruby/3.3.0/json.rb > get /a/gems/rack-3.0.1/lib/rack.rb",
+        "Main > mine > System.Linq!System.Linq.Enumerable.Sum()",
         "runtime.main > mine > encoding/json.Marshal > strconv.Itoa",
     ] {
         assert_eq!(own_code(&[stack], &[]), "mine", "{stack}");
@@ -155,4 +156,18 @@ fn mine_replaces_the_guess() {
     let scratch = Scratch::new();
     let message = scratch.write("p", profile).failure(&["p", "--mine", "nowhere"]);
     assert!(message.contains("--mine 'nowhere' matches no function, file or library"), "{message}");
+}
+
+#[test]
+fn an_interpreter_is_the_program_only_where_it_runs_no_script() {
+    let leaf = |script: &str| {
+        let sample = format!(
+            "python 1 1.0: 1 cpu-clock:\n\t10 long_add+0x1 (/opt/bin/python3.13)\n{script}\
+             \t20 main+0x1 (/opt/bin/python3.13)\n\n"
+        );
+        let report = report_of(sample, &["--my-code"]);
+        report.names().into_iter().find(|name| report.cost(name).0 > 0.0).unwrap().to_owned()
+    };
+    assert_eq!(leaf(""), "long_add");
+    assert_eq!(leaf("\t30 py::grind:/app/mill.py+0x1 (/tmp/perf-1.map)\n"), "grind");
 }

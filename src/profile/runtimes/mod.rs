@@ -45,6 +45,8 @@ pub struct Runtime {
     pub module_code: Patterns,
     /// The paths or names of the binaries that come with the runtime.
     pub libraries: Patterns,
+    /// The names of the executables that run scripts. Without a script, they are the program.
+    pub interpreters: Patterns,
     /// The names of the libraries that hold `thread_starts`.
     pub thread_libraries: Patterns,
     /// A system starts its processes or threads in these functions.
@@ -78,6 +80,7 @@ impl Runtime {
         main_functions: &[],
         module_code: &[],
         libraries: &[],
+        interpreters: &[],
         thread_libraries: &[],
         thread_starts: &[],
         entry_points: &[],

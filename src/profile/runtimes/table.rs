@@ -175,9 +175,13 @@ const JVM: Runtime = Runtime {
     ..Runtime::EMPTY
 };
 
+/// A perf map has `void [Assembly] Class::Method()`, and dotnet-trace `Assembly!Class.Method()`.
 const DOTNET: Runtime = Runtime {
-    functions: &[r"(System|Microsoft\.(AspNetCore|Extensions|Win32))[.!]"],
-    libraries: &[r"(.*/)?(lib)?(coreclr|clrjit|System\.)[^/]*$"],
+    functions: &[r"([^(]* \[)?(System|Microsoft\.(AspNetCore|Extensions|Win32))[.!]"],
+    libraries: &[
+        r"(.*/)?((lib)?(coreclr|clrjit|hostfxr|hostpolicy)|(lib)?System)\.[^/]*$",
+        "dotnet$",
+    ],
     ..Runtime::EMPTY
 };
 
@@ -197,6 +201,7 @@ const PYTHON: Runtime = Runtime {
     launchers: &[r"(.*/)bin/[^/.]+$", r"(.*/)Scripts/[^/]+(?:\.exe/__main__|-script)\.py$"],
     module_code: &["<module>"],
     libraries: &["(.*/)?libpython[^/]*$"],
+    interpreters: &[r"(python|pypy)[\d.]*t?(\.exe|\.dll)?$"],
     overheads: &[
         (Collection, r"(gc_collect_main|PyGC_Collect)\b"),
         (Allocation, "Py(Object|Mem)_(Malloc|Realloc|Free)$"),
@@ -210,9 +215,11 @@ const PYTHON: Runtime = Runtime {
 const RUBY: Runtime = Runtime {
     language: Language::Interpreted,
     extensions: &[".rb"],
-    files: &["(<internal:|<cfunc>|rubylib:)", r".*/lib/ruby/\d[\d.+]*/([^/]+)"],
+    files: &["(<internal:|<cfunc>|rubylib:)", r".*/lib/ruby/(?:\d[\d.+]*|vendor_ruby)/([^/]+)"],
     packages: &[r".*/gems/([^/]+-\d[^/]*)/", "gem:([^:]+):"],
+    engine_functions: &[r".* \[c function\]"],
     libraries: &["(.*/)?libruby[^/]*$"],
+    interpreters: &[r"ruby[\d.]*$"],
     overheads: &[(Collection, r"(gc_marks|gc_sweep)\b")],
     ..Runtime::EMPTY
 };
@@ -226,6 +233,7 @@ const PHP_AND_LUA: Runtime = Runtime {
 
 /// With Node, Deno and Chrome.
 const V8: Runtime = Runtime {
+    language: Language::JavaScript,
     files: &["(node:|ext:|chrome:)"],
     packages: &[
         "(?:.*/)?node_modules/((?:@[^/]+/)?[^/]+)/",
@@ -237,6 +245,7 @@ const V8: Runtime = Runtime {
         r"\((root|program|garbage collector)\)",
     ],
     libraries: &["(.*/)?libnode[^/]*$"],
+    interpreters: &[r"(node|nodejs|deno)(\.exe)?$"],
     // The trampoline leads into an interpreted function that perf cannot name.
     script_exits: &[
         ".*(Builtins_CallApi|HandleApiCall|Runtime_CompileLazy|Heap::CollectGarbage)",
