@@ -194,6 +194,17 @@ fn the_threshold_of_waits_is_named() {
 }
 
 #[test]
+fn only_async_profilers_samples_stand_for_a_time() {
+    let run = |settings: &[Vec<u8>]| {
+        let file = chunk(0, &[settings.concat(), trace(1, GRIND), samples(1, 0..3)]);
+        let run = &report_of(file, &[]).json["runs"][0];
+        [&run["interval"], &run["ms_per_weight"]].map(serde_json::Value::as_f64)
+    };
+    assert_eq!(run(&[setting(11, "period", "20 ms")]), [Some(20.0), None]);
+    assert_eq!(run(&[setting(19, "event", "cpu"), setting(11, "interval", "0")]), [Some(10.0); 2]);
+}
+
+#[test]
 fn the_formats_before_jdk_11_are_refused_by_name() {
     for (version, name) in [([0, 0, 0, 9], "Oracle JDK 7 and 8"), ([0, 1, 0, 0], "JDK 9 and 10")] {
         let mut file = chunk(0, &[]);

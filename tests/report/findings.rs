@@ -200,6 +200,11 @@ fn a_line_does_not_call_an_interrupt() {
     let stacks = "run (app.c:7);asm_common_interrupt;handle_irq_[k] 200\nrun (app.c:7);memset 20";
     let report = report_of(stacks, &[]);
     assert!(!all(&report, "text").concat().contains("inside"));
+    let page = report.page_text("run");
+    assert!(
+        page.contains("interrupted by asm_common_interrupt (200), calls memset (20)"),
+        "{page}"
+    );
 }
 
 #[test]

@@ -64,7 +64,8 @@ struct Row {
     assumed: Option<String>,
     labels: Vec<String>,
     bailouts: Vec<String>,
-    callees: Vec<(Markup, String)>,
+    /// Each with the verb that precedes it, unless that is the previous one's.
+    callees: Vec<(&'static str, Markup, String)>,
     more_callees: usize,
     metrics: Markup,
 }
@@ -225,12 +226,13 @@ impl<'a> Rows<'a> {
         {
             return row;
         }
-        row.callees = line
-            .callees
-            .iter()
-            .take(NAMED)
-            .map(|&(callee, total)| (context.function_link(callee), context.weight(total)))
-            .collect();
+        let mut previous = "";
+        for &(callee, total) in line.callees.iter().take(NAMED) {
+            let is_interrupt = context.report.profile.classes[callee].is_interrupt;
+            let verb = if is_interrupt { "interrupted by " } else { "calls " };
+            let verb = if std::mem::replace(&mut previous, verb) == verb { "" } else { verb };
+            row.callees.push((verb, context.function_link(callee), context.weight(total)));
+        }
         row.more_callees = line.callees.len().saturating_sub(NAMED);
         row
     }
