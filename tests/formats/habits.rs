@@ -205,3 +205,16 @@ fn pythons_trampolines_give_functions_and_files() {
     assert_eq!(report.function("<module>")["file"], "C:/a.py");
     assert_eq!(report.cost("py::detail::cast"), (1.0, 1.0));
 }
+
+#[test]
+fn the_frames_of_dotnets_library_and_of_valgrind_are_not_the_programs() {
+    let own = "class [System.Runtime]System.String [Mill] Acme.Mill::Sift()";
+    let sort = "void [System.Linq] System.Linq.Enumerable::Sort()";
+    let report =
+        report_of(format!("{own}[QuickJitted];{sort}[OptimizedTier1] 3\n"), &["--my-code"]);
+    assert_eq!(report.names(), [own]);
+    assert_eq!(
+        report_of("events: Ir\nfn=main'(below main)\n1 2\n", &["--my-code"]).names(),
+        ["main"]
+    );
+}

@@ -52,6 +52,8 @@ const SYSTEM: Runtime = Runtime {
     thread_libraries: &[r"libc[.-]|libpthread|ld-"],
     thread_starts: &[
         "__libc_start_|_dl_start|__clone|__GI___clone|ret_from_fork|secondary_startup",
+        // Valgrind's name for whatever calls `main`.
+        r"\(below main\)$",
         "(_?start|clone3?|start_thread|thread_start|start_wqthread|_pthread_start)$",
         "(__start_context|common_startup_64|RtlUserThreadStart|BaseThreadInitThunk)$",
     ],
@@ -177,7 +179,11 @@ const JVM: Runtime = Runtime {
 
 /// A perf map has `void [Assembly] Class::Method()`, and dotnet-trace `Assembly!Class.Method()`.
 const DOTNET: Runtime = Runtime {
-    functions: &[r"([^(]* \[)?(System|Microsoft\.(AspNetCore|Extensions|Win32))[.!]"],
+    functions: &[
+        r"(System|Microsoft\.(AspNetCore|Extensions|Win32))[.!]",
+        // In a perf map, a space follows the method's assembly, but not that of its result's type.
+        r"[^(]* \[(System|Microsoft\.(AspNetCore|Extensions|Win32))(\.[\w.]+)?\] ",
+    ],
     libraries: &[
         r"(.*/)?((lib)?(coreclr|clrjit|hostfxr|hostpolicy)|(lib)?System)\.[^/]*$",
         "dotnet$",
