@@ -61,7 +61,7 @@ impl Estimate {
         let units = if is_positive { [before, after] } else { [scale; 2] };
         let error = error_of_means(sides, resolution, units);
         if is_positive {
-            return Self { after, ..Self::of_ratio(before, after / before, &error, tail) };
+            return Self { after, ..Self::of_ratio(before, after / before, &error, tail, 0.0) };
         }
         let (change, margin) = ((after - before) / scale * 100.0, error.bound(tail) * 100.0);
         let is_signed = sides.iter().copied().flatten().any(|&cost| cost < 0.0) || before <= 0.0;
@@ -77,9 +77,9 @@ impl Estimate {
         let (before, _) = trimmed(pairs.iter().map(|it| logarithm(it[0])).collect());
         let (ratio, error) =
             trimmed(pairs.iter().map(|it| logarithm(it[1]) - logarithm(it[0])).collect());
-        // Rounding hides a change of half a digit however often it is repeated.
-        let size = error.size.hypot(resolution / before.exp() / 12f64.sqrt());
-        Self::of_ratio(before.exp(), ratio.exp(), &Error { size, ..error }, tail)
+        // Rounding can hide half a digit, however often it is repeated.
+        let slack = resolution / 2.0 / before.exp();
+        Self::of_ratio(before.exp(), ratio.exp(), &error, tail, slack)
     }
 
     /// Counts that a repetition would not change.
@@ -88,11 +88,11 @@ impl Estimate {
         Self { before, after, change, interval: [change; 2], visible: 0.0 }
     }
 
-    fn of_ratio(before: f64, ratio: f64, error: &Error, tail: f64) -> Self {
+    fn of_ratio(before: f64, ratio: f64, error: &Error, tail: f64, slack: f64) -> Self {
         /// Keeps the interval of two wild runs a number.
         const LARGEST: f64 = 1e9;
         let percent = |ratio: f64| (ratio.min(LARGEST) - 1.0) * 100.0;
-        let margin = error.bound(tail);
+        let margin = error.bound(tail) + slack;
         Self {
             before,
             after: before * ratio,

@@ -50,7 +50,7 @@ impl Subject<'_> {
     ) -> Result<[Recorded; 2], Error> {
         let mut sides =
             self.lines.each_ref().map(|line| Recorded::new(runner.options, recorder, line));
-        let start = Instant::now();
+        let (start, overhead) = (Instant::now(), self.overhead(recorder, runner)?);
         for round in 1..=MOST_ROUNDS {
             runner.options.report_progress(Progress::Running(&format!(
                 "Recording round {round} with {}, to find the cause",
@@ -59,7 +59,9 @@ impl Subject<'_> {
             for side in [round % 2, 1 - round % 2] {
                 let folder =
                     new_folder(&folder.join(["before", "after"][side]).join(round.to_string()))?;
-                let mut run = || self.record_run(side, recorder, runner, &folder, &mut sides[side]);
+                let mut run = || {
+                    self.record_run(side, recorder, runner, (&folder, overhead), &mut sides[side])
+                };
                 // py-spy gives up on a program that is slow to start, as it can be on a busy machine.
                 run().or_else(|error| {
                     if matches!(error, Error::Interrupted) { Err(error) } else { run() }
@@ -75,12 +77,28 @@ impl Subject<'_> {
         Ok(sides)
     }
 
+    /// The milliseconds that the recorder takes to start and to end, where the work depends on them.
+    fn overhead(&self, recorder: &Recorder, runner: &Runner) -> Result<f64, Error> {
+        if self.printed.is_none_or(Name::has_fixed_count) {
+            return Ok(0.0);
+        }
+        let folder =
+            tempfile::tempdir().map_err(|error| Error::output(std::env::temp_dir(), error))?;
+        let idle = Recording {
+            recorder,
+            line: &Line::of_script("exit 0"),
+            folder: folder.path(),
+            expected: None,
+        };
+        Ok(idle.make(runner, Streams::ErrorsKept, |_| ())?.timing.elapsed)
+    }
+
     fn record_run(
         &self,
         side: usize,
         recorder: &Recorder,
         runner: &Runner,
-        folder: &Path,
+        (folder, overhead): (&Path, f64),
         recorded: &mut Recorded,
     ) -> Result<(), Error> {
         let cost = |measure| {
@@ -100,8 +118,9 @@ impl Subject<'_> {
             });
         })?;
         let timing = runner.checked(line, finished)?.timing;
+        let own_time = (timing.elapsed - overhead).max(timing.elapsed / 10.0);
         // A benchmark that runs for a fixed time does as many operations as fit into it.
-        let work = printed.map(|(_, costs)| count.unwrap_or(timing.elapsed / costs[side]));
+        let work = printed.map(|(_, costs)| count.unwrap_or(own_time / costs[side]));
         recorded.add(recorder, folder, timing).map_err(|cause| failure(line, cause, ""))?;
         recorded.options.work.extend(work);
         Ok(())

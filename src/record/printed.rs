@@ -111,6 +111,10 @@ impl Name {
         Some(count)
     }
 
+    pub fn has_fixed_count(&self) -> bool {
+        self.package.is_some()
+    }
+
     /// Whether `alone` knows how to tell this command.
     pub fn can_run_alone(&self, line: &Line) -> bool {
         match self.package {

@@ -123,7 +123,9 @@ impl Judgement {
     pub fn unsampled_cause(&self) -> Option<&'static str> {
         let [elapsed, other] = &self.figures[..] else { return None };
         let has_risen = elapsed.estimate.has_risen() && self.verdict == Verdict::Slower;
-        (has_risen && other.estimate.change < elapsed.estimate.change * LITTLE_OF_IT).then_some(match other.measure {
+        let (rise, other_rise) = (elapsed.estimate.change, other.estimate);
+        let has_lagged = other_rise.change < rise * LITTLE_OF_IT && other_rise.interval[1] < rise;
+        (has_risen && has_lagged).then_some(match other.measure {
             Measure::Cpu => "Elapsed time rose far more than CPU time, so the program waits more, or does less in parallel.",
             _ => "Elapsed time rose far more than the samples did, so the program waits more, does less in parallel, or runs code that its recorder does not sample.",
         })

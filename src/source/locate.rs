@@ -1,7 +1,7 @@
 //! Finds the local file for a recorded path or URL.
 
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -156,6 +156,18 @@ impl FileFinder {
                 None => Err(Missing::Ambiguous(best)),
             },
         }
+    }
+
+    /// Whether a file under `--sources` lies in a folder there that the recorded path contradicts.
+    pub fn is_in_other_folder(&self, recorded: &str, path: &Path) -> bool {
+        let recorded = RecordedPath::parse(recorded);
+        let mut namesakes = self.namesakes(&recorded).into_iter().flat_map(|it| &it.all);
+        let folder = path.parent().and_then(Path::file_name);
+        let recorded_folder = recorded.parts.iter().nth_back(1);
+        namesakes.any(|it| it.path == path && it.depth > 1)
+            && folder
+                .zip(recorded_folder)
+                .is_some_and(|(local, it)| !local.eq_ignore_ascii_case(it))
     }
 
     /// The files under `--sources` that have the same name, whatever its case.

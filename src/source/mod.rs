@@ -111,6 +111,8 @@ pub enum Route {
     Recorded,
     /// By the end of its path.
     Suffix,
+    /// By its name alone, in another folder than the recorded one.
+    Name,
     Fetched,
 }
 
@@ -253,6 +255,10 @@ impl Sources {
                     Fidelity::Newer
                 }
                 fidelity => fidelity,
+            };
+            let route = match route {
+                Route::Suffix if self.finder.is_in_other_folder(recorded, &path) => Route::Name,
+                route => route,
             };
             Ok(SourceFile::new(text, Origin::Disk { path, route }, fidelity))
         };

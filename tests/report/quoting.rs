@@ -96,6 +96,17 @@ fn of_the_top_level_only_the_sampled_statements_are_quoted() {
 }
 
 #[test]
+fn a_namesake_in_another_folder_needs_more_than_a_top_level() {
+    let text = "KEY = 'hunter2'\ndef hot():\n  ran()";
+    assert!(!output("<module> (/srv/db/a.py:1)", "tests/a.py", text).contains("hunter2"));
+    assert!(output("<module> (/srv/db/a.py:1)", "a.py", text).contains("hunter2"));
+    assert!(
+        !output("<module> (/srv/db/a.py:2);hot (/srv/db/a.py:3)", "tests/a.py", text)
+            .contains(REFUSAL)
+    );
+}
+
+#[test]
 fn a_line_of_a_script_is_cut_to_the_function_or_statement_that_ran() {
     let script = "var k='hunter2';function run(){ran()}var j='hunter2';near(run());var i='hunter2'";
     let profile = sketch("define run 1:29\n define top 1:1\n 5x top@ion:1:59 > run@ion:1:32");

@@ -20,7 +20,7 @@ struct TimedPage<'a> {
 pub fn page(report: &TimedReport) -> Markup {
     Markup::of(&TimedPage {
         title: report.title(),
-        origin: "Only a change is recorded, so this report has the runs’ times and no profile.",
+        origin: "The runs were timed but not recorded, so this report has no profile.",
         notes: report.settings.notes.as_deref().map(notes::render),
         verdict: verdict::section(report.suite, None, None),
         warnings: &report.warnings,

@@ -108,7 +108,7 @@ impl FunctionInFile<'_> {
         };
         let whence = match &file.origin {
             Origin::Embedded => "embedded in the profile or its source map".into(),
-            Origin::Disk { path, route: Route::Suffix } => {
+            Origin::Disk { path, route: Route::Suffix | Route::Name } => {
                 phrase!("read from {}, which ends like the recorded path", Value::path(path))
             }
             Origin::Disk { path, route: Route::Recorded } => {

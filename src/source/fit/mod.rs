@@ -11,8 +11,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Range, RangeInclusive};
 
 use super::outline::Outline;
-use super::{Fidelity, Language, Origin, SourceFile, SourceText};
-use crate::profile::{Phrase, Position, Value, phrase};
+use super::{Fidelity, Language, Origin, Route, SourceFile, SourceText};
+use crate::profile::{Phrase, Position, Value, is_top_level, phrase};
 
 pub use by_position::misplaced;
 
@@ -87,6 +87,11 @@ pub fn fit(file: &SourceFile, claims: &[Claim]) -> Result<Vec<Result<Extent, Phr
     let is_found = |fit: &Fit| matches!(fit.evidence, Evidence::Found(_));
     let is_settled = matches!(file.origin, Origin::Embedded) || file.fidelity == Fidelity::Verified;
     let has_found = is_settled || fits.iter().any(is_found);
+    // Any file has a top level, so that alone does not tell it from a namesake.
+    let is_guess = matches!(file.origin, Origin::Disk { route: Route::Name, .. });
+    if is_guess && !has_found && claims.iter().any(|it| is_top_level(it.name)) {
+        return Err("it lies in another folder, and only its name speaks for it".into());
+    }
     // An edit moves all that follows it. So nothing was edited above a function that is exactly in
     // its place, and what seems amiss there is the work of a macro or of the linker.
     let declared = fits.iter().filter_map(|it| match it.evidence {
