@@ -38,7 +38,7 @@ impl Status {
         let terminal = Some(Term::buffered_stderr()).filter(|it| !quiet && can_draw(it));
         let state = State {
             terminal,
-            message: String::new(),
+            message: "Starting".to_owned(),
             writing_since: None,
             is_quiet: quiet,
             has_children: false,
@@ -70,6 +70,7 @@ impl Status {
         let mut state = self.state();
         match progress {
             Progress::Recording(recorder) => {
+                state.draw("");
                 state.log(&format!("Recording with {recorder}. Ctrl-C ends the recording."))
             }
             Progress::Recorded => interrupt::forget_ctrl_c(),

@@ -81,7 +81,7 @@ fn a_warning_is_worded_from_redacted_values() {
     let arguments = ["now", "--baseline", "then.json"];
     let [plain, redacted] = [&["--verbatim"][..], &["--redact-paths"]]
         .map(|flag| everything(&scratch, &[&arguments, flag].concat()));
-    assert!(plain.contains("In the baseline: No source for staging"));
+    assert!(plain.contains("In the baseline: No source for staging (100% of the self weight)"));
     for secret in ["intranet", "hunter2", "staging"] {
         assert!(plain.contains(secret) && !redacted.contains(secret), "{secret}");
     }

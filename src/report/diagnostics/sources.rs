@@ -25,7 +25,9 @@ pub fn check(
         for (source, file) in function.files.iter().filter_map(|file| Some((file.source?, file))) {
             listed.insert(source);
             if let Err(why) = &file.provenance {
-                let lines = detail.lines.iter().filter(|(line, _)| line.source == Some(source));
+                let home = profile.functions[detail.function].definition.source;
+                let lines =
+                    detail.lines.iter().filter(|(line, _)| line.source.or(home) == Some(source));
                 missing.entry(source).or_insert((0.0, why)).0 +=
                     lines.map(|(_, line)| line.cost.own).sum::<f64>();
             }
