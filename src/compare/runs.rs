@@ -36,8 +36,10 @@ impl Faults {
             _ => None,
         });
         let name = |(at, run): (usize, &Run)| match &run.file {
-            Some(file) => Value::path(file),
-            None => phrase!("run {}", at + 1).into(),
+            Some(file) if summary.runs.iter().filter(|it| it.file == run.file).count() == 1 => {
+                Value::path(file)
+            }
+            _ => phrase!("run {}", at + 1).into(),
         };
         Self {
             faults: faults.collect(),

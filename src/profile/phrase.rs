@@ -57,6 +57,17 @@ impl Phrase {
     pub fn followed_by(self, more: impl IntoIterator<Item = Self>) -> Self {
         more.into_iter().fold(self, |first, second| phrase!("{} {}", first, second))
     }
+
+    pub fn differs_only_in_figures(&self, other: &Self) -> bool {
+        use Value::{Counted, Duration, Number, Share};
+        self.text == other.text
+            && self.values.iter().zip(&other.values).all(|values| match values {
+                (Value::Phrase(a), Value::Phrase(b)) => a.differs_only_in_figures(b),
+                (Number(_), Number(_)) | (Share(_), Share(_)) | (Duration(_), Duration(_)) => true,
+                (Counted(_, a), Counted(_, b)) => a == b,
+                (a, b) => a == b,
+            })
+    }
 }
 
 impl Value {

@@ -1,7 +1,6 @@
 //! Numbers a file's metrics, and matches them with those of the files before it.
 
 use std::mem::take;
-use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
@@ -69,13 +68,9 @@ pub fn settle_times(recording: &mut Recording, threads: &mut [Thread]) {
     }
 }
 
-/// `threads` are those of `next`, which lies at `path`.
-pub fn merge(
-    all: &mut Recording,
-    next: &Recording,
-    path: &Path,
-    threads: &mut [Thread],
-) -> Result<()> {
+/// `threads` are those of `next`.
+pub fn merge(all: &mut Recording, next: &Recording, threads: &mut [Thread]) -> Result<()> {
+    let path = &next.path;
     let mut partners = Vec::from_iter(next.metrics().map(|(_, it)| partner(it, next, all)));
     let mut taken = std::collections::BTreeSet::new();
     partners.iter_mut().for_each(|partner| _ = partner.take_if(|id| !taken.insert(*id)));
@@ -119,7 +114,7 @@ pub fn merge(
         let problem = "The merged profiles were sampled at different intervals, so their samples \
                        do not all stand for the same time.";
         let diagnostic = Diagnostic::new(DiagnosticKind::Recording, problem);
-        super::add_new(&mut all.diagnostics, vec![diagnostic]);
+        super::merging::add_new(&mut all.diagnostics, vec![diagnostic]);
     }
     Ok(())
 }

@@ -18,6 +18,7 @@ mod labels;
 mod limits;
 mod lines;
 mod markers;
+mod merging;
 mod metrics;
 mod perf;
 mod pprof;
@@ -37,7 +38,7 @@ use self::input::Input;
 use crate::binary::Images;
 use crate::error::Error;
 use crate::options::{InputOptions, Progress};
-use crate::profile::{DiagnosticKind, MarkerTrack, Profile, Recording, StackWalk, Thread, Time};
+use crate::profile::{DiagnosticKind, MarkerTrack, Profile, Recording, Thread, Time};
 
 /// What a format's reader works on. It adds to the profile and returns the `Recording`.
 struct Job<'a> {
@@ -131,12 +132,14 @@ fn read_all(
                 profile.recording = recording;
                 return Ok(());
             }
-            let threads = &mut profile.threads.values_mut()[first_thread..];
-            metrics::merge(&mut profile.recording, &recording, path, threads)?;
-            merge(&mut profile.recording, recording);
+            let threads = profile.threads.values_mut().split_at_mut(first_thread);
+            merging::add(&mut profile.recording, recording, threads.into())?;
             Result::Ok(())
         };
         add(&mut profile).map_err(|fault| Error::input(path, fault))?;
+    }
+    if parts.len() > 1 {
+        merging::say_each_fault_once(&mut profile.recording.diagnostics);
     }
     Ok(Merged { profile: finish(profile), parts })
 }
@@ -200,52 +203,4 @@ fn start_at_zero(threads: &mut [Thread], tracks: &mut [MarkerTrack]) -> Result<O
     });
     tracks.par_iter_mut().for_each(|track| markers::start_at_zero(track, first, last));
     Ok(sampled)
-}
-
-/// All but the metrics.
-fn merge(all: &mut Recording, next: Recording) {
-    if next.format != all.format {
-        add_new(&mut all.other_formats, vec![next.format]);
-    }
-    all.logs_while_running |= next.logs_while_running;
-    all.duration = all.duration.zip(next.duration).map(|(so_far, more)| so_far + more);
-    all.merges_threads |= next.merges_threads;
-    all.frame_filters.extend(next.frame_filters);
-    all.product = all.product.take().or(next.product);
-    all.platform = all.platform.take().or(next.platform);
-    all.has_inlined_lines |= next.has_inlined_lines;
-    all.splits_samples |= next.splits_samples;
-    all.native_code_has_no_callers |= next.native_code_has_no_callers;
-    all.product_is_engine &= next.product_is_engine;
-    if all.stack_walk != next.stack_walk {
-        all.stack_walk = StackWalk::Unknown;
-    }
-    all.is_unwound &= next.is_unwound;
-    add_new(&mut all.notes, next.notes);
-    add_new(&mut all.diagnostics, next.diagnostics);
-}
-
-/// Shards of one run tend to say the same things.
-fn add_new<T: PartialEq>(known: &mut Vec<T>, sentences: Vec<T>) {
-    for sentence in sentences {
-        if !known.contains(&sentence) {
-            known.push(sentence);
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn merging_keeps_each_note_once() {
-        let saying = |notes: [&'static str; 2]| Recording {
-            notes: notes.map(Into::into).into(),
-            ..Recording::default()
-        };
-        let mut all = saying(["a", "b"]);
-        merge(&mut all, saying(["b", "c"]));
-        assert_eq!(all.notes, ["a", "b", "c"].map(Into::into));
-    }
 }

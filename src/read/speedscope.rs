@@ -317,7 +317,7 @@ impl Reader<'_> {
                 _ => "their thread's last event",
             };
             let note = phrase!("Calls that never end are counted until {}.", until);
-            super::add_new(&mut self.recording.notes, vec![note]);
+            super::merging::add_new(&mut self.recording.notes, vec![note]);
         }
         Ok(())
     }

@@ -284,6 +284,24 @@ fn a_run_that_ended_early_or_is_damaged_is_named_and_hides_no_slowdown() {
 }
 
 #[test]
+fn a_run_without_samples_need_not_know_its_unit() {
+    let empty = json!({ "$schema": "https://www.speedscope.app/file-format-schema.json", "profiles": [], "shared": { "frames": [] } });
+    for place in [0, 4] {
+        let scratch = Scratch::new();
+        for run in 0..6 {
+            let profile = |count: u32| sketch(&format!("{}x main", count + run)).to_string();
+            scratch.write(&format!("old/{run}"), profile(100));
+            scratch.write(&format!("new/{run}"), profile(150));
+        }
+        scratch.write(&format!("new/{place}"), empty.to_string());
+        let (run, comparison) = gate(&scratch, &["--baseline", "old"]);
+        let warning = format!("Of the runs after, {place} has no samples");
+        assert!(run.status == 3 && run.stderr.contains(&warning), "{}", run.stderr);
+        assert_eq!(comparison["runs"].as_array().unwrap().len(), 5);
+    }
+}
+
+#[test]
 fn one_run_a_side_and_one_file_on_both_sides_are_refused_unless_counts_are_exact() {
     let scratch = usual_and(&USUAL);
     let said =
