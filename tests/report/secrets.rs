@@ -105,6 +105,9 @@ fn no_field_of_a_text_format_gives_a_secret_away() {
          code-creation,JS,9,1,0x100,16,§ /a.js:1:13,0xa0,~\ncode-creation,JS,9,1,0x200,16,run §:1:13,0xb0,*\n\
          code-creation,RegExp,3,1,0x300,16,§\ntick,0x104,1000,0,0x0,0,0x204,0x304,0x9010\n\
          code-deopt,3500,16,0x200,0,27,deopt-eager,<§:2:10>,§\n",
+        "# callgrind format\ncreator: §\ncmd: §\ndesc: I1 cache: §\nevent: Ir : §\nevents: Ir\nob=§\nfl=§\nfn=§\n1 5\n",
+        "Attaching 2 probes...\n\n@[\n    §+18@§:5\n    main+40\n, §]: 45\n@[\n\t4011a2 sift+7 (§)\n, a]: 4\n",
+        "CPU     ID                    FUNCTION:NAME\n  0  64091  :tick-60s\n\n  §\n              §`§+0x12\n              a`main+0x28\n               45\n",
     ] {
         let planted = |field, carrier: &str| filled(template, field, carrier).into_bytes();
         assert_tight(template.lines().next().unwrap(), template.matches('§').count(), planted);
