@@ -29,6 +29,9 @@ impl Faults {
         let lengths = if is_whole { Some(totals) } else { elapsed.collect() };
         let faults = summary.runs.iter().enumerate().map(|(at, run)| match &lengths {
             _ if run.is_damaged => Some("is damaged"),
+            _ if (0..at).any(|earlier| is_same_recording(summary, [earlier, at])) => {
+                Some("is given twice")
+            }
             Some(lengths) if is_whole && lengths[at] == 0.0 && summary.total > 0.0 => {
                 Some("has no samples")
             }
@@ -80,6 +83,17 @@ impl Faults {
         );
         Some(Diagnostic::new(DiagnosticKind::Baseline, problem))
     }
+}
+
+/// A folder may hold a recording and also a summary of it, and two patterns may match one file.
+fn is_same_recording(summary: &Summary, [a, b]: [usize; 2]) -> bool {
+    let facts = |at: usize| {
+        let Run { file, total, elapsed, started, clock, .. } = &summary.runs[at];
+        (file, total, elapsed, started, clock)
+    };
+    summary.runs[a].file.is_some()
+        && facts(a) == facts(b)
+        && summary.functions.iter().all(|it| it.runs.own.get(a) == it.runs.own.get(b))
 }
 
 fn is_short(lengths: &[f64], at: usize) -> bool {

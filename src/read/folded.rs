@@ -252,8 +252,10 @@ impl Stacks {
                 None => {
                     let label = first_label(rest);
                     let is_process = PROCESS.is_match(label);
-                    let looks_ahead =
-                        is_process || memchr::memchr(b'[', label).is_some() || is_java_class(label);
+                    let looks_ahead = is_process
+                        || memchr::memchr(b'[', label).is_some()
+                        || is_java_class(label)
+                        || ends_in_url(label);
                     if is_process {
                         settled = usize::MAX;
                     } else if looks_ahead {
@@ -322,7 +324,7 @@ fn is_java_class(label: &[u8]) -> bool {
 static PROCESS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"^process [0-9]+:""#).expect("a valid pattern"));
 
-/// Up to the first semicolon that is not inside a type such as `[u8; 2]`, nor ends a Java class.
+/// Up to the first semicolon that is not inside a type such as `[u8; 2]` or a URL, nor ends a Java class.
 fn first_label(text: &[u8]) -> &[u8] {
     if PROCESS.is_match(text) {
         return process_label(text);
@@ -338,10 +340,32 @@ fn first_label(text: &[u8]) -> &[u8] {
             b']' => open = open.saturating_sub(1),
             _ if open > 0 && closes_soon(at) => {}
             _ if text[at..].starts_with(b";::") && is_java_class(text) => {}
+            _ if ends_in_url(&text[..at]) && starts_with_parameter(&text[at + 1..]) => {}
             _ => return &text[..at],
         }
     }
     text
+}
+
+/// `GET /cart`, but not a frame that is complete with its line.
+fn ends_in_url(label: &[u8]) -> bool {
+    let word = || label.rsplit(|byte| b" (".contains(byte)).next().unwrap_or_default();
+    let has_line = || {
+        word().rsplit(|it| !it.is_ascii_digit()).next().is_some_and(|digits| {
+            !digits.is_empty() && label[..label.len() - digits.len()].ends_with(b":")
+        })
+    };
+    !label.ends_with(b")")
+        && memchr::memchr(b'/', label).is_some()
+        && (word().starts_with(b"/") || memchr::memmem::find(word(), b"://").is_some())
+        && !has_line()
+}
+
+/// `jsessionid=1f2e`, but neither `operator==` nor Ruby's `total=`.
+fn starts_with_parameter(text: &[u8]) -> bool {
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"_%-".contains(byte);
+    let key = text.iter().take(BRACKET_REACH / 2).take_while(|it| is_plain(it)).count();
+    key > 0 && matches!(&text[key..], [b'=', value, ..] if is_plain(value))
 }
 
 /// py-spy leaves the semicolons and quotation marks of a command line as they are. So this label ends

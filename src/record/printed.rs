@@ -1,5 +1,6 @@
 //! The results that a suite of benchmarks prints, in Go's format or in libtest's.
 
+use std::io::BufRead;
 use std::sync::LazyLock;
 
 use indexmap::IndexMap;
@@ -11,8 +12,16 @@ use super::recorders::{go_flag, is_go_test};
 /// How long a benchmark runs while it is recorded, in milliseconds.
 const RECORDED_TIME: f64 = 1500.0;
 
-static GO: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(Benchmark(?:[^\p{Ll}\s]\S*)?)\s+\d+\s+(?:\S+\s+\S+\s+)*?([\d.]+(?:e[+-]?\d+)?)\s+(ns|sec)/op\b").expect("a valid pattern")
+static GO_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(Benchmark(?:[^\p{Ll}\s]\S*)?)(?:\s|$)").expect("a valid pattern")
+});
+/// The time of an operation, and else any time that the benchmark reports in its place.
+static GO_TIMES: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+    let kinds = [(r"\d", r"(ns|sec)/op\b"), (r"^\s*\d+", r"(ns|[uµ]s|ms|s|sec)/\S")];
+    kinds.map(|(count, unit)| {
+        let text = format!(r"{count}\s+(?:\S+\s+\S+\s+)*?([\d.]+(?:e[+-]?\d+)?)\s+{unit}");
+        Regex::new(&text).expect("a valid pattern")
+    })
 });
 static LIBTEST: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^test (.+?)\s+\.\.\. bench:\s+([\d,.]+) ns/iter").expect("a valid pattern")
@@ -34,23 +43,45 @@ pub struct Cost {
     pub resolution: f64,
 }
 
-/// A benchmark that is printed several times, as under Go's `-count`, gets its mean.
-pub fn results(output: &str) -> IndexMap<Name, Cost> {
-    let (mut package, mut all) = (String::new(), IndexMap::<Name, Vec<Cost>>::new());
-    for line in console::strip_ansi_codes(output).lines() {
-        line.strip_prefix("pkg: ").inspect(|it| package = it.trim().to_owned());
-        let go = GO.captures(line).map(|it| (Some(package.clone()), it));
-        let Some((package, found)) = go.or_else(|| Some((None, LIBTEST.captures(line)?))) else {
-            continue;
+impl Cost {
+    fn read(number: &str, unit: &str) -> Option<Self> {
+        let number = number.replace(',', "");
+        let value = number.parse().ok().filter(|it: &f64| it.is_finite())?;
+        let unit = match unit {
+            "ns" => 1e-6,
+            "us" | "µs" => 1e-3,
+            "ms" => 1.0,
+            _ => 1e3,
         };
-        let number = found[2].replace(',', "");
-        let Some(value) = number.parse().ok().filter(|it: &f64| it.is_finite()) else { continue };
-        let unit = if found.get(3).is_some_and(|it| it.as_str() == "sec") { 1e3 } else { 1e-6 };
         let (digits, exponent) = number.split_once('e').unwrap_or((&number, "0"));
         let decimals = digits.split_once('.').map_or(0, |(_, it)| it.len() as i32);
-        let step = 10f64.powi((exponent.parse().unwrap_or(0) - decimals).clamp(-30, 30));
-        let name = Name { package, printed: found[1].to_owned() };
-        all.entry(name).or_default().push(Cost { millis: value * unit, resolution: step * unit });
+        let step =
+            10f64.powi(exponent.parse().unwrap_or(0i32).saturating_sub(decimals).clamp(-30, 30));
+        Some(Self { millis: value * unit, resolution: step * unit })
+    }
+}
+
+/// A benchmark that is printed several times, as under Go's `-count`, gets its mean.
+pub fn results(output: impl BufRead) -> IndexMap<Name, Cost> {
+    let (mut package, mut all) = (String::new(), IndexMap::<Name, Vec<Cost>>::new());
+    // Whatever a Go benchmark prints itself comes between its name and its result.
+    let mut running = None;
+    for line in output.split(b'\n').map_while(Result::ok) {
+        let line = String::from_utf8_lossy(&line);
+        let mut line = &*console::strip_ansi_codes(&line);
+        line.strip_prefix("pkg: ").inspect(|it| package = it.trim().to_owned());
+        if let Some(name) = GO_NAME.captures(line).and_then(|it| it.get(1)) {
+            running = Some(Name { package: Some(package.clone()), printed: name.as_str().into() });
+            line = &line[name.end()..];
+        }
+        let time = running.as_ref().and_then(|_| GO_TIMES.iter().find_map(|it| it.captures(line)));
+        let result = match time {
+            Some(time) => running.take().zip(Cost::read(&time[1], &time[2])),
+            None => LIBTEST.captures(line).and_then(|it| {
+                Some((Name { package: None, printed: it[1].to_owned() }, Cost::read(&it[2], "ns")?))
+            }),
+        };
+        result.into_iter().for_each(|(name, cost)| all.entry(name).or_default().push(cost));
     }
     let mean = |costs: Vec<Cost>| Cost {
         millis: costs.iter().map(|it| it.millis).sum::<f64>() / costs.len() as f64,
@@ -130,14 +161,20 @@ impl Name {
 fn both_formats_are_read() {
     let output = "pkg: a.test/m\nBenchmarkSum/small-8 \t 100\t 12.5 ns/op\t 3 B/op\nBenchmarkSum/small-8 100 9 MB/s 13.5 ns/op\n\
         Benchmarking is slow 1 2 ns/op\nBenchmarkSkipped-8\n\
+        BenchmarkChatty-8 \tloading 2\nloaded\n 100\t 7 ns/op\nBenchmarkFrame-8 100 0.5 µs/frame\n\
         test fib 20   ... bench:      19,234 ns/iter (+/- 12)\ntest other ... ignored";
-    let results = results(output);
+    let results = results(output.as_bytes());
     let nanos = |millis: f64| (millis * 1e7).round() / 10.0;
     let rows = results
         .iter()
         .map(|(name, it)| (name.shown(&[name]), nanos(it.millis), nanos(it.resolution)));
     assert_eq!(
         Vec::from_iter(rows),
-        [("BenchmarkSum/small".into(), 13.0, 0.1), ("fib 20".into(), 19234.0, 1.0)]
+        [
+            ("BenchmarkSum/small".into(), 13.0, 0.1),
+            ("BenchmarkChatty".into(), 7.0, 1.0),
+            ("BenchmarkFrame".into(), 500.0, 100.0),
+            ("fib 20".into(), 19234.0, 1.0)
+        ]
     );
 }

@@ -13,8 +13,8 @@ const POLL: Duration = Duration::from_millis(50);
 const GRACE: Duration = Duration::from_secs(2);
 /// A recorder then still has to finish its file.
 const RECORDER_GRACE: Duration = Duration::from_secs(30);
-/// Of what a command prints, this much at the end is read.
-const MOST_OUTPUT: u64 = 16 << 20;
+/// Of what a command prints, this much at the end is kept for an error.
+const MOST_OUTPUT: u64 = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Streams {
@@ -31,8 +31,11 @@ pub struct Finished {
     pub status: ExitStatus,
     /// Why it was stopped, if it did not end by itself.
     pub stopped: Option<Stop>,
+    /// The end of its standard output.
     pub output: String,
+    /// The end of its standard error.
     pub errors: String,
+    pub whole_output: File,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -99,13 +102,16 @@ pub fn run(
         cpu: cpu.map(millis),
         recorder: None,
     };
-    Ok(Finished { timing, status, stopped, output: end_of(output)?, errors: end_of(errors)? })
+    let (end, errors) = (end_of(&output)?, end_of(&errors)?);
+    Ok(Finished { timing, status, stopped, output: end, errors, whole_output: output })
 }
 
-fn end_of(mut file: File) -> io::Result<String> {
+/// Leaves the file at its start.
+fn end_of(mut file: &File) -> io::Result<String> {
     let mut bytes = Vec::new();
     file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(MOST_OUTPUT)))?;
     file.take(MOST_OUTPUT).read_to_end(&mut bytes)?;
+    file.rewind()?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 

@@ -1,5 +1,6 @@
 //! Times two commands in turns, without a recorder, until the verdict is resolved or time is up.
 
+use std::io::BufReader;
 use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
@@ -52,7 +53,8 @@ impl Contest {
         let is_cached = |run: &Finished| {
             run.output.lines().any(|it| it.starts_with("ok ") && it.ends_with("(cached)"))
         };
-        let [before, after] = runs.each_ref().map(|run| printed::results(&run.output));
+        let [before, after] =
+            runs.each_ref().map(|run| printed::results(BufReader::new(&run.whole_output)));
         if before.is_empty() && after.is_empty() {
             if let Some(side) = runs.iter().position(is_cached) {
                 return Err(failure(
@@ -117,7 +119,7 @@ impl Contest {
         let runs =
             self.round(runner, number, if is_suite { Streams::Kept } else { Streams::ErrorsKept })?;
         let results: [IndexMap<Name, Cost>; 2] =
-            runs.each_ref().map(|run| printed::results(&run.output));
+            runs.each_ref().map(|run| printed::results(BufReader::new(&run.whole_output)));
         for Entry { printed, costs, settled } in &mut self.entries {
             let Ok(costs) = costs else { continue };
             for Timings { measure, pairs, .. } in costs.iter_mut() {

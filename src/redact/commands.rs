@@ -32,7 +32,7 @@ static SCRIPT: LazyLock<Regex> =
 /// A program by its place, or one that is often given a secret without a flag.
 static PROGRAM: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^\./|/s?bin/|\.exe$|^(?:ssh|scp|sftp|rsync|curl|wget|git|sudo|mysql|psql|redis-cli|mongosh|docker|kubectl|aws|npm|npx)$",
+        r"^\./|/s?bin/|\.exe$|^(?:env|ssh|scp|sftp|rsync|curl|wget|git|sudo|mysql|psql|redis-cli|mongosh|docker|kubectl|aws|npm|npx)$",
     )
 });
 static FLAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"^--?[A-Za-z]"));
@@ -141,11 +141,19 @@ fn kept_words<'a>(command: &[&'a str]) -> Vec<&'a str> {
     let (program, arguments) = (command[0], &command[1..]);
     let takes_code =
         |word: &str| ["-c", "-e", "-E", "-p", "-r", "--eval", "--print"].contains(&word);
+    let is_script = |word: &str| SCRIPT.is_match(word.trim_end_matches('"'));
     let options = arguments.iter().take_while(|it| it.starts_with('-') && !takes_code(it)).count();
     let script = match (&arguments[..options], arguments.get(options)) {
         _ if !is_interpreter(program) => vec![],
         ([.., flag @ ("-m" | "-jar")], Some(module)) => vec![*flag, *module],
-        (_, Some(script)) if SCRIPT.is_match(script.trim_end_matches('"')) => vec![*script],
+        // The first may be the flag's value.
+        ([.., flag], _)
+            if !flag.contains('=')
+                && arguments.get(options + 1).is_some_and(|it| is_script(it)) =>
+        {
+            vec![]
+        }
+        (_, Some(script)) if is_script(script) => vec![*script],
         _ => vec![],
     };
     [vec![program], script].concat()
@@ -215,6 +223,8 @@ mod tests {
             (Text, "Spawned /usr/bin/ruby a.rb k", "Spawned /usr/bin/ruby a.rb"),
             (Text, "java -Dkey=k -jar shop.jar k", "java -jar shop.jar"),
             (Text, "--key=k", "…"),
+            (Text, "env KEY=k ./serve", "env"),
+            (Command, "node --key k.js app.js", "node"),
             (Command, "serve k", "serve"),
             (Command, "Serve k", "Serve"),
             (Command, "Google Chrome --key=k", "Google"),

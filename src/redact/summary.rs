@@ -6,11 +6,11 @@ use super::Redactor;
 use super::commands::Field;
 use super::profile::Use;
 use crate::compare::Suite;
-use crate::profile::{Profile, is_top_level};
+use crate::profile::{DiagnosticKind, Profile, is_top_level};
 use crate::summary::{Function, Summary};
 
 impl Redactor {
-    /// `profile` is the current one, redacted. The summary's warnings are left to `words`.
+    /// `profile` is the current one, redacted. The warnings that stay are left to `words`.
     pub fn summary(&self, summary: &mut Summary, profile: &Profile) {
         for (flag, values) in summary.selection.iter_mut().flatten() {
             values.iter_mut().for_each(|value| *value = self.flag_value(flag, value, profile));
@@ -25,6 +25,12 @@ impl Redactor {
         let changes = self.distinct(&all).into_iter();
         let changes =
             BTreeMap::from_iter(changes.map(|(at, new)| ((all[at].0.to_owned(), all[at].1), new)));
+        // A warning shortens the paths that it names, after which nothing can tell their secrets.
+        if !changes.is_empty() {
+            summary
+                .diagnostics
+                .retain(|it| it.subjects.is_empty() && it.kind != DiagnosticKind::Other);
+        }
         for function in &mut summary.functions {
             for (text, used) in texts(function).filter(|_| !changes.is_empty()) {
                 changes.get(&(text.clone(), used)).inspect(|new| text.clone_from(new));

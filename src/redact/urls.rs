@@ -9,10 +9,14 @@ use regex::{Captures, Regex};
 use super::identities::pattern;
 
 /// URLs that hold a script itself, and not its location.
-static INLINE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?s)\b(data:(?:\w+/[\w+.-]+)?)[;,].*|\b(javascript:)[^: ].*"));
-/// What follows `//`, up to the next space.
-static AUTHORITY: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(:|^|[\s("'=])//(\S+)"#));
+static INLINE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?s)\b((?i:data):(?:\w+/[\w+.-]+)?)[;,].*|\b((?i:javascript):)[^: ].*")
+});
+/// What follows `//`, also as JSON may escape it, up to the next space.
+static AUTHORITY: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"((?::|^|[\s("'=])//|:\\/\\/)(\S+)"#));
+/// Oracle's `jdbc:oracle:thin:user/password@host`.
+static ORACLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bjdbc:oracle:\S+@"));
 /// `user:password@host`, as databases' addresses have it without a scheme.
 static BARE_CREDENTIALS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(^|[\s("'=])([\w.%+-]+):[^\s/\\:@][^\s/\\]*@([\w\[/]+)"#));
@@ -24,7 +28,7 @@ static QUERY: LazyLock<Regex> = LazyLock::new(|| {
           :// [^?\#]*? \\? (?: ([?\#]) | (;) [\w.\ -]+ = )
         # Without a scheme, the text must look more like a URL than like a name in some language.
         | (?: / | \w\.\w | ^[a-z]+:[^:] ) [^?\#\s]*? \\? ([?\#;]) [\w.%&\[\]-]+ = \S
-        | \w \\? (\?) [\w.%&\[\]-]+ = \S
+        | (?: ^ | \w ) \\? (\?) [\w.%&\[\]-]+ = \S
         | \. (?: [cm]?[jt]sx? | vue | svelte | x?html? | json | css | wasm | php | aspx? | jsp ) \\? ([?\#]) \S
         | (?: ^ | [\s("'=] ) / [^?\#\s]*? \\? (?: (\?) [^/\s]+ | (\#) [^/\s.]+ ) (?: \s | $ )"#,
     )
@@ -36,7 +40,7 @@ static EVALUATED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?: line \d+ > \w
 
 /// A query can hold spaces, so it is taken to reach to the end of the text.
 pub fn without_secrets(text: &str) -> Cow<'_, str> {
-    let has_scheme = || ["://", "data:", "javascript:"].iter().any(|it| text.contains(it));
+    let has_scheme = || text.contains("://") || INLINE.is_match(text);
     let could_be_url =
         text.contains(['?', '#', ';', '@', '%']) || (text.contains(':') && has_scheme());
     if !could_be_url {
@@ -71,8 +75,9 @@ pub fn decoded(text: &str) -> String {
 pub fn without_credentials(text: &str) -> String {
     let text = AUTHORITY.replace_all(text, |url: &Captures| {
         let mut urls = url[2].split("://").map(from_host);
-        format!("{}//{}", &url[1], Vec::from_iter(&mut urls).join("://"))
+        format!("{}{}", &url[1], Vec::from_iter(&mut urls).join("://"))
     });
+    let text = ORACLE.replace_all(&text, "");
     let text = BARE_CREDENTIALS.replace_all(&text, |found: &Captures| {
         let is_package_or_stub = ["npm", "jsr"].contains(&&found[2]) || &found[3] == "plt";
         if is_package_or_stub { found[0].to_owned() } else { [&found[1], &found[3]].concat() }
@@ -139,6 +144,10 @@ mod tests {
             ("redis://:p@ss@cache:6379", "redis://cache:6379"),
             ("https://u:passw…", "https://…"),
             ("//u:p@h/a", "//h/a"),
+            (r"https:\/\/u:p@h\/a", r"https:\/\/h\/a"),
+            ("jdbc:oracle:thin:u/p@db:1521:x", "db:1521:x"),
+            ("DATA:text/plain,key", "DATA:text/plain…"),
+            ("?token=1", ""),
             ("https://proxy/https://u:p@h/a", "https://proxy/https://h/a"),
             ("u:p@tcp(db:3306)/shop?tls=key", "tcp(db:3306)/shop"),
             ("jdbc:sqlserver://db:1433;user=u;password=p", "jdbc:sqlserver://db:1433"),

@@ -136,6 +136,9 @@ impl Benchmark {
     /// `Slower by 12.3%`, `Only before`
     pub fn headline(&self) -> String {
         match &self.judgement {
+            Ok(judgement) if judgement.decisive().measure == Measure::Cpu => {
+                judgement.headline() + " in CPU time"
+            }
             Ok(judgement) => judgement.headline(),
             Err(Presence::New) => "Only after".to_owned(),
             Err(_) => "Only before".to_owned(),
@@ -193,6 +196,15 @@ impl Suite {
 
     /// What is known about the noise.
     pub fn basis(&self) -> String {
+        let is_explained = |it: &Benchmark| {
+            !it.causes.is_empty()
+                && it.judgement.as_ref().is_ok_and(|it| it.design == Design::Pairs)
+        };
+        let recorded = " The costs of causes are from other runs, under a recorder.";
+        self.noise() + if self.benchmarks.iter().any(is_explained) { recorded } else { "" }
+    }
+
+    fn noise(&self) -> String {
         if let Some(judgement) = self.single() {
             return judgement.basis();
         }

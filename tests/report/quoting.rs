@@ -83,6 +83,55 @@ fn an_edited_file_and_a_namesake_are_not_quoted() {
 }
 
 #[test]
+fn closures_methods_and_macros_do_not_excuse_an_edit() {
+    let closures = [
+        ("a.go", "main.hot.func1"),
+        ("a.rs", "a::hot::{{closure}}"),
+        ("A.java", "A.lambda$hot$0"),
+        ("a.rb", "block in hot"),
+    ];
+    for (file, name) in closures {
+        let (.., text) = PROGRAMS.iter().find(|it| it.0 == file).unwrap();
+        let stacks = format!("{name} (FILE:3)");
+        let unchanged = output(&stacks, file, text);
+        assert!(!unchanged.contains(REFUSAL) && !unchanged.contains("quoting 0 lines"), "{file}");
+        let moved = match text.strip_prefix("class A {") {
+            Some(members) => format!("class A {{\n\n{members}"),
+            None => format!("\n\n{text}"),
+        };
+        let edited = output(&stacks, file, &moved);
+        assert!(edited.contains(REFUSAL) && !edited.contains("hunter2"), "{file}");
+    }
+    for (stacks, file, text) in [
+        ("hot (FILE:1)", "a.c", "#define KEY \"hunter2\"\nint hot() {\n}"),
+        ("A.run (FILE:3)", "a.py", "class B:\n def run():\n  hunter2\nclass A:\n def run(): 1"),
+    ] {
+        let output = output(stacks, file, text);
+        assert!(output.contains(REFUSAL) && !output.contains("hunter2"), "{text}");
+    }
+}
+
+#[test]
+fn a_function_ends_where_it_does_and_lacks_the_nested_ones_that_did_not_run() {
+    for (stacks, file, text) in [
+        ("hot (FILE:4)", "a.py", "def hot():\n def cold():\n  hunter2\n near()"),
+        ("hot (FILE:3)", "a.py", "def hot():\n near = f\"{d[\"(\"]}\"\n ran()\nK = 'hunter2'"),
+        ("hot (FILE:5)", "a.rb", "def hot\n near = <<SQL\nselect\nSQL\n ran\nend\nK = 'hunter2'"),
+        ("hot (FILE:5)", "a.rb", "def hot\n=begin\nnear\n=end\n ran\nend\nK = 'hunter2'"),
+    ] {
+        let output = output(stacks, file, text);
+        assert!(
+            output.contains("near") && !output.contains("hunter2") && !output.contains(REFUSAL),
+            "{text}"
+        );
+    }
+    let wrapped =
+        "\n(function () {\nconst K = 'hunter2'\nfunction cold() {\n hunter2()\n}\nran()\n})()";
+    let output = cpuprofile(wrapped, &[("", 2, 11, 7)]);
+    assert!(output.contains(">ran") && !output.contains("hunter2"));
+}
+
+#[test]
 fn of_the_top_level_only_the_sampled_statements_are_quoted() {
     let python =
         "import json\nKEY = 'hunter2'\nclass A:\n  key = 'hunter2'\n  a = ran()\nran(1,\n  near)";

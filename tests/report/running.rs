@@ -129,6 +129,17 @@ fn one_slow_benchmark_in_twenty_fails_the_suite() {
 }
 
 #[test]
+fn a_benchmark_counts_however_much_is_printed_after_it() {
+    let side = |nanos| {
+        format!(
+            "echo BenchmarkA 1 {nanos} ns/op; head -c 1200000 /dev/zero; echo; echo BenchmarkZ 1 900 ns/op"
+        )
+    };
+    let (run, _) = compare(&Scratch::new(), [&side(1000), &side(3000)], &GATE);
+    assert!(run.status == 3 && run.stderr.contains("in 1 of 2 benchmarks"), "{}", run.stderr);
+}
+
+#[test]
 fn each_name_takes_the_place_of_the_braces_as_text() {
     let (scratch, names) = (Scratch::new(), "a b,$(sleep 9) <u>");
     let side =

@@ -208,6 +208,26 @@ fn a_semicolon_in_a_command_line_starts_no_frame() {
 }
 
 #[test]
+fn a_semicolon_in_a_url_starts_no_frame() {
+    let profile = "GET /a;id=hunter2;f (https://h/a.js;id=hunter2:2) 5\nGET /a;total= 1";
+    let report = report_of(profile, &["--verbatim"]);
+    let mut names = report.names();
+    names.sort();
+    assert_eq!(names, ["GET /a", "GET /a;id=hunter2", "f", "total="]);
+    assert!(!leaks(profile.as_bytes(), &[]));
+}
+
+#[test]
+fn a_verbatim_baseline_s_warnings_bring_no_secret_back() {
+    let scratch = Scratch::new();
+    scratch
+        .write("old", scripts(&["https://h/a", "https://u:p/hunter2@h/a"]))
+        .write("p", scripts(&["b.js"]));
+    scratch.run(&["old", "--verbatim", "--json", "old.json"]);
+    assert!(!everything(&scratch, &["p", "--baseline", "old.json"]).contains(SECRET));
+}
+
+#[test]
 fn the_shown_command_repeats_no_secret() {
     let profile = b"process 7:\"serve --key=hunter2\";load https://h/?t=hunter2 5\nother 1";
     for flags in [

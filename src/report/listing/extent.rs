@@ -19,8 +19,10 @@ pub enum Showing {
     LeftOut,
 }
 
+type Plan = Vec<(Showing, RangeInclusive<u32>)>;
+
 /// Consecutive stretches around the `anchors`. No other line outside the function is among them.
-pub fn plan(anchors: &BTreeSet<u32>, extent: &Extent) -> Vec<(Showing, RangeInclusive<u32>)> {
+pub fn plan(anchors: &BTreeSet<u32>, extent: &Extent) -> Plan {
     let around = |&line: &u32| {
         let body = extent.body_at(line).cloned().unwrap_or(line..=line);
         let (first, last) = body.into_inner();
@@ -30,7 +32,7 @@ pub fn plan(anchors: &BTreeSet<u32>, extent: &Extent) -> Vec<(Showing, RangeIncl
     };
     let mut shown = Vec::from_iter(anchors.iter().flat_map(around));
     shown.sort_by_key(|lines| *lines.start());
-    let mut plan: Vec<(Showing, RangeInclusive<u32>)> = Vec::new();
+    let mut plan = Plan::new();
     for lines in shown {
         if let Some((_, last)) = plan.last_mut() {
             let gap = last.end().saturating_add(1)..=lines.start() - 1;
@@ -45,5 +47,25 @@ pub fn plan(anchors: &BTreeSet<u32>, extent: &Extent) -> Vec<(Showing, RangeIncl
         }
         plan.push((Showing::Open, lines));
     }
-    plan
+    without_holes(plan, &extent.holes)
+}
+
+fn without_holes(plan: Plan, holes: &[RangeInclusive<u32>]) -> Plan {
+    let mut parts = Plan::new();
+    let mut add = |showing, lines: RangeInclusive<u32>| match parts.last_mut() {
+        _ if lines.is_empty() => {}
+        Some((last, earlier)) if *last == showing => *earlier = *earlier.start()..=*lines.end(),
+        _ => parts.push((showing, lines)),
+    };
+    for (showing, lines) in plan {
+        let (mut next, last) = lines.into_inner();
+        let first = holes.partition_point(|it| *it.end() < next);
+        for hole in holes[first..].iter().take_while(|it| *it.start() <= last) {
+            add(showing, next..=hole.start() - 1);
+            add(Showing::LeftOut, next.max(*hole.start())..=last.min(*hole.end()));
+            next = hole.end() + 1;
+        }
+        add(showing, next..=last);
+    }
+    parts
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::names::{Written, written};
+use super::names::{Written, class_of, host_of, written};
 use super::{Claim, Evidence, Extent, Fit, Reader, mentions, outside, shown};
 use crate::profile::{Phrase, Value, phrase};
 use crate::source::Language;
@@ -128,6 +128,9 @@ impl Reader<'_> {
                 {
                     fault = fault.or(Some(line));
                 }
+                Some(_) if self.is_of_another_class(claim, name, line) => {
+                    fault = fault.or(Some(line));
+                }
                 Some(own) => {
                     is_found |= own.name == masked_name(name);
                     exact = exact.or((is_declaration && own.header == line).then_some(line));
@@ -174,6 +177,18 @@ impl Reader<'_> {
             None => Evidence::Silent,
         };
         Fit { extent, evidence }
+    }
+
+    /// Whether the method's own class has it elsewhere in the file.
+    fn is_of_another_class(&self, claim: &Claim, name: &str, line: u32) -> bool {
+        let names_classes = matches!(
+            self.text.language,
+            Language::Python | Language::Java | Language::Indented { .. }
+        );
+        let Some(class) = class_of(claim.name).filter(|_| names_classes) else { return false };
+        let classes = self.outline.named(&class).filter(|it| it.kind == Kind::Type);
+        let is_in_class = |line| classes.clone().any(|it| it.lines.contains(&line));
+        !is_in_class(line) && self.outline.named(name).any(|it| is_in_class(it.header))
     }
 
     /// Whether a macro or the linker could have given this definition the sampled name.
@@ -237,7 +252,9 @@ impl Reader<'_> {
                             && it.kind == Kind::Block
                             && GENERATES.is_match(header)
                             && !is_in_type;
-                        it.kind == Kind::Macro
+                        // A macro that is only a constant makes no code.
+                        (it.kind == Kind::Macro
+                            && self.code_in(&it.lines).contains(['(', '[', '{']))
                             || defines_methods
                             || (has_members && it.kind != Kind::Type && is_member(header))
                     })
@@ -273,10 +290,39 @@ impl Reader<'_> {
             let evidence = stray.map(|line| Evidence::Contradiction(outside(claim, line)));
             return self.statements(claim, evidence.unwrap_or(Evidence::Silent));
         }
-        let mut fit = self.sampled_lines(claim, Evidence::Silent);
+        let stray = host_of(claim.name).and_then(|host| self.outside_host(claim, &host));
+        let mut fit = self.sampled_lines(claim, stray.unwrap_or(Evidence::Silent));
         fit.extent.bodies.extend(self.closure_body(claim));
         fit.extent.others.extend(claim.defined_line().filter(|_| claim.is_declared));
         fit
+    }
+
+    /// A closure's line lies in its host, or else looks like a closure's, since compilers also name
+    /// one after the function that its host was inlined into.
+    fn outside_host(&self, claim: &Claim, host: &str) -> Option<Evidence> {
+        let could_be_own = |line: u32| {
+            let is_own = |it: &Definition| match it.kind {
+                Kind::Function if claim.hides_inlining || it.name == masked_name(host) => true,
+                Kind::Block => self.starts_closure(it.header),
+                _ => false,
+            };
+            // The body of a closure without braces can start on the line after its head.
+            (line - 1..=line).any(|it| self.starts_closure(it))
+                || self.outline.around(line).any(is_own)
+                || self.is_generated(line, host, true)
+        };
+        let mut lines = claim.lines.keys().filter(|it| self.text.line_numbers().contains(it));
+        let why = outside(claim, *lines.find(|&&line| !could_be_own(line))?);
+        let is_defined = self.outline.named(host).any(|it| it.kind == Kind::Function);
+        Some(if is_defined { Evidence::Contradiction(why) } else { Evidence::Doubt(why) })
+    }
+
+    fn starts_closure(&self, line: u32) -> bool {
+        // A function's own head looks like one in Go, in Kotlin and often in Rust.
+        let is_head = |it: &Definition| {
+            it.kind == Kind::Function && it.header == line && *it.lines.end() > line
+        };
+        CLOSURE.is_match(self.code(line)) && !self.outline.around(line).any(is_head)
     }
 
     /// The block that starts where it is declared, or else the closure around its first sampled line.

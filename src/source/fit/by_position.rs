@@ -76,7 +76,23 @@ impl Reader<'_> {
             None if is_function => Evidence::Found(None),
             None => Evidence::Silent,
         };
-        Fit { extent: Extent { bodies: Vec::from_iter(body), others, bytes }, evidence }
+        let extent = match bytes.as_ref().zip(body.as_ref()) {
+            Some((bytes, body)) if claim.name == ANONYMOUS && self.is_wrapper(bytes, body) => {
+                Extent { others, ..Extent::default() }
+            }
+            _ => Extent { bodies: Vec::from_iter(body), others, bytes, ..Extent::default() },
+        };
+        Fit { extent, evidence }
+    }
+
+    /// A function around a whole script and its functions is that script's top level.
+    fn is_wrapper(&self, bytes: &Range<usize>, body: &RangeInclusive<u32>) -> bool {
+        let length =
+            |bytes| self.outline.code(bytes).split_whitespace().map(str::len).sum::<usize>();
+        let all = self.text.all().len();
+        bytes.len() * 4 > all
+            && length(bytes.clone()) * 3 > length(0..all) * 2
+            && self.outline.within(body).any(|it| it.kind == Kind::Function)
     }
 
     fn beyond_line(&self, line: u32, column: u32) -> Option<Phrase> {

@@ -10,7 +10,7 @@ mod names;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Range, RangeInclusive};
 
-use super::outline::Outline;
+use super::outline::{Definition, Kind, Outline};
 use super::{Fidelity, Language, Origin, Route, SourceFile, SourceText};
 use crate::profile::{Phrase, Position, Value, is_top_level, phrase};
 
@@ -47,6 +47,8 @@ pub struct Extent {
     pub bodies: Vec<RangeInclusive<u32>>,
     /// Lines outside those that ran as a part of it, as a macro's do.
     pub others: BTreeSet<u32>,
+    /// The bodies of nested functions that have no samples, in order.
+    pub holes: Vec<RangeInclusive<u32>>,
     /// A script's function may share its first and last line with other code.
     pub bytes: Option<Range<usize>>,
 }
@@ -83,7 +85,10 @@ pub fn fit(file: &SourceFile, claims: &[Claim]) -> Result<Vec<Result<Extent, Phr
         return Err("its checksum shows that it has changed since the build".into());
     }
     let reader = Reader { file, text: &file.text, outline: file.outline(), claims };
-    let fits = Vec::from_iter(claims.iter().map(|claim| reader.fit(claim)));
+    let mut fits = Vec::from_iter(claims.iter().map(|claim| reader.fit(claim)));
+    let sampled = claims.iter().flat_map(|it| it.all_lines().chain(it.deopt_lines.iter().copied()));
+    let sampled = BTreeSet::from_iter(sampled);
+    fits.iter_mut().for_each(|it| it.extent.holes = reader.holes(&it.extent.bodies, &sampled));
     let is_found = |fit: &Fit| matches!(fit.evidence, Evidence::Found(_));
     let is_settled = matches!(file.origin, Origin::Embedded) || file.fidelity == Fidelity::Verified;
     let has_found = is_settled || fits.iter().any(is_found);
@@ -144,6 +149,27 @@ impl Reader<'_> {
             Some(_) if claim.is_script && is_script => self.by_position(claim),
             Some(_) => self.by_name(claim),
         }
+    }
+
+    fn holes(
+        &self,
+        bodies: &[RangeInclusive<u32>],
+        sampled: &BTreeSet<u32>,
+    ) -> Vec<RangeInclusive<u32>> {
+        // In C, a macro's use looks like a nested function, and in JavaScript an object's literal does.
+        let is_function = |it: &&Definition| match self.text.language {
+            _ if it.kind != Kind::Function || it.body >= *it.lines.end() => false,
+            Language::C => false,
+            Language::JavaScript => self.code_in(&(it.header..=it.body)).contains([')', '>']),
+            _ => true,
+        };
+        let nested = bodies.iter().flat_map(|body| self.outline.within(body)).filter(is_function);
+        let unsampled =
+            nested.filter(|it| sampled.range(it.header..=*it.lines.end()).next().is_none());
+        let mut holes = Vec::from_iter(unsampled.map(|it| it.body + 1..=*it.lines.end()));
+        holes.sort_by_key(|it| *it.start());
+        holes.dedup_by(|inner, outer| inner.start() <= outer.end());
+        holes
     }
 
     /// Lines of a function that is defined in another file, as those of a macro are.

@@ -65,6 +65,29 @@ pub fn written(name: &str, language: Language) -> Written {
     }
 }
 
+/// The function that a closure is written in, if its name tells.
+pub fn host_of(closure: &str) -> Option<String> {
+    static HOSTED: LazyLock<Regex> = LazyLock::new(|| {
+        let text = r"(?x)
+              lambda\$ (\w+) \$\d+ $                                # Java
+            | (\w+) \$lambda [$-]\d+ $                              # Kotlin
+            | (\w+) (?: \ const )? ::\{+ (?: closure | async | lambda ) # Rust, C++
+            | \.(\w+) \. (?: func | gowrap | deferwrap ) [\d.]+ $    # Go
+            | ^block\ +in\ (?: \S*[\#.] )? (\w+) [?!=]? $            # Ruby";
+        Regex::new(text).expect("a valid pattern")
+    });
+    let plain = without_brackets(closure);
+    let host = HOSTED.captures(&plain)?.iter().skip(1).flatten().next()?.as_str();
+    // These stand for the initialisers of fields and variables.
+    (!["init", "new", "static", "null", "operator"].contains(&host) && !MADE_BY_GO.is_match(host))
+        .then(|| host.to_owned())
+}
+
+/// The class of a method, if its name tells.
+pub fn class_of(method: &str) -> Option<String> {
+    without_brackets(method).rsplit(['.', '#', ':', '$', '/']).nth(1).map(str::to_owned)
+}
+
 /// Without generic arguments, parameters, receivers and attributes.
 fn without_brackets(name: &str) -> String {
     let (mut depth, mut previous) = (0usize, ' ');

@@ -39,6 +39,7 @@ impl Lexer<'_> {
             return self.code.extend(self.text.iter().copied().map(ascii));
         };
         let is_script = self.language == Language::JavaScript;
+        let has_documents = matches!(self.language, Language::Indented { comment: "#", .. });
         // For each `${` of a template that is open, how many braces are open inside it.
         let mut templates: Vec<usize> = Vec::new();
         while let rest @ &[byte, ..] = &self.text[self.code.len()..] {
@@ -51,6 +52,10 @@ impl Lexer<'_> {
                     templates.extend(goes_on.then_some(0));
                     (length, STRING)
                 }
+                b'=' if has_documents && rest.starts_with(b"=begin") && self.starts_line() => {
+                    (memmem::find(rest, b"\n=end").map_or(rest.len(), |end| end + 5), b' ')
+                }
+                b'<' if has_documents => here_document(rest).map_or((1, byte), |it| (it, STRING)),
                 // JavaScript takes U+2028, U+2029 and U+00A0 for spaces.
                 0xe2 if matches!(rest, [_, 0x80, 0xa8 | 0xa9, ..]) => (3, b' '),
                 0xc2 if matches!(rest, [_, 0xa0, ..]) => (2, b' '),
@@ -68,6 +73,10 @@ impl Lexer<'_> {
             };
             self.code.resize(self.code.len() + length.min(rest.len()), filling);
         }
+    }
+
+    fn starts_line(&self) -> bool {
+        self.text[..self.code.len()].last().is_none_or(|&it| it == b'\n')
     }
 
     fn comment(&self, rest: &[u8]) -> usize {
@@ -98,6 +107,9 @@ impl Lexer<'_> {
             ([b'"', b'"', b'"', ..], Kotlin) => until(3, b"\"\"\""),
             ([b'"', b'"', b'"', ..], Python | Java | Braced(_) | Indented { .. })
             | ([b'\'', b'\'', b'\'', ..], Python) => quoted(rest, &rest[..3], true),
+            (_, Python) if matches!(before, [.., b'f' | b'F'] | [.., b'f' | b'F', b'r' | b'R']) => {
+                formatted(rest).or_else(|| quoted(rest, &rest[..1], false))
+            }
             // A lifetime or a separator of digits starts like a character.
             ([b'\'', b'\\', ..], C | Rust) => quoted(rest, b"'", false),
             ([b'\'', first, ..], C | Rust) => {
@@ -135,6 +147,39 @@ fn quoted(rest: &[u8], mark: &[u8], spans_lines: bool) -> Option<usize> {
             _ => at += 1,
         }
     }
+}
+
+/// Since Python 3.12, the fields of an f-string may hold strings in its own quotation marks.
+fn formatted(rest: &[u8]) -> Option<usize> {
+    let (mut at, mut fields) = (1, 0);
+    loop {
+        at += match *rest.get(at..)? {
+            [] | [b'\n', ..] => return None,
+            [b'\\', ..] | [b'{', b'{', ..] if fields == 0 => 2,
+            [mark, ..] if mark == rest[0] && fields == 0 => return Some(at + 1),
+            [mark @ (b'"' | b'\''), ..] if fields > 0 => quoted(&rest[at..], &[mark], false)?,
+            [byte, ..] => {
+                fields = (fields + i32::from(byte == b'{') - i32::from(byte == b'}')).max(0);
+                1
+            }
+        };
+    }
+}
+
+/// Ruby's and Perl's `<<SQL`, up to the line that has only that word.
+fn here_document(rest: &[u8]) -> Option<usize> {
+    const MOST_LINES: usize = 2000;
+    let head = rest.strip_prefix(b"<<")?;
+    let tag = &head[head.iter().take(2).take_while(|it| b"-~'\"".contains(it)).count()..];
+    let tag = &tag[..tag.iter().take_while(|&&it| is_word(it)).count()];
+    tag.first().filter(|it| it.is_ascii_uppercase())?;
+    let mut length = 0;
+    let mut lines = rest.split(|&it| it == b'\n').take(MOST_LINES);
+    lines.find(|line| {
+        length += line.len() + 1;
+        line.trim_ascii() == tag
+    })?;
+    Some(length - 1)
 }
 
 /// The length of a template up to its end or its next `${`, and whether it is the latter.
@@ -183,6 +228,7 @@ fn only_code_is_left() {
         (C, r#"f('}', 1'0, R"x(")x") // }"#, r#"f(""", 1'0, R""""""")     "#),
         (Rust, r##"f::<'a>('é', r#"""#) /*/**/*/"##, r##"f::<'a>("""", r#"""")         "##),
         (JavaScript, "x = `a${{b}}c` + y / 2 + f(/[/]}/)", r#"x = """"{b}""" + y / 2 + f("""""")"#),
+        (Python, r#"f"{d["("]}{{" + f'{x}'"#, r#"f"""""""""""" + f""""""#),
         (Python, "a = '''#\n''' # '", r#"a = """"""""    "#),
     ] {
         assert_eq!(mask(text, language), code);

@@ -90,6 +90,12 @@ impl Outline {
         outwards.map(|index| &self.definitions[index]).filter(move |it| it.lines.contains(&line))
     }
 
+    /// The definitions and blocks that start after the first of these lines and before the last.
+    pub fn within(&self, lines: &RangeInclusive<u32>) -> impl Iterator<Item = &Definition> {
+        let first = self.definitions.partition_point(|it| it.lines.start() <= lines.start());
+        self.definitions[first..].iter().take_while(|it| it.lines.start() < lines.end())
+    }
+
     /// The code in these bytes of the text.
     pub fn code(&self, bytes: Range<usize>) -> &str {
         &self.code[bytes]

@@ -284,6 +284,18 @@ fn a_run_that_ended_early_or_is_damaged_is_named_and_hides_no_slowdown() {
 }
 
 #[test]
+fn a_recording_that_is_given_twice_is_one_run() {
+    let scratch = usual_and(&USUAL);
+    scratch.run(&[&BEFORE[..], &["--json", "old/all.json"]].concat());
+    let (run, comparison) = gate(&scratch, &["--baseline", "old", "new/2"]);
+    let runs = ["baseline_runs", "runs"].map(|side| comparison[side].as_array().unwrap().len());
+    assert!(runs == [6, 6] && run.stderr.contains("is given twice"), "{}", run.stderr);
+    let twice = ["new/0", "new/0", "--runs", "--baseline", "old/0", "--baseline", "old/0"];
+    let refusal = scratch.failure(&[&twice[..], &["--fail-on-slowdown", "2"]].concat());
+    assert!(refusal.contains("too few sound runs: run 2 is given twice"), "{refusal}");
+}
+
+#[test]
 fn a_run_without_samples_need_not_know_its_unit() {
     let empty = json!({ "$schema": "https://www.speedscope.app/file-format-schema.json", "profiles": [], "shared": { "frames": [] } });
     for place in [0, 4] {
