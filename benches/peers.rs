@@ -33,7 +33,14 @@ const CASES: [(&str, &[(&str, &str)]); 7] = [
         "*.pprof",
         &[("pprof -weblist", r#"pprof -weblist . -output weblist.html "${0%.pprof}" "$0""#)],
     ),
-    ("*.data", &[("perf report", r#"perf report --stdio --inline -i "$0""#)]),
+    (
+        "*.data",
+        &[
+            ("perf report", r#"perf report --stdio --inline -i "$0""#),
+            // It lists source and instructions as a report's pages do, and can take many minutes.
+            ("perf annotate", r#"timeout 600 perf annotate --stdio -i "$0""#),
+        ],
+    ),
 ];
 
 fn main() {
@@ -75,7 +82,7 @@ fn compare(input: &Path, peers: &[(&str, &str)]) {
                 own.seconds / peer.seconds,
                 own.megabytes / peer.megabytes
             ),
-            None => println!("    {name}: skipped, it is missing or failed"),
+            None => println!("    {name}: skipped, it is missing, failed or took too long"),
         }
     }
 }

@@ -94,11 +94,11 @@ pub use outcome::Outcome;
 
 use crate::compare::Suite;
 use crate::output::Destination;
-use crate::profile::Profile;
+use crate::profile::{MetricId, Profile};
 use crate::query::Query;
 use crate::record::{Recorded, Trial};
 use crate::redact::Redactor;
-use crate::report::{Report, Settings, TimedReport};
+use crate::report::{Compared, Report, Settings, Survey, TimedReport};
 use crate::side::{Baseline, Side};
 use crate::summary::Summary;
 
@@ -176,7 +176,7 @@ impl Job<'_> {
         &mut self,
         current: &Recorded,
         baseline: Option<Baseline>,
-        mut trial: Option<&mut Trial>,
+        trial: Option<&mut Trial>,
     ) -> Result<Outcome, Error> {
         let (options, reading) = (&current.options, current.options.inputs());
         let locator = binary::Locator::new(&reading);
@@ -197,54 +197,39 @@ impl Job<'_> {
         options.report_progress(Progress::Analysing);
         let analysis = analysis::analyse(profile, &Query::new(options)?)?;
         options.report_progress(Progress::Listing);
-        let mut report = Report::new(&analysis, binaries, sources, &settings, redactor);
+        let survey = Survey::new(&analysis, binaries, sources, &settings, redactor);
+
         let needs_summary =
             options.json.is_some() || baseline.is_some() || options.history.is_some();
-        let mut summary = needs_summary.then(|| side.summary(&report, &options.work, options));
+        let mut summary = needs_summary.then(|| side.summary(&survey, &options.work, options));
+        let mut compared = Compared::default();
         if let Some(summary) = &mut summary {
             summary.add_timings(trial.as_ref().map_or(&current.timings, |trial| &trial.timings));
-        }
-        if let (Some(summary), Some(baseline)) = (&mut summary, baseline) {
-            let mut comparison = baseline.compare(summary, &side, analysis.metric, options)?;
-            let timed = trial.as_mut().and_then(|trial| {
-                comparison.diagnostics.append(&mut trial.diagnostics);
-                let suite = redactor.suite(trial.suite.take()?);
-                report.benchmark = suite.benchmarks[trial.recordings[0].0].name.clone();
-                Some(suite)
-            });
-            let suite = timed.unwrap_or_else(|| comparison.suite());
-            summary.comparison = Some(suite.for_summary(Some(&comparison)));
-            summary.add_diagnostics(&comparison.diagnostics, &|it| report.words(it));
-            report.add_comparison(comparison, suite);
-        }
-        if let (Some(summary), Some(folder)) = (&mut summary, &options.history) {
-            let admit = |earlier: &mut Summary| side.admit(earlier, summary, analysis.metric);
-            let (history, skipped) =
-                side::read_history(folder, summary, &admit, options, &mut self.inputs)?;
-            report.add_history(summary, history, skipped);
+            compared = self.compare(summary, &side, analysis.metric, baseline, trial, options)?;
         }
         self.inputs.extend(side.files_read());
         self.check_outputs()?;
 
         options.report_progress(Progress::Rendering);
-        report.trim_huge_pages();
+        let report = Report::new(survey, compared);
         let site = render::site(&report)?;
-        let links = render::Links { report: &report, pages: site.plan.pages };
+        let pages = site.kept.pages.len();
+        let links = render::Links { report: &report, pages };
         for (function, row) in
             summary.iter_mut().flat_map(|it| &mut it.functions).zip(&analysis.functions)
         {
             function.page = links.path(render::Page::Function(row.id));
         }
-        let markdown = || render::markdown(&report, site.plan);
+        let markdown = || render::markdown(&report, pages);
         let written = self.write(&site.files, summary, markdown, report.suite.as_ref())?;
 
         let printable = |text: String| text::printable(&text).into_owned();
         let warnings =
-            report.warnings().into_iter().chain(report::omissions::cuts(&report, site.plan));
+            report.warnings().into_iter().chain(report::omissions::cuts(&report, &site.kept));
         let regressions = report.comparison.iter().flat_map(|it| it.regression_sentences());
-        let quoted = report.quoted_lines(site.plan.pages);
+        let quoted = report.quoted_lines(&site.kept);
         let outcome = Outcome {
-            pages: site.plan.pages,
+            pages,
             quoted_files: quoted.len(),
             quoted_lines: quoted.values().sum(),
             warnings: warnings.map(printable).collect(),
@@ -252,10 +237,47 @@ impl Job<'_> {
             ..written
         };
         // Freeing millions of allocations takes a while, for which nobody needs to wait.
-        let Report { details, listings, .. } = report;
+        let Survey { details, listings, .. } = report.survey;
         drop(analysis);
         rayon::spawn(move || drop((details, listings, side)));
         Ok(outcome)
+    }
+
+    /// Holds the summary against the baseline and the history, and notes in it what came of that.
+    fn compare(
+        &mut self,
+        summary: &mut Summary,
+        side: &Side,
+        metric: MetricId,
+        baseline: Option<Baseline>,
+        trial: Option<&mut Trial>,
+        options: &Options,
+    ) -> Result<Compared, Error> {
+        let (mut compared, words) = (Compared::default(), |it: &_| side.redactor.words(it));
+        if let Some(baseline) = baseline {
+            let mut comparison = baseline.compare(summary, side, metric, options)?;
+            let timed = trial.and_then(|trial| {
+                comparison.diagnostics.append(&mut trial.diagnostics);
+                let suite = side.redactor.suite(trial.suite.take()?);
+                compared.benchmark = suite.benchmarks[trial.recordings[0].0].name.clone();
+                Some(suite)
+            });
+            let suite = timed.unwrap_or_else(|| comparison.suite());
+            summary.comparison = Some(suite.for_summary(Some(&comparison)));
+            summary.add_diagnostics(&comparison.diagnostics, &words);
+            compared.diagnostics.append(&mut comparison.diagnostics);
+            (compared.comparison, compared.suite) = (Some(comparison), Some(suite));
+        }
+        if let Some(folder) = &options.history {
+            let admit = |earlier: &mut Summary| side.admit(earlier, summary, metric);
+            let (history, mut skipped) =
+                side::read_history(folder, summary, &admit, options, &mut self.inputs)?;
+            summary.history = Some(history.for_summary());
+            summary.add_diagnostics(&skipped, &words);
+            compared.diagnostics.append(&mut skipped);
+            compared.history = Some(history);
+        }
+        Ok(compared)
     }
 
     /// For runs that were timed and not recorded.

@@ -2,7 +2,7 @@
 
 /** @import { Model, Sampled, Tree } from "./model.js" */
 /** @import { Selection } from "./query.js" */
-import { addSampled, byKey, heaviest, ownOf, selfWeights } from "./counts.js";
+import { addSampled, byKey, heaviest, ownOf, selfWeights, totalOf } from "./counts.js";
 import { cached, lazy, remembering } from "./cache.js";
 import { FLAG } from "./model.js";
 import { divided } from "./query.js";
@@ -18,6 +18,8 @@ import { siblingStretches } from "./stretches.js";
  * @property {() => Branch[]} children The heaviest first.
  * @property {() => boolean} [hasChildren] Where that is quicker to tell than what they are.
  * @property {() => number[]} nodes Where its occurrences have got to, in the selection's tree.
+ * @property {() => number[]} [origins] The nodes that its total is the weight of.
+ * @property {(origins: number[]) => number} [weigh] Of some origins in depth-first order, with each sample once.
  * @property {(search: Search) => number} found The weight in it that leads to a match.
  * @property {[colour: string, remark: string]} [paint] In a comparison.
  */
@@ -125,6 +127,15 @@ class Callee {
     return this.occurrences;
   }
 
+  origins() {
+    return this.occurrences;
+  }
+
+  /** @param {number[]} origins */
+  weigh(origins) {
+    return totalOf(this.selection, origins);
+  }
+
   /** @param {Search} search */
   found(search) {
     return this.occurrences.reduce((sum, node) => sum + search.below(node), 0);
@@ -209,6 +220,8 @@ const upwards = (selection, isInRun, { id, label, total }, occurrences, weigh) =
   own: 0,
   children: lazy(() => callers(selection, isInRun, occurrences()[0], occurrences()[1], weigh)),
   nodes: () => occurrences()[1],
+  origins: () => occurrences()[0],
+  weigh,
   found: (search) => weigh(occurrences()[0].filter((_, at) => search.above()[occurrences()[1][at]])),
 });
 
@@ -312,6 +325,10 @@ export const callersOf = (selection, id) => {
 
 /** @type {(selection: Selection, id: number) => Branch[]} */
 export const calleesOf = (selection, id) => callees(selection, null, neighboursOf(selection.tree, id).below);
+
+/** @param {Branch[]} siblings Among a function's callers or callees. Under recursion, a sample can lie in several. */
+export const overlappingTotal = (siblings) =>
+  siblings[0].weigh?.(inOrder(siblings.flatMap((it) => it.origins?.() ?? []))) ?? 0;
 
 /** @typedef {[depth: number, subject: number | string, total: number, colour: string, remark: string][]} Drawn */
 

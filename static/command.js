@@ -36,7 +36,7 @@ const patternOf = (model, id, flag) => {
     model.listed.length < rowCount ||
     model.functions.some((other) => other.name === name && other.id !== id) ||
     (flag === "hide" && others.includes(name));
-  const numbers = flags & FLAG.script ? [line, column].filter(Boolean) : [];
+  const numbers = flags & FLAG.located ? [line, column].filter(Boolean) : [];
   const place = file ? [model.path(file), ...numbers].join(":") : model.libraryName(library) || "no file";
   return `^${literal(isAmbiguous ? `${name} (${place})` : name)}$`;
 };

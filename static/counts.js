@@ -1,7 +1,7 @@
 // Every figure of a selection but those of trees. As src/analysis does, a total counts a sample
 // once, however often recursion repeats a function, line or instruction on its stack.
 
-/** @import { Model, Sampled, Samples, Tree } from "./model.js" */
+/** @import { Sampled, Samples, Tree } from "./model.js" */
 /** @import { Selection } from "./query.js" */
 import { cached } from "./cache.js";
 import { FLAG } from "./model.js";
@@ -10,10 +10,6 @@ import { allNodesOf, largest, leavesOf, nodesOf, ofOwners, stacksByFunction } fr
 
 /** @typedef {{own: number, total: number}} Cost */
 /** @typedef {{own: Float64Array, total: Float64Array}} Costs */
-
-/** As in analysis/lines.rs. */
-const HOTTEST = 7;
-const LEAST_OF_HOTTEST = 0.01;
 
 /**
  * The cost of each key over the whole tree.
@@ -88,7 +84,7 @@ export function tally(selection, nodes, keyOf) {
 export const ownOf = (selection, nodes) => nodes.reduce((sum, node) => sum + selection.own(node), 0);
 
 /** @type {(selection: Selection, nodes: ArrayLike<number>) => number} With each sample once. They are in depth-first order. */
-const totalOf = (selection, nodes) => {
+export const totalOf = (selection, nodes) => {
   const { ends } = selection.tree;
   let sum = 0;
   for (let at = 0, nestedUntil = 0; at < nodes.length; at++) {
@@ -324,7 +320,7 @@ export const linesOf = ({ tree: { functionOf }, samples: { frames } }) => {
 /** @type {(selection: Selection) => {lines: HotLine[], includesNative: boolean}} */
 export const hottestLines = (selection) => {
   const { model, tree } = selection;
-  const { frames } = selection.samples;
+  const [{ frames }, { HOTTEST, LEAST_OF_HOTTEST }] = [selection.samples, model.rules];
   /** @param {Float64Array} weights */
   const inScripts = (weights) =>
     weights.reduce(
@@ -368,39 +364,83 @@ export const hottestLines = (selection) => {
   return { lines: lines.filter((line) => Math.abs(line.weight) >= least), includesNative };
 };
 
-const quotedFrames = cached((/** @type {Model} */ { catalog }) =>
-  cached((/** @type {Samples["frames"]} */ { file, line }) =>
-    Uint8Array.from(line, (number, frame) =>
-      Number(number > 0 && `${file[frame]}:${number}` in catalog.code),
-    ),
-  ),
-);
+/** @type {(selection: Selection, node: number) => number} The weight at or below a node for which it is the nearest script, or else the leaf. */
+const nearestWeight = (selection, node) => {
+  const { ends, frames, functionOf, parents, owners } = selection.tree;
+  /** @param {number} other */
+  const isScript = (other) => selection.model.flags[functionOf[frames[other]]] & FLAG.script;
+  if (!isScript(node)) {
+    for (let above = parents[node]; above >= 0; above = parents[above]) if (isScript(above)) return 0;
+    return selection.own(node);
+  }
+  let weight = selection.total(node);
+  for (let below = node + 1; below < ends[node]; below++) {
+    if (owners[below] !== below || !isScript(below)) continue;
+    weight -= selection.total(below);
+    below = ends[below] - 1;
+  }
+  return weight;
+};
 
 /**
- * For a hot line without source, the caller's line with source that has most of its self weight under it.
- * @type {(selection: Selection, hot: HotLine) => HotLine | null}
+ * For a hot line without source, the calling line whose code stands in for it, with the part of the hot
+ * line's weight under that. As `callers` in analysis/lines.rs and `weight_under` in analysis/detail.rs do.
+ * @type {(selection: Selection, hot: HotLine, includesNative: boolean) => HotLine | null}
  */
-export const quotedCaller = (selection, { id, file, line }) => {
+export const quotedCaller = (selection, { id, file, line }, includesNative) => {
   const { model, tree } = selection;
-  const { frames } = selection.samples;
-  const [isQuoted, lineOf] = [quotedFrames(model)(frames), linesOf(selection)];
-  if (!isQuoted.includes(1)) return null;
+  const [{ frames }, { files }, lineOf] = [selection.samples, model.catalog, linesOf(selection)];
+  if (line ? files[file]?.[3] : model.flags[id] & FLAG.script) return null;
+  if (!Object.values(files).some((it) => it[3])) return null;
   /** @param {number} frame */
-  const isHot = (frame) =>
-    frames.line[frame] === line && (!line || frames.file[frame] === file) && !frames.isAssumed[frame];
-  const leaves = nodesOf(tree, id).filter((node) => isHot(tree.frames[node]) && selection.own(node));
-  /** @type {(node: number, isWanted: (frame: number) => unknown) => number} A frame, or −1. */
-  const above = (node, isWanted) => {
-    while (node >= 0 && !isWanted(tree.frames[node])) node = tree.parents[node];
-    return node < 0 ? -1 : lineOf[tree.frames[node]];
+  const isOwn = (frame) => frames.file[frame] && model.flags[tree.functionOf[frame]] & FLAG.program;
+  /** @type {(node: number, isWanted: (frame: number) => unknown) => number} The nearest such caller's line, or −1. */
+  const caller = (node, isWanted) => {
+    for (let left = model.rules.CALLERS; left && (node = tree.parents[node]) >= 0; left--) {
+      const frame = tree.frames[node];
+      if (!frames.isAssumed[frame] && isWanted(frame)) return lineOf[frame];
+    }
+    return -1;
   };
-  const weights = new Float64Array(lineOf.length + 1);
-  for (const leaf of leaves) weights[above(leaf, (frame) => isQuoted[frame]) + 1] += selection.own(leaf);
-  const [caller = -1] = heaviest(weights.subarray(1), 1);
-  if (caller < 0) return null;
-  const under = leaves.filter((leaf) => above(leaf, (frame) => lineOf[frame] === caller) >= 0);
-  const weight = under.reduce((sum, leaf) => sum + selection.own(leaf), 0);
-  return { id: tree.functionOf[caller], file: frames.file[caller], line: frames.line[caller], weight };
+  /** @type {(node: number, isWanted: (frame: number) => unknown) => number} The program's own come first. */
+  const preferred = (node, isWanted) => {
+    const own = caller(node, (frame) => isOwn(frame) && isWanted(frame));
+    return own < 0 ? caller(node, isWanted) : own;
+  };
+  /** @param {number} node */
+  const size = (node) => Math.abs(includesNative ? selection.total(node) : selection.own(node));
+  const nodes = nodesOf(tree, id).filter((node) => {
+    const frame = tree.frames[node];
+    return frames.line[frame] === line && (!line || frames.file[frame] === file) && size(node);
+  });
+  /** @type {Map<number, {sum: number, node: number}>} By the calling line, with the heaviest node under it. */
+  const groups = new Map();
+  for (const node of nodes) {
+    const key = preferred(node, () => true);
+    const group = groups.get(key) ?? { sum: 0, node };
+    groups.set(key, {
+      sum: group.sum + size(node),
+      node: size(node) >= size(group.node) ? node : group.node,
+    });
+  }
+  /** @param {number} frame */
+  const nameOf = (frame) => model.functions[tree.functionOf[frame]]?.name ?? "";
+  const [heaviest] = [...groups].sort(
+    ([a, first], [b, second]) =>
+      second.sum - first.sum ||
+      (frames.line[a] ?? -1) - (frames.line[b] ?? -1) ||
+      (nameOf(a) < nameOf(b) ? -1 : 1),
+  );
+  const quoted = heaviest ? preferred(heaviest[1].node, (frame) => files[frames.file[frame]]?.[3]) : -1;
+  if (quoted < 0) return null;
+  let weight = 0;
+  for (const node of nodes) {
+    let above = node;
+    while (above >= 0 && lineOf[tree.frames[above]] !== quoted) above = tree.parents[above];
+    if (above >= 0 && !frames.isAssumed[tree.frames[node]])
+      weight += includesNative ? nearestWeight(selection, node) : selection.own(node);
+  }
+  return { id: tree.functionOf[quoted], file: frames.file[quoted], line: frames.line[quoted], weight };
 };
 
 /** @type {(selection: Selection, id: number) => {stack: number[], weight: number}} The heaviest stack through a function, from its root. */

@@ -20,6 +20,33 @@ export function percent(share) {
 /** @type {(count: number, noun: string) => string} */
 export const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+/** @param {number} millis */
+export function duration(millis) {
+  const [size, seconds] = [Math.abs(millis), Math.round(millis / 1e3)];
+  if (size >= 600_000) return `${grouped(Math.trunc(seconds / 60))} min ${seconds % 60} s`;
+  const [factor, unit] = !size
+    ? [1, "ms"]
+    : size < 1e-3
+      ? [1e6, "ns"]
+      : size < 1
+        ? [1e3, "µs"]
+        : size < 1e3
+          ? [1, "ms"]
+          : [1e-3, "s"];
+  const decimals = Number(size * factor < 100) + Number(size * factor < 10);
+  const figure = grouped(millis * factor, decimals);
+  return `${decimals ? figure.replace(/\.?0*$/, "") : figure} ${unit}`;
+}
+
+/** @type {(items: string[], most: number) => string} */
+export const listed = (items, most) => {
+  const words = [
+    ...items.slice(0, most),
+    ...(items.length > most ? [`${grouped(items.length - most)} more`] : []),
+  ];
+  return words.length > 1 ? `${words.slice(0, -1).join(", ")} and ${words.at(-1)}` : words.join("");
+};
+
 /** @param {string} text */
 export const printable = (text) =>
   text.replace(/[^\P{Cc}\n\t]/gu, (it) =>

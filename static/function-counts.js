@@ -9,9 +9,6 @@ import { inEveryMetric } from "./query.js";
 import { nodesOf } from "./stacks.js";
 import { stretchesAt, stretchesUnder, weightIn } from "./stretches.js";
 
-/** As in render/parts/source.rs. */
-const SHORTCUTS = 5;
-
 /**
  * @typedef {object} Line
  * @property {string} key `file:line`, as a row's `data-line` has it.
@@ -57,9 +54,12 @@ const findExtent = (selection, id) => {
   const lines = findLines(selection, nodes);
   const symbols = grouped(selection, nodes, selection.samples.frames.symbol);
   return {
+    nodes,
     own: stretchesAt(selection, nodes),
     total: stretchesUnder(selection, nodes),
     lines,
+    /** @type {Map<string, Stretches>} Of the runs of instructions that were asked for. */
+    code: new Map(),
     byKey: new Map(lines.map((it) => [it.key, it])),
     symbols: new Map(symbols.map(([symbol, nodes]) => [symbol, stretchesUnder(selection, nodes)])),
   };
@@ -99,12 +99,26 @@ export class FunctionCounts {
   /** @param {number} symbol */
   inSymbol = (symbol) => weightIn(this.selection, this.extent.symbols.get(symbol) ?? []);
 
+  /** @type {(from: number, to: number) => number} The total in the instructions from one number to another, both included. */
+  inInstructions = (from, to) => {
+    const [{ selection, extent }, key] = [this, `${from} ${to}`];
+    const [{ frames }, { instruction }] = [selection.tree, selection.samples.frames];
+    /** @param {number} node */
+    const isInside = (node) => instruction[frames[node]] >= from && instruction[frames[node]] <= to;
+    const stretches = extent.code.get(key) ?? stretchesUnder(selection, extent.nodes.filter(isInside));
+    extent.code.set(key, stretches);
+    return weightIn(selection, stretches);
+  };
+
   hottest = lazy(() => {
     const [{ selection }, { lines }] = [this, this.extent];
     const heats = Float64Array.from(lines, ({ key, total, assumed }) =>
       key.endsWith(":0") ? 0 : Math.abs(weightIn(selection, total) - weightIn(selection, assumed)),
     );
-    return heaviest(heats, SHORTCUTS).map((at) => ({ key: lines[at].key, heat: heats[at] }));
+    return heaviest(heats, selection.model.rules.SHORTCUTS).map((at) => ({
+      key: lines[at].key,
+      heat: heats[at],
+    }));
   });
 
   hottestColumn = lazy(() =>
@@ -113,6 +127,10 @@ export class FunctionCounts {
       .reduce((most, [column, { total }]) => (column ? Math.max(most, Math.abs(total)) : most), 0),
   );
 
-  /** In each metric. */
-  instructions = lazy(() => this.byMetric().map((it) => it && tallyAll(it, it.samples.frames.instruction)));
+  /** In each metric in which the function has weight. Its instructions are also its hosts', which keep theirs when it is folded. */
+  instructions = lazy(() =>
+    this.byMetric().map((it) =>
+      it && this.costIn(it).total ? tallyAll(it, it.samples.frames.instruction) : null,
+    ),
+  );
 }

@@ -1,7 +1,7 @@
 // Connects the address, the model and the views. Every change goes through the state: a control
 // changes it, the address follows, and the page on screen is drawn from it.
 
-/** @import { Model, Samples } from "./model.js" */
+/** @import { Model } from "./model.js" */
 /** @import { Query } from "./query.js" */
 /** @import { State, View } from "./state.js" */
 /** @import { PageView } from "./views/dom.js" */
@@ -9,7 +9,7 @@
 import { whenLoaded } from "./inflate.js";
 import { loadModel } from "./model.js";
 import { EVERYTHING, isEverything, select } from "./query.js";
-import { hashes, normalised, readState, writeState } from "./state.js";
+import { normalised, readState, writeState } from "./state.js";
 import { SelectionBar } from "./views/bar.js";
 import { Chart } from "./views/chart.js";
 import { Dimensions } from "./views/dimensions.js";
@@ -42,7 +42,7 @@ const viewsOf = (app, page, id) => {
       .filter((it) => canSelect || it.querySelector("script"))
       .map((it) => new FlameGraph(app, it)),
     ...(id < 0 ? [] : [new FunctionPage(app, page, id)]),
-    ...all(page, "form.chart").map((form) => new Chart(app, form, id)),
+    ...all(page, ".over-time").map((place) => new Chart(app, place, id)),
     new MetricNames(app, page),
     wholeReportNotes(page),
   ];
@@ -76,7 +76,7 @@ class App {
   main = one(document, "main");
   page = one(document, ".page");
   /** Counts navigations, so that a slow one does not overtake a later one. */
-  journeys = 0;
+  navigations = 0;
   isTravelling = false;
   /** @type {(() => void) | null} Puts the latest change into the address. */
   unrecorded = null;
@@ -209,11 +209,11 @@ class App {
    * @param {string[]} ignored
    */
   async travel(state, ignored) {
-    const [journey, place] = [++this.journeys, state.view && history.state];
+    const [navigation, place] = [++this.navigations, state.view && history.state];
     this.isTravelling = true;
     this.main.ariaBusy = "true";
     const destination = await find(state.anchor);
-    if (journey !== this.journeys) return;
+    if (navigation !== this.navigations) return;
     const { page, target, isMissing } = destination;
     const notices = [
       isMissing ? `The link leads to “${state.anchor}”, which this report leaves out.` : "",
@@ -225,21 +225,21 @@ class App {
     this.state = { view: visit.view, ...state };
     if (!state.view) this.record(true, null);
     await this.draw(() => present(destination, notices.join(" ").trim()));
-    if (journey !== this.journeys) return;
+    if (navigation !== this.navigations) return;
     this.turns.drawAll();
     this.main.style.minHeight = "";
     if (place) {
       visit.sections.forEach((it, at) => it.toggleAttribute("open", place.open.includes(at)));
       scrollTo(0, place.top);
       if (place.focus) restoreFocus(page, place.focus);
-    } else if (journey > 1 || target) {
+    } else if (navigation > 1 || target) {
       if (target && !target.closest(".anchors")) target.scrollIntoView();
       else scrollTo(0, 0);
       Object.assign(target ?? page, { tabIndex: -1 }).focus({ preventScroll: true });
     }
     this.isTravelling = false;
     this.main.ariaBusy = null;
-    this.warmUp(visit.views);
+    this.warmUp();
   }
 
   /** @param {() => void} [prepare] Runs just before the page is drawn. False if the state has moved on. */
@@ -264,34 +264,13 @@ class App {
     return true;
   }
 
-  /** @param {PageView[]} views Counts ahead of need and in steps, so that their first selection is as quick as the others. */
-  async warmUp(views) {
-    const { model, journeys } = this;
-    /** @param {(samples: Samples) => Partial<Query>} change */
-    const rehearsal = (change) => async () => {
-      const samples = await model.samples();
-      if (!isEverything(this.state.query) || journeys !== this.journeys) return;
-      const selection = select(model, samples, { ...EVERYTHING, ...change(samples) });
-      for (const view of views) view.rehearse?.(selection);
-      this.bar?.rehearse(selection.query);
-      // The views on screen go on counting from their own weights.
-      if (views.some((it) => it.needsSamples?.(this.state))) select(model, samples, EVERYTHING);
-    };
-    const coldest = model.listed.slice(-1).map(({ id }) => id);
-    const isIndex = this.page.id === "index";
-    /** @type {((samples: Samples) => Partial<Query>)[]} */
-    const changes = [
-      ...(isIndex ? [{ threads: [] }, { hide: coldest }, { drop: coldest }] : []).map((it) => () => it),
-      () => ({ threads: [0] }),
-      // A narrow range is counted in a way of its own.
-      ({ lastStep }) => ({ to: (lastStep / 100) * (model.catalog.stepMs ?? 1) }),
-      () => ({ from: 1 }),
-    ];
+  /** Does ahead of need, and in steps, what would hold up the first selection, filter or sort. */
+  async warmUp() {
+    const { model } = this;
     await whenLoaded();
     for (const step of [
-      ...(model.isLarge ? changes.map(rehearsal) : []),
-      () => hashes(model),
-      ...(isIndex ? preparations(model) : []),
+      ...(model.isLarge ? [() => model.samples()] : []),
+      ...(this.page.id === "index" ? preparations(model) : []),
     ]) {
       await new Promise((resolve) => setTimeout(resolve, 20));
       await step();

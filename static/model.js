@@ -7,6 +7,12 @@ import { printable, Unit } from "./format.js";
 
 /**
  * @typedef {object} Catalog
+ * @property {number} version Of the model.
+ * @property {Rules} rules
+ * @property {string} templates The markup of templates/scripted.html.
+ * @property {number} pages The functions of so many ranks have a page.
+ * @property {boolean} isExact Whether the samples give the report's own figures.
+ * @property {Times | null} times
  * @property {[string, number, boolean][]} columns The layout of the samples.
  * @property {boolean} canSelect False if the size limit left no room for samples.
  * @property {number | null} stepMs The unit of time, if the profile has times.
@@ -16,9 +22,8 @@ import { printable, Unit } from "./format.js";
  * @property {number} rowCount How many functions there are, listed or not.
  * @property {number} mainRowCount The first so many have weight in the main metric.
  * @property {number} unlisted How many of those the size limit left out.
- * @property {number} firstRows
  * @property {Record<string, any[]>} functions By column.
- * @property {Record<number, [path: string, name: string, anchorSuffix: string]>} files
+ * @property {Record<number, [path: string, name: string, anchorSuffix: string, hasText: boolean]>} files
  * @property {Record<number, {name: string, colour: string}>} libraries
  * @property {{index: number, key: string, label: string, weight: number}[]} threads
  * @property {{name: string, colour: string, isLower: boolean}[]} tiers
@@ -28,7 +33,30 @@ import { printable, Unit } from "./format.js";
  */
 
 /**
+ * The constants of the rendered pages, which render/site/rules.rs names and their own modules explain.
+ * @typedef {Record<"HOTTEST" | "LEAST_OF_HOTTEST" | "CALLERS" | "FIRST_ROWS" | "WRAPPER_SHARE" | "LONGEST_TITLE"
+ *   | "THREAD_LANE_HEIGHT" | "SHORTCUTS" | "NAMED_CALLEES" | "NOTABLE_LOOP" | "STACK_FRAMES" | "CALL_PATHS"
+ *   | "PATH_FRAMES" | "PATH_ROWS" | "USUAL_BUCKETS" | "STRIP_SAMPLES" | "STRIP_START" | "WHOLE_STRIP"
+ *   | "LONGEST_PAUSE" | "BUCKET_PIXELS" | "PAGE_PIXELS" | "LABEL_PIXELS" | "SAMPLE_UNITS" | "SAMPLE_BAR"
+ *   | "LANE_HEIGHT" | "CUT" | "USUAL_LABEL" | "LABEL_WIDTH" | "LABEL_WIDTH_ON_NARROW_PAGE" | "MARKER_PIXELS"
+ *   | "MOST_MARKERS", number> & Record<"HEAT_STEPS" | "SPARSE" | "CROPPED" | "STRAY" | "TOPS", number[]>} Rules
+ */
+
+/** @typedef {{start: number, width: number, count: number}} Buckets In milliseconds. */
+
+/**
+ * @typedef {object} Times What all charts share, in milliseconds.
+ * @property {Buckets[]} levels From the widest buckets to the narrowest, each over the whole recording.
+ * @property {number} defaultLevel
+ * @property {number} start
+ * @property {number} end
+ * @property {number} interval The usual time between one thread's samples.
+ * @property {number} sampleWeight The mean, in the main metric.
+ */
+
+/**
  * @typedef {object} Metric
+ * @property {[label: string, value: string][]} headline The figures at the top of the index. Empty for the main metric.
  * @property {string} name
  * @property {{name: string, shortName: string, divisor: number, decimals: number}} unit
  * @property {number} total
@@ -73,7 +101,8 @@ import { printable, Unit } from "./format.js";
  * @property {number} id Its row in the analysis. Generic functions follow the last row.
  * @property {string} name
  * @property {string} short The name to show.
- * @property {string} page
+ * @property {string} key Stands for it in addresses.
+ * @property {string} page The key of the page that it leads to, or empty.
  * @property {number} file
  * @property {number} line
  * @property {number} column
@@ -92,7 +121,7 @@ export const FLAG = {
   runtime: 8,
   wrapper: 16,
   cutName: 32,
-  noPage: 64,
+  located: 64,
   tiered: 128,
   interrupt: 256,
 };
@@ -143,6 +172,7 @@ export class Model {
   /** @param {Catalog} catalog */
   constructor(catalog) {
     this.catalog = catalog;
+    this.rules = catalog.rules;
     this.units = catalog.metrics.map(({ unit }) => new Unit(unit));
     /** The metric on screen, and its unit. */
     this.metric = catalog.metrics[0];
@@ -158,7 +188,8 @@ export class Model {
         id,
         name: columns.name[at],
         short: columns.short[at] || columns.name[at],
-        page: columns.page[at],
+        key: columns.key[at],
+        page: columns.rank[at] && columns.rank[at] <= catalog.pages ? columns.key[at] : "",
         file: columns.file[at],
         line: columns.line[at],
         column: columns.column[at],
@@ -172,8 +203,9 @@ export class Model {
     });
     // A generic function leads to the page of its heaviest instance.
     for (const instance of this.listed.filter((it) => it.generic !== it.id)) {
-      const [name, short] = columns.generics[instance.generic - catalog.rowCount];
-      this.functions[instance.generic] ??= { ...instance, id: instance.generic, name, short: short || name };
+      const id = instance.generic;
+      const [name, short, key] = columns.generics[id - catalog.rowCount];
+      this.functions[id] ??= { ...instance, id, name, short: short || name, key };
     }
     this.flags = Uint16Array.from(this.functions, (it) => it?.flags);
     const allFlags = this.flags.reduce((all, flags) => all | flags, 0);

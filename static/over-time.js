@@ -1,6 +1,6 @@
 // Weight over time, for a selection. As analysis/chart.rs does.
 
-/** @import { Series } from "./model.js" */
+/** @import { Buckets, Series } from "./model.js" */
 /** @import { Selection } from "./query.js" */
 import { cached, remembering } from "./cache.js";
 import { heaviest, selfWeights } from "./counts.js";
@@ -9,8 +9,6 @@ import { BATCH } from "./query.js";
 import { leavesOf, nodesOf } from "./stacks.js";
 
 /** @typedef {"nearest" | "self" | "total"} Scope */
-
-/** @typedef {{start: number, width: number, count: number}} Buckets In milliseconds. */
 
 const UNCLASSIFIED = { name: "everything else", colour: "c-none" };
 
@@ -51,46 +49,51 @@ export const functionSubject = ({ model, samples, tree }, id, scope) => {
 };
 
 /**
- * A chart's bars for the whole recording, and its series' sums within the range. A bar's height
- * is a share of all samples in the bucket, on the threads where the subject ever runs.
- * @param {Selection} selection
- * @param {Subject} subject
- * @param {Buckets} buckets
- * @returns {{shares: Float64Array[], sums: Float64Array}} For each series.
+ * Makes a function that gives a chart's bars, whatever the range, and its series' sums within the range.
+ * A bar's height is a share of all samples in the bucket, on the threads where the subject ever runs.
+ * The function is quickest when it is given the same subject and buckets again.
+ * @returns {(selection: Selection, subject: Subject, buckets: Buckets) => {shares: Float64Array[], sums: Float64Array}} For each series.
  */
-export function overTime(selection, { legend, series }, buckets) {
-  const { model, query, samples, passes } = selection;
-  const { count } = buckets;
-  const seriesCount = Math.max(...legend.map((it) => it.number ?? 0)) + 1;
-  /** @type {ReturnType<typeof bucketsOf>} */
-  const { bucketOf, byThread } = latestBuckets([buckets, samples], () => bucketsOf(selection, buckets));
-  /** @type {Cells} */
-  const known = latestCells(
-    [series, bucketOf, seriesCount],
-    () => new Cells(series, bucketOf, seriesCount, count + 1),
-  );
-  const cells = known.weightsFor(selection);
-  const isActive = new Uint8Array(model.threadCount);
-  findActive(
-    samples.threads,
-    passes,
-    series,
-    query.threads?.length ?? model.catalog.threads.length,
-    isActive,
-  );
-  const wholes = new Float64Array(count + 1);
-  byThread.forEach(
-    (weights, thread) => isActive[thread] && weights.forEach((it, bucket) => (wholes[bucket] += it)),
-  );
-  const sums = new Float64Array(seriesCount);
-  addRuns(runsOf(series), series, selection.sizeBefore, sums);
-  const shares = Array.from(sums, (_, number) =>
-    wholes.subarray(0, count).map((whole, bucket) => cells[number * (count + 1) + bucket] / whole || 0),
-  );
-  return { shares, sums };
-}
+export const barCounter = () => {
+  const [latestBuckets, latestCells] = [remembering(), remembering()];
+  return (selection, { legend, series }, buckets) => {
+    const { model, query, samples, passes } = selection;
+    const { start, width, count } = buckets;
+    const seriesCount = Math.max(...legend.map((it) => it.number ?? 0)) + 1;
+    /** @type {ReturnType<typeof bucketsOf>} */
+    const { bucketOf, byThread } = latestBuckets([start, width, count, samples], () =>
+      bucketsOf(selection, buckets),
+    );
+    /** @type {Cells} */
+    const known = latestCells(
+      [series, bucketOf, seriesCount],
+      () => new Cells(series, bucketOf, seriesCount, count + 1),
+    );
+    const cells = known.weightsFor(selection);
+    const isActive = new Uint8Array(model.threadCount);
+    const most = query.threads?.length ?? model.catalog.threads.length;
+    findActive(samples.threads, passes, series, most, isActive);
+    const wholes = new Float64Array(count + 1);
+    byThread.forEach(
+      (weights, thread) => isActive[thread] && weights.forEach((it, bucket) => (wholes[bucket] += it)),
+    );
+    const sums = new Float64Array(seriesCount);
+    addRuns(runsOf(series), series, selection.sizeBefore, sums);
+    const shares = Array.from(sums, (_, number) =>
+      wholes.subarray(0, count).map((whole, bucket) => cells[number * (count + 1) + bucket] / whole || 0),
+    );
+    return { shares, sums };
+  };
+};
 
-const [latestBuckets, latestCells] = [remembering(), remembering()];
+/** @type {(selection: Selection, subject: Subject, visit: (record: number) => void) => void} Visits a chart's records, whatever the range. */
+export const eachRecord = ({ passes }, { series }, visit) => {
+  const starts = runsOf(series);
+  for (let run = 1; run < starts.length; run++) {
+    if (!(series[starts[run - 1]] >= 0)) continue;
+    for (let record = starts[run - 1]; record < starts[run]; record++) if (passes[record]) visit(record);
+  }
+};
 
 /** @type {(selection: Selection, buckets: Buckets) => {bucketOf: Uint16Array, byThread: Float64Array[]}} Each record's bucket, and each thread's weight in them. One more bucket takes what lies outside the chart. */
 const bucketsOf = ({ model, samples: { threads, steps, weights } }, { start, width, count }) => {
@@ -193,17 +196,6 @@ const findActive = (threads, passes, series, most, isActive) => {
     isActive[threads[record]] = 1;
     found++;
   }
-};
-
-/** @type {(selection: Selection, subject: Subject, until: number) => {time: number, series: number}[]} A chart's samples up to a time. */
-export const samplesUntil = ({ model, samples, passes }, { series }, until) => {
-  const stepMs = model.catalog.stepMs ?? 1;
-  const found = [];
-  for (let record = 0; record < samples.nodes.length; record++) {
-    const time = samples.steps[record] * stepMs;
-    if (time < until && series[record] >= 0 && passes[record]) found.push({ time, series: series[record] });
-  }
-  return found;
 };
 
 /** @type {(selection: Selection) => Subject} Where the timeline tells functions apart, folding brings others to the top. */

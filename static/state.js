@@ -1,5 +1,5 @@
 // What the reader looks at. It lives in the address, so that a link is a view:
-// `#anchor&range=10..20&focus=parse.1x2y3z&sort=self`.
+// `#anchor&range=10..20&focus=parse-1a2b3c&sort=self`.
 
 /** @import { Branch } from "./branches.js" */
 /** @import { Facet, Model } from "./model.js" */
@@ -43,27 +43,16 @@ export function hashOf(text) {
   return (hash >>> 1).toString(36).padStart(6, "0");
 }
 
-/** For each function, a hash of its name and file, which another run or selection gives too. */
-export const hashes = cached((/** @type {Model} */ model) => {
-  const plain = model.functions.map(({ name, file, library }) =>
-    hashOf(`${name}\n${file ? model.path(file).replace(/.*[\\/]/, "") : model.libraryName(library)}`),
-  );
-  const uses = new Map();
-  plain.forEach((hash) => uses.set(hash, uses.has(hash)));
-  return plain.map((hash, id) => {
-    const { name, file, line, column } = model.functions[id];
-    return uses.get(hash) ? hashOf(`${name}\n${model.path(file)}:${line}:${column}\n${hash}`) : hash;
-  });
-});
+const idsByKey = cached(
+  (/** @type {Model} */ model) => new Map(model.functions.flatMap(({ key, id }) => [[key, id]])),
+);
 
-/** @type {(model: Model, id: number) => string} The word is only for people. */
-const keyOf = (model, id) => {
-  const words = model.functions[id].short.replace(/(?<=\w)[<([].*/, "").match(/\w+/g);
-  return `${words?.at(-1)?.slice(0, 24) ?? "f"}.${hashes(model)[id]}`;
-};
+/** @type {(model: Model, branch: Branch) => string} One step of a zoomed path: a key without the words that it starts with. */
+export const stepOf = (model, { id, label }) =>
+  id < 0 ? hashOf(label) : model.functions[id].key.replace(/^.*?-(?=[0-9a-f]{6}(-\d+)*$)/, "");
 
-/** @type {(model: Model, branch: Branch) => string} One step of a zoomed path. */
-export const stepOf = (model, { id, label }) => (id < 0 ? hashOf(label) : hashes(model)[id]);
+/** @param {{key: string}} thread Commas part the threads of an address. */
+const threadKey = ({ key }) => key.replaceAll(",", ";");
 
 /** @param {string} fragment Without its `#`. */
 export function anchorOf(fragment) {
@@ -99,19 +88,12 @@ export function readState(model, fragment) {
       if (found < 0) ignored.push(`${name}=${key}`);
       return found < 0 ? [] : [found];
     });
-  // Older addresses have the numbers of rows and threads.
-  for (const name of FUNCTION_LISTS) {
-    query[name] = list(name, (key) =>
-      /^\d+$/.test(key) ? model.functions[Number(key)]?.id : hashes(model).indexOf(key.split(".")[1]),
-    );
-  }
-  if (fields.has("threads")) {
-    const { threads } = model.catalog;
+  for (const name of FUNCTION_LISTS) query[name] = list(name, (key) => idsByKey(model).get(key));
+  if (fields.has("threads"))
     query.threads = list(
       "threads",
-      (key) => threads.find((it) => it.key === key || `${it.index}` === key)?.index,
+      (key) => model.catalog.threads.find((it) => threadKey(it) === key)?.index,
     );
-  }
   const { metrics, facets } = model.catalog;
   if (fields.has("event")) {
     const place = metrics.findIndex((it) => it.name === fields.get("event") && it.canSelect);
@@ -172,12 +154,10 @@ const writeQuery = (model, query) => {
     ...(query.from === null && query.to === null
       ? []
       : [["range", `${query.from ?? ""}..${query.to ?? ""}`]]),
-    ...(query.threads
-      ? [["threads", threads.map(({ key, index }) => (key.includes(",") ? index : key)).join()]]
-      : []),
+    ...(query.threads ? [["threads", threads.map(threadKey).join()]] : []),
     ...FUNCTION_LISTS.filter((name) => query[name].length).map((name) => [
       name,
-      query[name].map((id) => keyOf(model, id)).join(),
+      query[name].map((id) => model.functions[id].key).join(),
     ]),
     ...query.hideMatching.map((pattern) => ["hide-matching", pattern]),
     ...query.mine.map((pattern) => ["mine", pattern]),

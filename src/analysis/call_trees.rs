@@ -19,6 +19,8 @@ use crate::profile::{FunctionId, Id, LibraryId, StackId, Table};
 const NOT_SMALL: f64 = 0.02;
 /// How many of the functions in which such a branch ends are named.
 const NAMED_LEAVES: usize = 3;
+/// Under recursion callers overlap, so that any number of them can be heavy.
+const MOST_ASSURED: usize = 50;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum WholeTree {
@@ -64,6 +66,8 @@ pub enum Growth {
 #[derive(Clone, Copy)]
 struct Limits {
     nodes: usize,
+    /// So many of the heaviest roots are admitted before anything below them.
+    assured: usize,
     /// Browsers stop nesting elements at some 500 levels.
     depth: usize,
     least_weight: f64,
@@ -153,32 +157,39 @@ impl Calls {
         self.runs.get(&function).map_or(NodeKind::Function(function), |&it| NodeKind::Unnamed(it))
     }
 
-    /// Every direct caller or callee with its total, and the tree that grows from them.
-    pub fn neighbours(
+    /// Every direct caller or callee with its total.
+    pub fn neighbours(&self, function: FunctionId, growth: Growth) -> Vec<(FunctionId, f64)> {
+        let branches = self.next_to(function, growth).into_iter();
+        branches.map(|branch| (branch.function, branch.cost.total)).collect()
+    }
+
+    /// The tree that grows from a function's direct callers or callees. All of them that are not
+    /// small are in it, even beyond the number of `nodes`.
+    pub fn around(
         &self,
         function: FunctionId,
         growth: Growth,
         total: f64,
-        is_cold: bool,
-    ) -> (Vec<(FunctionId, f64)>, CallTree) {
-        let cursors: Vec<_> = self
-            .weighted
-            .of_function(function)
-            .iter()
-            .map(|&call| Cursor { origin: call, at: call })
-            .collect();
-        let branches = self.extend(growth, &cursors);
-        let edges = branches.iter().map(|branch| (branch.function, branch.cost.total)).collect();
-        let (nodes, depth) = if is_cold { (8, 3) } else { (24, 8) };
+        (nodes, depth): (usize, usize),
+    ) -> CallTree {
+        let branches = self.next_to(function, growth);
+        let is_notable = |it: &&Branch| it.cost.total.abs() >= total.abs() * NOT_SMALL;
+        let assured = branches.iter().take(MOST_ASSURED).take_while(is_notable).count();
         let limits = Limits {
-            nodes,
+            nodes: nodes.max(assured + nodes / 2),
+            assured,
             depth,
             least_weight: total.abs() / 200.0,
             stops_at_recursion: true,
             heavy: total.abs() / 2.0,
             named_leaves: 0,
         };
-        (edges, self.grow(growth, branches, Some(function), limits))
+        self.grow(growth, branches, Some(function), limits)
+    }
+
+    fn next_to(&self, function: FunctionId, growth: Growth) -> Vec<Branch> {
+        let calls = self.weighted.of_function(function).iter();
+        self.extend(growth, &Vec::from_iter(calls.map(|&call| Cursor { origin: call, at: call })))
     }
 
     fn roots(&self) -> Vec<Branch> {
@@ -367,7 +378,15 @@ impl Limits {
             WholeTree::Flame => (4000, 300, 5000.0, NAMED_LEAVES),
         };
         let (least_weight, heavy) = (scale / parts, scale * NOT_SMALL);
-        Self { nodes, depth, least_weight, stops_at_recursion: false, heavy, named_leaves }
+        Self {
+            nodes,
+            assured: 0,
+            depth,
+            least_weight,
+            stops_at_recursion: false,
+            heavy,
+            named_leaves,
+        }
     }
 
     /// In a flat profile every root is small. Those of half the heaviest one's weight still get rows.
@@ -399,6 +418,9 @@ impl Grown {
         let admissible = weights.filter(move |&(_, weight)| {
             weight >= limits.least_weight && self.node.depth < limits.depth
         });
-        admissible.map(move |(place, weight)| (weight.to_bits(), Reverse(index), Reverse(place)))
+        admissible.map(move |(place, weight)| {
+            let weight = if index == 0 && place < limits.assured { f64::INFINITY } else { weight };
+            (weight.to_bits(), Reverse(index), Reverse(place))
+        })
     }
 }

@@ -21,25 +21,25 @@ use crate::profile::{FunctionId, Id, Table, ThreadId, Time};
 use crate::query::Coverage;
 
 /// The most samples that are drawn one by one.
-const STRIP_SAMPLES: usize = 4000;
+pub const STRIP_SAMPLES: usize = 4000;
 /// Samples drawn when a function has too many to draw them all.
-const STRIP_START: usize = 1000;
+pub const STRIP_START: usize = 1000;
 /// A function with fewer samples, and less than this share of the profile, gets one width of bucket.
-const SPARSE: (usize, f64) = (20, 0.02);
+pub const SPARSE: (usize, f64) = (20, 0.02);
 /// A native function with less of the profile is charted in one scope.
 const TWO_SCOPES: f64 = 0.02;
 /// The finer levels show only the span in which a function runs, if that is less than this share
 /// of a recording of at least so many of the widest buckets.
-const CROPPED: (f64, usize) = (0.7, 20);
+pub const CROPPED: (f64, usize) = (0.7, 20);
 /// Bars that a pause of this share of the recording parts from the others are outside that span,
 /// if they hold less than this share of all.
-const STRAY: (f64, f32) = (0.05, 0.02);
+pub const STRAY: (f64, f32) = (0.05, 0.02);
 /// A cropped chart opens at the level that is nearest to this many buckets.
-const USUAL_BUCKETS: f64 = 120.0;
+pub const USUAL_BUCKETS: f64 = 120.0;
 /// A recording of up to this many intervals is drawn whole at the finest level.
-const WHOLE_STRIP: i64 = 200;
+pub const WHOLE_STRIP: i64 = 200;
 /// In a longer one, pauses of more than this many intervals are cut out.
-const LONGEST_PAUSE: i64 = 40;
+pub const LONGEST_PAUSE: i64 = 40;
 const MOST_SERIES: usize = 32;
 
 pub struct Chart {
@@ -144,18 +144,18 @@ impl<'a> Charts<'a> {
         };
         let is_script = stacks.profile.has_tiers(function);
         let has_one_scope = levels <= 2 || (!is_script && share < TWO_SCOPES);
+        let nearest = if is_script { count(&stacks.runs(function, Scope::Nearest)) } else { 0 };
         let scopes = match () {
-            _ if is_script && !has_one_scope => &Scope::ALL[..],
-            _ if is_script && count(&stacks.runs(function, Scope::Nearest)) * 2 >= samples => {
-                &[Scope::Nearest]
-            }
+            _ if nearest > 0 && !has_one_scope => &Scope::ALL[..],
+            _ if nearest > 0 && nearest * 2 >= samples => &[Scope::Nearest],
             _ if is_script || cost.own == 0.0 => &[Scope::Total],
             _ if cost.own.abs() * 2.0 < cost.total.abs() => &[Scope::Total, Scope::Own],
             _ if cost.own.abs() < cost.total.abs() * 0.95 => &[Scope::Own, Scope::Total],
             _ => &[Scope::Own],
         };
         let threads = self.threads_of(stacks, &anywhere);
-        let charts = scopes.iter().take(if has_one_scope { 1 } else { usize::MAX }).map(|&scope| {
+        let scopes = if has_one_scope { &scopes[..1] } else { scopes };
+        let charts = scopes.iter().map(|&scope| {
             let parts = match scope {
                 Scope::Total => self.parts_of_runs(&anywhere, is_script),
                 _ => self.parts_of_runs(&stacks.runs(function, scope), is_script),

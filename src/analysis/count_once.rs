@@ -106,8 +106,11 @@ impl<I: Id, K: Copy> WeightedTree<I, K> {
 
     /// The cost of each of so many ids over the whole tree.
     pub fn tally_all<T: Id>(&self, ids: usize, id: impl Fn(K) -> Option<T>) -> Table<T, Cost> {
+        if ids == 0 {
+            return Table::default();
+        }
         let mut tallies = Table::filled(Default::default(), ids);
-        for node in self.tree.ids().take(if ids == 0 { 0 } else { usize::MAX }) {
+        for node in self.tree.ids() {
             if let Some(id) = id(self.tree.key(node)) {
                 self.add(&mut tallies[id], node);
             }

@@ -18,6 +18,8 @@ use crate::profile::{
 pub struct Deopts {
     /// In order of time.
     pub bailouts: Vec<Bailout>,
+    /// The bailouts in code that was inlined into the function, in order of time.
+    pub inlined_bailouts: Vec<Bailout>,
     pub invalidations: Vec<Time>,
     /// Every event that has a reason. The costliest come first, then the most frequent.
     pub causes: Vec<(DeoptCause, DeoptCost)>,
@@ -90,7 +92,10 @@ pub fn by_function(
                 deopts.bailouts.push(Bailout { time, line, reason });
                 explain(reason, None, true);
             }
-            DeoptKind::InlinedBailout { reason, callee } => explain(reason, Some(callee), true),
+            DeoptKind::InlinedBailout { reason, callee } => {
+                deopts.inlined_bailouts.push(Bailout { time, line, reason });
+                explain(reason, Some(callee), true);
+            }
             DeoptKind::DependencyChange(reason) => explain(reason, None, false),
             DeoptKind::Megamorphic(cache) => {
                 deopts.megamorphic.entry(line).or_default().insert(cache);
@@ -107,6 +112,7 @@ pub fn by_function(
     }
     let finished = all.into_iter().map(|(function, (mut deopts, with_reason))| {
         deopts.bailouts.sort_unstable();
+        deopts.inlined_bailouts.sort_unstable();
         deopts.invalidations.sort_unstable();
         deopts.causes = cost_of_causes(function, with_reason, stacks, index);
         (function, deopts)

@@ -13,7 +13,7 @@ use super::lines::{HotLine, row_of};
 use super::tiers::{Scope, TierWeights};
 use crate::profile::{Address, FunctionId, Id, Position, StackId, SymbolId};
 
-const CALL_PATHS: usize = 4;
+pub const CALL_PATHS: usize = 4;
 /// A function with less of the profile gets smaller trees, and fewer of its samples drawn.
 const COLD: f64 = 0.002;
 /// So does one with fewer samples than this, and less than this share.
@@ -24,6 +24,8 @@ pub struct Detail {
     pub cost: Cost,
     /// By file and line. The default position holds the weight whose line is unknown.
     pub lines: BTreeMap<Position, LineDetail>,
+    /// The lines that have weight in any of the other metrics.
+    pub lines_in_other_metrics: BTreeSet<Position>,
     /// The native symbols that hold its code, each with the function's total there, hottest first.
     pub symbols: Vec<(SymbolId, f64)>,
     /// Where its frames were met in machine code.
@@ -32,15 +34,8 @@ pub struct Detail {
     pub callers: Vec<Edge>,
     pub callees: Vec<Edge>,
     pub is_recursive: bool,
-    pub caller_tree: CallTree,
-    pub callee_tree: CallTree,
-
-    /// The heaviest ways into the function, if there is more than one.
-    pub paths: Vec<CallPath>,
     /// For JavaScript, in all three scopes.
     pub tiers: Vec<(Scope, TierWeights)>,
-    /// The first is the one to show first.
-    pub charts: Vec<(Scope, Chart)>,
     pub deopts: Deopts,
 }
 
@@ -87,6 +82,11 @@ impl LineDetail {
 }
 
 impl Detail {
+    /// Whether a line has weight in any metric.
+    pub fn is_sampled(&self, line: Position) -> bool {
+        self.lines.contains_key(&line) || self.lines_in_other_metrics.contains(&line)
+    }
+
     /// The lines that certainly have weight, the hottest first.
     pub fn hottest_lines(&self) -> Vec<(Position, f64)> {
         let known = self.lines.iter().filter(|(position, _)| position.line.is_some());
@@ -107,17 +107,11 @@ impl Analysis<'_> {
             (&self.stacks, self.function(function).map(|row| row.cost).unwrap_or_default());
         let nodes = stacks.of_function(function);
         let is_script = self.profile.has_tiers(function);
-        let share = self.share(cost.total).abs();
-        let has_few = self.sample_count.is_some_and(|all| (all * share).round() < FEW_SAMPLES.0);
-        let is_cold = share < if has_few { FEW_SAMPLES.1 } else { COLD };
         let scopes = if is_script { &Scope::ALL[..] } else { &[] };
         let tiers = scopes.iter().map(|&it| (it, stacks.tier_weights(&stacks.runs(function, it))));
         let tiers = tiers.collect();
-        let charts = self.charts.of_function(stacks, function, cost, share, is_cold);
-        let (callers, caller_tree) =
-            self.calls.neighbours(function, Growth::Callers, cost.total, is_cold);
-        let (callees, callee_tree) =
-            self.calls.neighbours(function, Growth::Callees, cost.total, is_cold);
+        let callers = self.calls.neighbours(function, Growth::Callers);
+        let callees = self.calls.neighbours(function, Growth::Callees);
         let lines = self.line_details(function, nodes, &callees);
         let calls_out = lines.iter().flat_map(|(&line, detail)| {
             detail.callees.iter().map(move |&(callee, total)| (callee, line, total))
@@ -138,15 +132,34 @@ impl Analysis<'_> {
             callers: self.caller_edges(nodes, callers),
             callees: edges(callees, calls_out),
             is_recursive: stacks.outermost(nodes.iter().copied()).count() < nodes.len(),
-            caller_tree,
-            callee_tree,
-
-            paths: self.call_paths(nodes),
+            lines_in_other_metrics: self.others.lines_of(function),
             tiers,
-            charts,
             deopts: self.deopts.get(&function).cloned().unwrap_or_default(),
             lines,
         }
+    }
+
+    /// A chart for each scope of a function, the one to show first at the front.
+    pub fn charts(&self, &Detail { function, cost, .. }: &Detail) -> Vec<(Scope, Chart)> {
+        let share = self.share(cost.total).abs();
+        self.charts.of_function(&self.stacks, function, cost, share, self.is_cold(cost))
+    }
+
+    /// The trees of a function's callers and of its callees. A `shallow` one has only the direct ones.
+    pub fn call_trees(&self, detail: &Detail, shallow: bool) -> [CallTree; 2] {
+        let size = match (shallow, self.is_cold(detail.cost)) {
+            (true, _) => (8, 1),
+            (false, true) => (8, 3),
+            (false, false) => (24, 8),
+        };
+        [Growth::Callers, Growth::Callees]
+            .map(|growth| self.calls.around(detail.function, growth, detail.cost.total, size))
+    }
+
+    fn is_cold(&self, cost: Cost) -> bool {
+        let share = self.share(cost.total).abs();
+        let has_few = self.sample_count.is_some_and(|all| (all * share).round() < FEW_SAMPLES.0);
+        share < if has_few { FEW_SAMPLES.1 } else { COLD }
     }
 
     /// The part of a hot line's weight that lies under one line of a caller.
@@ -166,14 +179,15 @@ impl Analysis<'_> {
         leaves.filter(is_hot).map(|leaf| stacks.own[leaf]).sum()
     }
 
-    /// With its weight. It can have thousands of frames, so no `Detail` keeps it.
+    /// The stack and its weight. A stack can have thousands of frames, so no `Detail` keeps one.
     pub fn heaviest_stack(&self, function: FunctionId) -> (ShownStack, f64) {
         self.calls.heaviest_stack(function)
     }
 
-    /// Those of the nodes that can have an instruction. A profile without symbols is spared the search.
+    /// The nodes that can have an instruction. A profile without symbols is spared the search.
     fn in_machine_code(&self, nodes: &[StackId]) -> impl Iterator<Item = StackId> {
-        nodes.iter().copied().take(if self.profile.symbols.len() == 0 { 0 } else { usize::MAX })
+        let nodes = if self.profile.symbols.len() == 0 { &[] } else { nodes };
+        nodes.iter().copied()
     }
 
     fn line_of(&self, node: StackId) -> Position {
@@ -267,9 +281,10 @@ impl Analysis<'_> {
         lines
     }
 
-    /// A sample's path is the one to the function's outermost frame, so the paths never overlap.
-    fn call_paths(&self, nodes: &[StackId]) -> Vec<CallPath> {
-        let stacks = &self.stacks;
+    /// The heaviest ways into the function, if there is more than one. A sample's path is the one
+    /// to the function's outermost frame, so the paths never overlap.
+    pub fn call_paths(&self, function: FunctionId) -> Vec<CallPath> {
+        let (stacks, nodes) = (&self.stacks, self.stacks.of_function(function));
         let path_of = |entry: StackId| {
             stacks.tree.parent(entry).map(|caller| (self.paths.of(caller), stacks.function(caller)))
         };

@@ -39,7 +39,8 @@ impl<'a> Analysis<'a> {
         });
         // A second `--during` widens the first, so no command could narrow it.
         let can_narrow = !self.is_during_markers && self.charts.index.has_times();
-        let markers = self.markers.iter().take(if can_narrow { MOST_MARKERS } else { 0 });
+        let markers = if can_narrow { &self.markers[..] } else { &[] };
+        let markers = markers.iter().take(MOST_MARKERS);
         let markers = markers.filter(|row| row.duration > Time::ZERO).map(|row| row.name);
         Facets { labels: labels.collect(), markers: markers.collect() }
     }

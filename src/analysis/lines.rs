@@ -13,11 +13,11 @@ use crate::profile::{
     Table, ids,
 };
 
-const HOTTEST: usize = 7;
+pub const HOTTEST: usize = 7;
 /// How far up a stack the callers of a hot line are sought.
-const CALLERS: usize = 64;
+pub const CALLERS: usize = 64;
 /// A line with less than this share of the hottest one's weight is not hot.
-const LEAST_OF_HOTTEST: f64 = 0.01;
+pub const LEAST_OF_HOTTEST: f64 = 0.01;
 
 ids!(LineId);
 
@@ -89,8 +89,14 @@ fn callers(stacks: &Stacks, line: &HotLine, with_callees: bool) -> Vec<(Function
             }
         }
     }
-    let heaviest = by_caller.into_values().max_by(|a, b| a.0.total_cmp(&b.0));
-    let mut callers = Vec::from_iter(heaviest.into_iter().flat_map(|(_, node)| callers_of(node)));
+    // The page's script knows no ids, so a tie goes to the first line and name.
+    let place = |caller: &Option<(FunctionId, Position)>| {
+        caller.map(|(id, line)| (line.line, stacks.profile.function_name(id)))
+    };
+    let heaviest = by_caller
+        .iter()
+        .min_by(|a, b| b.1.0.total_cmp(&a.1.0).then_with(|| place(a.0).cmp(&place(b.0))));
+    let mut callers = Vec::from_iter(heaviest.into_iter().flat_map(|(_, it)| callers_of(it.1)));
     callers.sort_by_key(is_foreign);
     callers
 }

@@ -103,6 +103,11 @@ impl<'a> Analysis<'a> {
         [main].into_iter().chain(others).collect()
     }
 
+    /// Each function's self and total in each other metric, with that metric's scale.
+    pub fn other_function_costs(&self) -> impl Iterator<Item = (&Table<FunctionId, Cost>, f64)> {
+        self.others.all.iter().map(|it| (&it.functions, it.scale))
+    }
+
     /// The functions that have weight in another metric only.
     pub fn functions_without_row(&self) -> &[FunctionId] {
         &self.others.functions
@@ -116,6 +121,10 @@ impl<'a> Analysis<'a> {
 }
 
 impl<'a> OtherMetrics<'a> {
+    pub fn lines_of(&self, function: FunctionId) -> BTreeSet<Position> {
+        self.all.iter().flat_map(|it| it.lines.of_function(function)).map(|it| it.0).collect()
+    }
+
     /// `rows` tells which functions have weight in the main metric.
     pub fn new(
         profile: &'a Profile,

@@ -54,6 +54,16 @@ pub use runs::RunCosts;
 pub use tiers::{Scope, TierWeights};
 pub use verdict::{Verdict, VerdictKind};
 
+/// The constants by which the page's script must count, to get the same answers.
+pub mod rules {
+    pub use super::chart::{
+        CROPPED, LONGEST_PAUSE, SPARSE, STRAY, STRIP_SAMPLES, STRIP_START, USUAL_BUCKETS,
+        WHOLE_STRIP,
+    };
+    pub use super::detail::CALL_PATHS;
+    pub use super::lines::{CALLERS, HOTTEST, LEAST_OF_HOTTEST};
+}
+
 use self::activity::Activities;
 use self::calls::Calls;
 use self::chart::Charts;
@@ -113,14 +123,6 @@ pub struct FunctionRow {
     /// For JavaScript, the weight in each tier in the `nearest` scope.
     pub tiers: TierWeights,
     pub verdict: Option<Verdict>,
-}
-
-/// The whole profile's call trees.
-pub struct Trees {
-    pub top_down: CallTree,
-    pub bottom_up: CallTree,
-    /// Every frame is a node of its own, so that the paths of two runs can be matched.
-    pub flame: CallTree,
 }
 
 pub fn analyse<'a>(profile: &'a Profile, query: &Query) -> Result<Analysis<'a>, Error> {
@@ -237,13 +239,9 @@ impl Analysis<'_> {
         self.charts.index.has_times().then(|| self.charts.whole_profile(&self.activities))
     }
 
-    pub fn trees(&self) -> Trees {
-        let tree = |kind| self.tree(kind, usize::MAX);
-        let (bottom_up, (top_down, flame)) = rayon::join(
-            || tree(WholeTree::BottomUp),
-            || (tree(WholeTree::TopDown), self.calls.comparable_flame(self.scale)),
-        );
-        Trees { top_down, bottom_up, flame }
+    /// The flame graph in which every frame is a node of its own, so that two runs' paths can be matched.
+    pub fn comparable_flame(&self) -> CallTree {
+        self.calls.comparable_flame(self.scale)
     }
 
     /// A tree for reading, with at most so many functions.

@@ -24,7 +24,7 @@ use crate::profile::{
     ThreadId, Tier, Time, Tree,
 };
 
-/// More would take a browser too long to unpack.
+/// A browser would take too long to unpack more stacks or records than these.
 const MOST_NODES: usize = 8_000_000;
 const MOST_RECORDS: usize = 3_000_000;
 /// Fewer drawn samples would tell nothing, and then none are packed.
@@ -137,8 +137,8 @@ impl Analysis<'_> {
                 Column::of("series", series.map(|it| place_in(&mut metric.activities, it)));
             let sizes = Column::of("sizes", kept.iter().map(|&stack| sizes[stack].into()));
             let has_facets = records.iter().any(|it| it.facets != Combination::default());
-            let faceted = records.iter().take(if has_facets { metric.records } else { 0 });
-            let numbers = faceted.map(|it| combinations.insert_full(it.facets).0 as u64);
+            let faceted = if has_facets { &records[..metric.records] } else { &[] };
+            let numbers = faceted.iter().map(|it| combinations.insert_full(it.facets).0 as u64);
             let columns = [sizes, series, Column::of("combinations", numbers)];
             let columns = columns.into_iter().chain(pack_records(records, metric));
             packed
@@ -285,8 +285,13 @@ impl Analysis<'_> {
 }
 
 impl PackedSamples {
-    /// No table has room for more.
+    /// The page's tables have a column for each metric, and no room for more than these.
     pub const MOST_METRICS: usize = 8;
+
+    /// Whether all samples of all metrics are here, so that they give the report's own figures.
+    pub fn is_exact(&self) -> bool {
+        self.metrics.iter().all(|metric| metric.records > 0 && metric.quantum.is_none())
+    }
 }
 
 impl Weighed<'_> {

@@ -7,7 +7,7 @@ use super::markup::{Markup, push_escaped};
 use super::parsed_lines::ParsedLines;
 use crate::analysis::{Cost, NodeKind};
 use crate::profile::{FunctionId, Id, Phrase, Position};
-use crate::report::{Plan, Report};
+use crate::report::{Form, Report};
 use crate::text::{abridged, counted, percent};
 
 /// A tooltip is no place for more. The function's page has the whole name.
@@ -18,7 +18,7 @@ pub struct Context<'a> {
     pub report: &'a Report<'a>,
     pub links: Links<'a>,
     pub page: Page,
-    pub plan: Plan,
+    pub form: Form,
     pub parsed_lines: &'a ParsedLines,
 }
 
@@ -63,12 +63,24 @@ pub struct Gutter {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(report: &'a Report<'a>, plan: Plan, parsed_lines: &'a ParsedLines) -> Self {
-        Self { report, links: Links { report, pages: plan.pages }, page: INDEX, plan, parsed_lines }
+    /// Links lead to the first so many `pages`.
+    pub fn new(report: &'a Report<'a>, pages: usize, parsed_lines: &'a ParsedLines) -> Self {
+        Self {
+            report,
+            links: Links { report, pages },
+            page: INDEX,
+            form: Form::Whole,
+            parsed_lines,
+        }
     }
 
-    pub fn with_plan(self, plan: Plan) -> Self {
-        Self::new(self.report, plan, self.parsed_lines)
+    pub fn in_form(self, form: Form) -> Self {
+        Self { form, ..self }
+    }
+
+    /// False where the script is to count all that depends on weights.
+    pub fn has_figures(&self) -> bool {
+        self.form != Form::Listing
     }
 
     pub fn on(self, page: Page) -> Self {
@@ -107,7 +119,8 @@ impl<'a> Context<'a> {
     }
 
     pub fn gutter(&self, cost: Cost) -> Gutter {
-        let text = |weight| if weight == 0.0 { String::new() } else { self.weight(weight) };
+        let is_blank = |weight| weight == 0.0 || !self.has_figures();
+        let text = |weight| if is_blank(weight) { String::new() } else { self.weight(weight) };
         Gutter { own: text(cost.own), total: text(cost.total) }
     }
 
@@ -170,7 +183,15 @@ impl<'a> Context<'a> {
 
     /// `main.c:14`, leading to that line of the function.
     pub fn line_link(&self, function: FunctionId, line: Position) -> Markup {
-        Markup::of(&Link { href: self.line_href(function, line), ..self.place(line) })
+        let Link { text, title, .. } = self.place(line);
+        // A function's page has the path of its own file in its heading.
+        let is_own = matches!(self.page, Page::Function(id)
+            if self.report.profile.functions[id].definition.source == line.source);
+        Markup::of(&Link {
+            text,
+            href: self.line_href(function, line),
+            title: title.filter(|_| !is_own),
+        })
     }
 
     /// `main.c:14`, with the whole path as its tooltip.

@@ -18,7 +18,7 @@ pub enum Page {
 #[derive(Clone, Copy)]
 pub struct Links<'a> {
     pub report: &'a Report<'a>,
-    /// How many of the report's details can be linked to.
+    /// How many of the report's pages can be linked to, in the order of their ranks.
     pub pages: usize,
 }
 
@@ -31,7 +31,7 @@ impl<'a> Links<'a> {
     pub fn name(self, page: Page) -> Option<&'a str> {
         match page {
             Page::View(name) => Some(name),
-            Page::Function(id) if self.report.details.place(id)? < self.pages => {
+            Page::Function(id) if self.report.pages.rank(id)? < self.pages => {
                 self.report.keys.of(id)
             }
             Page::Function(_) => None,

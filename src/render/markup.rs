@@ -1,5 +1,6 @@
 //! HTML that is safe to place in a page as it is.
 
+use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 use askama::Template;
@@ -32,11 +33,31 @@ impl Markup {
         Self(String::from_utf8_lossy(&crate::summary::to_json(value)).replace('<', "\\u003c"))
     }
 
-    /// The anchors that it links to. Text is escaped, so nothing else reads like a link.
+    /// The anchors that it links to.
     pub fn link_targets(&self) -> impl Iterator<Item = &str> {
-        const START: &str = " href=\"#";
-        let starts = memchr::memmem::find_iter(self.0.as_bytes(), START);
-        starts.filter_map(|at| Some(self.0[at + START.len()..].split_once('"')?.0))
+        self.values_after(" href=\"#")
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.values_after(" id=\"")
+    }
+
+    /// Text is escaped, so nothing else reads like an attribute.
+    fn values_after(&self, start: &'static str) -> impl Iterator<Item = &str> {
+        let starts = memchr::memmem::find_iter(self.0.as_bytes(), start);
+        starts.filter_map(|at| Some(self.0[at + start.len()..].split_once('"')?.0))
+    }
+
+    /// With a visible stand-in for each control character.
+    pub fn printable(self) -> Self {
+        match crate::text::printable(&self.0) {
+            Cow::Owned(cleaned) => Self(cleaned),
+            Cow::Borrowed(_) => self,
+        }
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.len()
     }
 
     pub fn append(&mut self, more: &Self) {

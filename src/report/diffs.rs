@@ -2,6 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashSet;
+
+use super::form::{Form, Kept};
+use super::listing::FileListing;
 use super::model::Report;
 use crate::compare::{Change, Comparison, DiffLine, Edit};
 use crate::profile::{FunctionId, Position, SourceId};
@@ -45,26 +49,45 @@ pub fn shown_lines(comparison: &Comparison, change: &Change) -> BTreeSet<usize> 
 }
 
 impl Report<'_> {
-    /// The functions whose diffs stand on the page of changes, in a report with so many `pages`.
-    pub fn leading_diffs(&self, pages: usize) -> impl Iterator<Item = (FunctionId, &Change)> {
+    /// The functions whose diffs stand on the page of changes.
+    pub fn leading_diffs(&self, form: Form) -> impl Iterator<Item = (FunctionId, &Change)> {
+        let most = if form == Form::Excerpt { 1 } else { LEADING_DIFFS };
         let comparison = self.comparison.iter();
         let changes =
             comparison.flat_map(|it| it.causes.iter().map(|cause| &it.changes[cause.change]));
         let with_diff = changes.filter(|it| !it.diff.lines.is_empty() || it.instructions.is_some());
         with_diff
             .filter_map(|it| Some((self.changed_function(it)?, it)))
-            .take(LEADING_DIFFS.min(pages))
+            .take(most.min(self.pages.count()))
     }
 
-    /// How many lines of each file a report with so many `pages` quotes. A line as the baseline had
+    /// The files that the page of a rank can quote, in its listing or in its diff.
+    pub fn quoted_files(&self, rank: usize) -> impl Iterator<Item = SourceId> {
+        let place = self.pages.places[rank];
+        let function = self.details.all[place].function;
+        let listed = self.listings.functions[place].files.iter().filter(|it| it.file.is_some());
+        let in_diff = self.change_of(function).filter(|it| !it.diff.lines.is_empty());
+        let in_diff = in_diff.and_then(|_| self.profile.functions[function].definition.source);
+        listed.filter_map(|file| file.source).chain(in_diff)
+    }
+
+    /// How many lines of each file the index and the kept pages quote. A line as the baseline had
     /// it counts apart from the line as it is now.
-    pub fn quoted_lines(&self, pages: usize) -> BTreeMap<SourceId, usize> {
-        let mut current = self.listings.quoted_lines(pages);
+    pub fn quoted_lines(&self, kept: &Kept) -> BTreeMap<SourceId, usize> {
+        let mut current = FxHashSet::from_iter(self.listings.first_screen().map(|code| code.line));
+        let mut paged = Vec::new();
+        for (rank, &rows) in kept.pages.iter().enumerate() {
+            let (detail, listing) = self.page(rank, rows);
+            let lines = listing.files.iter().flat_map(FileListing::lines);
+            current.extend(lines.filter(|it| !it.excerpts.is_empty()).map(|it| it.position));
+            paged.push(detail.function);
+        }
         let mut earlier = BTreeSet::new();
         if let Some(comparison) = &self.comparison {
-            let paged = self.details.all[..pages].iter().map(|detail| detail.function);
-            let paged = paged.filter_map(|function| Some((function, self.change_of(function)?)));
-            for (function, change) in paged.chain(self.leading_diffs(pages)) {
+            let paged = paged
+                .into_iter()
+                .filter_map(|function| Some((function, self.change_of(function)?)));
+            for (function, change) in paged.chain(self.leading_diffs(kept.views)) {
                 let source = self.profile.functions[function].definition.source;
                 for line in
                     shown_lines(comparison, change).into_iter().map(|at| &change.diff.lines[at])

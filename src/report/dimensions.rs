@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::model::Report;
 use super::ratios::ratios;
+use super::survey::Survey;
 use crate::analysis::{Cost, MetricCosts};
 use crate::profile::{Quantity, Value, Weights, phrase};
 use crate::summary::Summary;
@@ -11,7 +11,7 @@ use crate::summary::dimensions::{self, ByMetric, MetricCost};
 
 const MOST_NAMED: usize = 20;
 
-impl Report<'_> {
+impl Survey<'_> {
     /// Names the events that are not counted, if there are any.
     pub fn note_on_metrics(&self) -> Option<String> {
         let others =

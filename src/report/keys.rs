@@ -1,23 +1,24 @@
-//! The names of pages and lines. They depend on what a function is, so they stay the same from
-//! run to run. Only namesakes in one file are numbered, among those that have a page.
+//! The keys of functions, and the anchors of their lines. A function's key names its page, and
+//! stands for it in the address of a selection. It depends only on what the function is, so it stays
+//! the same from run to run and under any selection.
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sha2::{Digest, Sha256};
 
-use super::listing::Listings;
-use super::ranking::Details;
-use crate::analysis::Analysis;
+use super::survey::Survey;
 use crate::profile::{
-    Address, FunctionId, Position, Profile, SourceId, SymbolId, Table, file_name,
+    Address, FunctionId, FunctionKind, Position, Profile, SourceId, SymbolId, Table, file_name,
 };
 use crate::text::hex;
 
 const SLUG_LENGTH: usize = 32;
 
-pub struct PageKeys {
+pub struct Keys {
     keys: Table<FunctionId, Option<String>>,
+    /// The functions that have a page, by their keys.
     owners: FxHashMap<String, FunctionId>,
     listed_lines: FxHashSet<(FunctionId, Position)>,
     /// `None` for a name that several functions with a page have.
@@ -26,13 +27,13 @@ pub struct PageKeys {
     pub instructions: FxHashMap<(SymbolId, Address), usize>,
 }
 
-impl PageKeys {
-    pub fn new(analysis: &Analysis, details: &Details, listings: &Listings) -> Self {
-        let (profile, mut by_name) = (analysis.profile, FxHashMap::default());
-        let mut namesakes: BTreeMap<String, Vec<FunctionId>> = BTreeMap::new();
+impl Keys {
+    pub fn new(Survey { profile, analysis, details, listings, .. }: &Survey) -> Self {
+        let keys = function_keys(profile);
+        let (mut owners, mut by_name) = (FxHashMap::default(), FxHashMap::default());
         let mut listed_lines = FxHashSet::default();
         for (detail, listing) in details.all.iter().zip(&listings.functions) {
-            namesakes.entry(slug(profile, detail.function)).or_default().push(detail.function);
+            owners.extend(keys[detail.function].clone().map(|key| (key, detail.function)));
             if detail.sites.iter().any(|site| site.inline_depth == 0) {
                 let name = profile.function_name(detail.function).to_owned();
                 by_name.entry(name).and_modify(|it| *it = None).or_insert(Some(detail.function));
@@ -40,23 +41,12 @@ impl PageKeys {
             let lines = listing.files.iter().flat_map(|file| file.lines());
             listed_lines.extend(lines.map(|line| (detail.function, line.position)));
         }
-        let mut keys = profile.functions.map(|_| None);
-        for (slug, mut functions) in namesakes {
-            functions.sort_by_cached_key(|&function| (profile.qualified_name(function), function));
-            for (place, function) in functions.into_iter().enumerate() {
-                keys[function] =
-                    Some(if place == 0 { slug.clone() } else { format!("{slug}-{}", place + 1) });
-            }
-        }
-        let owners = keys.iter().filter_map(|(id, key)| Some((key.clone()?, id))).collect();
         Self { keys, owners, listed_lines, by_name, instructions: analysis.instruction_numbers() }
     }
 
-    /// Links to lines that a page no longer lists lead to its top.
-    pub fn forget_lines(&mut self, function: FunctionId, lines: Vec<Position>) {
-        for line in lines {
-            self.listed_lines.remove(&(function, line));
-        }
+    /// The key of the function that `--merge-generics` makes of an instance, under this name.
+    pub fn of_generic(&self, profile: &Profile, instance: FunctionId, name: &str) -> String {
+        slug(profile, instance, name)
     }
 
     /// The function with a page that a stub such as `multiply@plt` leads to.
@@ -94,10 +84,47 @@ impl PageKeys {
     }
 }
 
+/// Of every function on any stack. Namesakes get the place of their definition where that tells
+/// them apart, and else a number.
+fn function_keys(profile: &Profile) -> Table<FunctionId, Option<String>> {
+    let mut is_on_stack = profile.frames.map(|_| false);
+    profile.tree.ids().for_each(|stack| is_on_stack[profile.tree.key(stack)] = true);
+    let frames = profile.frames.iter().filter(|&(id, _)| is_on_stack[id]);
+    let mut functions = Vec::from_iter(frames.map(|(_, frame)| frame.function));
+    functions.sort_unstable();
+    functions.dedup();
+    let slugs =
+        functions.into_par_iter().map(|id| (slug(profile, id, profile.function_name(id)), id));
+    let mut slugs: Vec<_> = slugs.collect();
+    slugs.par_sort_unstable();
+    let mut keys = profile.functions.map(|_| None);
+    for namesakes in slugs.chunk_by_mut(|a, b| a.0 == b.0) {
+        if let [(slug, only)] = namesakes {
+            keys[*only] = Some(slug.clone());
+            continue;
+        }
+        namesakes.sort_by_cached_key(|&(_, id)| (profile.qualified_name(id), id));
+        let mut uses = BTreeMap::<String, usize>::new();
+        for (slug, id) in namesakes {
+            let (function, mut key) = (profile.functions[*id], slug.clone());
+            if matches!(function.kind, FunctionKind::JavaScript | FunctionKind::Located) {
+                let numbers = [function.definition.line, function.definition.column];
+                key.extend(numbers.into_iter().flatten().map(|number| format!("-{number}")));
+            }
+            while let count @ 2.. = *uses.entry(key.clone()).and_modify(|it| *it += 1).or_insert(1)
+            {
+                key = format!("{key}-{count}");
+            }
+            keys[*id] = Some(key);
+        }
+    }
+    keys
+}
+
 /// Short, portable, and distinct on disks that ignore case: the end of the name, and a hash of
 /// what identifies the function in any build.
-fn slug(profile: &Profile, id: FunctionId) -> String {
-    let (function, name) = (profile.functions[id], profile.function_name(id));
+fn slug(profile: &Profile, id: FunctionId, name: &str) -> String {
+    let function = profile.functions[id];
     let file = function.definition.source.map(|source| file_name(profile.source_path(source)));
     let place = file
         .or(function.library.map(|library| &*profile.libraries[library].name))

@@ -1,5 +1,5 @@
-//! What a report says, as values: which functions get a page, their listings, what is doubtful,
-//! and what fits the size limit. It asks `analysis` for every figure, and makes no markup.
+//! What a report says, as values: which functions get a page and in which order, their listings,
+//! and what is doubtful. It asks `analysis` for every figure, and makes no markup.
 
 pub mod comparison;
 mod diagnostics;
@@ -8,6 +8,7 @@ mod dimensions;
 mod evidence;
 mod file_names;
 pub mod findings;
+mod form;
 mod keys;
 mod libraries;
 mod listing;
@@ -15,23 +16,26 @@ mod model;
 pub mod names;
 pub mod omissions;
 pub mod overview;
-mod plan;
+mod page_order;
 pub mod ranking;
 mod ratios;
 mod settings;
 mod side_by_side;
 mod summary;
+mod survey;
 mod timed;
 mod title;
 mod units;
 mod verdict;
 
 pub use evidence::{evidence, label};
+pub use form::{Form, Kept};
 pub use listing::{
     Block, Callee, Excerpt, FileListing, FunctionListing, Line, LineCode, ListedInstruction, Mark,
-    SymbolUse, Target,
+    NOTABLE_LOOP, SymbolUse, Target,
 };
-pub use model::Report;
-pub use plan::{AIM, HOTTEST_PAGES, Plan};
+pub use model::{Compared, Report};
+pub use page_order::INDEX_CAUSES;
 pub use settings::Settings;
+pub use survey::Survey;
 pub use timed::TimedReport;

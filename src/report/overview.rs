@@ -1,6 +1,7 @@
 //! What was recorded and what was selected, in words.
 
 use super::model::Report;
+use super::survey::Survey;
 pub use super::title::title;
 
 use crate::profile::Time;
@@ -13,7 +14,7 @@ pub struct Fact {
 
 /// The figures at the top of the index.
 pub fn headline(report: &Report) -> Vec<Fact> {
-    let Report { profile, analysis, units, settings, .. } = report;
+    let (Survey { profile, analysis, settings, .. }, units) = (&report.survey, &report.units);
     let (coverage, recording) = (&analysis.coverage, &profile.recording);
     let is_counted = analysis.unit.counts_samples();
     let count = |count: usize| crate::text::grouped(count as f64, 0);
@@ -54,6 +55,22 @@ pub fn headline(report: &Report) -> Vec<Fact> {
     figures.into_iter().filter_map(|(label, value)| Some(Fact { label, value: value? })).collect()
 }
 
+/// The figures at the top of the index while it shows one of the other metrics.
+pub fn headline_of_metric(report: &Report, place: usize) -> Vec<Fact> {
+    let (metric, units) = (&report.metrics[place], &report.side_by_side.units[place]);
+    let mut facts = headline(report);
+    facts.retain(|fact| {
+        ["Runs", "Longest run"].contains(&fact.label) || fact.label.starts_with("Duration")
+    });
+    let label = if report.settings.runs > Some(1) { "Total of all runs" } else { "Total" };
+    let functions = metric.functions.values().iter().filter(|it| it.total != 0.0).count();
+    facts.extend([
+        Fact { label, value: units.amount(metric.total) },
+        Fact { label: "Functions", value: crate::text::grouped(functions as f64, 0) },
+    ]);
+    facts
+}
+
 /// Where the recording comes from.
 pub fn origin(report: &Report) -> Vec<String> {
     let recording = &report.profile.recording;
@@ -68,20 +85,25 @@ pub fn origin(report: &Report) -> Vec<String> {
 
 /// Which samples count, if not simply all.
 pub fn selection(report: &Report) -> Option<String> {
-    let (flags, idle) = (&report.settings.selection, report.analysis.coverage.idle);
-    let mut sentences =
-        Vec::from_iter((!flags.is_empty()).then(|| format!("Selected with {flags}.")));
-    sentences.extend(
-        report
-            .benchmark
-            .as_ref()
-            .map(|name| format!("The profile is of {name}, which changed most.")),
-    );
-    sentences.extend(report.note_on_metrics());
-    sentences.extend(report.profile.recording.notes.iter().map(|note| report.words(note)));
-    if idle != 0.0 {
-        sentences
-            .push(format!("Left out as idle or without a stack: {}.", report.units.amount(idle)));
-    }
+    let sentences = Vec::from_iter(selection_sentences(report).into_iter().map(|it| it.0));
     (!sentences.is_empty()).then(|| sentences.join(" "))
+}
+
+/// The sentences of [`selection`], each with whether it holds only for the main metric.
+pub fn selection_sentences(report: &Report) -> Vec<(String, bool)> {
+    let (flags, idle) = (&report.settings.selection, report.analysis.coverage.idle);
+    let mut sentences = Vec::new();
+    if !flags.is_empty() {
+        sentences.push((format!("Selected with {flags}."), false));
+    }
+    if let Some(name) = &report.benchmark {
+        sentences.push((format!("The profile is of {name}, which changed most."), false));
+    }
+    sentences.extend(report.note_on_metrics().map(|note| (note, true)));
+    sentences.extend(report.profile.recording.notes.iter().map(|note| (report.words(note), false)));
+    if idle != 0.0 {
+        let idle = report.units.amount(idle);
+        sentences.push((format!("Left out as idle or without a stack: {idle}."), true));
+    }
+    sentences
 }

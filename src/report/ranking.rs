@@ -1,6 +1,8 @@
 //! Which functions get a page or a row, in which order, and which only pass their time on.
 
-use crate::analysis::{Analysis, Cost, Detail, Edge, FunctionRow};
+use indexmap::IndexSet;
+
+use crate::analysis::{Analysis, Cost, Detail, Edge, Finding, FunctionRow};
 use crate::options::Pages;
 use crate::profile::{FunctionId, Owner, TOP_LEVEL, Table};
 
@@ -9,14 +11,18 @@ const MANY_PAGES: usize = 100;
 /// The essential pages hold this share of the program's own time, unless that takes more of them.
 const ESSENTIAL_SHARE: f64 = 2.0 / 3.0;
 const MOST_ESSENTIAL: usize = 12;
+/// So many functions of each other metric are sure of a page.
+const OF_OTHER_METRIC: usize = 10;
 const WORTH_OF_TOTAL: f64 = 0.005;
 /// A reader who follows the time down from the top has to choose at such a function.
 const WORTH_OF_FORK: f64 = 0.2;
 /// Compiled code leaves its self weight to what it inlines, so the program's own has little.
 const WORTH_OF_OWN_CODE: f64 = 0.2;
+/// What a share of another metric is worth, beside the same share of the main one.
+const WORTH_OF_OTHER_METRIC: f64 = 0.25;
 /// A wrapper keeps at most this share of its total, and that of the profile.
 const OWN_OF_TOTAL: f64 = 0.05;
-const OWN_OF_PROFILE: f64 = 0.01;
+pub const OWN_OF_PROFILE: f64 = 0.01;
 /// One callee gets at least this share of a wrapper's total.
 const PASSED_ON: f64 = 0.75;
 
@@ -34,6 +40,7 @@ impl Details {
     pub fn new(analysis: &Analysis, details: Vec<Detail>) -> Self {
         let (profile, hot) = (analysis.profile, Vec::from_iter(of_hot_lines(analysis)));
         let essential = essential(analysis, &details);
+        let others = Vec::from_iter(analysis.other_function_costs());
         let worth = |&Detail { function: id, cost, ref callees, .. }: &Detail| {
             let verdict = analysis.function(id).and_then(|row| row.verdict);
             let own = cost.own.abs().max(verdict.map_or(0.0, |verdict| verdict.weight));
@@ -48,7 +55,9 @@ impl Details {
                     total * WORTH_OF_TOTAL + (total - passed_on - own).max(0.0) * WORTH_OF_FORK
                 }
             };
-            ((essential.contains(&id), hot.contains(&id)), own + of_calls)
+            let elsewhere = others.iter().map(|(costs, scale)| costs[id].own.abs() / scale);
+            let elsewhere = elsewhere.fold(0.0, f64::max) * analysis.scale * WORTH_OF_OTHER_METRIC;
+            ((essential.contains(&id), hot.contains(&id)), (own + of_calls).max(elsewhere))
         };
         let mut ranked = Vec::from_iter(details.into_iter().map(|detail| (worth(&detail), detail)));
         ranked.sort_by(|(a, _), (b, _)| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
@@ -100,33 +109,44 @@ fn essential(analysis: &Analysis, details: &[Detail]) -> Vec<FunctionId> {
     needed.collect()
 }
 
-/// The functions that get a page. Those of the hot lines take the last places if they have none.
-pub fn paged(analysis: &Analysis, pages: Pages) -> Vec<FunctionId> {
+/// The functions that get a page. Those that the first screen names, and the heaviest of each other
+/// metric, take the last places if they have none.
+pub fn paged(analysis: &Analysis, findings: &[Finding], pages: Pages) -> Vec<FunctionId> {
     let most = if let Pages::Top(most) = pages { most } else { usize::MAX };
-    let rows = rank(&analysis.functions).take(most);
-    let mut paged = Vec::from_iter(rows.map(|row| analysis.functions[row].id));
+    let ranked = rank(&analysis.functions).map(|row| analysis.functions[row].id);
+    let others = analysis.functions_without_row().iter().copied();
+    let mut paged = Vec::from_iter(ranked.chain(others).take(most));
     let places = paged.len();
-    for function in of_hot_lines(analysis) {
-        if places >= MANY_PAGES && !paged.contains(&function) {
-            paged.insert(0, function);
-        }
+    let named = of_hot_lines(analysis).chain(findings.iter().filter_map(Finding::function));
+    let is_sampled = |&id: &FunctionId| analysis.rows[id].is_some();
+    let wanted = named.filter(is_sampled).chain(heaviest_in_other_metrics(analysis));
+    let wanted = IndexSet::<_>::from_iter(wanted);
+    if places >= MANY_PAGES && wanted.iter().any(|function| !paged.contains(function)) {
+        paged.retain(|function| !wanted.contains(function));
+        paged.splice(..0, wanted);
+        paged.truncate(places);
     }
-    paged.truncate(places);
     paged
 }
 
-/// So many of the functions, and the others, both by falling total.
-pub fn hottest<'a>(
-    analysis: &'a Analysis,
-    count: usize,
-) -> (Vec<&'a FunctionRow>, Vec<&'a FunctionRow>) {
+/// The functions with most self weight in each metric beside the main one.
+fn heaviest_in_other_metrics(analysis: &Analysis) -> Vec<FunctionId> {
+    let of_metrics = analysis.other_function_costs().flat_map(|(costs, scale)| {
+        let weights = costs.iter().map(|(id, cost)| (id, cost.own.abs()));
+        let mut heavy = Vec::from_iter(weights.filter(|it| it.1 > scale * OWN_OF_PROFILE));
+        heavy.sort_by(|a, b| b.1.total_cmp(&a.1));
+        heavy.into_iter().take(OF_OTHER_METRIC).map(|(id, _)| id)
+    });
+    of_metrics.collect()
+}
+
+/// So many of the functions, by the better of their ranks by self and by total.
+pub fn hottest<'a>(analysis: &'a Analysis, count: usize) -> Vec<&'a FunctionRow> {
     let functions = &analysis.functions;
-    let mut is_kept = vec![count >= functions.len(); functions.len()];
-    if is_kept.contains(&false) {
-        rank(functions).take(count).for_each(|row| is_kept[row] = true);
+    if count >= functions.len() {
+        return functions.iter().collect();
     }
-    let mut is_kept = is_kept.into_iter();
-    functions.iter().partition(|_| is_kept.next().unwrap_or(false))
+    rank(functions).take(count).map(|row| &functions[row]).collect()
 }
 
 /// The rows, by the better of their ranks by self and by total.

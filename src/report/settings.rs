@@ -15,8 +15,6 @@ pub struct Settings {
     pub inputs: String,
     /// How many repetitions the profiles are, if `--runs` is given.
     pub runs: Option<usize>,
-    /// False for a baseline, of which only the summary is wanted.
-    pub has_pages: bool,
     pub pages: Pages,
     /// `None` for a folder of pages.
     pub max_size: Option<usize>,
@@ -86,7 +84,6 @@ impl Settings {
             notes: notes.map(|notes| redactor.notes(notes)),
             inputs: listed(&Vec::from_iter(inputs), 3),
             runs: None,
-            has_pages: true,
             pages: options.pages,
             max_size: (!is_folder).then(|| options.max_size.0.try_into().unwrap_or(usize::MAX)),
             compresses_pages: !is_folder && !options.plain,

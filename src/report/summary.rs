@@ -1,4 +1,4 @@
-//! A report's figures in the form of a summary.
+//! A survey's figures in the form of a summary.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,10 +6,9 @@ use rayon::prelude::*;
 
 use super::evidence::evidence;
 use super::listing::FunctionListing;
-use super::model::Report;
+use super::survey::Survey;
 use crate::analysis::{Cost, Detail, Edge, FunctionRow, NodeKind, RunCosts, Scope, TierWeights};
-use crate::compare::History;
-use crate::profile::{Diagnostic, Position};
+use crate::profile::Position;
 use crate::summary::{self, Summary};
 use crate::text::{abridged, utc_date};
 
@@ -18,11 +17,11 @@ const HOT: f64 = 0.001;
 const LONGEST_LINE: usize = 200;
 const HOT_INSTRUCTIONS: usize = 10;
 
-impl Report<'_> {
+impl Survey<'_> {
     /// All samples as one run, and without what other stages know, such as `page` and `comparison`.
     pub fn summary(&self) -> Summary {
         let analysis = self.analysis;
-        let tree = self.trees.flame.iter().map(|node| summary::TreeNode {
+        let tree = self.flame.iter().map(|node| summary::TreeNode {
             depth: node.depth,
             function: if let NodeKind::Function(id) = node.kind { analysis.rows[id] } else { None },
             total: node.cost.total,
@@ -48,7 +47,7 @@ impl Report<'_> {
 
     /// Tells the summary's weights apart by run. Each run is given by the number of its threads.
     pub fn split_into_runs(&self, summary: &mut Summary, threads: &[usize]) {
-        let runs = self.analysis.by_run(threads, &self.trees.flame);
+        let runs = self.analysis.by_run(threads, &self.flame);
         let weights = |cost: &dyn Fn(&RunCosts) -> Cost| {
             let (own, total) = runs.iter().map(cost).map(|it| (it.own, it.total)).unzip();
             summary::RunWeights { own, total }
@@ -65,19 +64,6 @@ impl Report<'_> {
         }
         let run = |run: &RunCosts| summary::Run { total: run.total, ..Default::default() };
         summary.runs = runs.iter().map(run).collect();
-    }
-
-    /// `skipped` are the warnings about files that are not a part of it.
-    pub fn add_history(
-        &mut self,
-        summary: &mut Summary,
-        history: History,
-        skipped: Vec<Diagnostic>,
-    ) {
-        summary.history = Some(history.for_summary());
-        summary.add_diagnostics(&skipped, &|it| self.words(it));
-        self.diagnostics.extend(skipped);
-        self.history = Some(history);
     }
 
     fn symbols(&self) -> Vec<summary::Symbol> {

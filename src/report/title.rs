@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 
 use super::model::Report;
+use super::survey::Survey;
 use crate::profile::Owner;
 use crate::text::{abridged, listed};
 
@@ -26,7 +27,7 @@ pub fn title(report: &Report) -> String {
     title.unwrap_or_else(|| report.settings.inputs.clone())
 }
 
-fn busiest_processes(Report { profile, analysis, .. }: &Report) -> Option<String> {
+fn busiest_processes(Survey { profile, analysis, .. }: &Survey) -> Option<String> {
     let processes = analysis.breakdown.threads.iter().map(|&(id, weight)| {
         let thread = &profile.threads[id];
         (if thread.process.is_empty() { &*thread.name } else { &*thread.process }, weight)
@@ -36,7 +37,7 @@ fn busiest_processes(Report { profile, analysis, .. }: &Report) -> Option<String
 }
 
 fn busiest_script(report: &Report) -> Option<String> {
-    let Report { profile, analysis, .. } = report;
+    let Survey { profile, analysis, .. } = &report.survey;
     // The outermost function of the program itself is in the script that was started.
     let rows =
         analysis.functions.iter().take_while(|row| analysis.share(row.cost.total) >= NOTABLE);

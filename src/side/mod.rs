@@ -25,7 +25,7 @@ use crate::query::Query;
 use crate::read::{self, Merged, Part};
 use crate::record::Recorded;
 use crate::redact::Redactor;
-use crate::report::{Report, Settings};
+use crate::report::{Settings, Survey};
 use crate::resolve::resolve;
 use crate::source::Sources;
 use crate::summary::{ResolvedQuery, Selection, Summary};
@@ -90,13 +90,13 @@ impl Side {
         Settings { runs, ..Settings::new(options, &self.flags, notes, is_folder, &self.redactor) }
     }
 
-    /// The figures of this side's report, with what a later comparison needs. `work` is empty, or
+    /// The figures of this side's survey, with what a later comparison needs. `work` is empty, or
     /// has a number for each run.
-    pub fn summary(&self, report: &Report, work: &[f64], options: &Options) -> Summary {
-        let (mut summary, metric) = (report.summary(), report.analysis.main_metric());
+    pub fn summary(&self, survey: &Survey, work: &[f64], options: &Options) -> Summary {
+        let (mut summary, metric) = (survey.summary(), survey.analysis.main_metric());
         if self.runs.len() > 1 {
             let threads = self.runs.iter().map(|parts| parts.iter().map(|it| it.threads).sum());
-            report.split_into_runs(&mut summary, &Vec::from_iter(threads));
+            survey.split_into_runs(&mut summary, &Vec::from_iter(threads));
         }
         for (index, (run, parts)) in summary.runs.iter_mut().zip(&self.runs).enumerate() {
             *run =
@@ -107,7 +107,7 @@ impl Side {
             selection.entry(flag.name.clone()).or_default().extend(flag.value.clone());
         }
         let threads =
-            report.analysis.breakdown.threads.iter().map(|&(id, _)| &self.profile.threads[id].name);
+            survey.analysis.breakdown.threads.iter().map(|&(id, _)| &self.profile.threads[id].name);
         let names = threads.map(|name| name.replace(|c: char| c.is_ascii_digit(), ""));
         summary.query = Some(ResolvedQuery {
             metric: metric.name.clone(),
@@ -134,11 +134,11 @@ impl Side {
         options: &Options,
     ) -> Result<Summarised, Error> {
         let analysis = analyse(&self.profile, query)?;
-        let settings = Settings { has_pages: false, ..self.settings(options, None, true) };
-        let report =
-            Report::new(&analysis, &self.binaries, &self.sources, &settings, &self.redactor);
-        let (summary, metric) = (self.summary(&report, work, options), analysis.metric);
-        drop(report);
+        let settings = self.settings(options, None, true);
+        let survey =
+            Survey::new(&analysis, &self.binaries, &self.sources, &settings, &self.redactor);
+        let (summary, metric) = (self.summary(&survey, work, options), analysis.metric);
+        drop(survey);
         drop(analysis);
         Ok(Summarised { side: self, metric, summary })
     }

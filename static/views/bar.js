@@ -13,6 +13,9 @@ const menu = (id, label, ...content) =>
   create("details", { id, className: "menu" }, create("summary", {}, label), create("div", {}, ...content));
 
 export class SelectionBar {
+  /** @type {EventTarget | null} The field whose text the reader has changed, and not yet entered. */
+  typedIn = null;
+
   /** @param {App} app */
   constructor(app) {
     this.app = app;
@@ -33,6 +36,7 @@ export class SelectionBar {
         type: "number",
         min: "0",
         step: "any",
+        oninput: ({ target }) => (this.typedIn = target),
         onchange: () => this.readRange(),
       }),
     );
@@ -154,6 +158,7 @@ export class SelectionBar {
   }
 
   readRange() {
+    this.typedIn = null;
     const [from, to] = this.fields.map(({ valueAsNumber }) => (isNaN(valueAsNumber) ? null : valueAsNumber));
     const fault =
       (from ?? 0) < 0
@@ -180,7 +185,11 @@ export class SelectionBar {
       selection && metric.quantum
         ? `Approximate: to fit the file, ${isActive ? "selections are" : "this view is"} counted from a part of the samples, in steps of ${unit.amount(metric.quantum)}.`
         : "";
-    [query.from, query.to].forEach((time, at) => (this.fields[at].value = String(time ?? "")));
+    this.fields.forEach((field, at) => {
+      const value = String((at ? query.to : query.from) ?? "");
+      const isTypedIn = field === this.typedIn && field === document.activeElement;
+      if (!isTypedIn && field.value !== value) field.value = value;
+    });
     this.fields[1].setCustomValidity("");
     const ticked = new Set(query.threads);
     catalog.threads.forEach(
@@ -201,9 +210,6 @@ export class SelectionBar {
     this.commandMenu.classList.toggle("idle", !isActive || !selection?.scale);
     this.command.textContent = isActive ? commandFor(this.app.model, query) : "";
   };
-
-  /** @param {Query} query */
-  rehearse = (query) => [this.removableParts(query), commandFor(this.app.model, query)];
 
   /** @param {Query} query */
   removableParts(query) {

@@ -1,15 +1,17 @@
-// A function's callers, its callees and its heaviest stack, under a selection.
+// A function's callers, its callees and its heaviest stack.
 
+/** @import { App } from "./dom.js" */
 /** @import { Listing } from "./listing.js" */
-import { calleesOf, callersOf, inOrder } from "../branches.js";
+import { calleesOf, callersOf, inOrder, overlappingTotal } from "../branches.js";
 import { heaviestStack, tally } from "../counts.js";
 import { counted, percent, printable } from "../format.js";
 import { FLAG } from "../model.js";
+import { isEverything } from "../query.js";
 import { create, functionLink, lineLink, one } from "./dom.js";
 import { Place, TreeView } from "./tree.js";
 
-/** A longer stack loses its middle, as in render/parts/calls.rs. */
-const STACK_FRAMES = 40;
+/** Below the direct callers and callees, so many siblings show at first. */
+const INNER_SIBLINGS = 5;
 
 /** @type {WeakMap<Element, TreeView>} By their columns. */
 const trees = new WeakMap();
@@ -55,19 +57,20 @@ export const showCalls = ({ app, patches, selection, id, cost, room }, column) =
       room,
       opens: ({ branch, depth }) => Math.abs(branch.total / cost.total) >= 0.25 && depth < 3,
       ends: isRecursion,
+      innerSiblings: INNER_SIBLINGS,
+      totalOf: overlappingTotal,
       describe,
     },
   );
-  const content = branches.length
-    ? view.element
-    : create("p", { className: "hint" }, "None in the selection.");
+  const never = isCallers ? "No caller was recorded." : "No sample struck in anything that it calls.";
+  const none = isEverything(selection.query) ? never : "None in the selection.";
+  const content = branches.length ? view.element : create("p", { className: "hint" }, none);
   if (!content.isConnected) patches.set(column, [one(column, "h2"), content]);
 };
 
-/** @type {(listing: Listing, caption: Element, list: Element) => void} */
-export const showStack = ({ app, patches, selection, id, cost }, caption, list) => {
+/** @type {(app: App, stack: number[], id: number, most: number) => HTMLElement[]} A longer stack keeps its ends, and the frames near the function. */
+export const stackSteps = (app, stack, id, most) => {
   const { model } = app;
-  const { stack, weight } = heaviestStack(selection, id);
   /** @param {number} other Repeats, and unnamed frames of one library, are one step. */
   const kindOf = (other) =>
     model.flags[other] & FLAG.unnamed && other !== id ? -1 - model.functions[other].library : other;
@@ -81,12 +84,9 @@ export const showStack = ({ app, patches, selection, id, cost }, caption, list) 
   const here = runs.findIndex((run) => run[0] === id);
   /** @param {number} at */
   const isShown = (at) =>
-    runs.length <= STACK_FRAMES ||
-    at < STACK_FRAMES / 8 ||
-    at + STACK_FRAMES / 4 >= runs.length ||
-    Math.abs(at - here) <= STACK_FRAMES / 3;
+    runs.length <= most || at < most / 8 || at + most / 4 >= runs.length || Math.abs(at - here) <= most / 3;
   let skipped = 0;
-  const steps = runs.flatMap((run, at) => {
+  return runs.flatMap((run, at) => {
     if (!isShown(at)) {
       skipped += run.length;
       return [];
@@ -99,8 +99,13 @@ export const showStack = ({ app, patches, selection, id, cost }, caption, list) 
       : [functionLink(app, run[0]), run.length > 1 ? create("small", {}, ` × ${run.length}`) : ""];
     return [...gap, create("li", { className: run[0] === id ? "current" : "" }, ...content)];
   });
+};
+
+/** @type {(listing: Listing, caption: Element, list: Element) => void} */
+export const showStack = ({ app, patches, selection, id, cost }, caption, list) => {
+  const [{ model }, { stack, weight }] = [app, heaviestStack(selection, id)];
   patches.set(caption, [
     `${model.unit.amount(weight)}, ${percent(weight / cost.total)} of this function’s total`,
   ]);
-  patches.set(list, steps);
+  patches.set(list, stackSteps(app, stack, id, model.rules.STACK_FRAMES));
 };

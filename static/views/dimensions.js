@@ -8,9 +8,6 @@ import { percent } from "../format.js";
 import { isEverything } from "../query.js";
 import { all, barClass, button, one, Patches } from "./dom.js";
 
-/** As in render/chart/lanes.rs. */
-const LANE_HEIGHT = 9;
-
 /** @param {HTMLElement} lane */
 const threadsOf = (lane) => (lane.dataset.threads ?? "").split(" ").map(Number);
 
@@ -123,12 +120,12 @@ export class Dimensions {
       if (own) own[bucket >= 0 && bucket < count ? bucket : count] += Math.abs(weights[record]);
     }
     const drawn = sums.map((it) => [...it.subarray(0, count)]);
-    const highest = Math.max(...drawn.flat()) || 1;
+    const [highest, height] = [Math.max(...drawn.flat()) || 1, model.rules.THREAD_LANE_HEIGHT];
     lanes.forEach((lane, at) => {
       const path = one(lane, "path");
       if (!this.outlines.has(path)) this.outlines.set(path, path.getAttribute("d") ?? "");
-      const bars = drawn[at].map((it) => `V${LANE_HEIGHT - Math.ceil((it / highest) * LANE_HEIGHT)}h1`);
-      path.setAttribute("d", `M0 ${LANE_HEIGHT}${bars.join("")}V${LANE_HEIGHT}`);
+      const bars = drawn[at].map((it) => `V${height - Math.ceil((it / highest) * height)}h1`);
+      path.setAttribute("d", `M0 ${height}${bars.join("")}V${height}`);
       const sum = sums[at].reduce((sum, it) => sum + it, 0);
       this.patches.set(one(lane, "small"), [percent(sum / factor / model.metric.scale)]);
     });

@@ -4,8 +4,8 @@
 /** @import { Query, Selection } from "../query.js" */
 /** @import { State, View } from "../state.js" */
 /** @import { Turns } from "./turns.js" */
+import { cached } from "../cache.js";
 import { percent, printable } from "../format.js";
-import { FLAG } from "../model.js";
 
 /**
  * @typedef {object} App What a view can ask for.
@@ -22,12 +22,8 @@ import { FLAG } from "../model.js";
  * @typedef {object} PageView
  * @property {(state: State) => boolean} [needsSamples] Even where nothing is selected.
  * @property {boolean} [isSlow] It has much to draw, however few the samples.
- * @property {(selection: Selection) => void} [rehearse] Counts without showing anything.
  * @property {(state: State, selection: Selection | null) => void} update
  */
-
-/** As in render/context.rs. */
-const LONGEST_TITLE = 250;
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -42,12 +38,15 @@ export function create(tag, properties, ...children) {
   return created;
 }
 
-/** @type {(tag: string, attributes: Record<string, string>) => Element} */
-export const shape = (tag, attributes) => {
-  const created = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) created.setAttribute(name, value);
-  return created;
+/** @type {(element: Element, attributes: Record<string, string | number>) => Element} */
+export const withAttributes = (element, attributes) => {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, `${value}`);
+  return element;
 };
+
+/** @type {(tag: string, attributes: Record<string, string>) => Element} */
+export const shape = (tag, attributes) =>
+  withAttributes(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes);
 
 /** @type {(within: ParentNode, selector: string) => HTMLElement[]} */
 export const all = (within, selector) => [
@@ -59,6 +58,17 @@ export const one = (within, selector) => {
   const found = within.querySelector(selector);
   if (!found) throw new Error(`The page lacks ${selector}`);
   return /** @type {HTMLElement} */ (found);
+};
+
+// The markup is the report's own, and holds nothing of the profile.
+const templatesOf = cached((/** @type {Model} */ { catalog }) =>
+  create("div", { innerHTML: catalog.templates }),
+);
+
+/** @type {(model: Model, name: string) => HTMLElement} A copy of one of the elements in templates/scripted.html. */
+export const fromTemplate = (model, name) => {
+  const { content } = /** @type {HTMLTemplateElement} */ (one(templatesOf(model), `template.${name}`));
+  return document.importNode(one(content, "*"), true);
 };
 
 /**
@@ -109,28 +119,28 @@ export const amountCells = (model, weight, scale) => [
 
 /** @type {(app: App, id: number, file?: number, line?: number) => string} Empty if the function has no page. */
 export const hrefOf = ({ model, href }, id, file = 0, line = 0) => {
-  const { page, flags, file: ownFile } = model.functions[id];
+  const { page, file: ownFile } = model.functions[id];
   const suffix = file === ownFile ? "" : `-${model.catalog.files[file]?.[2]}`;
-  return flags & FLAG.noPage ? "" : href(page, line ? `L${line}${suffix}` : "");
+  return page && href(page, line ? `L${line}${suffix}` : "");
 };
 
-/** @type {(text: string, href: string, title: string) => HTMLElement} */
-const link = (text, href, title) =>
+/** @type {(app: App, text: string, href: string, title: string) => HTMLElement} */
+const link = ({ model }, text, href, title) =>
   create(
     href ? "a" : "span",
-    { ...(href && { href }), ...(title && { title: printable(title.slice(0, LONGEST_TITLE)) }) },
+    { ...(href && { href }), ...(title && { title: printable(title.slice(0, model.rules.LONGEST_TITLE)) }) },
     text,
   );
 
 /** @type {(app: App, id: number, file?: number, line?: number) => HTMLElement} */
 export const functionLink = (app, id, file, line) => {
   const { name, short } = app.model.functions[id];
-  return link(printable(short), hrefOf(app, id, file, line), name === short ? "" : name);
+  return link(app, printable(short), hrefOf(app, id, file, line), name === short ? "" : name);
 };
 
 /** @type {(app: App, id: number, file: number, line: number) => HTMLElement} */
 export const lineLink = (app, id, file, line) =>
-  link(app.model.place(file, line), hrefOf(app, id, file, line), app.model.path(file));
+  link(app, app.model.place(file, line), hrefOf(app, id, file, line), app.model.path(file));
 
 /** @type {(model: Model, weights: number[] | 0 | undefined) => HTMLElement | string} */
 export const tierBar = (model, weights) => {
@@ -187,7 +197,7 @@ export function revealFound(view) {
 const plainText = ({ firstChild }) =>
   firstChild ? (firstChild.nextSibling ? null : firstChild.nodeValue) : "";
 
-/** Changes to a page's own markup, which can be taken back when nothing is selected any more. */
+/** Changes to a page's own markup, which can be taken back where that is more exact than the model. */
 export class Patches {
   /** @type {Map<Element, {content: Node[] | string, class: string | null, title: string | null}>} */
   originals = new Map();
@@ -236,6 +246,3 @@ export class Patches {
     this.originals.clear();
   }
 }
-
-/** Takes the place of a view's patches in a rehearsal. */
-export const NO_PATCHES = Object.assign(new Patches(), { set() {} });

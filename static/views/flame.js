@@ -89,13 +89,6 @@ export class FlameGraph {
 
   needsSamples = () => !this.drawn;
 
-  /** @param {Selection} selection */
-  rehearse = (selection) => {
-    if (this.drawn) return;
-    const boxes = boxesOf(topDown(selection), null, selection.scale, graphPixels(), null);
-    pathsOf(boxes, graphPixels(), 0, this.colourOf);
-  };
-
   /** @param {Branch} branch */
   nameOf = ({ id, label }) => printable(id < 0 ? label : this.app.model.functions[id].short);
 

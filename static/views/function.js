@@ -1,4 +1,4 @@
-// A function's page under a selection.
+// The figures of a function's page.
 
 /** @import { Selection } from "../query.js" */
 /** @import { State } from "../state.js" */
@@ -9,9 +9,11 @@ import { FunctionCounts } from "../function-counts.js";
 import { isEverything } from "../query.js";
 import { nodesOf } from "../stacks.js";
 import { showCalls, showStack } from "./calls.js";
-import { all, create, NO_PATCHES, one, Patches, selectors } from "./dom.js";
-import { showRows, showShortcuts, showSymbol } from "./listing.js";
+import { all, create, one, Patches, selectors } from "./dom.js";
+import { loopsOf, showRows, showShortcuts, showSymbol } from "./listing.js";
 import { showMetrics } from "./metrics.js";
+import { keepsRendered } from "./pages.js";
+import { showPaths } from "./paths.js";
 
 /**
  * @typedef {object} Part Of a page. It is drawn and restored in a turn of its own.
@@ -19,9 +21,6 @@ import { showMetrics } from "./metrics.js";
  * @property {Patches} patches
  * @property {(listing: Listing, ...elements: HTMLElement[]) => void} show
  */
-
-/** Enough of a long listing for the engine to compile the code that draws it. */
-const REHEARSED_BLOCKS = 12;
 
 export class FunctionPage {
   /**
@@ -34,9 +33,9 @@ export class FunctionPage {
     this.id = id;
     this.note = create("p", { className: "missing", hidden: true });
     one(page, ".heading").after(this.note);
-    one(page, ".heading > div").append(
-      create("p", { className: "selectors" }, ...selectors(app, () => id, "page")),
-    );
+    const buttons = app.model.functions[id] ? selectors(app, () => id, "page") : [];
+    one(page, ".heading > div").append(create("p", { className: "selectors" }, ...buttons));
+    this.loops = loopsOf(page);
     this.isSlow = Boolean(page.querySelector(".long"));
     /** @type {(elements: HTMLElement[], show: Part["show"]) => Part} */
     const part = (elements, show) => ({ elements, show, patches: new Patches() });
@@ -47,21 +46,27 @@ export class FunctionPage {
       ...each(".figures", showFigures),
       ...each(".beside tbody", showOtherMetrics),
       ...each(".shortcuts", showShortcuts),
-      ...each(".source > thead th:nth-child(4)", ({ patches }, head) => patches.set(head, ["of selection"])),
+      ...each(".source > thead th:nth-child(4)", ({ patches, selection }, head) =>
+        patches.set(head, [`of ${wholeOf(selection)}`]),
+      ),
       ...all(page, ".scroll > :is(.source, .asm):has(> tbody)").map((table) =>
         all(table, ":scope > tbody").map((block) => part([block], showRows)),
       ),
       ...each("[data-symbol]", showSymbol),
       ...each(".callers, .callees", showCalls),
       [part(all(page, ".heaviest small, .heaviest + .stack"), showStack)],
+      ...each(".paths", showPaths),
     ];
   }
 
+  /** @param {State} state */
+  needsSamples = ({ query }) => !keepsRendered(this.app.model, query);
+
   /** @type {(state: State, selection: Selection | null) => void} */
   update = ({ query }, selection) => {
-    const { app, id } = this;
+    const { app, id, loops } = this;
     this.note.hidden = true;
-    if (!selection || isEverything(query)) {
+    if (!selection || keepsRendered(app.model, query)) {
       for (const column of this.columns)
         this.inTurns(
           column.filter((it) => it.patches.originals.size),
@@ -71,16 +76,18 @@ export class FunctionPage {
     }
     const counts = new FunctionCounts(selection, id);
     const { cost } = counts;
-    const isInstance = query.mergeGenerics && app.model.functions[id].generic !== id;
+    const isInstance = query.mergeGenerics && (app.model.functions[id]?.generic ?? id) !== id;
     this.note.hidden = cost.total !== 0 && !isInstance;
     this.note.textContent = cost.total
       ? "This page counts one instance alone. A report made with --merge-generics has one page for all."
       : nodesOf(selection.tree, id).length
-        ? "This function has no samples in the selection."
+        ? isEverything(query)
+          ? "This function has samples only in another metric."
+          : "This function has no samples in the selection."
         : "This function is folded into its callers, or has none of the samples that this file holds.";
     for (const column of this.columns)
       this.inTurns(column, ({ elements, patches, show }, room) =>
-        show({ app, patches, selection, id, cost, counts, room }, ...elements),
+        show({ app, patches, selection, id, cost, counts, loops, room }, ...elements),
       );
   };
 
@@ -92,16 +99,10 @@ export class FunctionPage {
       column.map((part) => ({ parts: closed ? [closed] : part.elements, draw: (room) => draw(part, room) })),
     );
   };
-
-  /** @param {Selection} selection */
-  rehearse = (selection) => {
-    const { app, id } = this;
-    const counts = new FunctionCounts(selection, id);
-    const { cost } = counts;
-    for (const { elements, show } of this.columns.flatMap((it) => it.slice(0, REHEARSED_BLOCKS)))
-      show({ app, patches: NO_PATCHES, selection, id, cost, counts, room: Infinity }, ...elements);
-  };
 }
+
+/** @param {Selection} selection What its shares are shares of. */
+const wholeOf = ({ query }) => (isEverything({ ...query, metric: 0 }) ? "profile" : "selection");
 
 /** @type {Part["show"]} */
 const showFigures = ({ app, patches, selection, cost }, list) =>
@@ -109,7 +110,7 @@ const showFigures = ({ app, patches, selection, cost }, list) =>
     const weight = at ? cost.total : cost.own;
     patches.set(figure, [
       `${app.model.unit.figure(weight)} `,
-      create("small", {}, `${percent(weight / selection.scale)} of selection`),
+      create("small", {}, `${percent(weight / selection.scale)} of ${wholeOf(selection)}`),
     ]);
   });
 

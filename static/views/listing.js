@@ -4,18 +4,14 @@
 /** @import { FunctionCounts } from "../function-counts.js" */
 /** @import { Selection } from "../query.js" */
 /** @import { App, Patches } from "./dom.js" */
-import { lazy } from "../cache.js";
+import { cached, lazy } from "../cache.js";
 import { ownOf, tally, tiersUnder } from "../counts.js";
-import { percent } from "../format.js";
+import { counted, percent } from "../format.js";
 import { byColumn } from "../function-counts.js";
 import { FLAG } from "../model.js";
 import { weightIn } from "../stretches.js";
-import { all, barClass, functionLink, lineLink, tierBar } from "./dom.js";
+import { all, barClass, create, functionLink, lineLink, tierBar } from "./dom.js";
 import { showMetrics } from "./metrics.js";
-
-/** As in render/parts/source.rs. */
-const NAMED_CALLEES = 4;
-const HEAT_STEPS = [0.15, 0.5];
 
 /** @type {Cost} */
 const NOTHING = { own: 0, total: 0 };
@@ -28,12 +24,55 @@ const NOTHING = { own: 0, total: 0 };
  * @property {number} id The function.
  * @property {Cost} cost
  * @property {FunctionCounts} counts
+ * @property {Map<number, Loop[]>} loops Of each listed symbol, the shortest first.
  * @property {number} room The pixels from the part's head to the foot of the window.
  */
+
+/** @typedef {[first: number, last: number, from: number, to: number]} Loop The places of its ends in its symbol, and the numbers of its first and last sampled instructions. */
+
+/** @type {(page: Element) => Listing["loops"]} */
+export const loopsOf = (page) =>
+  new Map(
+    all(page, "[data-loops]").map(({ dataset: { symbol, loops = "" } }) => [
+      Number(symbol),
+      loops.split(",").map((loop) => /** @type {Loop} */ (loop.split(" ").map(Number))),
+    ]),
+  );
+
+const knownLoops = cached(() => /** @type {{loop: Loop, weight: number}[][]} */ ([]));
+
+/** @type {(listing: Listing, symbol: number) => {loop: Loop, weight: number}[]} As report/listing/loops.rs chooses them. */
+const notableLoops = ({ app, counts, cost, loops }, symbol) => {
+  /** @type {{loop: Loop, weight: number}[]} */
+  const notable = [];
+  for (const loop of cost.total ? (loops.get(symbol) ?? []) : []) {
+    const [first, last, from, to] = loop;
+    const weight = counts.inInstructions(from, to);
+    const inner = notable.filter((it) => it.loop[0] <= last && first <= it.loop[1]);
+    const added = Math.abs(weight) - Math.max(0, ...inner.map((it) => Math.abs(it.weight)));
+    if (added >= Math.abs(cost.total) * app.model.rules.NOTABLE_LOOP) notable.push({ loop, weight });
+  }
+  return notable;
+};
+
+/** @type {(listing: Listing, remark: HTMLElement) => void} Beside the jump that closes a loop. */
+const showLoop = (listing, remark) => {
+  const [symbol, last] = (remark.dataset.loop ?? "").split(":").map(Number);
+  const notable = (knownLoops(listing.counts)[symbol] ??= notableLoops(listing, symbol));
+  const texts = notable
+    .filter(({ loop }) => loop[1] === last)
+    .slice(0, 1)
+    .map(({ loop: [first], weight }) => {
+      const share = percent(weight / listing.cost.total);
+      return `loop of ${counted(last - first + 1, "instruction")}: ${share} of the function`;
+    });
+  listing.patches.set(remark, [texts.join("")]);
+};
 
 /** @type {(listing: Listing, block: Element) => void} */
 export const showRows = (listing, block) => {
   for (const row of all(block, "[data-line]")) showLine(listing, row);
+  for (const remark of all(block, "[data-loop]")) showLoop(listing, remark);
   const closed = new Set(listing.room < Infinity ? all(block, ":scope details:not([open]) [data-code]") : []);
   /** @param {HTMLElement} row */
   const show = (row) => showInstruction(listing, row);
@@ -61,7 +100,9 @@ const showLine = (listing, row) => {
   });
   patches.set(cells[3], [total ? percent(total / selection.scale) : ""]);
   if (model.catalog.tiers.length) patches.set(cells[4], [tierBar(model, tiersUnder(selection, nodes))]);
-  for (const calls of all(row, "[data-calls]")) patches.set(calls, describeCallees(listing, nodes));
+  const callees = describeCallees(listing, nodes);
+  const calls = row.querySelector("[data-calls]") ?? (callees.length ? placeForCallees(cells[6]) : null);
+  if (calls) patches.set(calls, callees);
   for (const label of all(row, "[data-assumed]")) {
     const part = weightIn(selection, line.assumed);
     patches.set(label, [`position not recorded${part === total ? "" : ` for ${model.unit.amount(part)}`}`], {
@@ -71,11 +112,20 @@ const showLine = (listing, row) => {
   const columns = lazy(() => byColumn(selection, nodes));
   for (const mark of all(row, "mark")) {
     const { own, total } = columns().get(Number(mark.dataset.column)) ?? NOTHING;
-    const steps = HEAT_STEPS.filter((step) => Math.abs(total) >= step * counts.hottestColumn());
+    const steps = model.rules.HEAT_STEPS.filter((step) => Math.abs(total) >= step * counts.hottestColumn());
     const figures = `self ${model.unit.figure(own)}, total ${model.unit.amount(total)}, ${percent(total / cost.total)} of the function`;
     const title = `Column ${mark.dataset.column}: ${figures}`;
     patches.set(mark, null, { class: `h${total ? 1 + steps.length : 0}`, title });
   }
+};
+
+/** @param {Element} cell A line's code. */
+const placeForCallees = (cell) => {
+  const remarks =
+    cell.querySelector(":scope > .remarks") ?? cell.appendChild(create("p", { className: "remarks" }));
+  const calls = remarks.appendChild(create("span", {}));
+  calls.dataset.calls = "";
+  return calls;
 };
 
 /** @type {(listing: Listing, paragraph: Element) => void} */
@@ -99,6 +149,10 @@ const describeCallees = ({ app, selection }, nodes) => {
     for (let child = node + 1; child < ends[node]; child = ends[child]) children.push(child);
   const costs = tally(selection, Int32Array.from(children).sort(), (child) => functionOf[frames[child]]);
   const callees = [...costs].sort((a, b) => Math.abs(b[1].total) - Math.abs(a[1].total));
+  const [{ model }, [only = -1]] = [app, callees.length === 1 ? callees[0] : []];
+  // With no name and no other callee beside it, a callee adds nothing to self and total.
+  if (!callees.length || (model.flags[only] & FLAG.unnamed && !model.functions[only].library)) return [];
+  const { NAMED_CALLEES } = model.rules;
   /** @param {[number, unknown]} callee */
   const verb = ([id]) => (app.model.flags[id] & FLAG.interrupt ? "interrupted by " : "calls ");
   const named = callees

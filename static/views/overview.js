@@ -4,22 +4,13 @@
 /** @import { State } from "../state.js" */
 /** @import { App } from "./dom.js" */
 import { categoryWeights, hottestLines, quotedCaller, recordWeights, tallyAll } from "../counts.js";
-import { percent } from "../format.js";
+import { percent, printable } from "../format.js";
 import { isEverything } from "../query.js";
-import {
-  all,
-  amountCells,
-  barClass,
-  create,
-  functionLink,
-  lineLink,
-  NO_PATCHES,
-  one,
-  Patches,
-} from "./dom.js";
+import { all, amountCells, barClass, create, functionLink, lineLink, one, Patches } from "./dom.js";
 
 export class Overview {
   patches = new Patches();
+  headline = new Patches();
 
   /**
    * @param {App} app
@@ -33,36 +24,45 @@ export class Overview {
 
   /** @type {(state: State, selection: Selection | null) => void} */
   update = ({ query }, selection) => {
+    this.showHeadline(query.metric);
     if (!selection || isEverything(query)) return this.patches.restore();
     const { hot } = this;
-    if (hot)
-      this.app.turns.add([hot.parentElement ?? hot], () => this.showHottest(hot, selection, this.patches));
+    if (hot) this.app.turns.add([hot.parentElement ?? hot], () => this.showHottest(hot, selection));
     const parts = all(this.page, ":is(.threads, .categories, .libraries) tbody");
     this.app.turns.add(parts, () => this.showBreakdowns(selection));
   };
 
-  /** @param {Selection} selection */
-  rehearse = (selection) => this.hot && this.showHottest(this.hot, selection, NO_PATCHES);
+  /** @param {number} metric */
+  showHeadline(metric) {
+    this.headline.restore();
+    const facts = this.app.model.catalog.metrics[metric].headline.map(([label, value]) =>
+      create("div", {}, create("dt", {}, label), create("dd", {}, printable(value))),
+    );
+    if (facts.length) this.headline.set(one(this.page, ".figures"), facts);
+  }
 
-  /** @type {(table: Element, selection: Selection, patches: Patches) => void} */
-  showHottest = (table, selection, patches) => {
-    const { app } = this;
+  /** @type {(table: Element, selection: Selection) => void} */
+  showHottest = (table, selection) => {
+    const { app, patches } = this;
     const { model } = app;
     const { lines, includesNative } = hottestLines(selection);
     /** @param {{file: number, line: number}} place */
     const codeAt = ({ file, line }) => model.catalog.code[`${file}:${line}`];
     const rows = lines.map((hot) => {
       const { id, file, line, weight } = hot;
-      const caller = codeAt(hot) || includesNative ? null : quotedCaller(selection, hot);
+      const caller = quotedCaller(selection, hot, includesNative);
       // The report's own highlighter made and escaped this markup.
-      const innerHTML = codeAt(caller ?? hot);
+      const innerHTML = codeAt(caller ?? hot) ?? "";
       const name = create("span", { className: "name" }, functionLink(app, id, file, line));
       const place = create("span", { className: "place" }, line ? lineLink(app, id, file, line) : "");
-      const code = innerHTML ? create("div", { className: "code", innerHTML }) : "";
+      const code = innerHTML || caller ? create("div", { className: "code", innerHTML }) : "";
       if (caller && code) {
         const [part, whole] = [caller.weight, weight].map(model.unit.figure);
         const link = lineLink(app, caller.id, caller.file, caller.line);
-        code.prepend(create("small", {}, part === whole ? "" : `${part} of them `, "under ", link, ":"), " ");
+        code.prepend(
+          create("small", {}, part === whole ? "" : `${part} of them `, "under ", link, innerHTML && ":"),
+          " ",
+        );
       }
       const spot = create("td", { className: "spot" }, code, " ", create("div", {}, name, " ", place));
       return create("tr", {}, ...amountCells(model, weight, selection.scale), spot);

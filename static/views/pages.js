@@ -1,11 +1,22 @@
 // Finds the page that an anchor leads into and shows it, and keeps the reader's place in it.
 
+/** @import { Model } from "../model.js" */
+/** @import { Query } from "../query.js" */
 import { inflateText, whenLoaded } from "../inflate.js";
+import { isEverything } from "../query.js";
 import { anchorOf } from "../state.js";
 import { all, create, one } from "./dom.js";
 
 export const IS_SINGLE_FILE = document.body.classList.contains("single");
 const REPORT_TITLE = one(document, ".home").textContent ?? "";
+
+/**
+ * Whether a function's page stays as it was rendered. With thinned samples, that is more exact. In a
+ * folder the script arrives with the pointer, and must not move what the reader is about to click.
+ * @type {(model: Model, query: Query) => boolean}
+ */
+export const keepsRendered = ({ catalog }, query) =>
+  isEverything(query) && !(IS_SINGLE_FILE && catalog.isExact);
 
 /** @typedef {{page: HTMLElement, target: HTMLElement | null, isMissing: boolean}} Destination */
 
@@ -22,11 +33,12 @@ export const find = async (anchor) => {
       .reverse()
       .map((id) => document.getElementById(id))
       .find((it) => it?.matches(".page, [data-pack] > i"));
-    if (owner) page = owner.matches(".page") ? owner : await unpack(owner);
+    if (owner) page = owner.matches(".page") ? owner : await unpackBehind(owner);
     else if (/-[0-9a-f]{6}\b/.test(anchor)) page = document.getElementById("left-out") ?? first;
   }
   // The last page so far may have arrived only in part.
   if (!page.nextElementSibling) await whenLoaded();
+  if (page.querySelector(":scope > [data-excerpt]")) page = await completed(page);
   const target = document.getElementById(anchor);
   return {
     page,
@@ -35,20 +47,36 @@ export const find = async (anchor) => {
   };
 };
 
-/** @type {(standIn: HTMLElement) => Promise<HTMLElement>} */
-const unpack = async (standIn) => {
-  const [{ id }, pack] = [standIn, /** @type {HTMLElement} */ (standIn.parentElement)];
+/** @type {WeakMap<Element, Promise<HTMLElement>>} By what stood in for each. Two links can lead to a page while it is unpacked. */
+const unpacked = new WeakMap();
+
+/** @type {(standIn: Element, pack: string, place: number) => Promise<HTMLElement>} */
+const unpack = (standIn, pack, place) => {
+  const { id } = standIn;
+  const open = async () => {
+    await whenLoaded();
+    // This is the same escaped markup that a plain page has.
+    const innerHTML = (await inflateText(`pack-${pack}`)).split("\0")[place];
+    const page = create("div", { className: "page", id, innerHTML });
+    if (standIn.matches(".page")) standIn.remove();
+    for (const { id } of [page, ...all(page, "[id]")]) document.getElementById(id)?.removeAttribute("id");
+    return one(document, "main").appendChild(page);
+  };
+  const page = unpacked.get(standIn) ?? open();
+  unpacked.set(standIn, page);
+  return page;
+};
+
+/** @param {HTMLElement} anchor A compressed page's. */
+const unpackBehind = (anchor) => {
+  const pack = /** @type {HTMLElement} */ (anchor.parentElement);
+  return unpack(anchor, pack.dataset.pack ?? "", [...pack.children].indexOf(anchor));
+};
+
+/** @param {HTMLElement} excerpt It gives way to its listing, if the file had room for that. */
+const completed = async (excerpt) => {
   await whenLoaded();
-  const pages = (await inflateText(`pack-${pack.dataset.pack}`)).split("\0");
-  if (!standIn.id) return one(document, `[id="${id}"]`);
-  // This is the same escaped markup that a plain page has.
-  const page = create("div", {
-    className: "page",
-    id,
-    innerHTML: pages[[...pack.children].indexOf(standIn)],
-  });
-  for (const { id } of [page, ...all(page, "[id]")]) document.getElementById(id)?.removeAttribute("id");
-  return one(document, "main").appendChild(page);
+  return document.getElementById(`pack-${excerpt.id}`) ? unpack(excerpt, excerpt.id, 0) : excerpt;
 };
 
 /** @type {(page: string, anchor: string) => string} The address of a function's page. */

@@ -41,8 +41,6 @@ import { Row } from "./row.js";
 
 const GROUPS = { "": "Function", file: "File", folder: "Folder", library: "Library" };
 const TEXT_COLUMNS = ["name", "file", "library"];
-/** `OWN_OF_PROFILE` in report/ranking.rs. */
-const WRAPPER_SHARE = 0.01;
 const LAST = "\uffff";
 
 /** Each text's place in their order, since numbers compare much faster. */
@@ -141,6 +139,17 @@ export const preparations = (model) => [
   ...TEXT_COLUMNS.map((kind) => () => ranksOf(functionTexts(model)(kind))),
 ];
 
+/** @param {Model} model How many functions are folded among the whole table's first rows. */
+const leadingWrappers = ({ listed, catalog, rules }) => {
+  let [folded, shown] = [0, 0];
+  for (const { id, flags } of listed) {
+    if (shown === rules.FIRST_ROWS || id >= catalog.mainRowCount) break;
+    if (flags & FLAG.wrapper) folded++;
+    else shown++;
+  }
+  return folded;
+};
+
 export class FunctionTable {
   /** @type {Row[]} */
   rows = [];
@@ -184,6 +193,11 @@ export class FunctionTable {
       create("div", { className: "toolbar" }, this.filter, grouping),
     );
     this.wrappers = /** @type {HTMLInputElement | null} */ (page.querySelector("#wrappers"));
+    // The rendered table may have had room for fewer.
+    const count = leadingWrappers(app.model);
+    this.wrappers?.nextSibling?.replaceWith(
+      ` Show ${grouped(count)} that only pass${count === 1 ? "es" : ""} time on`,
+    );
     this.wrappers?.addEventListener("change", () =>
       app.show({ wrappers: this.wrappers?.checked ? "shown" : "" }),
     );
@@ -197,17 +211,10 @@ export class FunctionTable {
   }
 
   /** @param {State} state */
-  limit = ({ view }) => Math.max(Math.floor(Number(view.rows)) || 0, this.app.model.catalog.firstRows);
+  limit = ({ view }) => Math.max(Math.floor(Number(view.rows)) || 0, this.app.model.rules.FIRST_ROWS);
 
   /** @param {State} state */
   needsSamples = ({ view }) => Boolean(view.group);
-
-  /** @param {Selection} selection */
-  rehearse = (selection) => {
-    const rows = this.functionRows(selection);
-    for (const sort of ["total", "self", "name"])
-      firstInOrder(rows.ids, this.rows.length || 1, this.order(rows, sort, -1), rows.costs.total);
-  };
 
   /** @type {(state: State, selection: Selection | null) => void} */
   update = (state, selection) => {
@@ -230,7 +237,7 @@ export class FunctionTable {
     /** @param {number} id */
     const matches = (id) =>
       words.every((word) => texts[id].includes(word)) &&
-      !(folds && model.flags[id] & FLAG.wrapper && Math.abs(own[id]) <= scale * WRAPPER_SHARE) &&
+      !(folds && model.flags[id] & FLAG.wrapper && Math.abs(own[id]) <= scale * model.rules.WRAPPER_SHARE) &&
       (isWhole || own[id] || total(id));
     // Figures start with the largest, and text with A.
     const sign = TEXT_COLUMNS.includes(sort) === !view.order ? 1 : -1;

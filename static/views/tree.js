@@ -21,6 +21,8 @@ export const NO_REST = { count: 0, total: 0 };
  * @property {string} name Tells the trees of one page apart.
  * @property {number} whole What shares are shares of.
  * @property {number} room The pixels from its head to the foot of the window. Rows below that wait for their turn.
+ * @property {number} [innerSiblings] How many siblings show at first below the roots, if fewer than among them.
+ * @property {(siblings: Branch[]) => number} [totalOf] Where that is not the sum of their totals.
  * @property {Rest} [rest] The roots that follow those given.
  * @property {(place: Place) => boolean} opens Unless the reader has decided.
  * @property {(place: Place) => boolean} [shows]
@@ -131,7 +133,7 @@ export class TreeView {
 
   /** @type {(roots: Place[], style: TreeStyle) => ((row: TreeRow) => void)[]} A stack of what to show in the next rows. Each open branch adds its children. */
   plan = (roots, style) => {
-    const { app, hasSelf } = this;
+    const [{ app, hasSelf }, inner] = [this, style.innerSiblings ?? FIRST_SIBLINGS];
     /** @type {Record<string, number>} For each key, how many children the reader has asked to see. */
     const asked = (app.memory[style.name] ??= {});
     /** @type {(key: string, count: number) => () => void} */
@@ -143,7 +145,7 @@ export class TreeView {
     const pending = [];
     /** @type {(places: Place[], key: string, indent: number, beyond?: Rest) => void} */
     const queue = (places, key, indent, beyond = NO_REST) => {
-      const shown = places.slice(0, asked[key] || FIRST_SIBLINGS);
+      const shown = places.slice(0, asked[key] || (key ? inner : FIRST_SIBLINGS));
       const rest = places.slice(shown.length);
       if (rest.length + beyond.count) {
         pending.push((row) => {
@@ -151,7 +153,9 @@ export class TreeView {
             counted(rest.length + beyond.count, "smaller function"),
             ask(key, shown.length * 5),
           );
-          const total = rest.reduce((sum, it) => sum + it.branch.total, beyond.total);
+          const branches = rest.map((it) => it.branch);
+          const total =
+            style.totalOf?.(branches) ?? branches.reduce((sum, it) => sum + it.total, beyond.total);
           row.showFigures(indent, shown[0].depth, total, style.whole, 0);
           row.showRest(named(`more ${style.name} ${key}`, more));
         });
@@ -164,7 +168,7 @@ export class TreeView {
       const hasChildren = !style.ends?.(place) && (branch.hasChildren?.() ?? branch.children().length > 0);
       const isOpen = hasChildren && (key in asked ? asked[key] > 0 : style.opens(place));
       row.showFigures(indent, depth, branch.total, style.whole, hasSelf ? branch.own : 0);
-      row.showBranch(style, place, isOpen, hasChildren ? ask(key, isOpen ? 0 : FIRST_SIBLINGS) : null);
+      row.showBranch(style, place, isOpen, hasChildren ? ask(key, isOpen ? 0 : inner) : null);
       if (!isOpen) return;
       const places = branch
         .children()

@@ -16,7 +16,9 @@ fn back_and_reload_return_to_the_same_row() {
     let place =
         "[scrollY, document.activeElement.textContent, shown('.functions tbody tr').length].join()";
     for index in ["report.html", "site/index.html"] {
-        browser.open(&scratch.path(index), "#drop=0");
+        browser.open(&scratch.path(index), "");
+        let [first] = crate::keys_of(browser, [0]);
+        browser.open(&scratch.path(index), &format!("#drop={first}"));
         browser.click(".table-end button", "Show more");
         browser.locate(".functions a", "f150");
         let wanted = format!("{},f150,199", browser.eval("scrollY"));
@@ -44,6 +46,9 @@ fn an_address_holds_the_view_by_keys_that_another_report_knows_too() {
     browser.click(".switches label", "each sample");
     let address = browser.eval("location.hash").as_str().unwrap().to_owned();
 
+    let key = &report.function("pong")["page"].as_str().unwrap()[1..];
+    assert!(address.contains(&format!("focus={key}&")), "{address}");
+
     let other = scratch.report(&with(&arguments, &["--drop", "multiply"]));
     assert_ne!(
         other.names().iter().position(|&it| it == "pong"),
@@ -53,10 +58,16 @@ fn an_address_holds_the_view_by_keys_that_another_report_knows_too() {
     assert_eq!(browser.texts("#selection-parts button")[0], "with pong ×");
     assert_eq!(browser.texts(".switches label:has(:checked)"), ["each sample"]);
 
-    browser.go("#sort=self&range=300..200&focus=gone.000000");
-    let notice = "This report cannot follow a part of the link: focus=gone.000000, range=300..200.";
+    browser.go("#sort=self&range=300..200&focus=gone-000000");
+    let notice = "This report cannot follow a part of the link: focus=gone-000000, range=300..200.";
     assert_eq!(browser.texts("#notice"), [notice]);
     assert_eq!(names(browser)[0], "mix");
+    // A row's number would stand for another function in another report.
+    browser.go("#focus=0");
+    assert_eq!(
+        browser.texts("#notice"),
+        ["This report cannot follow a part of the link: focus=0."]
+    );
     browser.assert_self_contained();
 }
 

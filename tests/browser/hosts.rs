@@ -176,7 +176,7 @@ fn markup_in_every_text_field_stays_text() {
             .write("app.js", format!("function run() {{\n  {attack}\n}}"))
             .write("notes.md", attack);
         scratch.report(&["p", "--baseline", "p", "--notes", "notes.md", "--title", attack]);
-        browser.open(&scratch.path("report.html"), "#threads=0");
+        browser.open(&scratch.path("report.html"), "#hide-matching=^$");
         browser.wait_until("shown('#selection.active').length");
         assert_eq!(browser.eval("document.querySelectorAll('img, u').length"), 0);
         assert_eq!(browser.texts("h1"), [attack.replace('\u{1}', "␁")]);

@@ -12,6 +12,7 @@ mod pprof_file;
 mod addresses;
 mod hosts;
 mod markup;
+mod model;
 mod pages;
 mod selection;
 mod trees;
@@ -22,4 +23,21 @@ fn names(browser: &mut support::browser::Browser) -> Vec<String> {
         "shown('.functions tbody tr:not(.gap)').map((row) => row.cells[4].firstChild.textContent)",
     ))
     .unwrap()
+}
+
+/// The keys that the index writes into its address for the functions in these rows of the whole table.
+fn keys_of<const N: usize>(
+    browser: &mut support::browser::Browser,
+    rows: [usize; N],
+) -> [String; N] {
+    rows.map(|row| {
+        browser.go("#rows=9999&wrappers=shown");
+        browser.eval(&format!(
+            "[...shown('.functions tbody tr')[{row}].querySelectorAll('button')].find((it) => it.textContent === 'only').click()"
+        ));
+        browser.wait_until("location.hash.includes('focus=')");
+        browser.settle();
+        let key = browser.eval("new URLSearchParams(location.hash.slice(1)).get('focus')");
+        key.as_str().unwrap().to_owned()
+    })
 }

@@ -46,7 +46,7 @@ fn small_json(name: &str, keywords: &[&str]) -> Value {
 #[track_caller]
 fn assert_shown_as_text(browser: &mut Browser, scratch: &Scratch, flags: &[&str], fields: &str) {
     scratch.report(&[&["p"], flags].concat());
-    browser.open(&scratch.path("report.html"), "#threads=0");
+    browser.open(&scratch.path("report.html"), "#hide-matching=^$");
     browser.wait_until("shown('#selection.active').length");
     assert_eq!(browser.eval("document.querySelectorAll('u').length"), 0);
     assert_eq!(browser.texts("footer").len(), 1);

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::keys_of;
 use crate::support::browser::{Browser, Pointer};
 use crate::support::sketch::sketch;
 use crate::support::{
@@ -33,7 +34,7 @@ fn command(browser: &mut Browser) -> String {
 }
 
 /// Runs the command as it is shown.
-fn rerun(browser: &mut Browser, scratch: &Scratch) -> Report {
+pub fn rerun(browser: &mut Browser, scratch: &Scratch) -> Report {
     let command = command(browser);
     let run = scratch.shell(&format!("{command} --plain --pages 40 --json selection.json"));
     assert_eq!(run.status, 0, "{command}: {}", run.stderr);
@@ -54,24 +55,36 @@ fn check_table(browser: &mut Browser, expected: &Report) {
     );
 }
 
-fn check_hottest_lines(browser: &mut Browser, expected: &Report) {
+pub fn check_hottest_lines(browser: &mut Browser, expected: &Report) {
     let table = expected.section("index").split("<table class=\"hot\">").nth(1).unwrap();
     let rows = table.split("</table>").next().unwrap().split("<tr>").skip(2).map(text_of);
     let rows = Vec::from_iter(rows);
-    let shown: Vec<(String, String)> = read(
+    // The hint is what stands before a caller's code: `6 of them under app.py:1:`.
+    let shown: Vec<(String, String, String)> = read(
         browser,
-        "shown('.hot tbody tr').map(({ cells }) => [`${cells[0].textContent} ${cells[1].textContent} `, cells[2].lastChild.textContent.trim()])",
+        "shown('.hot tbody tr').map(({ cells }) => [`${cells[0].textContent} ${cells[1].textContent} `, cells[2].lastChild.textContent.trim(), cells[2].querySelector('.code > small')?.textContent ?? ''])",
     );
     assert_eq!(shown.len(), rows.len(), "{}", expected.stderr);
-    for ((figures, place), row) in shown.iter().zip(&rows) {
+    let hints = regex::Regex::new(r"^(\S+ of them )?under \S+:\d+:").unwrap();
+    for ((figures, place, hint), row) in shown.iter().zip(&rows) {
         assert!(row.starts_with(figures), "{figures} against {row}: {}", expected.stderr);
         // Equal lines may come in either order, and the last place may go to any of them.
-        let is_listed = rows.iter().any(|row| row.starts_with(figures) && row.contains(place));
-        assert!(is_listed || rows[rows.len() - 1].starts_with(figures), "{place} in {rows:?}");
+        let Some(same) = rows.iter().find(|row| row.starts_with(figures) && row.ends_with(place))
+        else {
+            assert!(
+                rows[rows.len() - 1].starts_with(figures)
+                    || rows.iter().any(|row| row.starts_with(figures)
+                        && row.ends_with(&format!("{place} no line"))),
+                "{place} in {rows:?}"
+            );
+            continue;
+        };
+        let wanted = hints.find(&same[figures.len()..]).map_or("", |it| it.as_str());
+        assert_eq!(hint, wanted, "{same}: {}", expected.stderr);
     }
 }
 
-fn check_function(browser: &mut Browser, expected: &Report, function: &Value) {
+pub fn check_function(browser: &mut Browser, expected: &Report, function: &Value) {
     let context = format!("{} after {}", function["name"], expected.stderr);
     let figures: (f64, f64) = read(browser, "shown('.figures dd').map(figure)");
     assert_eq!(figures, cost(function), "{context}");
@@ -105,25 +118,86 @@ fn check_function(browser: &mut Browser, expected: &Report, function: &Value) {
         assert!(agrees || (wanted.is_empty() && shown.1 == 0.0), "{address:x} of {context}");
     }
 
-    let tiers = function["tiers"]["nearest"].as_object().into_iter().flatten();
-    let sum: f64 = tiers.clone().map(|(_, weight)| number(weight)).sum();
-    let legend = browser.texts(".legend li");
-    for (tier, weight) in tiers {
-        let item = legend.iter().find_map(|it| it.strip_prefix(&format!("{tier} ")));
-        let share = item.map_or(100.0, |it| it.trim_end_matches('%').parse().unwrap());
-        assert!((share - number(weight) / sum * 100.0).abs() < 0.06, "{legend:?} of {context}");
+    let page = expected.section(&function["page"].as_str().unwrap()[1..]);
+    let loops = page.split("<em data-loop=").skip(1).map(|it| it.split(['>', '<']).nth(1).unwrap());
+    let loops = BTreeSet::from_iter(loops.filter(|it| !it.is_empty()).map(str::to_owned));
+    let shown = "[...shown('.page')[0].querySelectorAll('[data-loop]')].map((it) => it.textContent).filter(Boolean)";
+    assert_eq!(read::<BTreeSet<String>>(browser, shown), loops, "{context}");
+
+    let paths = page.split("<details class=\"path\">").skip(1);
+    let paths = paths.map(|it| text_of(it).split(' ').take(2).collect::<Vec<_>>().join(" "));
+    let shown = "shown('.path > summary').map((it) => `${it.children[0].textContent} ${it.children[1].textContent}`)";
+    assert_eq!(read::<Vec<String>>(browser, shown), Vec::from_iter(paths), "{context}");
+}
+
+/// The legend of each scope has all tiers with their shares, and a scope with samples is offered.
+pub fn check_legends(browser: &mut Browser, expected: &Report, function: &Value) {
+    for scope in ["nearest", "self", "total"] {
+        let tiers = function["tiers"][scope].as_object().into_iter().flatten();
+        let sum: f64 = tiers.clone().map(|(_, weight)| number(weight)).sum();
+        if sum == 0.0 {
+            continue;
+        }
+        let context = format!("{scope} of {} after {}", function["name"], expected.stderr);
+        if browser.texts(".switches legend").contains(&"Scope".to_owned()) {
+            browser.click(".switches label", scope);
+        } else {
+            assert_eq!(scope, "total", "{context}");
+        }
+        let legend = browser.texts(".scope .legend li:has(> span)");
+        for (tier, weight) in tiers {
+            let item = legend.iter().find_map(|it| it.strip_prefix(&format!("{tier} ")));
+            let share = match item {
+                Some(share) => share.trim_matches(['<', '>', '%']).parse().unwrap(),
+                None if legend == [tier.as_str()] => 100.0,
+                None => panic!("no {tier} in {legend:?} for {context}"),
+            };
+            assert!((share - number(weight) / sum * 100.0).abs() < 0.11, "{legend:?} of {context}");
+        }
     }
 }
 
-/// The summary has no trees, so these are held against those of the command's own report.
+/// The finest buckets of the first scope cover the same span. A range would give the command other buckets.
+pub fn check_span(browser: &mut Browser, expected: &Report, function: &Value) {
+    let page = expected.section(&function["page"].as_str().unwrap()[1..]);
+    let first_scope = page.split("<div class=\"scope ").nth(1).unwrap();
+    let Some(finest) = first_scope.split("<figure class=\"level w2").nth(1) else { return };
+    let finest = text_of(finest.split("</figure>").next().unwrap());
+    let wanted = finest.find("Its active span").map(|at| finest[at..].to_owned());
+    browser.eval("shown('.switches fieldset').at(-1).querySelectorAll('input')[2].click()");
+    browser.settle();
+    let context = format!("{} after {}", function["name"], expected.stderr);
+    assert_eq!(browser.texts(".level figcaption"), Vec::from_iter(wanted), "{context}");
+}
+
+/// Each row of at least 2%, with the rows above it, as `total share self name`. The summary has no
+/// trees, so these are held against those of the command's own report.
 fn check_tree(browser: &mut Browser, expected: &Report, page: &str) {
-    let rows = "shown('.tree li:has(> a)').filter((row) => parseFloat(row.querySelector('.bar').textContent) >= 2)
-        .map((row) => `${row.firstChild.textContent} ${row.querySelector('a').textContent}`.replace(/ +/g, ' '))";
-    let (rows, wanted): (Vec<String>, _) = (read(browser, rows), text_of(expected.section(page)));
-    assert!(!rows.is_empty());
-    for row in rows {
-        assert!(wanted.contains(&format!(" {row}")), "{row} in {page} after {}", expected.stderr);
+    let rows = "shown('.tree li:has(> :is(a, em, span:not([class])))').map((row) => [Number(row.ariaLevel) - 1,
+        `${row.firstChild.textContent} ${row.querySelector(':scope > :is(a, em, span:not([class]))').textContent}`.replace(/\\s+/g, ' ').trim(),
+        Boolean(row.querySelector('[aria-expanded=true]'))])";
+    let is_large = |row: &str| {
+        row.split(' ').nth(1).unwrap().trim_matches(['<', '>', '%']).parse::<f64>().unwrap() >= 2.0
+    };
+    let (mut path, mut shown, mut open) = (Vec::new(), Vec::new(), BTreeSet::from([Vec::new()]));
+    for (depth, row, is_open) in read::<Vec<(usize, String, bool)>>(browser, rows) {
+        path.splice(depth.., [row]);
+        shown.extend(is_large(&path[depth]).then(|| path.clone()));
+        open.extend(is_open.then(|| path.clone()));
     }
+    let (mut depth, mut wanted) = (0, Vec::new());
+    for item in expected.section(page).split("<li").skip(1) {
+        let row = text_of(&format!("<li{item}"));
+        let is_remainder = row.contains(" smaller function");
+        path.splice(depth.., [row]);
+        if !is_remainder && is_large(&path[depth]) && open.contains(&path[..depth]) {
+            wanted.push(path.clone());
+        }
+        depth =
+            (depth + item.matches("<ul>").count()).saturating_sub(item.matches("</ul>").count());
+    }
+    assert!(!shown.is_empty());
+    assert_eq!(sorted(shown), sorted(wanted), "{page} after {}", expected.stderr);
 }
 
 fn check_flame_graph(browser: &mut Browser, expected: &Report) {
@@ -161,23 +235,20 @@ fn check_random_selections(browser: &mut Browser, arguments: &[String], output: 
         }
         anchor => browser.go(&format!("#{}&{fields}", anchor.unwrap_or(page))),
     };
-    if !is_folder {
-        browser.open(&scratch.path(output), "");
-    }
+    browser.open(
+        &if is_folder { scratch.path(output).join("index.html") } else { scratch.path(output) },
+        "",
+    );
+    let warm = [(); 8].map(|_| *random.choice(&warm).unwrap());
+    let (warm, threads) = (keys_of(browser, warm), thread_keys(browser));
     let end = if is_folder { 400 } else { 4600 };
-    let (mut rounds, mut used) = (0, BTreeSet::new());
-    while rounds < 3 || used.len() < 7 {
+    let (mut rounds, mut used, mut has_spans) = (0, BTreeSet::new(), false);
+    while rounds < 3 || used.len() < 7 || !has_spans {
         let from = random.u32(..end / 2);
+        let ticked = threads.iter().filter(|&key| *key == threads[0] || random.bool());
         let parts = [
+            format!("threads={}", Vec::from_iter(ticked.cloned()).join(",")),
             format!("range={from}..{}.5", from + random.u32(end / 4..end)),
-            format!(
-                "threads={}",
-                if is_folder {
-                    random.u8(..2).to_string()
-                } else {
-                    thread_keys(browser, &mut random)
-                }
-            ),
             format!("focus={}", random.choice(&warm).unwrap()),
             format!("drop={}", random.choice(&warm).unwrap()),
             format!("hide={}", random.choice(&warm).unwrap()),
@@ -187,12 +258,19 @@ fn check_random_selections(browser: &mut Browser, arguments: &[String], output: 
         let chosen = Vec::from_iter((0..parts.len()).filter(|_| random.bool()));
         let fields = Vec::from_iter(chosen.iter().map(|&part| &*parts[part])).join("&");
         visit(browser, "index", &format!("{fields}&rows=9999&wrappers=shown"));
+        assert!(browser.texts("#notice").is_empty(), "{fields}");
+        // A link gets the selection, as the page writes it, when the pointer comes to it.
+        let link = "((link) => (link.dispatchEvent(new Event('pointerover', { bubbles: true })), link.hash))(shown('nav a')[1])";
+        let link: String = read(browser, link);
+        let fields = Vec::from_iter(link[1..].split('&').filter(|it| it.contains('='))).join("&");
+        let keeps_buckets = chosen.first() > Some(&1);
         if chosen.is_empty() || read::<f64>(browser, "figure(shown('#selection-total')[0])") < 100.0
         {
             continue;
         }
         rounds += 1;
         used.extend(chosen);
+        has_spans |= keeps_buckets;
         let expected = rerun(browser, &scratch);
         check_table(browser, &expected);
         check_hottest_lines(browser, &expected);
@@ -205,6 +283,10 @@ fn check_random_selections(browser: &mut Browser, arguments: &[String], output: 
         for function in [paged[0], random.choice(&paged).unwrap()] {
             visit(browser, pages[&identity(function)], &fields);
             check_function(browser, &expected, function);
+            if keeps_buckets {
+                check_span(browser, &expected, function);
+            }
+            check_legends(browser, &expected, function);
         }
         for page in ["top-down", "bottom-up"] {
             visit(browser, page, &fields);
@@ -220,11 +302,16 @@ fn identity(function: &Value) -> String {
     ["name", "file", "line", "column"].map(|field| function[field].to_string()).concat()
 }
 
-/// The busiest thread, and some of the others.
-fn thread_keys(browser: &mut Browser, random: &mut fastrand::Rng) -> String {
-    let keys = "[...document.querySelectorAll('#thread-list small')].map((it) => it.textContent.split(' ')[0])";
-    let keys: Vec<String> = read(browser, keys);
-    Vec::from_iter(keys.iter().filter(|&key| *key == keys[0] || random.bool()).cloned()).join(",")
+/// As the page writes them into its address, the busiest first.
+fn thread_keys(browser: &mut Browser) -> Vec<String> {
+    let count = read(browser, "document.querySelectorAll('#thread-list input').length");
+    let key = |place: usize| {
+        browser.go("#threads=");
+        browser.eval(&format!("document.querySelectorAll('#thread-list input')[{place}].click()"));
+        browser.settle();
+        read(browser, "new URLSearchParams(location.hash.slice(1)).get('threads')")
+    };
+    (0..count).map(key).collect()
 }
 
 #[test]
@@ -245,7 +332,8 @@ fn a_sliver_of_the_recording_agrees_with_the_command_line() {
     let scratch = Scratch::new();
     let whole = scratch.report(&with(&firefox_tiers(), &[]));
     browser.open(&scratch.path("report.html"), "");
-    for folding in ["", "&my-code=1", "&hide=0,3"] {
+    let hidden = format!("&hide={}", keys_of(browser, [0, 3]).join(","));
+    for folding in ["", "&my-code=1", &hidden] {
         browser.go(&format!("#range=2300..2340&rows=9999&wrappers=shown{folding}"));
         let expected = rerun(browser, &scratch);
         assert!((1.0..whole.total() / 50.0).contains(&expected.total()), "{}", expected.total());
@@ -287,9 +375,13 @@ fn a_timeline_shows_a_selection_the_same_whatever_was_selected_before() {
         read(browser, "shown('.timeline path.counted').map((it) => it.getAttribute('d'))")
     };
     // By their totals: main, big, inner, small, tiny.
-    let selections = ["#focus=3", "#drop=4", "#drop=3", "#focus=2", "#drop=2"];
+    browser.open(&scratch.path("report.html"), "");
+    let [inner, small, tiny] = &keys_of(browser, [2, 3, 4]);
+    let selections =
+        [("focus", small), ("drop", tiny), ("drop", small), ("focus", inner), ("drop", inner)];
+    let selections = selections.map(|(field, key)| format!("#{field}={key}"));
     browser.open(&scratch.path("report.html"), "#range=1..700");
-    let in_turn = selections.map(|selection| {
+    let in_turn = selections.each_ref().map(|selection| {
         browser.go(selection);
         bars(browser)
     });
@@ -436,7 +528,9 @@ fn the_command_works_for_awkward_names_and_weights() {
         "3x a > b > a weighs 0.25\n pause 9\n 1x a > sleep weighs 10 cpu 0\n 2x a@ion > c(1)";
     scratch.write("my runs/it's", sketch(drawing).to_string()).report(&["my runs/it's"]);
     let whole = scratch.read("report.html");
-    for fragment in ["#range=1..7", "#drop=0"] {
+    browser.open(&scratch.path("report.html"), "");
+    let [first] = keys_of(browser, [0]);
+    for fragment in ["#range=1..7", &format!("#drop={first}")] {
         browser.open(&scratch.path("report.html"), fragment);
         let expected = rerun(browser, &scratch);
         check_table(browser, &expected);
@@ -456,10 +550,10 @@ fn the_command_works_for_awkward_names_and_weights() {
         "profiles": [{ "type": "sampled", "unit": "none", "samples": [[0], [1], [2], [3], [4]], "weights": [5, 4, 3, 2, 1] }],
     });
     scratch.write("-p", profile.to_string()).report(&["./-p", "--redact-paths"]);
-    for (fragment, total) in
-        [("#focus=0", 5.0), ("#focus=2", 3.0), ("#focus=3&merge-generics=1", 3.0)]
-    {
-        browser.open(&scratch.path("report.html"), fragment);
+    for (row, folding, total) in [(0, "", 5.0), (2, "", 3.0), (3, "&merge-generics=1", 3.0)] {
+        browser.open(&scratch.path("report.html"), "");
+        let [key] = keys_of(browser, [row]);
+        browser.open(&scratch.path("report.html"), &format!("#focus={key}{folding}"));
         let expected = rerun(browser, &scratch);
         assert_eq!(expected.total(), total, "{}", expected.stderr);
         check_table(browser, &expected);
@@ -476,7 +570,8 @@ fn a_file_too_small_for_all_samples_says_that_selections_are_approximate() {
     browser.open(&scratch.path("report.html"), "");
     assert_eq!(browser.texts("#selection-estimate"), [""]);
     check_table(browser, &whole);
-    browser.go("#focus=0");
+    let [first] = keys_of(browser, [0]);
+    browser.go(&format!("#focus={first}"));
     assert!(browser.texts("#selection-estimate")[0].starts_with("Approximate"));
     let estimate: f64 = read(browser, "figure(shown('#selection-total')[0])");
     assert!((estimate / cost(&whole.functions()[0]).1 - 1.0).abs() < 0.1, "{estimate}");
@@ -499,7 +594,8 @@ fn a_large_profile_draws_what_is_in_sight_first_and_never_shows_an_old_figure() 
         const rows = shown('.functions tbody tr').filter((row) => row.getBoundingClientRect().top < end);
         resolve(rows.map(({ cells }) => figure(cells[2])));
     }))";
-    browser.go("#drop=399");
+    let [coldest] = keys_of(browser, [399]);
+    browser.go(&format!("#drop={coldest}"));
     for action in ["without", "fold", "only", "fold"] {
         let click = format!(
             "[...shown('.functions tbody tr')[1].querySelectorAll('button')].find((it) => it.textContent === '{action}').click()"

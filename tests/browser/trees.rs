@@ -116,14 +116,15 @@ fn a_search_shows_only_the_selected_and_unfolded_ways_to_a_match() {
     let profile = "main;load;parse;copy 8\nmain;copy 4\nmain;draw;parse;fill 2\nmain;idle 1\n";
     scratch.write("p", profile).report(&["p"]);
     browser.open(&scratch.path("report.html"), "");
+    // `copy` has the largest total after `main`.
+    let [copy] = crate::keys_of(browser, [1]);
     for (address, rows) in [
         ("top-down", json!(["15 main", "8 load", "8 parse", "2 draw", "2 parse"])),
         ("top-down&hide-matching=main|load", json!(["8 parse", "2 draw", "2 parse"])),
         ("top-down&hide-matching=parse", json!([])),
         ("bottom-up", json!(["12 copy", "8 parse", "2 fill", "2 parse"])),
         ("bottom-up&hide-matching=fill", json!(["12 copy", "8 parse", "2 parse"])),
-        // `copy` has the largest total after `main`, and `parse` comes next.
-        ("bottom-up&drop=1", json!(["2 fill", "2 parse"])),
+        (&format!("bottom-up&drop={copy}"), json!(["2 fill", "2 parse"])),
     ] {
         browser.go(&format!("#{address}&search=parse"));
         assert_eq!(browser.eval(ROWS), rows, "{address}");

@@ -176,3 +176,11 @@ fn a_very_deep_stack_is_shown_near_the_function_and_near_its_leaf() {
     assert!(stack.contains("total further frames f9986 f9987"), "{stack}");
     assert!(stack.contains("f9998 f9999 further frames f19990 f19991"), "{stack}");
 }
+
+#[test]
+fn a_heavy_direct_caller_has_a_row_however_deep_the_others_go() {
+    let deep = |root: usize| Vec::from_iter((0..8).map(|it| format!("a{root}_{it}"))).join(";");
+    let profile = String::from_iter((0..4).map(|root| format!("{};work 215\n", deep(root))));
+    let page = crate::support::report_of(profile + "late;work 140\n", &[]).page_text("work");
+    assert!(page.contains("140 14.0% late"), "{page}");
+}

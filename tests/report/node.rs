@@ -332,6 +332,7 @@ tick,0x204,5000,0,0x0,0
     );
     let page = report.page_text("run");
     assert!(page.contains("return add(n); 1 bailout in inlined add: wrong map"), "{page}");
+    assert!(page.contains("1 bailout, 1 in inlined code"), "the legend: {page}");
     assert!(page.contains("another shape") && !page.contains("megamorphic"), "{page}");
     assert!(report.page_text("add").contains("megamorphic LoadIC"));
     let whole = crate::support::text_of(report.section("deoptimisations"));

@@ -1,6 +1,12 @@
 use serde_json::Value;
 
-use crate::support::{Scratch, assert_links_hold, firefox_tiers, text_of, unpacked, with};
+use crate::support::{
+    Report, Scratch, assert_links_hold, attributes, firefox_tiers, text_of, unpacked, with,
+};
+
+fn page_count(report: &Report) -> usize {
+    report.functions().iter().filter(|function| !function["page"].is_null()).count()
+}
 
 #[test]
 fn the_coldest_content_goes_first_and_no_link_dangles() {
@@ -17,7 +23,7 @@ fn the_coldest_content_goes_first_and_no_link_dangles() {
     assert!(!whole.html.contains("To stay under"));
     for (limit, bytes, loses, keeps) in [
         ("800KB", 800_000, "compressed", "id=\"samples\""),
-        ("500KB", 500_000, "two finest levels", "Tiers over time"),
+        ("500KB", 500_000, "all but an excerpt", "Tiers over time"),
         ("300KB", 300_000, "cold rows of the table", "colder functions"),
     ] {
         let report = scratch.report(&with(&arguments, &["--max-size", limit]));
@@ -32,21 +38,85 @@ fn the_coldest_content_goes_first_and_no_link_dangles() {
                 && index.contains("of the self weight")
                 && report.html.contains(keeps),
             "{limit}: {}",
-            &index[..1500]
+            report.stderr
         );
         assert!(report.page_text("checksum").contains("b = (b + a) % 65521;"));
         assert_links_hold(&report.html);
-        assert_eq!(
-            report
-                .html
-                .split("data-pack=")
-                .skip(1)
-                .map(|pack| pack.split("</span>").next().unwrap().matches("<i ").count())
-                .sum::<usize>(),
-            unpacked(&report.html).matches('\0').count()
-        );
+        // Every page that the summary names is plain, or has its listing in a pack.
+        let pages = format!("{}{}", report.html, unpacked(&report.html));
+        for page in report.functions().iter().filter_map(|function| function["page"].as_str()) {
+            assert!(pages.contains(&format!("<h2 id=\"{}-callers\"", &page[1..])), "{page}");
+        }
         assert!(without_pages(report.json) == without_pages(whole.json.clone()));
     }
+}
+
+/// 600 functions of 12 lines each, whose weights fall, in stacks four deep.
+fn write_many_functions(scratch: &Scratch) {
+    let mut random = fastrand::Rng::with_seed(5);
+    let mut body = || String::from_iter((0..11).map(|_| format!("    x += {}\n", random.u32(..))));
+    scratch
+        .write("app.py", String::from_iter((0..600).map(|it| format!("def f{it}():\n{}", body()))));
+    let mut frame = || {
+        let function = random.usize(..600).min(random.usize(..600));
+        format!("f{function} (app.py:{})", function * 12 + random.usize(2..=12))
+    };
+    let stacks = (0..4000).map(|_| format!("{} 1\n", [(); 4].map(|_| frame()).join(";")));
+    scratch.write("p", String::from_iter(stacks));
+}
+
+#[test]
+fn more_room_never_holds_fewer_pages_and_the_room_is_used() {
+    let scratch = Scratch::new();
+    write_many_functions(&scratch);
+    for (flags, step) in [(&[][..], 27), (&["--plain"], 231)] {
+        let counts = (0..16).map(|index| {
+            let kilobytes = 190 + index * step;
+            let report =
+                scratch.report(&[&["p", "--max-size", &format!("{kilobytes}KB")], flags].concat());
+            let (size, count) = (report.html.len(), page_count(&report));
+            assert!(size <= kilobytes * 1000, "{size} bytes for {kilobytes} KB");
+            assert!(count == 600 || size > kilobytes * 850, "{size} bytes for {kilobytes} KB");
+            assert_links_hold(&report.html);
+            count
+        });
+        let counts = Vec::from_iter(counts);
+        assert!(counts.is_sorted() && counts[0] < 20 && counts[15] > 100, "{counts:?}");
+    }
+}
+
+#[test]
+fn whatever_the_first_screen_links_to_opens_without_script() {
+    let scratch = Scratch::new();
+    write_many_functions(&scratch);
+    for limit in ["10MB", "400KB"] {
+        let report = scratch.report(&["p", "--max-size", limit]);
+        assert!(report.html.contains("<meta name=\"stillframe-model\" content=\"1\">"));
+        let first_screen = report.section("index").split("id=\"index-functions\"").next().unwrap();
+        let lines =
+            attributes(first_screen, "href").into_iter().filter_map(|it| it.split_once("-L"));
+        let lines = Vec::from_iter(lines);
+        assert!(lines.len() >= 14 && report.html.contains("data-pack="));
+        for (page, line) in lines {
+            let row = format!("<tr id=\"{}-L{line}\" data-line", &page[1..]);
+            assert!(report.section(&page[1..]).contains(&row), "{row} in {limit}");
+        }
+    }
+}
+
+#[test]
+fn twenty_thousand_functions_fit_into_a_megabyte() {
+    let stack = |it: usize| {
+        format!(
+            "main;app::part{}::run;app::part{}::function{it} {}\n",
+            it % 97,
+            it % 97,
+            1 + it % 13
+        )
+    };
+    let report = crate::support::report_of(String::from_iter((0..20_000).map(stack)), &[]);
+    assert!(report.html.len() <= 1_000_000, "{}", report.html.len());
+    assert!(page_count(&report) == 1000 && !report.html.contains("To stay under"));
 }
 
 #[test]
@@ -97,13 +167,16 @@ fn a_huge_page_is_trimmed_and_leaves_room_for_the_others() {
     scratch
         .write("stacks.txt", String::from_iter(lines.chain(others).chain([hot])))
         .write("huge.py", format!("def huge():\n{}", String::from_iter(code)));
-    let report = scratch.report(&["stacks.txt", "--max-size", "400KB"]);
+    let report = scratch.report(&["stacks.txt", "--max-size", "220KB"]);
     assert!(report.functions().iter().all(|function| !function["page"].is_null()));
     let page = report.page_text("huge");
     assert!(page.contains("only its hottest lines") && page.contains("def huge"), "{page}");
     let shown = [2997, 2998, 3000, 3002, 3003].map(|line| page.contains(&format!("step_{line}(")));
     assert_eq!(shown, [false, true, true, true, false]);
     assert!(text_of(report.section("index")).contains("instructions of 1 huge page"));
+    // With room for its listing, a reader with script gets all of it.
+    let larger = scratch.report(&["stacks.txt", "--max-size", "400KB"]);
+    assert!(unpacked(&larger.html).contains("step_2997") && !larger.stderr.contains("huge page"));
     assert_links_hold(&report.html);
     assert_eq!(report.lines("huge").len(), 4000);
     assert!(scratch.report(&["stacks.txt"]).page_text("huge").contains("step_2997("));
@@ -135,20 +208,20 @@ fn sample_instructions(scratch: &Scratch, samples: &[usize]) {
 
 #[test]
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-fn the_pages_after_the_first_hundred_list_instructions_only_near_their_samples() {
-    // 120 functions of 40 lines, with one instruction on each line.
+fn a_listing_of_cold_code_has_instructions_only_near_their_samples() {
+    // 120 functions of 50 lines, with one instruction on each line.
     let (scratch, mut code, mut samples) =
         (Scratch::new(), ".file 1 \"long.c\"\n".to_owned(), vec![]);
-    let source = (0..4800).map(|index| match index % 40 {
-        0 => format!("int f{}() {{\n", index / 40),
-        39 => "}\n".to_owned(),
+    let source = (0..6000).map(|index| match index % 50 {
+        0 => format!("int f{}() {{\n", index / 50),
+        49 => "}\n".to_owned(),
         _ => format!("return {index};\n"),
     });
     scratch.write("long.c", String::from_iter(source));
     for function in 0..120 {
-        let (name, first) = (format!("f{function}"), function * 40);
+        let (name, first) = (format!("f{function}"), function * 50);
         let line = |index| format!(".loc 1 {}\nadd ${}, %eax\n", index + 1, 0x1000 + index);
-        let body = String::from_iter((first..first + 40).map(line));
+        let body = String::from_iter((first..first + 50).map(line));
         code += &format!(
             ".globl {name}\n.type {name},@function\n{name}:\n{body}.size {name},.-{name}\n"
         );
@@ -161,16 +234,18 @@ fn the_pages_after_the_first_hundred_list_instructions_only_near_their_samples()
     let plain = scratch.report(&["p.json", "--binaries", ".", "--plain"]);
     let pages = unpacked(&compact.html);
     let listed = |html: &str, function: usize| {
+        let symbol = html.split(&format!("<b>f{function}</b>")).nth(1).unwrap();
+        let symbol = symbol.split("</table>").next().unwrap();
         let has =
-            |index: &usize| html.contains(&format!("eax, {:#x}", 0x1000 + function * 40 + index));
-        Vec::from_iter((0..40).filter(has))
+            |index: &usize| symbol.contains(&format!("eax, {:#x}", 0x1000 + function * 50 + index));
+        Vec::from_iter((0..50).filter(has))
     };
-    assert_eq!(listed(&pages, 100), Vec::from_iter((1..=9).chain(31..=39)));
-    assert_eq!([listed(&pages, 99).len(), listed(&plain.html, 100).len()], [40, 40]);
-    // Its source is all there, and only the folded lines lack colours.
-    let is_coloured = |index: usize| pages.contains(&format!("<span class=\"n\">{index}</span>"));
-    assert_eq!([3980, 4005, 4020, 4035].map(is_coloured), [true, true, false, true]);
-    assert!(pages.contains("return 4020;"));
+    // `f83` has just over 0.5% of the profile.
+    assert_eq!(listed(&pages, 84), Vec::from_iter((1..=9).chain(31..=39)));
+    assert_eq!([listed(&pages, 83).len(), listed(&plain.html, 84).len()], [50, 50]);
+    // Its source is all there in colour, and each line opens to its instruction.
+    assert!(pages.contains("<span class=\"n\">5320</span>"));
+    assert!(pages.contains(&format!("eax, {:#x}", 0x1000 + 5320)));
     assert!(compact.json == plain.json);
     assert_links_hold(&compact.html);
 }

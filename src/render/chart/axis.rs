@@ -8,12 +8,12 @@ use crate::profile::Time;
 use crate::text::grouped;
 
 /// The room that a cut takes, in the drawing's units.
-const CUT: f64 = 10.0;
+pub const CUT: f64 = 10.0;
 /// Labels of more characters need more room.
-const USUAL_LABEL: f64 = 7.0;
+pub const USUAL_LABEL: f64 = 7.0;
 /// A label's width as a share of the least gap between two. A narrow page hides every other label.
-const LABEL_WIDTH: f64 = 0.8;
-const LABEL_WIDTH_ON_NARROW_PAGE: f64 = 1.8;
+pub const LABEL_WIDTH: f64 = 0.8;
+pub const LABEL_WIDTH_ON_NARROW_PAGE: f64 = 1.8;
 
 #[derive(Clone)]
 pub struct TimeAxis {

@@ -13,7 +13,7 @@ use crate::text::{abridged, counted, duration, percent};
 /// More lanes would push the functions off the first screen, so they fold.
 const OPEN_LANES: usize = 3;
 /// In the drawing's units, as in `static/views/dimensions.js`.
-const HEIGHT: f64 = 9.0;
+pub const HEIGHT: f64 = 9.0;
 const LONGEST_TEXT: usize = 60;
 
 #[derive(Template)]

@@ -1,14 +1,16 @@
 //! A chart with its switches, legend and markers.
 
-mod axis;
+pub mod axis;
 mod backend;
 pub mod costs;
 pub mod lanes;
-mod plot;
+pub mod plot;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use askama::Template;
+use serde_json::json;
 
 use self::plot::Plot;
 use crate::analysis::{Activity, Bailout, Buckets, Chart, Deopts, Detail, Scope};
@@ -16,17 +18,18 @@ use crate::profile::{FunctionKind, Time};
 use crate::render::context::Context;
 use crate::render::markup::Markup;
 use crate::render::palette::{self, Colour};
-use crate::report::names;
-use crate::text::{abridged, counted, duration, listed, percent};
+use crate::report::{Form, names};
+use crate::text::{abridged, counted, duration, grouped, listed, percent};
 
 /// Markers closer together than this are drawn as one.
-const MARKER_PIXELS: f64 = 3.0;
-const MOST_MARKERS: usize = 400;
+pub const MARKER_PIXELS: f64 = 3.0;
+pub const MOST_MARKERS: usize = 400;
 
 #[derive(Template)]
 #[template(path = "chart.html")]
 struct ChartView {
     is_timeline: bool,
+    is_excerpt: bool,
     scope_names: Vec<&'static str>,
     width_names: Vec<String>,
     default_width: usize,
@@ -34,6 +37,18 @@ struct ChartView {
     bailouts: Option<String>,
     invalidations: Option<String>,
 }
+
+/// The place of a chart, with what the script cannot count when it draws one there.
+#[derive(Template)]
+#[template(path = "over_time.html")]
+struct OverTime {
+    /// `ChartNotes` in `static/views/chart-form.js`.
+    notes: String,
+    chart: Markup,
+}
+
+/// A bailout or an invalidation, with its cause.
+type Event = (Time, Option<String>);
 
 struct ScopeView {
     /// The scopes that it serves, as classes. They are often alike.
@@ -89,7 +104,6 @@ impl Overview {
 }
 
 struct Shape {
-    series: usize,
     colour: Colour,
     stroke_width: Option<u32>,
     data: String,
@@ -106,21 +120,75 @@ pub fn timeline(context: Context, chart: &Chart) -> Markup {
         if has_branches { "the branches of the call tree" } else { "their innermost frames" };
     let meaning =
         format!("Each bar is the share of all samples that this report counts, split by {parts}.");
+    let notes = json!({ "meaning": meaning }).to_string();
     let scope = scope_view(context, chart, "s0".to_owned(), meaning, &Deopts::default());
-    Markup::of(&ChartView { is_timeline: true, ..frame(context, chart, vec![scope]) })
+    let chart = Markup::of(&ChartView { is_timeline: true, ..frame(context, chart, vec![scope]) });
+    Markup::of(&OverTime { notes, chart })
 }
 
+/// `None` for a profile without times.
 pub fn of_function(context: Context, detail: &Detail) -> Option<Markup> {
-    let (_, first) = detail.charts.first()?;
-    let kind = context.report.profile.functions[detail.function].kind;
+    context.report.timeline.as_ref()?;
+    let (kind, deopts) = (context.report.profile.functions[detail.function].kind, &detail.deopts);
+    let mut notes = serde_json::Map::new();
+    if context.report.profile.has_tiers(detail.function) {
+        notes.insert("nearest".to_owned(), condition(Scope::Nearest, kind).into());
+    }
+    let kinds = ["bailout", "invalidation"].into_iter().zip(events(context, deopts));
+    for ((noun, events), count) in kinds.zip(event_counts(deopts)) {
+        notes.extend(count.map(|count| (noun.to_owned(), json!([count, gathered(&events)]))));
+    }
+    let chart = context.has_figures().then(|| rendered(context, detail, kind)).flatten();
+    let notes = serde_json::Value::from(notes).to_string();
+    Some(Markup::of(&OverTime { notes, chart: chart.unwrap_or_default() }))
+}
+
+/// The bailouts, those in inlined code included, and the invalidations, each in order of time.
+fn events(context: Context, deopts: &Deopts) -> [Vec<Event>; 2] {
+    let own = deopts.bailouts.iter().map(|it| (it, ""));
+    let bailouts = own.chain(deopts.inlined_bailouts.iter().map(|it| (it, " in inlined code")));
+    let mut bailouts = Vec::from_iter(bailouts.map(|(&Bailout { time, line, reason }, within)| {
+        let line = line.line.map(|line| format!(" on line {line}")).unwrap_or_default();
+        (time, Some(format!("{}{within}{line}", &context.report.profile.strings[reason])))
+    }));
+    bailouts.sort_by_key(|&(time, _)| time);
+    [bailouts, deopts.invalidations.iter().map(|&time| (time, None)).collect()]
+}
+
+/// What a legend says of the bailouts and of the invalidations.
+fn event_counts(deopts: &Deopts) -> [Option<String>; 2] {
+    let count = |count, noun| (count > 0).then(|| counted(count, noun));
+    let inlined = deopts.inlined_bailouts.len();
+    let bailouts = count(deopts.bailouts.len() + inlined, "bailout").map(|all| match inlined {
+        0 => all,
+        _ => format!("{all}, {} in inlined code", grouped(inlined as f64, 0)),
+    });
+    [bailouts, count(deopts.invalidations.len(), "invalidation")]
+}
+
+/// For the script, no more groups of events than a chart can mark: the time, number and causes of each.
+fn gathered(events: &[Event]) -> Vec<(f64, usize, Vec<&str>)> {
+    let span = events.first().zip(events.last()).map_or(0, |(first, last)| (last.0 - first.0).0);
+    let slot = if events.len() > MOST_MARKERS { span / MOST_MARKERS as i64 + 1 } else { 1 };
+    let groups = events.chunk_by(|a, b| a.0.0 / slot == b.0.0 / slot);
+    groups.map(|group| (group[0].0.millis(), group.len(), causes(group))).collect()
+}
+
+fn causes(events: &[Event]) -> Vec<&str> {
+    let causes = events.iter().filter_map(|(_, cause)| cause.as_deref());
+    BTreeSet::from_iter(causes).into_iter().collect()
+}
+
+fn rendered(context: Context, detail: &Detail, kind: FunctionKind) -> Option<Markup> {
+    let mut charts = context.report.analysis.charts(detail);
+    if context.form == Form::Excerpt {
+        charts.truncate(1);
+    }
+    let (_, first) = charts.first()?;
     let mut scopes = Vec::new();
-    for (index, (_, chart)) in detail.charts.iter().enumerate() {
-        let alike: Vec<_> = detail
-            .charts
-            .iter()
-            .enumerate()
-            .filter(|(_, (_, other))| other.is_like(chart))
-            .collect();
+    for (index, (_, chart)) in charts.iter().enumerate() {
+        let alike: Vec<_> =
+            charts.iter().enumerate().filter(|(_, (_, other))| other.is_like(chart)).collect();
         if alike[0].0 == index {
             let classes: Vec<_> = alike.iter().map(|(index, _)| format!("s{index}")).collect();
             let conditions: Vec<_> =
@@ -132,11 +200,11 @@ pub fn of_function(context: Context, detail: &Detail) -> Option<Markup> {
             scopes.push(scope_view(context, chart, classes.join(" "), meaning, &detail.deopts));
         }
     }
-    let count = |count, noun| (count > 0).then(|| counted(count, noun));
+    let [bailouts, invalidations] = event_counts(&detail.deopts);
     Some(Markup::of(&ChartView {
-        scope_names: detail.charts.iter().map(|(scope, _)| scope.name()).collect(),
-        bailouts: count(detail.deopts.bailouts.len(), "bailout"),
-        invalidations: count(detail.deopts.invalidations.len(), "invalidation"),
+        scope_names: charts.iter().map(|(scope, _)| scope.name()).collect(),
+        bailouts,
+        invalidations,
         ..frame(context, first, scopes)
     }))
 }
@@ -156,19 +224,24 @@ fn condition(scope: Scope, kind: FunctionKind) -> &'static str {
     }
 }
 
-/// Without its fine levels a chart keeps its two coarsest.
-fn level_count(context: Context) -> usize {
-    if context.plan.is_roomy { usize::MAX } else { 2 }
+/// An excerpt has only the level that a chart opens at.
+fn levels<'a>(context: Context, chart: &'a Chart) -> &'a [Buckets] {
+    match context.form {
+        Form::Excerpt => &chart.levels[chart.default_level..=chart.default_level],
+        _ => &chart.levels,
+    }
 }
 
 fn frame(context: Context, chart: &Chart, scopes: Vec<ScopeView>) -> ChartView {
-    let widths = chart.levels.iter().map(|level| duration(level.width.millis()));
-    let strip = chart.strip.as_ref().map(|_| "each sample".to_owned());
+    let is_excerpt = context.form == Form::Excerpt;
+    let widths = levels(context, chart).iter().map(|level| duration(level.width.millis()));
+    let strip = (chart.strip.is_some() && !is_excerpt).then(|| "each sample".to_owned());
     ChartView {
         is_timeline: false,
+        is_excerpt,
         scope_names: Vec::new(),
-        width_names: widths.chain(strip).take(level_count(context)).collect(),
-        default_width: chart.default_level.min(level_count(context) - 1),
+        width_names: widths.chain(strip).collect(),
+        default_width: if is_excerpt { 0 } else { chart.default_level },
         scopes,
         bailouts: None,
         invalidations: None,
@@ -186,7 +259,8 @@ fn scope_view(
     if legend.is_empty() {
         return ScopeView { classes, meaning, legend, levels: Vec::new() };
     }
-    let mut levels: Vec<_> = (chart.levels.iter().take(level_count(context)))
+    let mut levels: Vec<_> = levels(context, chart)
+        .iter()
         .map(|buckets| {
             let plot = plot::buckets(buckets, legend.len());
             let scale = [plot.top, plot.top / 2.0, 0.0]
@@ -205,7 +279,8 @@ fn scope_view(
             }
         })
         .collect();
-    let strip = if context.plan.is_roomy { context.report.analysis.strip(chart) } else { None };
+    let strip =
+        if context.form == Form::Excerpt { None } else { context.report.analysis.strip(chart) };
     let Some(strip) = &strip else {
         return ScopeView { classes, meaning, legend, levels };
     };
@@ -267,47 +342,35 @@ fn level(
         .iter()
         .map(|(window, start)| format!("{}:{start}", window.start.millis()))
         .collect();
-    let (grid, shapes): (Vec<_>, Vec<_>) =
-        drawing.paths.into_iter().partition(|path| path.rgb == plot::GRID);
-    let shapes = shapes.into_iter().map(|path| {
-        let series = path.rgb as usize;
-        Shape {
-            series,
-            colour: legend[series].colour,
-            stroke_width: path.stroke_width,
-            data: path.data,
-        }
+    // One line runs up and down between the top and the foot, which are both drawn anyway.
+    let ends = [height, 0].into_iter().cycle();
+    let turns = drawing.labels.iter().zip(ends).map(|((place, _), end)| format!("H{place}V{end}"));
+    let grid = format!("M0 {height}H{0}M{0} 0H0{1}", axis.length, String::from_iter(turns));
+    let shapes = drawing.paths.into_iter().map(|path| Shape {
+        colour: legend[path.rgb as usize].colour,
+        stroke_width: path.stroke_width,
+        data: path.data,
     });
     let slots = (f64::from(least_pixels.max(1000)) / MARKER_PIXELS).min(MOST_MARKERS as f64);
     let closest = f64::from(axis.length) / slots;
-    let markers = |events: Vec<(Time, Option<String>)>, noun| -> Vec<Marker> {
-        let shown: Vec<_> = events
-            .into_iter()
-            .map(|(time, cause)| (axis.nearest_place(time), time, cause))
-            .collect();
-        let groups = shown.chunk_by(|a, b| (a.0 / closest) as u64 == (b.0 / closest) as u64);
-        let markers = groups.map(|group| {
-            let mut causes: Vec<_> =
-                group.iter().filter_map(|(.., cause)| cause.as_deref()).collect();
-            causes.sort_unstable();
-            causes.dedup();
+    let markers = |events: Vec<Event>, noun| -> Vec<Marker> {
+        let slot = |event: &Event| (axis.nearest_place(event.0) / closest) as u64;
+        let markers = events.chunk_by(|a, b| slot(a) == slot(b)).map(|group| {
+            let (time, causes) = (group[0].0, causes(group));
             let causes =
                 if causes.is_empty() { String::new() } else { format!(": {}", listed(&causes, 3)) };
             Marker {
-                place: place(group[0].0),
+                place: place(axis.nearest_place(time)),
                 title: format!(
                     "{} at {}{causes}",
                     counted(group.len(), noun),
-                    duration(group[0].1.millis())
+                    duration(time.millis())
                 ),
             }
         });
         markers.collect()
     };
-    let bailouts = deopts.bailouts.iter().map(|&Bailout { time, line: position, reason }| {
-        let line = position.line.map(|line| format!(" on line {line}")).unwrap_or_default();
-        (time, Some(format!("{}{line}", &context.report.profile.strings[reason])))
-    });
+    let [bailouts, invalidations] = events(context, deopts);
     Level {
         label: String::new(),
         caption: None,
@@ -320,7 +383,7 @@ fn level(
         least_pixels,
         view_box: (axis.length, height),
         dashes,
-        grid: grid.into_iter().next().map(|path| path.data).unwrap_or_default(),
+        grid,
         shapes: shapes.collect(),
         labels: drawing
             .labels
@@ -328,10 +391,7 @@ fn level(
             .map(|(x, text)| (place(x.into()), axis.is_near_end(x.into()), text))
             .collect(),
         cuts: axis.cuts().take(MOST_MARKERS).map(place).collect(),
-        bailouts: markers(bailouts.collect(), "bailout"),
-        invalidations: markers(
-            deopts.invalidations.iter().map(|&time| (time, None)).collect(),
-            "invalidation",
-        ),
+        bailouts: markers(bailouts, "bailout"),
+        invalidations: markers(invalidations, "invalidation"),
     }
 }

@@ -11,17 +11,16 @@ use crate::analysis::{Buckets, SampleStrip};
 const FULL_HEIGHT: i32 = 1000;
 const BUCKET_UNITS: f64 = 8.0;
 /// A level with more buckets than fit at this width scrolls sideways.
-const BUCKET_PIXELS: u32 = 2;
+pub const BUCKET_PIXELS: u32 = 2;
 /// The width of a chart that fits a wide page.
-const PAGE_PIXELS: u32 = 1000;
-const LABEL_PIXELS: f64 = 95.0;
+pub const PAGE_PIXELS: u32 = 1000;
+pub const LABEL_PIXELS: f64 = 95.0;
 /// At the finest level a unit is a pixel: a bar of 3 every 5.
-const SAMPLE_UNITS: f64 = 5.0;
-const SAMPLE_BAR: u32 = 3;
-const LANE_HEIGHT: i32 = 12;
-
-/// In the drawing, a series has its index for a colour, and the grid has this one.
-pub const GRID: u32 = 0xff_ffff;
+pub const SAMPLE_UNITS: f64 = 5.0;
+pub const SAMPLE_BAR: u32 = 3;
+pub const LANE_HEIGHT: i32 = 12;
+/// The shares below 100% that the top of the scale can stand for.
+pub const TOPS: [f64; 7] = [0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5];
 
 pub struct Plot {
     pub axis: TimeAxis,
@@ -32,6 +31,7 @@ pub struct Plot {
     pub top: f64,
     /// At the finest level, the width of a bar and of the gap after it.
     pub dashes: Option<(u32, u32)>,
+    /// In it, a series has its index for a colour.
     pub drawing: Drawing,
 }
 
@@ -58,10 +58,7 @@ pub fn buckets(buckets: &Buckets, series: usize) -> Plot {
         }
     }
     let highest = tops.iter().flatten().map(|&(_, height)| height).fold(0.0, f64::max);
-    let top = [0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5]
-        .into_iter()
-        .find(|top| highest <= top + 1e-6)
-        .unwrap_or(1.0);
+    let top = TOPS.into_iter().find(|top| highest <= top + 1e-6).unwrap_or(1.0);
     let shapes = tops.iter().enumerate().rev().flat_map(|(series, tops)| {
         tops.chunk_by(|a, b| a.0 + 1 == b.0).map(move |run| {
             let height = |share: f64| {
@@ -144,12 +141,7 @@ fn draw(axis: &TimeAxis, height: i32, content: impl FnOnce(&mut Canvas)) -> Draw
         .build_cartesian_2d(axis.clone(), 0..height)
     {
         let mut mesh = canvas.configure_mesh();
-        let _ = mesh
-            .disable_y_mesh()
-            .x_max_light_lines(0)
-            .bold_line_style(WHITE)
-            .axis_style(TRANSPARENT)
-            .draw();
+        let _ = mesh.disable_mesh().x_max_light_lines(0).axis_style(TRANSPARENT).draw();
         content(&mut canvas);
     }
     drop(root);

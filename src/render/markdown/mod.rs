@@ -13,7 +13,7 @@ use crate::profile::{DiagnosticKind, FunctionId, Position};
 use crate::render::parts::findings::{self, Piece};
 use crate::render::parts::{changes, history, jit};
 use crate::report::comparison::{jit_change, signed};
-use crate::report::{Plan, Report, TimedReport, names, overview};
+use crate::report::{Report, Survey, TimedReport, names, overview};
 use crate::text::{abridged, counted, grouped, percent, printable};
 
 const FUNCTIONS: usize = 10;
@@ -21,9 +21,10 @@ const OTHER_ROWS: usize = 5;
 /// Of the warnings about the baseline, and of the others, this many each are repeated.
 const WARNINGS: usize = 3;
 
-pub fn markdown(report: &Report, plan: Plan) -> Vec<u8> {
+/// Its links lead to the first so many `pages`.
+pub fn markdown(report: &Report, pages: usize) -> Vec<u8> {
     let parsed_lines = Default::default();
-    let context = Context::new(report, plan, &parsed_lines);
+    let context = Context::new(report, pages, &parsed_lines);
     let mut text = format!("## Profile: {}\n\n", code(&overview::title(report)));
     let figures: Vec<_> = overview::headline(context.report)
         .into_iter()
@@ -62,7 +63,7 @@ pub fn timed_markdown(report: &TimedReport) -> Vec<u8> {
 }
 
 fn hottest(context: Context, text: &mut String) {
-    let Report { profile, analysis, listings, .. } = context.report;
+    let Survey { profile, analysis, listings, .. } = &context.report.survey;
     let share = |weight| prose(&context.amount(weight).share.text);
     let name = |id| function(context, id, Position::default());
     let place = |position| code(&context.place(position).text);

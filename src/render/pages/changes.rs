@@ -35,7 +35,7 @@ pub fn page(context: Context) -> Markup {
     else {
         return Markup::default();
     };
-    let most = |rows: usize| rows.min(context.plan.rows_by_self);
+    let most = |rows: usize| rows.min(context.form.rows());
     let by_total = |keep: &dyn Fn(&Change) -> bool| {
         let mut changes = Vec::from_iter(comparison.changes.iter().filter(|change| keep(change)));
         changes.sort_by(|a, b| b.total.change().abs().total_cmp(&a.total.change().abs()));
@@ -48,10 +48,9 @@ pub fn page(context: Context) -> Markup {
         ("New functions", "new", by_total(&|it| it.presence == Presence::New)),
         ("Vanished functions", "vanished", by_total(&|it| it.presence == Presence::Vanished)),
     ];
-    let diffs =
-        context.report.leading_diffs(context.plan.pages).filter_map(|(function, change)| {
-            Some((link(context, change), diff::of_function(context, function, change)?))
-        });
+    let diffs = context.report.leading_diffs(context.form).filter_map(|(function, change)| {
+        Some((link(context, change), diff::of_function(context, function, change)?))
+    });
     let jit = all.iter().filter_map(|it| jit_change(it).map(|text| (link(context, it), text)));
     Markup::of(&ChangesPage {
         context,

@@ -14,17 +14,18 @@ use crate::render::parts::changes;
 use crate::render::parts::dimensions;
 use crate::render::parts::jit::{self, VerdictView};
 use crate::render::parts::source;
-use crate::report::FunctionListing;
-use crate::report::Report;
+use crate::report::{Form, FunctionListing, Survey};
 use crate::text::abridged;
 
 const LONGEST_NAME: usize = 10_000;
+const NAMED_HOSTS: usize = 4;
 
 #[derive(Template)]
 #[template(path = "function.html")]
 struct FunctionPage<'a> {
     context: Context<'a>,
     row: usize,
+    is_excerpt: bool,
     name: String,
     /// If the heading shows less.
     full_name: Option<String>,
@@ -47,7 +48,7 @@ struct FunctionPage<'a> {
 }
 
 pub fn page(context: Context, detail: &Detail, listing: &FunctionListing) -> Markup {
-    let Report { profile, analysis, .. } = context.report;
+    let Survey { profile, analysis, .. } = &context.report.survey;
     let (function, name) =
         (profile.functions[detail.function], profile.function_name(detail.function));
     let row = analysis.function(detail.function);
@@ -55,10 +56,12 @@ pub fn page(context: Context, detail: &Detail, listing: &FunctionListing) -> Mar
     let short = context.short_name(detail.function).to_owned();
     let is_only_inlined =
         !detail.sites.is_empty() && detail.sites.iter().all(|site| site.inline_depth > 0);
+    let hosts = if is_only_inlined { &detail.symbols[..] } else { &[] };
     let code = MachineCode::new(context, detail, listing);
     Markup::of(&FunctionPage {
         context,
         row: context.row_of(detail.function),
+        is_excerpt: context.form == Form::Excerpt,
         full_name: (short != name).then(|| abridged(name, LONGEST_NAME).into_owned()),
         name: short,
         place: whole_place(profile, detail.function, function.definition),
@@ -66,11 +69,10 @@ pub fn page(context: Context, detail: &Detail, listing: &FunctionListing) -> Mar
         generated: function.generated.and_then(|(name, place)| {
             Some((&profile.strings[name], whole_place(profile, detail.function, place)?))
         }),
-        hosts: detail
-            .symbols
+        hosts: hosts
             .iter()
-            .take(if is_only_inlined { 4 } else { 0 })
-            .map(|&(symbol, _)| assembly::symbol_link(context, symbol))
+            .take(NAMED_HOSTS)
+            .map(|it| assembly::symbol_link(context, it.0))
             .collect(),
         figures: [("Self", context.amount(cost.own)), ("Total", context.amount(cost.total))],
         metrics: [

@@ -12,7 +12,7 @@ use crate::render::parts::highlight;
 use crate::render::parts::jit;
 use crate::render::parts::notes;
 use crate::render::parts::table;
-use crate::report::Report;
+use crate::report::Survey;
 use crate::report::overview::{self, Fact};
 
 use crate::text::counted;
@@ -30,7 +30,8 @@ struct Index<'a> {
     title: String,
     origin: Vec<String>,
     headline: Vec<Fact>,
-    selection: Option<String>,
+    /// Each sentence with whether it holds only for the main metric.
+    selection: Vec<(String, bool)>,
     warnings: Vec<String>,
     more_warnings: Vec<String>,
     /// The warnings that leave the leading figures as they are.
@@ -91,7 +92,7 @@ struct Library<'a> {
 }
 
 pub fn page(context: Context) -> Markup {
-    let Report { profile, analysis, settings, timeline, .. } = context.report;
+    let Survey { profile, analysis, settings, .. } = &context.report.survey;
     let breakdown = &analysis.breakdown;
     let (mut warnings, gaps) = context.report.warnings_by_prominence();
 
@@ -123,7 +124,7 @@ pub fn page(context: Context) -> Markup {
         title: overview::title(context.report),
         origin: overview::origin(context.report),
         headline: overview::headline(context.report),
-        selection: overview::selection(context.report),
+        selection: overview::selection_sentences(context.report),
         warnings,
         more_warnings,
         gaps,
@@ -137,7 +138,11 @@ pub fn page(context: Context) -> Markup {
             .unoptimised()
             .iter()
             .any(|(_, verdict)| analysis.share(verdict.lower_weight) >= NOTABLY_UNOPTIMISED),
-        timeline: timeline.as_ref().map(|timeline| chart::timeline(context, timeline)),
+        timeline: context
+            .report
+            .timeline
+            .as_ref()
+            .map(|timeline| chart::timeline(context, timeline)),
         no_timeline: profile.recording[context.report.analysis.metric].timeless.as_deref(),
         table: table::by_total(context),
         breakdowns: [
@@ -151,7 +156,7 @@ pub fn page(context: Context) -> Markup {
 }
 
 fn hot_lines(context: Context) -> Vec<HotLine> {
-    let Report { analysis, listings, .. } = context.report;
+    let Survey { analysis, listings, .. } = &context.report.survey;
     let lines =
         analysis.hot_lines.lines.iter().zip(&listings.hot_lines).map(|(line, code)| HotLine {
             amount: context.amount(line.weight),
@@ -181,7 +186,7 @@ fn hot_lines(context: Context) -> Vec<HotLine> {
 }
 
 fn threads(context: Context) -> Vec<Part> {
-    let Report { profile, analysis, .. } = context.report;
+    let Survey { profile, analysis, .. } = &context.report.survey;
     let (shown, rest) =
         analysis.breakdown.threads.split_at(analysis.breakdown.threads.len().min(MOST_THREADS));
     let keys = profile.thread_keys();

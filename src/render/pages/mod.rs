@@ -52,6 +52,7 @@ pub fn views<'a>(report: &'a Report) -> impl Iterator<Item = &'static View> + 'a
 }
 
 /// The content of one page.
+#[derive(Clone)]
 pub struct Section<'a> {
     pub page: Page,
     pub id: &'a str,
@@ -63,7 +64,7 @@ impl<'a> Section<'a> {
         Self {
             page,
             id: context.links.name(page).unwrap_or_default(),
-            body: render(context.on(page)),
+            body: render(context.on(page)).printable(),
         }
     }
 }
@@ -74,13 +75,16 @@ pub fn render_views(context: Context<'_>) -> Vec<Section<'_>> {
     views.map(|view| Section::new(context, view.page, view.render)).collect()
 }
 
-/// The pages of the details with these indexes.
-pub fn render_functions(context: Context<'_>, details: Range<usize>) -> Vec<Section<'_>> {
-    let sections = details.into_par_iter().with_max_len(1).map(|index| {
-        let Report { details, listings, .. } = context.report;
-        let (detail, listing) = (&details.all[index], &listings.functions[index]);
+/// The functions' pages of these ranks, each with about so many lines and instructions at most.
+pub fn render_functions(
+    context: Context<'_>,
+    ranks: Range<usize>,
+    rows: usize,
+) -> Vec<Section<'_>> {
+    let sections = ranks.into_par_iter().with_max_len(1).map(|rank| {
+        let (detail, listing) = context.report.page(rank, rows);
         Section::new(context, Page::Function(detail.function), |it| {
-            function::page(it, detail, listing)
+            function::page(it, detail, &listing)
         })
     });
     sections.collect()

@@ -11,15 +11,16 @@ use crate::render::context::{Context, Gutter, Link, Share};
 use crate::render::links::Page;
 use crate::render::markup::Markup;
 use crate::report::{
-    Callee, FunctionListing, LineCode, ListedInstruction, Report, SymbolUse, Target,
+    Callee, Form, FunctionListing, LineCode, ListedInstruction, Report, Survey, SymbolUse, Target,
 };
-use crate::text::counted;
+use crate::text::{counted, percent};
 
 /// Listed on each side of a sampled instruction.
 const NEIGHBOURS: usize = 4;
 /// In a symbol longer than a screen, cold stretches of this length fold.
 const SHORTEST_FOLD: usize = 16;
 const LONGEST_UNFOLDED: usize = 80;
+const EXCERPT_SYMBOLS: usize = 2;
 
 #[derive(Template)]
 #[template(path = "assembly.html")]
@@ -36,6 +37,8 @@ struct SymbolView<'a> {
     library: &'a str,
     address: String,
     weight: String,
+    /// For the script, as `Loop` in `static/views/listing.js`.
+    loops: String,
     size: String,
     is_own: bool,
     table: Markup,
@@ -67,7 +70,8 @@ struct Row<'a> {
     /// Where the operands lead, for a jump to a listed instruction.
     jump_href: Option<String>,
     target: Option<Markup>,
-    closed_loop: Option<String>,
+    /// How the script knows the loop that it closes, and what is said of that loop.
+    closed_loop: Option<(String, String)>,
     origin: Vec<Markup>,
     metrics: Markup,
 }
@@ -109,7 +113,9 @@ pub fn symbol_link(context: Context, id: SymbolId) -> Markup {
 
 impl<'a> MachineCode<'a> {
     pub fn new(context: Context<'a>, detail: &'a Detail, listing: &'a FunctionListing) -> Self {
-        let listers = listing.symbols.iter().map(|used| SymbolRows::new(context, detail, used));
+        let most = if context.form == Form::Excerpt { EXCERPT_SYMBOLS } else { usize::MAX };
+        let symbols = listing.symbols.iter().take(most);
+        let listers = symbols.map(|used| SymbolRows::new(context, detail, used));
         Self { context, detail, listing, listers: listers.collect() }
     }
 
@@ -124,7 +130,11 @@ impl<'a> MachineCode<'a> {
                 name: symbol_link(context, used.symbol),
                 library: &profile.libraries[symbol.library].name,
                 address: symbol.address.to_string(),
-                weight: context.weight_with_unit(used.weight),
+                weight: match context.has_figures() {
+                    true => context.weight_with_unit(used.weight),
+                    false => String::new(),
+                },
+                loops: lister.loops(),
                 size: counted(used.places.len(), "instruction"),
                 is_own: used.is_own,
                 table: Markup::of(&InstructionTable {
@@ -141,15 +151,14 @@ impl<'a> MachineCode<'a> {
             unlisted: if listing.symbols.is_empty() {
                 0
             } else {
-                detail.symbols.len() - listing.symbols.len()
+                detail.symbols.len() - self.listers.len()
             },
             no_assembly: listing.no_assembly.as_ref().map(|why| context.words(why)),
         })
     }
 
     pub fn of_line(&self, code: &LineCode) -> Markup {
-        let Context { report, plan, .. } = self.context;
-        let (most, mut blocks) = (plan.most_of_line(report, self.detail), Vec::new());
+        let (most, mut blocks) = (self.context.form.instructions_of_line(), Vec::new());
         for (symbol, indexes) in code {
             let Some(lister) = self.listers.iter().find(|lister| lister.used.symbol == *symbol)
             else {
@@ -184,7 +193,7 @@ impl<'a> SymbolRows<'a> {
             total: detail.cost.total,
         };
         let own = Vec::from_iter(used.places.indexes());
-        let most = context.plan.most_of_symbol(context.report, detail, used.is_own);
+        let most = context.form.instructions_of_symbol(context.report, detail, used);
         lister.listed = lister.around_samples(&own, most);
         lister
     }
@@ -317,7 +326,7 @@ impl<'a> SymbolRows<'a> {
                     _ => None,
                 },
                 target: self.named_target(instruction),
-                closed_loop: jumps::closed_loop(self.used, index, self.total),
+                closed_loop: self.closed_loop(index),
                 origin: if is_new_origin {
                     self.origin(index, is_whole, place > 0)
                 } else {
@@ -328,11 +337,34 @@ impl<'a> SymbolRows<'a> {
         rows.collect()
     }
 
+    /// `loop of 9 instructions: 62.0% of the function`, for the jump that closes a notable one.
+    fn closed_loop(&self, index: usize) -> Option<(String, String)> {
+        let closed = self.used.loops.iter().find(|it| it.last == index)?;
+        let key = format!("{}:{index}", self.used.symbol.index() + 1);
+        if !closed.is_notable || !self.context.has_figures() {
+            return Some((key, String::new()));
+        }
+        let length = counted(closed.last - closed.first + 1, "instruction");
+        let share = percent(closed.weight / self.total);
+        Some((key, format!("loop of {length}: {share} of the function")))
+    }
+
+    fn loops(&self) -> String {
+        let numbers = &self.context.report.keys.instructions;
+        let number = |it: &ListedInstruction| numbers.get(&(self.used.symbol, it.address));
+        let loops = self.used.loops.iter().filter_map(|it| {
+            let mut sampled = self.instructions[it.first..=it.last].iter().filter_map(number);
+            let from = sampled.next()?;
+            Some(format!("{} {} {from} {}", it.first, it.last, sampled.next_back().unwrap_or(from)))
+        });
+        Vec::from_iter(loops).join(",")
+    }
+
     fn named_target(&self, instruction: &ListedInstruction) -> Option<Markup> {
         let Some(Target::Symbol(callee)) = &instruction.target else { return None };
         let Callee { name, start, offset } = &**callee;
         let library = self.context.report.profile.symbols[self.used.symbol].library;
-        let Report { listings, keys, redactor, .. } = self.context.report;
+        let Report { survey: Survey { listings, redactor, .. }, keys, .. } = self.context.report;
         let name = redactor.name(name);
         let owner = keys.behind_stub(&name).or(listings.assembly.owner(library, *start));
         let name = if *offset == 0 { name } else { format!("{name}+{offset:#x}") };

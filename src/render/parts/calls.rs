@@ -8,15 +8,15 @@ use crate::analysis::{CallPath, Cost, Detail, Edge};
 use crate::profile::{Address, FunctionId, FunctionKind, Position};
 use crate::render::context::{Context, Gutter, Share};
 use crate::render::markup::Markup;
-use crate::report::{Excerpt, FunctionListing};
+use crate::report::{Excerpt, Form, FunctionListing};
 use crate::text::{abridged, counted, percent};
 
 /// A longer stack loses its middle.
-const STACK_FRAMES: usize = 40;
+pub const STACK_FRAMES: usize = 40;
 /// A longer name does not fit where callers and callees stand side by side.
 const HALF_PAGE_NAME: usize = 40;
-const PATH_FRAMES: usize = 8;
-const PATH_ROWS: usize = 40;
+pub const PATH_FRAMES: usize = 16;
+pub const PATH_ROWS: usize = 40;
 
 #[derive(Template)]
 #[template(path = "calls.html")]
@@ -81,31 +81,39 @@ pub fn section(context: Context, detail: &Detail, listing: &FunctionListing) -> 
         },
         ..callers
     };
+    let mut section =
+        CallsSection {
+            context,
+            callers: None,
+            callees: None,
+            has_long_names: detail.callers.iter().chain(&detail.callees).any(|edge| {
+                context.report.profile.function_name(edge.function).len() > HALF_PAGE_NAME
+            }),
+            is_recursive: detail.is_recursive,
+            stack: Vec::new(),
+            stack_weight: String::new(),
+            paths: Vec::new(),
+        };
+    if !context.has_figures() {
+        return Markup::of(&section);
+    }
+    let (analysis, is_excerpt) = (context.report.analysis, context.form == Form::Excerpt);
     let render =
         |tree: &Vec<_>, style| (!tree.is_empty()).then(|| tree::render(context, tree, style));
-    let (stack, weight) = &context.report.analysis.heaviest_stack(detail.function);
-    Markup::of(&CallsSection {
-        context,
-        callers: render(&detail.caller_tree, &callers),
-        callees: render(&detail.callee_tree, &callees),
-        has_long_names: detail
-            .callers
-            .iter()
-            .chain(&detail.callees)
-            .any(|edge| context.report.profile.function_name(edge.function).len() > HALF_PAGE_NAME),
-        is_recursive: detail.is_recursive,
-        stack: steps(context, stack, STACK_FRAMES, detail.function),
-        stack_weight: format!(
-            "{}, {} of this function’s total",
-            context.weight_with_unit(*weight),
-            percent(weight / cost.total)
-        ),
-        paths: detail
-            .paths
-            .iter()
-            .map(|path| path_view(context, detail, listing, path, cost))
-            .collect(),
-    })
+    let [caller_tree, callee_tree] = &analysis.call_trees(detail, is_excerpt);
+    (section.callers, section.callees) =
+        (render(caller_tree, &callers), render(callee_tree, &callees));
+    let (stack, weight) = analysis.heaviest_stack(detail.function);
+    let frames = if is_excerpt { PATH_FRAMES } else { STACK_FRAMES };
+    section.stack = steps(context, &stack, frames, detail.function);
+    let (amount, share) = (context.weight_with_unit(weight), percent(weight / cost.total));
+    section.stack_weight = format!("{amount}, {share} of this function’s total");
+    if !is_excerpt {
+        let paths = analysis.call_paths(detail.function).into_iter();
+        section.paths =
+            paths.map(|path| path_view(context, detail, listing, &path, cost)).collect();
+    }
+    Markup::of(&section)
 }
 
 fn steps(
@@ -222,7 +230,7 @@ fn path_view(
         steps: steps(
             context,
             &[&path.callers[..], &[Some(detail.function)]].concat(),
-            PATH_FRAMES * 2,
+            PATH_FRAMES,
             detail.function,
         ),
         weight: context.weight(path.cost.total),

@@ -8,10 +8,10 @@ use crate::profile::{FunctionId, Position, file_name};
 use crate::render::context::{Context, Link};
 use crate::render::links;
 use crate::render::markup::Markup;
+use crate::report::INDEX_CAUSES;
 use crate::report::comparison::{jit_change, line_remark, signed, signed_percent};
 use crate::text::{abridged, percent};
 
-const INDEX_CAUSES: usize = 3;
 const LONGEST_CODE: usize = 120;
 
 #[derive(Template)]

@@ -2,9 +2,10 @@
 
 use askama::Template;
 
+use crate::profile::SourceId;
 use crate::render::context::Context;
-use crate::render::markup::Markup;
-use crate::report::omissions;
+use crate::render::markup::{Markup, push_escaped};
+use crate::report::{Kept, omissions};
 use crate::text::{abridged, counted};
 
 #[derive(Template)]
@@ -17,18 +18,17 @@ struct Contents<'a> {
     omissions: Vec<String>,
 }
 
-/// The context's plan has the pages that were kept, of which `packed` are compressed.
-pub fn section(context: Context, packed: usize) -> Markup {
-    let Context { report, plan, .. } = context;
-    let lines = report.quoted_lines(plan.pages);
-    let mut quoted = Vec::from_iter(lines.iter().map(|(&source, &lines)| {
-        (abridged(report.profile.source_path(source), 300).into_owned(), counted(lines, "line"))
-    }));
+pub fn section(context: Context, kept: &Kept) -> Markup {
+    let report = context.report;
+    let lines = report.quoted_lines(kept);
+    let quoted =
+        lines.iter().map(|(&source, &lines)| (path(context, source), counted(lines, "line")));
+    let mut quoted = Vec::from_iter(quoted);
     quoted.sort();
     let omissions = [
-        omissions::omitted_pages(report, plan.pages),
-        omissions::cuts(report, plan),
-        omissions::compaction(plan, packed),
+        omissions::omitted_pages(report, kept),
+        omissions::cuts(report, kept),
+        omissions::compaction(report, kept),
     ];
     let (all, files) = (counted(lines.values().sum(), "line"), counted(lines.len(), "source file"));
     Markup::of(&Contents {
@@ -37,4 +37,16 @@ pub fn section(context: Context, packed: usize) -> Markup {
         quoted_summary: format!("{all} of {files}"),
         omissions: omissions.into_iter().flatten().collect(),
     })
+    .printable()
+}
+
+/// The most bytes that a file adds to the list of those that are quoted.
+pub fn size_of_entry(context: Context, source: SourceId) -> usize {
+    let mut entry = String::from("<li><code></code> <small>1,000,000 lines</small></li>");
+    push_escaped(&mut entry, &path(context, source));
+    Markup::trusted(entry).printable().size()
+}
+
+fn path(context: Context, source: SourceId) -> String {
+    abridged(context.report.profile.source_path(source), 300).into_owned()
 }

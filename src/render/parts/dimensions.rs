@@ -5,7 +5,7 @@ use askama::Template;
 use crate::analysis::MetricCosts;
 use crate::render::context::{Amount, Context};
 use crate::render::markup::{Markup, push_escaped};
-use crate::report::Report;
+use crate::report::{Report, Survey};
 use crate::text::{abridged, counted, duration, grouped};
 
 const MOST_MARKERS: usize = 64;
@@ -42,7 +42,7 @@ struct Marker {
 }
 
 pub fn section(&context: &Context) -> Markup {
-    let Report { analysis, metrics, side_by_side, .. } = context.report;
+    let Report { survey: Survey { analysis, metrics, .. }, side_by_side, .. } = context.report;
     let facets = analysis.facets();
     let numbered = Vec::from_iter(facets.labels.iter().copied().enumerate());
     let labels = numbered.chunk_by(|a, b| a.1.0 == b.1.0).map(|values| {
@@ -107,7 +107,7 @@ pub fn has_megabytes(context: &Context) -> bool {
 
 /// The heads of the columns that follow a table's own.
 pub fn heads(context: &Context) -> Markup {
-    let Report { metrics, side_by_side, .. } = context.report;
+    let Report { survey: Survey { metrics, .. }, side_by_side, .. } = context.report;
     let others = metrics.iter().zip(&side_by_side.units).skip(1);
     let others = others.map(|(it, units)| (&*it.metric.name, units.short_name));
     let mut html = String::new();
@@ -123,14 +123,16 @@ pub fn heads(context: &Context) -> Markup {
 
 /// Their cells for whatever `weight` picks from a metric. Nothing if it has weight in none.
 pub fn cells(context: Context, weight: impl Fn(&MetricCosts) -> f64) -> Markup {
-    let Report { metrics, side_by_side, .. } = context.report;
+    let Report { survey: Survey { metrics, .. }, side_by_side, .. } = context.report;
     if metrics.iter().all(|it| weight(it) == 0.0) {
         return Markup::default();
     }
     let mut html = String::new();
     for figure in side_by_side.figures(metrics, weight) {
         html += "<td class=\"m\">";
-        push_escaped(&mut html, &figure);
+        if context.has_figures() {
+            push_escaped(&mut html, &figure);
+        }
     }
     Markup::trusted(html)
 }

@@ -68,7 +68,7 @@ pub fn page(context: Context) -> Markup {
             String::new(),
         ),
     };
-    let nodes = context.report.tree(WholeTree::Flame, context.plan.flame_nodes());
+    let nodes = analysis.tree(WholeTree::Flame, context.form.flame_nodes());
     let graph = draw(context, Vec::from_iter(nodes.into_iter().enumerate()), legend, paint, false);
     Markup::of(&FlamePage { context, graph })
 }
@@ -80,7 +80,7 @@ pub fn graph<'a>(
     legend: Vec<(&'a str, &'static str)>,
     paint: impl Fn(usize, FunctionId) -> (&'static str, String),
 ) -> Markup {
-    let nodes = pruned(&context.report.trees.flame, context.plan.flame_nodes());
+    let nodes = pruned(&context.report.flame, context.form.flame_nodes());
     draw(context, nodes, legend, paint, true)
 }
 

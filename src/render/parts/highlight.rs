@@ -43,7 +43,7 @@ static CLASSES: LazyLock<Vec<(Scope, &str)>> = LazyLock::new(|| {
 
 /// How a hot expression is shown.
 pub struct Heat {
-    /// From 1 to 3.
+    /// From 1 to 3, or 0 where the script is to tell.
     pub level: u8,
     pub title: String,
     pub column: u32,
@@ -72,13 +72,8 @@ impl<'a> Highlighter<'a> {
             "" | "h" | "tcc" | "inc" | "inl" | "def" | "cu" => "cpp",
             other => other,
         };
-        Self { syntax: SYNTAXES.find_syntax_by_extension(extension), ..Self::plain(context) }
-    }
-
-    /// One that gives no colours.
-    pub fn plain(context: Context<'a>) -> Self {
         Self {
-            syntax: None,
+            syntax: SYNTAXES.find_syntax_by_extension(extension),
             parsed: context.parsed_lines,
             latest: None,
             state: None,

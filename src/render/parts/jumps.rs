@@ -1,8 +1,5 @@
 //! Draws the jumps inside a symbol in a narrow gutter, so that loops show at a glance.
 
-use crate::report::SymbolUse;
-use crate::text::{counted, percent};
-
 /// More lanes would crowd the code. Jumps that do not fit are still links.
 const LANES: usize = 4;
 /// Nobody follows a line over more rows, and thousands of such jumps would take long to draw.
@@ -53,13 +50,6 @@ pub fn draw(rows: usize, mut jumps: Vec<Jump>) -> Vec<String> {
         .max()
         .map_or(0, |lane| lane + 1);
     cells.iter().zip(is_target).map(|(cells, is_target)| row(&cells[..lanes], is_target)).collect()
-}
-
-/// `loop of 9 instructions: 62.0% of the function`, for the jump that closes one.
-pub fn closed_loop(used: &SymbolUse, index: usize, total: f64) -> Option<String> {
-    let closed = used.loops.iter().find(|it| it.last == index)?;
-    let length = counted(closed.last - closed.first + 1, "instruction");
-    Some(format!("loop of {length}: {} of the function", percent(closed.weight / total)))
 }
 
 /// The innermost lane is next to the code.

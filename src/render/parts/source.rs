@@ -10,14 +10,16 @@ use crate::analysis::{Cost, Detail};
 use crate::profile::{Function, FunctionKind, Position, Tier};
 use crate::render::context::{Context, Gutter, Share};
 use crate::render::markup::Markup;
-use crate::report::{Block, FileListing, FunctionListing, Line, Mark};
+use crate::report::{Block, FileListing, Form, FunctionListing, Line, Mark};
 use crate::text::{abridged, counted, percent};
 
 /// How many callees a line names.
-const NAMED: usize = 4;
+pub const NAMED_CALLEES: usize = 4;
 /// A listing of more rows starts with links to its hottest lines.
 const SCREENFUL: usize = 20;
-const SHORTCUTS: usize = 5;
+pub const SHORTCUTS: usize = 5;
+/// From these shares of the hottest expression on, a mark is a shade stronger.
+pub const HEAT_STEPS: [f64; 2] = [0.15, 0.5];
 
 const NO_POSITIONS: &str =
     "V8’s log has no positions for baseline and Maglev code; a recording by node --cpu-prof has";
@@ -29,8 +31,8 @@ struct SourceSection<'a> {
     has_tiers: bool,
     has_marks: bool,
     is_trimmed: bool,
-    /// Each with its share of the function.
-    shortcuts: Vec<(Markup, String)>,
+    /// In a long listing, the hottest lines, each with its share of the function.
+    shortcuts: Option<Vec<(Markup, String)>>,
     files: Vec<FileView>,
     no_lines: Option<String>,
 }
@@ -79,7 +81,6 @@ struct Rows<'a> {
     hottest: Option<Position>,
     /// The total of the hottest expression.
     hottest_column: f64,
-    is_brief: bool,
 }
 
 pub fn section(
@@ -91,12 +92,11 @@ pub fn section(
     let (cost, by_heat, hottest_column) =
         (detail.cost, detail.hottest_lines(), detail.hottest_column());
     let hottest = by_heat.first().map(|&(position, _)| position);
-    let is_brief = context.plan.is_brief(context.report, detail);
-    let rows = Rows { context, detail, listing, code, cost, hottest, hottest_column, is_brief };
+    let rows = Rows { context, detail, listing, code, cost, hottest, hottest_column };
     let mut files: Vec<_> = listing.files.iter().map(|file| rows.file(file)).collect();
     let nowhere = Position::default();
     if let Some(last) = files.last_mut()
-        && (detail.lines.contains_key(&nowhere) || detail.deopts.lines().any(|it| *it == nowhere))
+        && (detail.is_sampled(nowhere) || detail.deopts.lines().any(|it| *it == nowhere))
     {
         let mut row = Row { placeholder: Some("no line".to_owned()), ..rows.row(nowhere) };
         let tiers = detail.lines.get(&nowhere).into_iter().flat_map(|line| line.tiers.iter());
@@ -110,12 +110,12 @@ pub fn section(
     let blocks = files.iter().flat_map(|file| &file.blocks).filter(|block| block.gap.is_none());
     let is_long = blocks.map(|block| block.rows.len()).sum::<usize>() > SCREENFUL;
     let shortcuts =
-        by_heat.iter().take(if is_long { SHORTCUTS } else { 0 }).map(|&(line, heat)| {
+        by_heat.iter().filter(|_| context.has_figures()).take(SHORTCUTS).map(|&(line, heat)| {
             (context.line_link(detail.function, line), percent(heat / cost.total.abs()))
         });
     Markup::of(&SourceSection {
         context,
-        shortcuts: shortcuts.collect(),
+        shortcuts: is_long.then(|| shortcuts.collect()),
         has_tiers: detail.lines.values().any(|line| !line.tiers.is_empty()),
         has_marks: hottest_column > 0.0 && listing.files.iter().any(|file| file.provenance.is_ok()),
         is_trimmed: listing.is_trimmed,
@@ -138,18 +138,14 @@ impl<'a> Rows<'a> {
                     (&[][..], Some(format!("{} left out", counted(*count as usize, "line"))))
                 }
             };
-            let is_coloured = !lines.is_empty() && (gap.is_none() || !self.is_brief);
-            if !is_coloured {
+            if lines.is_empty() {
                 highlighter = None;
             }
             let rows = lines.iter().map(|line| {
                 let code = (!line.excerpts.is_empty()).then(|| {
-                    let highlighter = match is_coloured {
-                        true => highlighter.get_or_insert_with(|| {
-                            Highlighter::new(self.context, listing.source, self.detail.function)
-                        }),
-                        false => &mut Highlighter::plain(self.context),
-                    };
+                    let highlighter = highlighter.get_or_insert_with(|| {
+                        Highlighter::new(self.context, listing.source, self.detail.function)
+                    });
                     highlighter.line(&line.excerpts, |mark| self.heat(mark))
                 });
                 self.line(line, code)
@@ -200,17 +196,13 @@ impl<'a> Rows<'a> {
             metrics: dimensions::cells(context, |it| it.line(self.detail.function, position).total),
             ..Row::default()
         };
-        if !row.metrics.as_str().is_empty() || self.detail.lines.contains_key(&position) {
+        if self.detail.is_sampled(position) {
             row.key = Some(context.line_key(position));
         }
-        if row.key.is_some() || !self.is_brief {
+        if row.key.is_some() || context.form != Form::Excerpt {
             row.instructions = self.listing.code.get(&position).map(|code| self.code.of_line(code));
         }
         let Some(line) = self.detail.lines.get(&position) else { return row };
-        row.gutter = context.gutter(line.cost);
-        row.of_function = Share::new(line.cost.total / self.cost.total);
-        row.of_profile = context.amount(line.cost.total).share.text;
-        row.tiers = jit::tier_bar(context, &line.tiers);
         if line.assumed != 0.0 {
             let part = if (line.assumed / line.cost.total - 1.0).abs() < 1e-9 {
                 String::new()
@@ -219,6 +211,13 @@ impl<'a> Rows<'a> {
             };
             row.assumed = Some(format!("position not recorded{part}"));
         }
+        if !context.has_figures() {
+            return row;
+        }
+        row.gutter = context.gutter(line.cost);
+        row.of_function = Share::new(line.cost.total / self.cost.total);
+        row.of_profile = context.amount(line.cost.total).share.text;
+        row.tiers = jit::tier_bar(context, &line.tiers);
         // With no name and no other callee beside it, it adds nothing to self and total.
         if let [(only, _)] = line.callees[..]
             && let Function { kind: FunctionKind::Unnamed, library: None, .. } =
@@ -227,13 +226,13 @@ impl<'a> Rows<'a> {
             return row;
         }
         let mut previous = "";
-        for &(callee, total) in line.callees.iter().take(NAMED) {
+        for &(callee, total) in line.callees.iter().take(NAMED_CALLEES) {
             let is_interrupt = context.report.profile.classes[callee].is_interrupt;
             let verb = if is_interrupt { "interrupted by " } else { "calls " };
             let verb = if std::mem::replace(&mut previous, verb) == verb { "" } else { verb };
             row.callees.push((verb, context.function_link(callee), context.weight(total)));
         }
-        row.more_callees = line.callees.len().saturating_sub(NAMED);
+        row.more_callees = line.callees.len().saturating_sub(NAMED_CALLEES);
         row
     }
 
@@ -245,8 +244,11 @@ impl<'a> Rows<'a> {
     }
 
     fn heat(&self, mark: &Mark) -> Option<Heat> {
+        if !self.context.has_figures() {
+            return Some(Heat { level: 0, title: String::new(), column: mark.column });
+        }
         let Cost { own, total } = mark.cost;
-        let level = 1 + [0.15, 0.5]
+        let level = 1 + HEAT_STEPS
             .iter()
             .filter(|&&step| total.abs() >= step * self.hottest_column)
             .count() as u8;

@@ -8,13 +8,13 @@ use crate::analysis::FunctionRow;
 use crate::render::context::{Amount, Context, Link};
 use crate::render::links;
 use crate::render::markup::Markup;
-use crate::report::ranking;
+use crate::report::Report;
 use crate::text::grouped;
 
 /// Further rows are in the page but hidden at first, since laying out 20,000 takes seconds.
 pub const FIRST_ROWS: usize = 60;
 /// A table of up to this many rows is taken in at a glance, and nothing in it is folded.
-pub const SHORT_TABLE: usize = 24;
+const SHORT_TABLE: usize = 24;
 
 #[derive(Template)]
 #[template(path = "table.html")]
@@ -45,14 +45,24 @@ struct Row<'a> {
 }
 
 pub fn by_total(context: Context) -> Markup {
-    let (rows, cut) = ranking::hottest(context.report.analysis, context.plan.rows);
+    // Wrappers are folded, so they must not use up the rows.
+    let mut left = [context.form.rows(); 2];
+    let (rows, cut): (Vec<_>, Vec<_>) = context.report.analysis.functions.iter().partition(|row| {
+        let left = &mut left[usize::from(is_folded(context.report, row))];
+        left.checked_sub(1).map(|fewer| *left = fewer).is_some()
+    });
     table(context, &rows, &cut)
+}
+
+/// Whether the table by total hides a function at first, because it only passes its time on.
+pub fn is_folded(report: &Report, row: &FunctionRow) -> bool {
+    report.analysis.functions.len() > SHORT_TABLE && report.details.is_wrapper(report.analysis, row)
 }
 
 /// The other order, for readers without script.
 pub fn by_self_page(context: Context) -> Markup {
     let rows = context.report.analysis.by_self();
-    let (rows, cut) = rows.split_at(rows.len().min(context.plan.rows_by_self));
+    let (rows, cut) = rows.split_at(rows.len().min(context.form.rows()));
     table(context, rows, cut)
 }
 
@@ -67,29 +77,21 @@ fn table(context: Context, rows: &[&FunctionRow], cut: &[&FunctionRow]) -> Marku
             tiers: jit::tier_bar(context, &row.tiers),
             file: context.place(function.definition),
             library: function.library.map_or("", |library| &profile.libraries[library].name),
-            metrics: Markup::default(),
+            metrics: dimensions::cells(context, |it| {
+                let cost = it.functions[row.id];
+                if context.page == links::BY_SELF { cost.own } else { cost.total }
+            }),
             is_wrapper: false,
         }
     };
-    let with_metrics = |function: &&FunctionRow| Row {
-        metrics: dimensions::cells(context, |it| {
-            let cost = it.functions[function.id];
-            if context.page == links::BY_SELF { cost.own } else { cost.total }
-        }),
-        ..row(function)
-    };
-    // In a tight file, only the script shows other metrics beyond the first rows.
-    let later_row = |it| if context.plan.is_roomy { with_metrics(it) } else { row(it) };
-    let folds = context.page != links::BY_SELF && rows.len() > SHORT_TABLE;
     let (mut first, mut wrappers) = (Vec::new(), 0);
     for function in rows {
         if first.len() - wrappers == FIRST_ROWS {
             break;
         }
-        let is_wrapper =
-            folds && context.report.details.is_wrapper(context.report.analysis, function);
+        let is_wrapper = context.page != links::BY_SELF && is_folded(context.report, function);
         wrappers += usize::from(is_wrapper);
-        first.push(Row { is_wrapper, ..with_metrics(function) });
+        first.push(Row { is_wrapper, ..row(function) });
     }
     Markup::of(&FunctionTable {
         context,
@@ -99,8 +101,8 @@ fn table(context: Context, rows: &[&FunctionRow], cut: &[&FunctionRow]) -> Marku
             .links
             .href(context.page, links::INDEX, Some("functions"))
             .unwrap_or_default(),
-        has_tiers: rows.iter().any(|row| !row.tiers.is_empty()),
-        more: rows[first.len()..].par_iter().map(later_row).collect(),
+        has_tiers: rows.iter().chain(cut).any(|row| !row.tiers.is_empty()),
+        more: rows[first.len()..].par_iter().map(row).collect(),
         first,
         wrappers,
         remainder: (!cut.is_empty()).then(|| {

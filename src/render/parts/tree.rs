@@ -61,7 +61,7 @@ fn page(context: Context, is_top_down: bool) -> Markup {
     };
     let whole = context.report.analysis.scale;
     let style = TreeStyle { whole, has_self: is_top_down, opens, line: &|_, _| None };
-    let tree = render(context, &context.report.tree(kind, context.plan.tree_nodes), &style);
+    let tree = render(context, &context.report.analysis.tree(kind, context.form.rows()), &style);
     Markup::of(&TreePage { context, is_top_down, tree })
 }
 

@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::sync::LazyLock;
 
 use base64::Engine;
+use regex::Regex;
 use sha2::{Digest, Sha256};
 
 use super::document::{Data, Effort};
@@ -47,11 +48,14 @@ const MODULES: &[(&str, &str)] = modules![
     "counts",
     "function-counts",
     "over-time",
+    "chart-levels",
+    "call-paths",
     "branches",
     "state",
     "command",
     "views/dom",
     "views/turns",
+    "views/pages",
     "views/metrics",
     "views/dimensions",
     "views/bar",
@@ -66,11 +70,11 @@ const MODULES: &[(&str, &str)] = modules![
     "views/flame",
     "views/listing",
     "views/calls",
+    "views/paths",
     "views/function",
     "views/time-scale",
-    "views/strip",
+    "views/chart-form",
     "views/chart",
-    "views/pages",
     "main",
 ];
 
@@ -87,7 +91,7 @@ pub struct Asset {
 }
 
 pub static STYLE: LazyLock<Asset> = LazyLock::new(|| {
-    let spaceless = [(": ", ":"), (" {", "{"), (";}", "}"), ("}\n", "}")];
+    let spaceless = [(": ", ":"), (" {", "{"), (" > ", ">"), (";}", "}"), ("}\n", "}")];
     let mut css = spaceless.iter().fold(condense(STYLES), |css, (from, to)| css.replace(from, to));
     // The policy forbids `style` attributes, so lengths and colours are classes.
     for percent in 0..=100 {
@@ -142,7 +146,11 @@ impl Asset {
 }
 
 fn script(files: &[(&str, &str)]) -> Asset {
-    Asset::new(condense(&[&modules::join(files)]))
+    // The spaces around operators go, outside strings and up to where a template, a pattern or a
+    // comment may start in a line.
+    let spaced = Regex::new(r#"("(?:[^"\\\n]|\\.)*"|['`/].*)| *([=,:?&|<>(){}\[\];]) *"#);
+    let joined = modules::join(files);
+    Asset::new(condense(&[&spaced.expect("a valid pattern").replace_all(&joined, "$1$2")]))
 }
 
 /// Drops indentation and the lines that hold only a comment.

@@ -1,4 +1,4 @@
-//! The script's model: the packed samples, and the catalog that gives their numbers names.
+//! The model: the packed samples, and the catalog that gives their numbers names.
 //! `static/model.js` describes each field.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,37 +8,37 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::document::{Data, Effort};
+use super::rules;
 use crate::analysis::{Activity, Cost, FunctionRow, NodeKind, PackedSamples, pruned};
 use crate::profile::{FunctionKind, Id, Owner, Position, SourceId, TierLevel};
 use crate::render::context::Context;
-use crate::render::links::Page;
 use crate::render::parts::highlight::Highlighter;
 use crate::render::parts::{flame, table};
 use crate::render::{chart, palette};
-use crate::report::{Excerpt, Report, ranking};
+use crate::report::{Excerpt, Kept, Report, Survey, overview, ranking};
 use crate::text::{abridged, generic_name};
 
+/// Raised whenever the catalog, the packed samples or the listings change in a way that a reader of
+/// the previous version would get wrong.
+pub const MODEL_VERSION: u32 = 1;
 /// A longer name is cut, and a command then matches it by its start.
 const LONGEST_NAME: usize = 4000;
 const LONGEST_FACET: usize = 500;
 /// How many lines have their code at hand, for the hottest lines of a selection.
 const QUOTED_LINES: usize = 300;
-const LEAN_QUOTED_LINES: usize = 60;
 const MANY_RECORDS: usize = 100_000;
 
-pub fn samples(samples: &PackedSamples) -> Data {
-    let effort = if samples.records > MANY_RECORDS { Effort::Quick } else { Effort::Usual };
-    Data::new("samples".to_owned(), samples.columns.iter().map(|column| &column.bytes[..]), effort)
+/// The catalog and the samples.
+pub fn model(context: Context, kept: &Kept, samples: &PackedSamples) -> [Data; 2] {
+    let effort =
+        if samples.records > MANY_RECORDS { Effort::Quick } else { Effort::of(context.report) };
+    let columns = samples.columns.iter().map(|column| &column.bytes[..]);
+    let pack = || Data::new("samples".to_owned(), columns, effort);
+    rayon::join(|| catalog(context, kept, samples), pack).into()
 }
 
-/// About how much the functions of these samples add to a compressed catalog.
-pub fn names_size(report: &Report, samples: &PackedSamples) -> usize {
-    let names = samples.functions.iter().map(|&id| report.profile.function_name(id));
-    names.map(|name| 8 + name.len().min(LONGEST_NAME) / 6).sum()
-}
-
-pub fn catalog(context: Context, samples: &PackedSamples) -> Data {
-    let Report { profile, analysis, settings, timeline, .. } = context.report;
+pub fn catalog(context: Context, kept: &Kept, samples: &PackedSamples) -> Data {
+    let Survey { profile, analysis, settings, listings, .. } = &context.report.survey;
     let later = analysis.functions_without_row().iter().filter(|id| samples.functions.contains(id));
     let later = Vec::from_iter(later.map(|&id| FunctionRow {
         id,
@@ -47,7 +47,7 @@ pub fn catalog(context: Context, samples: &PackedSamples) -> Data {
         tiers: <_>::default(),
         verdict: None,
     }));
-    let mut rows = listed_functions(context, samples);
+    let mut rows = listed_functions(context.report, kept, samples);
     let unlisted = analysis.functions.len() - rows.len();
     rows.extend(&later);
     let files = rows.iter().filter_map(|row| profile.functions[row.id].definition.source);
@@ -59,9 +59,8 @@ pub fn catalog(context: Context, samples: &PackedSamples) -> Data {
         (id.index() + 1, json!({ "name": profile.libraries[id].name, "colour": colour }))
     });
     let keys = profile.thread_keys();
-    let threads =
-        analysis.breakdown.threads.iter().take(if samples.records == 0 { 0 } else { usize::MAX });
-    let mut threads = IndexMap::<_, _>::from_iter(threads.copied());
+    let threads = if samples.records == 0 { &[][..] } else { &analysis.breakdown.threads };
+    let mut threads = IndexMap::<_, _>::from_iter(threads.iter().copied());
     for &thread in &samples.threads {
         threads.entry(thread).or_default();
     }
@@ -83,22 +82,32 @@ pub fn catalog(context: Context, samples: &PackedSamples) -> Data {
         json!({ "name": it.name, "numerator": it.numerator, "denominator": it.denominator, "isRate": it.is_rate })
     });
     let folding = &settings.folding;
+    let listed = listings.functions.iter().flat_map(|it| &it.files).filter(|it| it.file.is_some());
+    let first_screen = listings.first_screen().map(|code| code.line.source);
+    let with_text = BTreeSet::from_iter(listed.map(|it| it.source).chain(first_screen).flatten());
+    let files =
+        files.into_iter().map(|id| (id.index() + 1, file(context, id, with_text.contains(&id))));
     let mut catalog = json!({
+        "version": MODEL_VERSION,
+        "rules": rules::constants(),
+        "templates": rules::TEMPLATES,
+        "pages": kept.pages.len(),
+        "isExact": samples.is_exact(),
+        "times": times(context.report),
         "columns": Vec::from_iter(samples.columns.iter().map(|it| (&it.name, it.count, it.has_fractions))),
         "canSelect": samples.records > 0,
-        "stepMs": timeline.as_ref().map(|_| samples.step.millis()),
+        "stepMs": context.report.timeline.as_ref().map(|_| samples.step.millis()),
         "metrics": Vec::from_iter((0..samples.metrics.len()).map(|it| metric(context, samples, it, &rows))),
         "ratios": Vec::from_iter(ratios),
         "facets": Vec::from_iter(facets),
         "rowCount": analysis.functions.len() + analysis.functions_without_row().len(),
         "mainRowCount": analysis.functions.len(),
         "unlisted": unlisted,
-        "firstRows": table::FIRST_ROWS,
-        "files": BTreeMap::from_iter(files.into_iter().map(|id| (id.index() + 1, file(context, id)))),
+        "files": BTreeMap::from_iter(files),
         "libraries": BTreeMap::from_iter(libraries),
         "threads": Vec::from_iter(threads),
         "tiers": Vec::from_iter(tiers),
-        "code": if samples.records > 0 { code(context) } else { BTreeMap::new() },
+        "code": if samples.records > 0 { code(context, kept) } else { BTreeMap::new() },
         "colours": { "plain": palette::PLAIN.map(|it| it.class), "script": flame::SCRIPT, "other": flame::LABEL, "remainder": flame::REMAINDER },
         "made": {
             "command": settings.command,
@@ -121,8 +130,25 @@ pub fn catalog(context: Context, samples: &PackedSamples) -> Data {
     )
 }
 
+/// The levels that all charts share.
+fn times(report: &Report) -> Option<Value> {
+    let (timeline, coverage) = (report.timeline.as_ref()?, &report.analysis.coverage);
+    let levels = timeline.levels.iter().map(|level| {
+        json!({ "start": level.start.millis(), "width": level.width.millis(), "count": level.count })
+    });
+    Some(json!({
+        "levels": Vec::from_iter(levels),
+        "defaultLevel": timeline.default_level,
+        "start": coverage.span.start.millis(),
+        "end": coverage.span.end.millis(),
+        "interval": coverage.interval.millis(),
+        "sampleWeight": report.analysis.scale / report.analysis.least_sample_count().max(1.0),
+    }))
+}
+
 fn metric(context: Context, samples: &PackedSamples, place: usize, rows: &[&FunctionRow]) -> Value {
-    let Report { analysis, timeline, metrics, side_by_side, .. } = context.report;
+    let Report { survey: Survey { analysis, metrics, .. }, timeline, side_by_side, .. } =
+        context.report;
     let (packed, other) = (&samples.metrics[place], (place > 0).then(|| &metrics[place]));
     let units = if place == 0 { &context.report.units } else { &side_by_side.units[place] };
     let parts = match (other, timeline) {
@@ -140,7 +166,9 @@ fn metric(context: Context, samples: &PackedSamples, place: usize, rows: &[&Func
         let costs = other.into_iter().flat_map(|it| rows.iter().map(|row| it.functions[row.id]));
         Vec::from_iter(costs.map(|cost| (weight(cost) * 1e3).round() / 1e3))
     };
+    let headline = other.iter().flat_map(|_| overview::headline_of_metric(context.report, place));
     json!({
+        "headline": Vec::from_iter(headline.map(|fact| (fact.label, fact.value))),
         "name": other.map_or(analysis.main_metric(), |it| it.metric).name,
         "unit": { "name": units.name, "shortName": units.short_name, "divisor": units.divisor, "decimals": units.decimals },
         "total": other.map_or(analysis.total, |it| it.total),
@@ -153,16 +181,19 @@ fn metric(context: Context, samples: &PackedSamples, place: usize, rows: &[&Func
     })
 }
 
-/// Those of the table, of the samples, and of a comparison's flame graph.
-fn listed_functions<'a>(context: Context<'a>, samples: &PackedSamples) -> Vec<&'a FunctionRow> {
-    let Report { analysis, trees, comparison, profile, .. } = context.report;
+/// The functions of the table, of the samples, and of a comparison's flame graph.
+fn listed_functions<'a>(
+    report: &'a Report,
+    kept: &Kept,
+    samples: &PackedSamples,
+) -> Vec<&'a FunctionRow> {
+    let Survey { analysis, flame, profile, .. } = &report.survey;
     let mut is_listed = profile.functions.map(|_| false);
-    let in_table = ranking::hottest(analysis, context.plan.rows).0.into_iter().map(|row| row.id);
-    let drawn = comparison.iter().flat_map(|_| pruned(&trees.flame, context.plan.flame_nodes()));
+    let in_table = ranking::hottest(analysis, kept.rows).into_iter().map(|row| row.id);
+    let drawn = report.comparison.iter().flat_map(|_| pruned(flame, kept.views.flame_nodes()));
     let drawn = drawn
         .filter_map(|(_, it)| if let NodeKind::Function(id) = it.kind { Some(id) } else { None });
-    let paged = context.report.details.all[..context.plan.pages].iter().map(|it| it.function);
-    for id in in_table.chain(drawn).chain(paged).chain(samples.functions.iter().copied()) {
+    for id in in_table.chain(drawn).chain(samples.functions.iter().copied()) {
         is_listed[id] = true;
     }
     analysis.functions.iter().filter(|row| is_listed[row.id]).collect()
@@ -170,7 +201,7 @@ fn listed_functions<'a>(context: Context<'a>, samples: &PackedSamples) -> Vec<&'
 
 /// By column, which compresses best.
 fn functions(context: Context, rows: &[&FunctionRow], samples: &PackedSamples) -> Value {
-    let Report { profile, analysis, details, keys, .. } = context.report;
+    let Report { survey: Survey { profile, .. }, keys, pages, .. } = context.report;
     let column =
         |value: &dyn Fn(&FunctionRow) -> Value| Value::from_iter(rows.iter().map(|row| value(row)));
     let of = |row: &FunctionRow| &profile.functions[row.id];
@@ -181,9 +212,9 @@ fn functions(context: Context, rows: &[&FunctionRow], samples: &PackedSamples) -
             of(row).kind == FunctionKind::Unnamed,
             owner == Owner::Program,
             owner == Owner::Runtime,
-            rows.len() > table::SHORT_TABLE && details.is_wrapper(analysis, row),
+            table::is_folded(context.report, row),
             profile.function_name(row.id).len() > LONGEST_NAME,
-            context.links.name(Page::Function(row.id)).is_none(),
+            matches!(of(row).kind, FunctionKind::JavaScript | FunctionKind::Located),
             profile.has_tiers(row.id),
             profile.classes[row.id].is_interrupt,
         ];
@@ -193,22 +224,29 @@ fn functions(context: Context, rows: &[&FunctionRow], samples: &PackedSamples) -
         let weights = samples.tiers.iter().map(|tier| row.tiers.get(tier).copied().unwrap_or(0.0));
         if row.tiers.is_empty() { json!(0) } else { weights.collect() }
     };
-    let mut generics = IndexSet::new();
+    let mut generics = IndexMap::new();
     let generic: Vec<_> = rows.par_iter().map(|row| generic_name(profile, of(row))).collect();
     let generic = rows.iter().zip(generic).map(|(row, name)| {
         name.map_or(0, |name| {
             let source = of(row).definition.source;
             let library = if source.is_none() { of(row).library } else { None };
-            generics.insert_full((name, source, library)).0 + 1
+            let entry = generics.entry((name, source, library));
+            let number = entry.index() + 1;
+            entry.or_insert(row.id);
+            number
         })
     });
     let generic = Vec::from_iter(generic);
-    let generics = generics.iter().map(|(name, ..)| {
-        let short = context.report.shortened(name);
-        (
-            abridged(name, LONGEST_NAME).into_owned(),
-            if short == *name { String::new() } else { short },
-        )
+    let mut uses = BTreeMap::new();
+    let generics = generics.iter().map(|((name, ..), &instance)| {
+        let (short, key) =
+            (context.report.shortened(name), keys.of_generic(profile, instance, name));
+        let key = match *uses.entry(key.clone()).and_modify(|it| *it += 1).or_insert(1) {
+            1 => key,
+            count => format!("{key}-{count}"),
+        };
+        let short = if short == *name { String::new() } else { short };
+        (abridged(name, LONGEST_NAME).into_owned(), short, key)
     });
     let gaps = rows.iter().map(|row| context.row_of(row.id));
     let gaps = gaps.scan(0, |previous, row| Some(row - std::mem::replace(previous, row)));
@@ -218,7 +256,8 @@ fn functions(context: Context, rows: &[&FunctionRow], samples: &PackedSamples) -
         ("gap", gaps.collect()),
         ("name", column(&|row| json!(name(row)[..name(row).floor_char_boundary(LONGEST_NAME)]))),
         ("short", column(&|row| json!(short(row).unwrap_or_default()))),
-        ("page", column(&|row| json!(keys.of(row.id).unwrap_or_default()))),
+        ("key", column(&|row| json!(keys.of(row.id).unwrap_or_default()))),
+        ("rank", column(&|row| json!(pages.rank(row.id).map_or(0, |rank| rank + 1)))),
         ("file", column(&|row| json!(of(row).definition.source.map_or(0, |it| it.index() + 1)))),
         ("line", column(&|row| json!(of(row).definition.line.unwrap_or(0)))),
         ("column", column(&|row| json!(of(row).definition.column.unwrap_or(0)))),
@@ -233,21 +272,22 @@ fn functions(context: Context, rows: &[&FunctionRow], samples: &PackedSamples) -
     Value::from_iter(columns)
 }
 
-fn file(context: Context, source: SourceId) -> Value {
-    let Report { profile, keys, .. } = context.report;
+fn file(context: Context, source: SourceId, has_text: bool) -> Value {
+    let Report { survey: Survey { profile, .. }, keys, .. } = context.report;
     let name = context.place(Position::new(Some(source), None, None)).text;
     json!([
         abridged(profile.source_path(source), LONGEST_NAME),
         name,
-        keys.file_suffix(profile, Some(source))
+        keys.file_suffix(profile, Some(source)),
+        has_text
     ])
 }
 
-/// The highlighted text of the lines with most weight, among those that pages quote.
-fn code(context: Context) -> BTreeMap<String, String> {
-    let Report { details, listings, .. } = context.report;
+/// The highlighted text of the lines with most weight, as far as the kept pages quote them.
+fn code(context: Context, kept: &Kept) -> BTreeMap<String, String> {
+    let Survey { details, listings, .. } = &context.report.survey;
     let mut lines = Vec::new();
-    for (detail, listing) in details.all.iter().zip(&listings.functions).take(context.plan.pages) {
+    for (detail, listing) in details.all.iter().zip(&listings.functions) {
         for line in listing.files.iter().flat_map(|file| file.lines()) {
             let Some(cost) = detail.lines.get(&line.position).map(|it| it.cost) else { continue };
             // Folding can make the weight of what a line calls its own.
@@ -260,7 +300,10 @@ fn code(context: Context) -> BTreeMap<String, String> {
         }
     }
     lines.sort_by(|a, b| b.0.total_cmp(&a.0));
-    lines.truncate(if context.plan.is_roomy { QUOTED_LINES } else { LEAN_QUOTED_LINES });
+    // Choosing before pages are left out keeps the catalog from growing as they go.
+    lines.truncate(QUOTED_LINES.min(kept.rows));
+    let is_kept = |function| context.report.pages.rank(function) < Some(kept.pages.len());
+    lines.retain(|&(_, function, ..)| is_kept(function));
     let lines = lines.into_iter().map(|(_, function, line, excerpt)| {
         let text = excerpt.text.trim().to_owned();
         let excerpt = Excerpt { text, marks: Vec::new(), ..*excerpt };

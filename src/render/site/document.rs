@@ -9,12 +9,12 @@ use flate2::write::DeflateEncoder;
 use rayon::prelude::*;
 
 use super::assets::{self, Asset};
+use super::catalog::MODEL_VERSION;
 use crate::render::context::Context;
 use crate::render::links::{self, Page};
 use crate::render::markup::Markup;
 use crate::render::pages::{self, Section, View};
 use crate::report::{Report, overview};
-use crate::text::printable;
 
 pub const STYLESHEET: &str = "style.css";
 /// More than the markup around each part of a document, and around them all.
@@ -83,6 +83,13 @@ impl Effort {
 }
 
 impl Data {
+    /// What it adds to a document.
+    pub fn size(&self) -> usize {
+        "\n<script type=\"application/octet-stream\" id=\"\"></script>".len()
+            + self.id.len()
+            + self.text.size()
+    }
+
     pub fn new<'a>(id: String, parts: impl Iterator<Item = &'a [u8]>, effort: Effort) -> Self {
         let bytes = Vec::from_iter(parts).concat();
         let pieces = bytes.par_chunks(PIECE).map(|piece| deflate_piece(piece, effort));
@@ -144,11 +151,7 @@ pub fn document(context: Context, sections: &[Section], model: &[Data], packs: &
     let data = document.model.iter().copied().chain(packs).map(|data| &data.text);
     let parts = sections.iter().map(|section| &section.body).chain(data);
     let sizes = parts.chain([&document.style.text]).map(|part| part.as_str().len() + AROUND_PART);
-    let html = Markup::of_size(&document, sizes.sum::<usize>() + AROUND_PARTS).into_string();
-    match printable(&html) {
-        std::borrow::Cow::Owned(cleaned) => cleaned,
-        std::borrow::Cow::Borrowed(_) => html,
-    }
+    Markup::of_size(&document, sizes.sum::<usize>() + AROUND_PARTS).printable().into_string()
 }
 
 /// A document of one page, which needs no script.
@@ -169,7 +172,7 @@ pub fn without_script(title: &str, section: Section, links_assets: bool) -> Stri
         is_single_file: false,
         digits: 1,
     };
-    printable(Markup::of(&document).as_str()).into_owned()
+    Markup::of(&document).printable().into_string()
 }
 
 /// The length of the longest figure under any selection, in any metric.

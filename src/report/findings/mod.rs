@@ -5,7 +5,7 @@ mod reasons;
 pub use reasons::explanation;
 
 use super::evidence::{evidence, label};
-use super::model::Report;
+use super::survey::Survey;
 use crate::analysis::{Finding, FindingKind};
 use crate::profile::{
     FunctionId, Overhead, Phrase, Position, Quantity, StringId, Time, Value, phrase,
@@ -40,41 +40,41 @@ pub fn kind_name(kind: &FindingKind) -> &'static str {
     }
 }
 
-pub fn for_summary(report: &Report) -> Vec<summary::Finding> {
-    let findings = report.findings.iter().map(|finding| {
+pub fn for_summary(survey: &Survey) -> Vec<summary::Finding> {
+    let findings = survey.findings.iter().map(|finding| {
         let line = finding.place.map(|(_, line)| line).unwrap_or_default();
         summary::Finding {
             kind: kind_name(&finding.kind),
-            text: report.words(&sentences(report, finding)),
+            text: survey.words(&sentences(survey, finding)),
             weight: finding.weight,
-            function: finding.function().and_then(|function| report.analysis.rows[function]),
-            file: line.source.map(|source| report.profile.source_path(source).to_owned()),
+            function: finding.function().and_then(|function| survey.analysis.rows[function]),
+            file: line.source.map(|source| survey.profile.source_path(source).to_owned()),
             line: line.line,
         }
     });
     findings.collect()
 }
 
-pub fn sentences(report: &Report, finding: &Finding) -> Phrase {
-    statement(report, finding).followed_by(remarks(report, finding))
+pub fn sentences(survey: &Survey, finding: &Finding) -> Phrase {
+    statement(survey, finding).followed_by(remarks(survey, finding))
 }
 
 /// What usually mends it if that is known, and which earlier findings count the same samples.
-pub fn remarks(report: &Report, finding: &Finding) -> Option<Phrase> {
+pub fn remarks(survey: &Survey, finding: &Finding) -> Option<Phrase> {
     let numbers = Value::list(finding.overlaps.iter().map(|index| index + 1), usize::MAX);
     let overlap = match finding.overlaps.len() {
         0 => None,
         1 => Some(phrase!("This overlaps with finding {}.", numbers)),
         _ => Some(phrase!("This overlaps with findings {}.", numbers)),
     };
-    let advice = advice(report, finding).map(Phrase::from);
-    let mut all = [reckoning(report, finding), advice, overlap].into_iter().flatten();
+    let advice = advice(survey, finding).map(Phrase::from);
+    let mut all = [reckoning(survey, finding), advice, overlap].into_iter().flatten();
     Some(all.next()?.followed_by(all))
 }
 
 /// What a finding's share counts, where it is neither the self nor the total that the tables show.
-fn reckoning(report: &Report, finding: &Finding) -> Option<Phrase> {
-    let share_of = |weight| Value::Share(report.analysis.share(weight));
+fn reckoning(survey: &Survey, finding: &Finding) -> Option<Phrase> {
+    let share_of = |weight| Value::Share(survey.analysis.share(weight));
     let (function, line) = finding.place?;
     let (line, below) = match finding.kind {
         FindingKind::HotLine { below, .. } | FindingKind::HotFunction { below } => {
@@ -83,9 +83,9 @@ fn reckoning(report: &Report, finding: &Finding) -> Option<Phrase> {
         FindingKind::Unoptimised { .. } => (Position::default(), None),
         _ => return None,
     };
-    let cost = report.analysis.cost_at((function, line));
+    let cost = survey.analysis.cost_at((function, line));
     let reads_as =
-        |weight: f64| report.analysis.share(weight - finding.weight).abs() < 1.0 - NEARLY_ALL;
+        |weight: f64| survey.analysis.share(weight - finding.weight).abs() < 1.0 - NEARLY_ALL;
     if reads_as(cost.own) || reads_as(cost.total) {
         return None;
     }
@@ -110,8 +110,8 @@ fn reckoning(report: &Report, finding: &Finding) -> Option<Phrase> {
 }
 
 /// Time is spent in a function, but bytes and events only come from it.
-fn lies_in(report: &Report) -> &'static str {
-    let unit = report.analysis.unit;
+fn lies_in(survey: &Survey) -> &'static str {
+    let unit = survey.analysis.unit;
     let is_clock = ["cycles", "clock", "seconds"].iter().any(|word| unit.name.contains(word));
     match unit.quantity {
         Quantity::Bytes => "of the bytes come from",
@@ -121,26 +121,26 @@ fn lies_in(report: &Report) -> &'static str {
 }
 
 /// What was found.
-pub fn statement(report: &Report, finding: &Finding) -> Phrase {
-    let share_of = |weight| Value::Share(report.analysis.share(weight));
+pub fn statement(survey: &Survey, finding: &Finding) -> Phrase {
+    let share_of = |weight| Value::Share(survey.analysis.share(weight));
     let share = share_of(finding.weight);
-    let place = finding.place.map_or("".into(), |(function, line)| place(report, function, line));
-    let function = finding.function().map_or("".into(), |function| defined(report, function));
-    let reason = |reason: StringId| Value::name(&report.profile.strings[reason]);
+    let place = finding.place.map_or("".into(), |(function, line)| place(survey, function, line));
+    let function = finding.function().map_or("".into(), |function| defined(survey, function));
+    let reason = |reason: StringId| Value::name(&survey.profile.strings[reason]);
     match &finding.kind {
         FindingKind::HotLine { callee: None, .. } | FindingKind::HotFunction { .. } => {
-            phrase!("{} {} {}.", share, lies_in(report), place)
+            phrase!("{} {} {}.", share, lies_in(survey), place)
         }
         FindingKind::HotLine { callee: Some(callee), .. } => {
-            let callee = name(report, *callee);
-            phrase!("{} {} {}, mostly inside {}.", share, lies_in(report), place, callee)
+            let callee = name(survey, *callee);
+            phrase!("{} {} {}, mostly inside {}.", share, lies_in(survey), place, callee)
         }
         FindingKind::Fork { from, branches } => {
             let from = from.map_or("".into(), |(function, line)| {
-                phrase!(" from {}", self::place(report, function, line))
+                phrase!(" from {}", self::place(survey, function, line))
             });
             let shares = branches.iter().map(|&(callee, weight)| {
-                phrase!("{} ({})", name(report, callee), share_of(weight))
+                phrase!("{} ({})", name(survey, callee), share_of(weight))
             });
             let shares = match branches.len() {
                 0 => "".into(),
@@ -150,7 +150,7 @@ pub fn statement(report: &Report, finding: &Finding) -> Phrase {
             phrase!("{} of the profile passes{} down to {}{}.", share, from, function, shares)
         }
         FindingKind::Flat { heaviest, functions } => {
-            let is_first = report.findings.first().is_some_and(|it| std::ptr::eq(it, finding));
+            let is_first = survey.findings.first().is_some_and(|it| std::ptr::eq(it, finding));
             phrase!(
                 "{} is flat: the {} heaviest functions hold {} together, and the heaviest {}.",
                 if is_first { "The profile" } else { "Otherwise the profile" },
@@ -177,7 +177,7 @@ pub fn statement(report: &Report, finding: &Finding) -> Phrase {
         FindingKind::Unoptimised { verdict, cause } => {
             let why = cause.map(|(cause, cost)| {
                 let line = cause.line.line.map(|it| phrase!(" on line {}", Value::Ordinal(it)));
-                let inlined = cause.inlined.map(|it| phrase!(", in inlined {}", name(report, it)));
+                let inlined = cause.inlined.map(|it| phrase!(", in inlined {}", name(survey, it)));
                 phrase!(
                     "The leading reason is {}{}{} ({}).",
                     reason(cause.reason),
@@ -187,7 +187,7 @@ pub fn statement(report: &Report, finding: &Finding) -> Phrase {
                 )
             });
             let state = label(verdict.kind).1;
-            phrase!("{} {} {}, which {}.", share, lies_in(report), function, state)
+            phrase!("{} {} {}, which {}.", share, lies_in(survey), function, state)
                 .followed_by([evidence(verdict)].into_iter().chain(why))
         }
         FindingKind::WarmUp { functions } => phrase!(
@@ -205,7 +205,7 @@ pub fn statement(report: &Report, finding: &Finding) -> Phrase {
         FindingKind::BusyThread { thread, others } => phrase!(
             "{} of the profile is on one thread, {}, while {} others do little or nothing.",
             share,
-            Value::name(report.profile.threads[*thread].label()),
+            Value::name(survey.profile.threads[*thread].label()),
             *others
         ),
         FindingKind::Phase { stretch, inside, outside } => {
@@ -223,8 +223,8 @@ pub fn statement(report: &Report, finding: &Finding) -> Phrase {
     }
 }
 
-fn advice(report: &Report, finding: &Finding) -> Option<&'static str> {
-    let explain = |reason: StringId| explanation(&report.profile.strings[reason]);
+fn advice(survey: &Survey, finding: &Finding) -> Option<&'static str> {
+    let explain = |reason: StringId| explanation(&survey.profile.strings[reason]);
     match finding.kind {
         FindingKind::Unoptimised { cause, .. } => explain(cause?.0.reason),
         FindingKind::Deoptimisations { reason: (reason, _), .. } => explain(reason),
@@ -249,31 +249,31 @@ fn overhead_words(overhead: Overhead) -> &'static str {
     }
 }
 
-fn name(report: &Report, function: FunctionId) -> Value {
-    Value::name(abridged(report.short_name(function), LONGEST_NAME))
+fn name(survey: &Survey, function: FunctionId) -> Value {
+    Value::name(abridged(survey.short_name(function), LONGEST_NAME))
 }
 
 /// `parse at lexer.c:14`
-fn place(report: &Report, function: FunctionId, line: Position) -> Value {
-    match (file_and_line(report, line), line.line) {
-        (Some(place), _) => phrase!("{} at {}", name(report, function), place).into(),
+fn place(survey: &Survey, function: FunctionId, line: Position) -> Value {
+    match (file_and_line(survey, line), line.line) {
+        (Some(place), _) => phrase!("{} at {}", name(survey, function), place).into(),
         (None, Some(number)) => {
-            phrase!("{} on line {}", name(report, function), Value::Ordinal(number)).into()
+            phrase!("{} on line {}", name(survey, function), Value::Ordinal(number)).into()
         }
-        (None, None) => defined(report, function),
+        (None, None) => defined(survey, function),
     }
 }
 
 /// `(anonymous) (from app.js:3)`
-fn defined(report: &Report, function: FunctionId) -> Value {
-    let name = name(report, function);
-    match file_and_line(report, report.profile.functions[function].definition) {
+fn defined(survey: &Survey, function: FunctionId) -> Value {
+    let name = name(survey, function);
+    match file_and_line(survey, survey.profile.functions[function].definition) {
         Some(place) => phrase!("{} (from {})", name, place).into(),
         None => name,
     }
 }
 
-fn file_and_line(report: &Report, position: Position) -> Option<Value> {
-    let file = abridged(report.file_name(position.source?), LONGEST_NAME);
+fn file_and_line(survey: &Survey, position: Position) -> Option<Value> {
+    let file = abridged(survey.file_name(position.source?), LONGEST_NAME);
     Some(Value::name(format!("{file}:{}", position.line?)))
 }

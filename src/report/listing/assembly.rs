@@ -57,6 +57,7 @@ impl ListedInstruction {
 
 /// For each instruction of a symbol, a function's line and its depth among the inlined frames.
 /// Only those that have one are stored: most functions are a few instructions of a long symbol.
+#[derive(Clone)]
 pub struct Places(Vec<(usize, (Position, usize))>);
 
 impl Places {

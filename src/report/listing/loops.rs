@@ -7,20 +7,24 @@ use super::{Inputs, ListedInstruction, Target};
 use crate::analysis::Detail;
 use crate::profile::SymbolId;
 
-/// A loop with less of its function is not marked.
-const NOTABLE: f64 = 0.05;
+/// A loop is marked if it adds this share of its function to the loops inside it.
+pub const NOTABLE_LOOP: f64 = 0.05;
 /// Each costs a pass over its instructions and the function's stacks.
 const MOST_CANDIDATES: usize = 32;
 
+#[derive(Clone)]
 pub struct Loop {
     /// The indexes of the instruction that is jumped back to, and of the last that jumps there.
     pub first: usize,
     pub last: usize,
     /// The function's total between them.
     pub weight: f64,
+    /// Whether it is marked while nothing is selected.
+    pub is_notable: bool,
 }
 
-/// Those that the function's own instructions close. Code that was inlined into a loop is only a part of it.
+/// The sampled loops that the function's own instructions close, the shortest first.
+/// Code that was inlined into a loop is only a part of it.
 pub fn find(
     inputs: Inputs,
     detail: &Detail,
@@ -52,11 +56,11 @@ pub fn find(
         let addresses = code[first].address..=code[last].address;
         let weight = inputs.analysis.total_within(detail.function, symbol, addresses);
         // A loop that adds little to one that it overlaps would only repeat it.
-        let least = detail.cost.total.abs() * NOTABLE;
-        let inner = loops.iter().filter(|it| it.first <= last && first <= it.last);
-        if weight.abs() - inner.map(|it| it.weight.abs()).fold(0.0, f64::max) >= least {
-            loops.push(Loop { first, last, weight });
-        }
+        let least = detail.cost.total.abs() * NOTABLE_LOOP;
+        let inner = loops.iter().filter(|it| it.is_notable && it.first <= last && first <= it.last);
+        let is_notable =
+            weight.abs() - inner.map(|it| it.weight.abs()).fold(0.0, f64::max) >= least;
+        loops.push(Loop { first, last, weight, is_notable });
     }
     loops
 }

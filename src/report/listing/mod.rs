@@ -14,6 +14,7 @@ use rayon::prelude::*;
 
 pub use assembly::{Assembly, Callee, LineCode, ListedInstruction, Target};
 pub use excerpt::{Excerpt, Mark};
+pub use loops::NOTABLE_LOOP;
 pub use quotes::Quotes;
 pub use source::{Block, FileListing, Line};
 
@@ -44,6 +45,7 @@ pub struct HotCode {
     pub excerpt: Excerpt,
 }
 
+#[derive(Clone)]
 pub struct FunctionListing {
     pub files: Vec<FileListing>,
     /// The instructions of each line.
@@ -58,6 +60,7 @@ pub struct FunctionListing {
     pub is_trimmed: bool,
 }
 
+#[derive(Clone)]
 pub struct SymbolUse {
     pub symbol: SymbolId,
     /// The function's total in this symbol.
@@ -93,14 +96,6 @@ impl Listings {
     /// The code that the index quotes.
     pub fn first_screen(&self) -> impl Iterator<Item = &HotCode> {
         self.hot_lines.iter().chain(&self.findings).flatten()
-    }
-
-    /// The lines that the index and so many pages quote.
-    pub fn quoted_lines(&self, pages: usize) -> rustc_hash::FxHashSet<Position> {
-        let files = self.functions[..pages].iter().flat_map(|function| &function.files);
-        let listed = files.flat_map(FileListing::lines).filter(|line| !line.excerpts.is_empty());
-        let hot = self.first_screen().map(|code| code.line);
-        listed.map(|line| line.position).chain(hot).collect()
     }
 }
 

@@ -11,6 +11,7 @@ use crate::profile::{Phrase, Position, SourceId, Value, phrase};
 use crate::source::fit::Extent;
 use crate::source::{Fidelity, Missing, Origin, Route, SourceFile};
 
+#[derive(Clone)]
 pub struct FileListing {
     /// `None` if the profile has lines but no file.
     pub source: Option<SourceId>,
@@ -20,6 +21,7 @@ pub struct FileListing {
     pub blocks: Vec<Block>,
 }
 
+#[derive(Clone)]
 pub enum Block {
     Open(Vec<Line>),
     Folded(Vec<Line>),
@@ -27,6 +29,7 @@ pub enum Block {
     LeftOut(u32),
 }
 
+#[derive(Clone)]
 pub struct Line {
     pub position: Position,
     /// None if there is no text, and several for a very long line.
@@ -50,7 +53,9 @@ impl FileListing {
 pub(super) fn list(inputs: Inputs, detail: &Detail) -> Vec<FileListing> {
     let definition = inputs.profile.functions[detail.function].definition;
     let mut sampled: BTreeMap<Option<SourceId>, BTreeSet<u32>> = BTreeMap::new();
-    for position in detail.lines.keys().chain(detail.deopts.lines()) {
+    for position in
+        detail.lines.keys().chain(&detail.lines_in_other_metrics).chain(detail.deopts.lines())
+    {
         if let Some(line) = position.line {
             sampled.entry(position.source).or_default().insert(line);
         }

@@ -1,5 +1,6 @@
 //! Cuts a huge page down to its hottest lines and instructions, so that it leaves room for the others.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use super::{Assembly, Block, FileListing, FunctionListing, Line};
@@ -12,9 +13,18 @@ const CONTEXT: usize = 2;
 const ROWS_PER_INSTRUCTION: usize = 18;
 
 impl FunctionListing {
-    /// Keeps about so many rows, half of them for source. Returns the lines that are gone.
-    pub fn trim(&mut self, detail: &Detail, assembly: &Assembly, rows: usize) -> Vec<Position> {
-        let gone = self.trim_source(detail, rows / 2);
+    /// With about so many rows, half of them for source. The `linked` lines stay, however cold.
+    pub fn trimmed(
+        &self,
+        detail: &Detail,
+        assembly: &Assembly,
+        rows: usize,
+        linked: &[Position],
+    ) -> Cow<'_, Self> {
+        let mut listing = Cow::Borrowed(self);
+        if self.files.iter().flat_map(FileListing::lines).count() > rows / 2 {
+            listing.to_mut().trim_source(detail, rows / 2, linked);
+        }
         let sampled = self.symbols.iter().enumerate().flat_map(|(symbol, used)| {
             let instructions = &assembly.symbols[&used.symbol];
             let costs = used.places.indexes().map(|index| (index, instructions[index].cost));
@@ -24,31 +34,28 @@ impl FunctionListing {
         let sampled = Vec::from_iter(sampled);
         if sampled.len() > rows / 4 {
             let kept = hottest(sampled, rows / 2 / ROWS_PER_INSTRUCTION);
-            for (symbol, used) in self.symbols.iter_mut().enumerate() {
+            let listing = listing.to_mut();
+            for (symbol, used) in listing.symbols.iter_mut().enumerate() {
                 let own = kept.range((symbol, 0)..(symbol + 1, 0));
                 used.hottest = Some(own.map(|&(_, index)| index).collect());
             }
-            self.is_trimmed = true;
+            listing.is_trimmed = true;
         }
-        self.is_trimmed |= !gone.is_empty();
-        gone
+        listing
     }
 
-    fn trim_source(&mut self, detail: &Detail, most: usize) -> Vec<Position> {
+    fn trim_source(&mut self, detail: &Detail, most: usize, linked: &[Position]) {
         let lines = Vec::from_iter(self.files.iter().flat_map(FileListing::lines));
-        if lines.len() <= most {
-            return Vec::new();
-        }
         let heat = |line: &Line| detail.lines.get(&line.position).map_or(0.0, |it| it.heat());
         let sampled = lines.iter().zip(0..).filter(|(line, _)| line.is_sampled);
         let sampled = sampled.map(|(line, place): (_, usize)| (heat(line), place));
-        let hot = hottest(sampled.collect(), most / (2 * CONTEXT + 1));
+        let mut hot = hottest(sampled.collect(), most / (2 * CONTEXT + 1));
+        hot.extend((0..lines.len()).filter(|&place| linked.contains(&lines[place].position)));
         // The first line says which function this is.
         let mut stays = (0..lines.len()).map(|place| {
             place == 0
                 || hot.range(place.saturating_sub(CONTEXT)..=place + CONTEXT).next().is_some()
         });
-        let mut gone = Vec::new();
         for file in &mut self.files {
             for block in std::mem::take(&mut file.blocks) {
                 match block {
@@ -58,7 +65,7 @@ impl FunctionListing {
                             if stays {
                                 file.show(line);
                             } else {
-                                gone.push(line.position);
+                                self.is_trimmed = true;
                                 file.leave_out(1);
                             }
                         }
@@ -66,7 +73,6 @@ impl FunctionListing {
                 }
             }
         }
-        gone
     }
 }
 
