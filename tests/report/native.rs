@@ -1,5 +1,7 @@
 //! The recording of the C program. Its expected values agree with `perf report` and GNU objdump.
 
+use std::process::Command;
+
 use crate::support::{Scratch, assert_links_hold, c_recursion, fixture, with};
 
 #[test]
@@ -33,8 +35,7 @@ fn a_function_that_exists_only_inlined_is_listed_in_each_host() {
 #[test]
 fn the_file_is_small_and_always_the_same() {
     // This machine's C library may be the recorded one, whose code would be listed too.
-    let mut arguments = c_recursion();
-    let packed = std::fs::File::open(std::mem::replace(&mut arguments[0], "p".into())).unwrap();
+    let packed = std::fs::File::open(fixture("c-recursion/samply.json.gz")).unwrap();
     let mut profile: serde_json::Value =
         serde_json::from_reader(flate2::read::GzDecoder::new(packed)).unwrap();
     for library in profile["libs"].as_array_mut().unwrap() {
@@ -43,7 +44,23 @@ fn the_file_is_small_and_always_the_same() {
                 serde_json::json!({ "name": library["name"], "path": "/gone", "codeId": "01" });
         }
     }
-    let report = |_| Scratch::new().write("p", profile.to_string()).report(&with(&arguments, &[]));
+    // Pages name the files that they quote, so the checkout's path would count too.
+    let report = |_| {
+        let scratch = Scratch::new();
+        let copy = Command::new("cp")
+            .arg("-Rp")
+            .arg(fixture("c-recursion"))
+            .arg(scratch.path("c"))
+            .status();
+        assert!(copy.unwrap().success());
+        scratch.write("p", profile.to_string()).report(&[
+            "p",
+            "--binaries",
+            "c/bin",
+            "--sources",
+            "c/src",
+        ])
+    };
     let [first, second] = [0, 1].map(report);
     assert!(first.html.len() < 400_000, "{} bytes", first.html.len());
     assert!(first.html == second.html && first.json == second.json);
