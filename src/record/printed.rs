@@ -8,24 +8,23 @@ use regex::Regex;
 
 use super::line::{Additions, Line};
 use super::recorders::{go_flag, is_go_test};
+use crate::text::pattern;
 
 /// How long a benchmark runs while it is recorded, in milliseconds.
 const RECORDED_TIME: f64 = 1500.0;
 
-static GO_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(Benchmark(?:[^\p{Ll}\s]\S*)?)(?:\s|$)").expect("a valid pattern")
-});
+static GO_NAME: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(Benchmark(?:[^\p{Ll}\s]\S*)?)(?:\s|$)"));
 /// The time of an operation, and else any time that the benchmark reports in its place.
 static GO_TIMES: LazyLock<[Regex; 2]> = LazyLock::new(|| {
     let kinds = [(r"\d", r"(ns|sec)/op\b"), (r"^\s*\d+", r"(ns|[uµ]s|ms|s|sec)/\S")];
     kinds.map(|(count, unit)| {
         let text = format!(r"{count}\s+(?:\S+\s+\S+\s+)*?([\d.]+(?:e[+-]?\d+)?)\s+{unit}");
-        Regex::new(&text).expect("a valid pattern")
+        pattern(&text)
     })
 });
-static LIBTEST: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^test (.+?)\s+\.\.\. bench:\s+([\d,.]+) ns/iter").expect("a valid pattern")
-});
+static LIBTEST: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^test (.+?)\s+\.\.\. bench:\s+([\d,.]+) ns/iter"));
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Name {

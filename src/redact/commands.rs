@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::identities::pattern;
 use super::urls::closing_marks;
 use crate::profile::file_name;
+use crate::text::pattern;
 
 /// How likely a text is to be a command line, which sets how much evidence it takes to cut it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

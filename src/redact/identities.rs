@@ -6,9 +6,7 @@ use std::sync::LazyLock;
 use percent_encoding::percent_decode_str;
 use regex::{Captures, Regex, RegexBuilder};
 
-pub(super) fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
+use crate::text::pattern;
 
 /// A home folder of any system, with the user's name as the only group that matches.
 pub(super) static HOME: LazyLock<Regex> = LazyLock::new(|| {

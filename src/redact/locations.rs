@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::identities::{HOME, Identities, pattern};
+use super::identities::{HOME, Identities};
 use super::urls::decoded;
+use crate::text::pattern;
 
 /// In URLs of these schemes, what follows the slashes is not a host.
 const LOCAL_SCHEMES: [&str; 10] = [

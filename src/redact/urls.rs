@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use percent_encoding::percent_decode_str;
 use regex::{Captures, Regex};
 
-use super::identities::pattern;
+use crate::text::pattern;
 
 /// URLs that hold a script itself, and not its location.
 static INLINE: LazyLock<Regex> = LazyLock::new(|| {

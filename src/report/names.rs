@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::analysis::Analysis;
 use crate::guard::contain::lock;
 use crate::profile::{FunctionId, Profile, Table};
-use crate::text::{abridged, collapse};
+use crate::text::{abridged, collapse, pattern};
 
 /// A name up to this long is shown whole.
 const COMFORTABLE: usize = 64;
@@ -109,8 +109,7 @@ fn differences(names: &[&str]) -> Vec<String> {
 /// A name that is still long without its arguments loses the modules of its types and traits.
 pub fn short(name: &str) -> Cow<'_, str> {
     static MODULES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(<|&|&mut |<impl | as | for |dyn )(?:[a-z_][a-z0-9_]*::)+([A-Z])")
-            .expect("a valid pattern")
+        pattern(r"(<|&|&mut |<impl | as | for |dyn )(?:[a-z_][a-z0-9_]*::)+([A-Z])")
     });
     match collapsed(name) {
         Cow::Owned(long) if long.chars().count() > COMFORTABLE => {

@@ -14,14 +14,14 @@ use crate::options::Options;
 use crate::profile::{Diagnostic, DiagnosticKind, Phrase, Value, phrase};
 use crate::read::read_text;
 use crate::summary::Summary;
+use crate::text::pattern;
 
 /// After so many skipped files, the others are named in one warning without their causes.
 const MOST_CAUSES: usize = 5;
 const MOST_NAMES: usize = 20;
 
 /// A name that starts its file's place in a series: `9`, `r12`, `v1.2`, `2026-03-01`. Not a commit's hash.
-static NUMBERED: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^(\D*)\d+(?:$|[^\da-zA-Z])").expect("a valid pattern"));
+static NUMBERED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\D*)\d+(?:$|[^\da-zA-Z])"));
 
 /// A file that cannot be a part of the history is skipped with a warning. All files are
 /// added to `inputs`, so that no output replaces them. `prepare` redacts each summary.

@@ -11,6 +11,7 @@ use super::recorded_path::url_path;
 use super::{Missing, Origin, Route, SourceFile, Sources, text};
 use crate::files::paths;
 use crate::profile::{Phrase, Profile, SourceId, Value, file_name, phrase};
+use crate::text::pattern;
 
 /// A segment can take two bytes in the file, and thirty in memory.
 const MOST_SEGMENTS: usize = 30_000_000;
@@ -180,8 +181,7 @@ fn is_url(text: &str) -> bool {
 /// A URL as people write it: `hot%20%5Bid%5D.ts` is `hot [id].ts`. What stays a URL keeps the escapes
 /// without which it would name another file.
 fn unescaped(reference: &str, stays_url: bool) -> String {
-    static RESERVED: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("(?i)%(23|25|2f|3f|5c)").expect("a valid pattern"));
+    static RESERVED: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)%(23|25|2f|3f|5c)"));
     let escaped =
         if stays_url { RESERVED.replace_all(reference, "%25$1") } else { reference.into() };
     percent_decode_str(&escaped).decode_utf8().map_or_else(|_| reference.to_owned(), Into::into)

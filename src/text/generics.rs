@@ -5,12 +5,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::profile::{Function, FunctionKind, Profile};
+use crate::text::pattern;
 
 /// The name that all instances of a function share: `sort<…>(…)`. `None` if it is no instance.
 pub fn generic_name(profile: &Profile, function: &Function) -> Option<String> {
     /// Go writes `slices.Sort[go.shape.int]` and `main.(*List[int]).Push`.
     static GO_ARGUMENTS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^([\w./-]+\.(?:\(\*)?\w+)\[.+\]").expect("a valid pattern"));
+        LazyLock::new(|| pattern(r"^([\w./-]+\.(?:\(\*)?\w+)\[.+\]"));
     let name = &profile.strings[function.name];
     if function.kind != FunctionKind::Named || !name.contains(['<', '[']) {
         return None;

@@ -161,6 +161,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(|c| if is_unsafe(c) { picture(c) } else { c }).collect()
 }
 
+/// For a regular expression that is written in the code, and so is valid.
+pub fn pattern(text: &str) -> regex::Regex {
+    regex::Regex::new(text).expect("a valid pattern")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,6 +6,7 @@ use msvc_demangler::DemangleFlags;
 use regex::Regex;
 
 use crate::guard::contain::contain;
+use crate::text::pattern;
 
 /// Marks the stub through which a function of another library is called.
 pub const STUB_SUFFIX: &str = "@plt";
@@ -68,10 +69,6 @@ fn finish_demangling(name: &str) -> Option<String> {
     let parts: String = name.split("::").map(|part| format!("{}{part}", part.len())).collect();
     let symbol = format!("_ZN{parts}E");
     Some(rustc_demangle::try_demangle(&symbol).map_or(name.into_owned(), |it| format!("{it:#}")))
-}
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
 }
 
 fn by_scheme(symbol: &str) -> String {

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::text::pattern;
+
 /// The head of a column.
 #[derive(Clone, Copy)]
 pub enum Column {
@@ -51,8 +53,7 @@ pub fn code(text: &str) -> String {
 /// escape keeps a host from turning `@name` or `#12` into a link.
 pub fn prose(text: &str) -> String {
     // Hosts link what starts with `www.`, and GitHub also `GH-12`, wherever in a word it stands.
-    static LINKED: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?i)www\.|\bgh-\d").expect("a valid pattern"));
+    static LINKED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)www\.|\bgh-\d"));
     let is_plain = |word: &str| {
         word.chars().all(|c| {
             c.is_alphanumeric()
@@ -64,8 +65,7 @@ pub fn prose(text: &str) -> String {
         |word: &str| matches!(word.trim_matches(['(', ')', ',', ';']), "<0.1%" | ">99.9%");
     let text = text.replace('`', "");
     // A flag's value in a shell's quotes is one word.
-    static WORD: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"'[^']*'\S*|\S+").expect("a valid pattern"));
+    static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"'[^']*'\S*|\S+"));
     let words = WORD.find_iter(&text).map(|word| word.as_str());
     let words = words.map(|word| match word.trim_end_matches([',', '.', ';']) {
         _ if is_bound(word) => word.replace('<', "&lt;").replace('>', "&gt;"),

@@ -3,11 +3,12 @@
 //! Each module keeps a scope of its own. Only `import { a, b } from "./x.js";` and `export` before
 //! a declaration are understood, and ESLint allows no other forms.
 
-use regex::{Captures, Regex};
+use regex::Captures;
+
+use crate::text::pattern;
 
 /// Each module is given with its path without the extension, after those that it imports.
 pub fn join(modules: &[(&str, &str)]) -> String {
-    let pattern = |text| Regex::new(text).expect("a valid pattern");
     let import = pattern(r#"(?m)^import (\{[^}]*\}) from "[./a-z-]*?([a-z-]+)\.js";"#);
     let export = pattern(r"(?m)^export ((?:async |function|class|const|\*| )+ ([A-Za-z0-9_]+))");
     let variable =

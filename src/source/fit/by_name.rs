@@ -10,6 +10,7 @@ use super::{Claim, Evidence, Extent, Fit, Reader, mentions, outside, shown};
 use crate::profile::{Phrase, Value, phrase};
 use crate::source::Language;
 use crate::source::outline::{Definition, Kind, masked_name};
+use crate::text::pattern;
 
 /// Of a longer statement at the top level, only the sampled lines are quoted.
 const LONGEST_STATEMENT: u32 = 10;
@@ -18,13 +19,11 @@ const LONGEST_STATEMENT: u32 = 10;
 /// Ruby's that defines methods.
 static GENERATES: LazyLock<Regex> = LazyLock::new(|| {
     let text = r"^(?:#\[|@\w)|\b(?:class|struct|enum|interface|record|object|trait|impl|type) +[\w<]|\b(?:define_\w*method|attr_\w+|\w+_eval|delegate|def_delegators?)\b";
-    Regex::new(text).expect("a valid pattern")
+    pattern(text)
 });
 /// How a closure starts, in any language.
-static CLOSURE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"->|=>|\|.*\||\] ?[({]|\b(?:func|fun|function|async|do)\b")
-        .expect("a valid pattern")
-});
+static CLOSURE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"->|=>|\|.*\||\] ?[({]|\b(?:func|fun|function|async|do)\b"));
 
 impl Reader<'_> {
     pub(super) fn by_name(&self, claim: &Claim) -> Fit {

@@ -6,6 +6,7 @@ use regex::Regex;
 
 use crate::profile::is_top_level;
 use crate::source::Language;
+use crate::text::pattern;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Written {
@@ -20,9 +21,8 @@ pub enum Written {
 }
 
 /// Go's closures, wrappers and initialisers.
-static MADE_BY_GO: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(?:(?:func|gowrap|deferwrap)?\d+|init)$").expect("a valid pattern")
-});
+static MADE_BY_GO: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?:(?:func|gowrap|deferwrap)?\d+|init)$"));
 
 pub fn written(name: &str, language: Language) -> Written {
     if is_top_level(name) || name.ends_with("<clinit>") {
@@ -74,7 +74,7 @@ pub fn host_of(closure: &str) -> Option<String> {
             | (\w+) (?: \ const )? ::\{+ (?: closure | async | lambda ) # Rust, C++
             | \.(\w+) \. (?: func | gowrap | deferwrap ) [\d.]+ $    # Go
             | ^block\ +in\ (?: \S*[\#.] )? (\w+) [?!=]? $            # Ruby";
-        Regex::new(text).expect("a valid pattern")
+        pattern(text)
     });
     let plain = without_brackets(closure);
     let host = HOSTED.captures(&plain)?.iter().skip(1).flatten().next()?.as_str();
